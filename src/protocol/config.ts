@@ -1,0 +1,67 @@
+// Every setting of config.toml, with its default.
+
+import { z } from 'zod';
+import { KiB, MiB } from './bytes.ts';
+import { colorSchema, sizePolicySchema } from './schemas.ts';
+import { parseDuration, parseSize } from './units.ts';
+
+const duration = z
+  .string('must be a duration in quotes, such as "30s"')
+  .refine((text) => parseDuration(text) !== undefined, 'must be a duration such as "500ms", "30s" or "24h"');
+
+function size(min: number, max: number): z.ZodString {
+  const expected = `must be a size in quotes from "${min / KiB} KiB" to "${max / MiB} MiB"`;
+  return z.string(expected).refine((text) => {
+    const bytes = parseSize(text) ?? 0;
+    return bytes >= min && bytes <= max;
+  }, expected);
+}
+
+function whole(min: number, max: number): z.ZodInt {
+  const expected = `must be a whole number from ${min} to ${max}`;
+  return z.int(expected).min(min, expected).max(max, expected);
+}
+
+const SHARED_HELPERS = ['ssh-agent', 'gpg-agent', 'ssh: * [mux]', 'ssh -*M*', 'tmux: server'];
+
+export const configSchema = z.strictObject({
+  prefix: z
+    .string()
+    .regex(/^(C|Ctrl)[-+]([a-hj-ln-z\\\]^_]|Space)$/i, 'must be Ctrl and a key that has a control code, such as "C-a"')
+    .default('C-\\'),
+  size_policy: sizePolicySchema.default('latest'),
+  scrollback: whole(0, 100_000).default(5000),
+  clipboard: z.boolean('must be true or false').default(true),
+  idle_timeout: z
+    .string('must be "off" or a duration in quotes')
+    .refine((text) => text === 'off' || Boolean(parseDuration(text)), 'must be "off" or a duration such as "12h"')
+    .default('off'),
+  park_after: duration.default('30s'),
+  theme: z
+    .strictObject({ foreground: colorSchema.default('#e5e5e5'), background: colorSchema.default('#000000') })
+    .prefault({}),
+  kill: z
+    .strictObject({ grace: duration.default('2s'), spare: z.array(z.string().min(1).max(256)).default(SHARED_HELPERS) })
+    .prefault({}),
+  limits: z
+    .strictObject({
+      terminals: whole(1, 10_000).default(512),
+      terminals_per_workspace: whole(1, 10_000).default(256),
+      viewers: whole(1, 1000).default(32),
+      pending_input: size(4 * KiB, 64 * MiB).default('1 MiB'),
+      escape_string: size(4 * KiB, 8 * MiB).default('1 MiB'),
+      held_output: size(64 * KiB, 1024 * MiB).default('16 MiB'),
+      exited_terminals: whole(1, 10_000).default(512),
+      exited_retention: duration.default('24h'),
+    })
+    .prefault({}),
+});
+
+export const configReportSchema = z.object({
+  path: z.string(),
+  settings: configSchema.describe('What is in force'),
+  problem: z.string().nullable().describe('Why the file is not in force, if it is not'),
+});
+
+export type Config = z.output<typeof configSchema>;
+export type ConfigReport = z.output<typeof configReportSchema>;

@@ -1,0 +1,62 @@
+/** Every error that berth reports has one of these codes. They are public: add to them, never rename. */
+export const ERROR_STATUS = {
+  invalid_request: 400,
+  invalid_frame: 400,
+  invalid_config: 400,
+  invalid_pattern: 400,
+  pattern_too_slow: 400,
+  program_not_found: 400,
+  program_not_executable: 400,
+  bad_directory: 400,
+  not_found: 404,
+  terminal_not_found: 404,
+  timeout: 408,
+  name_taken: 409,
+  terminal_exited: 409,
+  terminal_lost: 409,
+  terminal_running: 409,
+  terminals_running: 409,
+  attach_loop: 409,
+  request_too_large: 413,
+  limit_reached: 429,
+  cancelled: 499,
+  internal_error: 500,
+  launch_failed: 500,
+  kill_failed: 500,
+  storage_failed: 500,
+  unsafe_directory: 500,
+  no_pty: 503,
+  keeper_unreachable: 503,
+  daemon_unreachable: 503,
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_STATUS;
+
+/** An error meant for the user. Its message gives the cause and the next step. */
+export class BerthError extends Error {
+  override readonly name = 'BerthError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+
+  static from(error: unknown): BerthError {
+    return error instanceof BerthError ? error : new BerthError('internal_error', messageOf(error));
+  }
+
+  toJSON(): { code: ErrorCode; message: string } {
+    return { code: this.code, message: this.message };
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as `ENOENT`, or of a BerthError. */
+export function codeOf(error: unknown): string | undefined {
+  return (error as { code?: string } | undefined)?.code;
+}

@@ -1,0 +1,161 @@
+// What the daemon and a keeper say to each other. Frozen: a new daemon must serve every released keeper.
+//
+// A terminal's log is numbered by *position*: each output byte takes one, and so does every other entry.
+// Any cut through the output therefore has a number, and "where the query ended" is a position too.
+
+import { MiB } from './bytes.ts';
+import type { ErrorCode } from './errors.ts';
+import { Codec } from './frames.ts';
+
+/** Raise this when the keeper's code changes: new terminals then go to a new keeper. */
+export const KEEPER_VERSION = 1;
+
+export const MAX_KEEPER_FRAME_BYTES = 128 * MiB;
+export const HEARTBEAT_MS = 1000;
+/** A daemon that misses this many heartbeats in a row is replaced. */
+export const HEARTBEATS_MISSED_LIMIT = 10;
+
+/** Names one launch of one terminal. */
+type Keyed = { key: string };
+
+export interface Launch {
+  file: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+  cols: number;
+  rows: number;
+  umask: number;
+  /** A number that everything started from this launch inherits. */
+  marker: number;
+}
+
+export interface ProgramExit {
+  code: number;
+  /** 0 unless a signal ended it. */
+  signal: number;
+}
+
+/** How to start a daemon. */
+export interface EntryPoint {
+  file: string;
+  args: string[];
+  env: Record<string, string>;
+  /** Where its standard error goes. */
+  log: string;
+}
+
+export interface HeldLimits {
+  /** Unparsed output, past which the program waits. */
+  outputBytes: number;
+  /** Unwritten input, past which the sender waits. */
+  inputBytes: number;
+}
+
+export interface HeldTerminal extends Keyed {
+  pid: number;
+  launch: Launch;
+  cgroup: string | null;
+  /** The daemon's own description, opaque to the keeper. */
+  label: unknown;
+  /** The position after the last entry. */
+  end: number;
+  checkpoint: { position: number; summary: unknown } | null;
+  exit: ProgramExit | null;
+}
+
+export interface TtyFacts {
+  foregroundGroup: number;
+  echo: boolean;
+  canonical: boolean;
+}
+
+export type LogEvent =
+  | { type: 'output' }
+  | { type: 'resize'; cols: number; rows: number }
+  | { type: 'note'; note: unknown }
+  /** From here on the output may hold a literal echo of the secret that `secrets` gives for this position. */
+  | { type: 'secret' }
+  | ({ type: 'exit' } & ProgramExit);
+
+export type LogEntry = Keyed & LogEvent & { position: number; time: number };
+
+export interface InputHeader extends Keyed {
+  /** With `number`, the input's id. A writer's numbers only rise, and each is written once. */
+  writer: string;
+  number: number;
+  /** A higher control generation drops what lower ones have queued, and refuses them from then on. */
+  generation: number;
+  /** The bytes end inside a sequence or a paste, so no reply may follow them. */
+  continues: boolean;
+  /** Logged before the bytes are written. Never the bytes themselves. */
+  note?: unknown;
+}
+
+export type InputOutcome = 'accepted' | 'duplicate' | 'superseded' | 'closed';
+
+/** Each call, as `[header, answer]`. A call that carries an `id` is answered with `result` or `failure`. */
+export interface KeeperCalls {
+  /** Makes this connection the daemon's. Everything else is refused before it. */
+  hello: [{ entry: EntryPoint }, { pid: number; version: number; terminals: HeldTerminal[] }];
+  heartbeat: [object, null];
+  /** The daemon stops on purpose, and is not to be started again. */
+  goodbye: [object, null];
+  spawn: [Keyed & { launch: Launch; label: unknown; limits: HeldLimits }, HeldTerminal];
+  /** Sends the entries that end after `from`, then each new one. */
+  follow: [Keyed & { from: number }, null];
+  /** The daemon has parsed this far. */
+  consumed: [Keyed & { position: number }, null];
+  /** Body: the checkpoint. Frees the log before `position`. */
+  putCheckpoint: [Keyed & { position: number; summary: unknown }, null];
+  /** The answer's body is the checkpoint. */
+  getCheckpoint: [Keyed, { position: number } | null];
+  /** Body: the bytes. Answered once the queue is back within its limit, which is the backpressure. */
+  input: [InputHeader, InputOutcome];
+  /** Body: the reply to the query that ended at `position`. Dropped unless that is later than the last one. */
+  reply: [Keyed & { position: number }, null];
+  /** Body: the bytes, written only if the tty is as expected at that moment. `secret` is held for `secrets`. */
+  guardedWrite: [Keyed & { expect: Partial<TtyFacts>; secret?: string; note?: unknown }, 'written' | 'refused'];
+  secrets: [Keyed & { forgetBefore?: number }, { position: number; value: string }[]];
+  /** Discards input that is queued, or written and not yet read. */
+  flushInput: [Keyed, null];
+  note: [Keyed & { note: unknown }, null];
+  resize: [Keyed & { cols: number; rows: number }, null];
+  signal: [Keyed & { signal: string; target: 'foreground' | 'program' }, null];
+  /** Null for a terminal whose program has exited. */
+  probe: [{ keys: string[] }, (TtyFacts | null)[]];
+  /** Forgets a terminal, closing its PTY if that is still open. */
+  release: [Keyed, null];
+}
+
+export type ToKeeper = { [Call in keyof KeeperCalls]: KeeperCalls[Call][0] & { id?: number } };
+
+export interface FromKeeper {
+  result: { id: number; value: unknown };
+  failure: { id: number; code: ErrorCode; message: string };
+  /** Body: the bytes of an `output` entry. */
+  entry: LogEntry;
+}
+
+export const toKeeper = new Codec<ToKeeper>({
+  hello: 1,
+  heartbeat: 2,
+  goodbye: 3,
+  spawn: 4,
+  follow: 5,
+  consumed: 6,
+  putCheckpoint: 7,
+  getCheckpoint: 8,
+  input: 9,
+  reply: 10,
+  guardedWrite: 11,
+  secrets: 12,
+  flushInput: 13,
+  note: 14,
+  resize: 15,
+  signal: 16,
+  probe: 17,
+  release: 18,
+});
+
+export const fromKeeper = new Codec<FromKeeper>({ result: 1, failure: 2, entry: 3 });

@@ -1,0 +1,9 @@
+// What Node and browsers both provide, declared for the build that has the types of neither.
+
+declare class TextEncoder {
+  encode(text: string): Uint8Array<ArrayBuffer>;
+}
+
+declare class TextDecoder {
+  decode(bytes: Uint8Array): string;
+}

@@ -1,0 +1,202 @@
+// The HTTP API's requests and answers. One schema gives validation, types and OpenAPI.
+
+import { z } from 'zod';
+import { MAX_GRID, MIN_GRID } from './grid.ts';
+
+const count = z.int().nonnegative();
+const time = z.iso.datetime();
+const withoutNul = z.string().regex(/^[^\0]*$/, 'must not contain a NUL character');
+const absolutePath = withoutNul.startsWith('/', 'must be an absolute path').max(4096);
+const variables = z.record(z.string().regex(/^[^=\0]+$/), withoutNul);
+const pattern = z.string().min(1).max(4096);
+/** The longest that a timer can run. */
+const milliseconds = count.max(2 ** 31 - 1);
+
+function between(min: number, max: number): z.ZodInt {
+  const range = `must be a whole number from ${min} to ${max}`;
+  return z.int(range).min(min, range).max(max, range);
+}
+
+export const colorSchema = z.string().regex(/^#[0-9a-f]{6}$/i, 'must be a colour such as "#1e1e2e"');
+export const sizePolicySchema = z.enum(['latest', 'largest', 'fixed']);
+
+export const gridSchema = z.object({
+  cols: between(MIN_GRID.cols, MAX_GRID.cols),
+  rows: between(MIN_GRID.rows, MAX_GRID.rows),
+});
+
+export const nameSchema = z
+  .string()
+  .regex(
+    /^(?![-\s])(?!\.\.?$)[^/\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]{1,64}(?<!\s)$/u,
+    'must be 1 to 64 characters, without "/" or control characters, a leading "-" or space at either end',
+  );
+
+const exitSchema = z.object({
+  cause: z.enum(['exited', 'signaled', 'unknown']),
+  code: z.int().nullable(),
+  signal: z.string().nullable(),
+});
+
+const processSchema = z.object({ pid: z.int(), name: z.string() });
+const statusStateSchema = z.enum(['idle', 'working', 'blocked', 'maybe_blocked', 'done', 'error']);
+
+export const terminalSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  host: z.string(),
+  workspace: z.string(),
+  profile: z.string(),
+  cwd: z.string().describe("The program's current directory where the OS tells it, else the one it started in"),
+  command: z.array(z.string()),
+  shell: z.boolean().describe('Whether it was opened as the login shell'),
+  state: z.enum(['running', 'exited', 'lost']),
+  pid: z.int(),
+  epoch: count.describe('The launch generation: 1, and one more for each restart'),
+  sequence: count.describe("The position in this launch's log, for `since`"),
+  cols: z.int(),
+  rows: z.int(),
+  sizePolicy: sizePolicySchema,
+  title: z.string(),
+  status: z.object({ state: statusStateSchema, source: z.string(), message: z.string().nullable() }),
+  controller: z.object({ kind: z.enum(['person', 'agent']), name: z.string() }).nullable(),
+  viewers: count,
+  exit: exitSchema.nullable(),
+  keeperAlive: z.boolean(),
+  keeperReachable: z.boolean(),
+  childAlive: z.boolean(),
+  foreground: processSchema.nullable(),
+  survivors: z.array(processSchema).optional().describe('What outlived the program. Not in lists'),
+  screenReset: z.boolean().describe('Its output could not be replayed, so its screen was reset'),
+  createdAt: time,
+  activeAt: time,
+  killRequestedAt: time.nullable(),
+  endedAt: time.nullable(),
+});
+
+/** What a launch takes from whoever asks for it. */
+const callerSchema = z.strictObject({
+  callerEnv: variables.optional().describe("The caller's environment. Without it, a clean one is built"),
+  cleanEnv: z.boolean().optional().describe('Take only an allow-list from `callerEnv`'),
+  umask: count.max(0o777).optional(),
+});
+
+export const openSchema = callerSchema.extend({
+  name: nameSchema.optional(),
+  command: z.array(withoutNul).min(1).optional().describe('The program and its arguments. Default: the login shell'),
+  cwd: absolutePath.optional(),
+  grid: gridSchema.optional(),
+  sizePolicy: sizePolicySchema.optional(),
+  env: variables.optional(),
+  context: z
+    .record(z.string().regex(/^[A-Za-z][A-Za-z0-9_]{0,63}$/), withoutNul.max(1024))
+    .optional()
+    .describe('Public facts, given to the program as BERTH_CONTEXT_<KEY>'),
+  profile: nameSchema.optional(),
+});
+
+export const restartSchema = callerSchema;
+export const renameSchema = z.strictObject({ name: nameSchema });
+export const signalSchema = z.strictObject({ signal: z.string().max(16) });
+export const killSchema = z.strictObject({ keepDetached: z.boolean().optional() });
+export const shutdownSchema = z.strictObject({ force: z.boolean().optional() });
+export const listSchema = z.object({
+  workspaceOf: absolutePath.optional().describe('Only terminals of the workspace that this directory is in'),
+});
+
+export const killedSchema = terminalSchema.extend({ ended: z.array(processSchema), spared: z.array(processSchema) });
+
+export const readSchema = z.strictObject({
+  scrollback: z.boolean().optional(),
+  since: count.optional(),
+  grep: pattern.optional(),
+  ansi: z.boolean().optional(),
+});
+
+export const readingSchema = z.object({
+  text: z.string(),
+  epoch: count,
+  sequence: count,
+  cols: z.int(),
+  rows: z.int(),
+  cursor: z.object({ x: count, y: count }),
+  alternate: z.boolean(),
+  truncated: z.boolean().describe('Some of what came after `since` is no longer held'),
+});
+
+const inputIdSchema = z
+  .string()
+  .min(1)
+  .max(64)
+  .optional()
+  .describe('A request that is repeated with the same id is written once');
+
+export const writeSchema = z.strictObject({
+  text: z.string(),
+  encoding: z.enum(['utf8', 'base64']).optional(),
+  paste: z.boolean().optional(),
+  enter: z.boolean().optional(),
+  inputId: inputIdSchema,
+});
+
+export const keysSchema = z.strictObject({
+  keys: z.array(z.string().max(64)).min(1).max(4096),
+  inputId: inputIdSchema,
+});
+export const writtenSchema = z.object({ bytes: count, sequence: count.describe('The position before the input') });
+
+export const waitSchema = z.strictObject({
+  text: pattern.optional(),
+  since: count.optional(),
+  idleMs: milliseconds.optional(),
+  exit: z.literal(true).optional(),
+  prompt: z.literal(true).optional(),
+  status: statusStateSchema.optional(),
+  timeoutMs: milliseconds.optional().describe('Default 30,000; 0 for none'),
+});
+
+export const waitedSchema = z.object({
+  match: z.string().nullable(),
+  sequence: count,
+  state: terminalSchema.shape.state,
+  exit: exitSchema.nullable(),
+});
+
+export const statusSchema = z.object({
+  version: z.string(),
+  url: z.string().nullable(),
+  socket: z.string(),
+  daemon: z.object({ pid: z.int(), startedAt: time }),
+  keepers: z.array(z.object({ pid: z.int(), version: z.int(), terminals: count, reachable: z.boolean() })),
+});
+
+export const checkSchema = z.object({ name: z.string(), result: z.enum(['ok', 'warn', 'fail']), detail: z.string() });
+
+export const eventSchema = z.object({
+  id: count,
+  type: z.string(),
+  time,
+  terminal: z.string().nullable(),
+  data: z.record(z.string(), z.unknown()),
+});
+
+export const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+
+export type SizePolicy = z.output<typeof sizePolicySchema>;
+export type Exit = z.output<typeof exitSchema>;
+export type ProcessInfo = z.output<typeof processSchema>;
+export type TerminalInfo = z.output<typeof terminalSchema>;
+export type Caller = z.output<typeof callerSchema>;
+export type OpenRequest = z.output<typeof openSchema>;
+export type ListRequest = z.output<typeof listSchema>;
+export type KillRequest = z.output<typeof killSchema>;
+export type Killed = z.output<typeof killedSchema>;
+export type ReadRequest = z.output<typeof readSchema>;
+export type Reading = z.output<typeof readingSchema>;
+export type WriteRequest = z.output<typeof writeSchema>;
+export type Written = z.output<typeof writtenSchema>;
+export type WaitRequest = z.output<typeof waitSchema>;
+export type Waited = z.output<typeof waitedSchema>;
+export type DaemonStatus = z.output<typeof statusSchema>;
+export type Check = z.output<typeof checkSchema>;
+export type BerthEvent = z.output<typeof eventSchema>;

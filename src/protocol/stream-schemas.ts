@@ -1,0 +1,56 @@
+// The headers of the frames that a viewer sends.
+
+import { z } from 'zod';
+import { KiB, MiB } from './bytes.ts';
+import { colorSchema } from './schemas.ts';
+
+const count = z.int().nonnegative();
+const windowSchema = z.object({ cols: z.int().min(1).max(65_535), rows: z.int().min(1).max(65_535) });
+
+const themeSchema = z.object({
+  foreground: colorSchema.optional(),
+  background: colorSchema.optional(),
+  /** By index; null where unknown. */
+  palette: z.array(colorSchema.nullable()).max(256).optional(),
+  cell: z.object({ width: z.int().min(1).max(1000), height: z.int().min(1).max(1000) }).optional(),
+});
+
+export const FROM_VIEWER = {
+  /** The first frame. */
+  hello: z.object({
+    /** Stays the same across reconnects, so that resent input is written once. */
+    writer: z.string().min(1).max(64),
+    /** A painter takes the grid's size and can be reset. An outer terminal has its own size and scrollback. */
+    surface: z.enum(['painter', 'outer']),
+    window: windowSchema.optional(),
+    maySize: z.boolean().default(false),
+    watch: z.boolean().default(false),
+    /** `after` sends the screen alone, then a second snapshot with history. */
+    history: z.enum(['first', 'after', 'none']).default('first'),
+    /** How much output may be sent that the viewer has not yet drawn. */
+    creditBytes: z
+      .int()
+      .min(4 * KiB)
+      .max(16 * MiB)
+      .default(MiB),
+    /** What the viewer last drew. Without `sequence`, its screen is gone and only its history stands. */
+    resume: z
+      .object({ epoch: count, top: count, sequence: count.optional(), grid: windowSchema.optional() })
+      .optional(),
+    theme: themeSchema.optional(),
+    /** The SSH agent of the viewer's login. */
+    agentSocket: z.string().startsWith('/').max(1024).optional(),
+    /** The terminal that the viewer itself runs in. */
+    inside: z.string().max(64).optional(),
+  }),
+  /** Body: the bytes. */
+  input: z.object({ number: count, epoch: count.optional() }),
+  /** The viewer has drawn this many more bytes of frames' bodies. */
+  credit: z.object({ bytes: count }),
+  window: windowSchema,
+  theme: themeSchema,
+};
+
+export type FromViewer = { [Kind in keyof typeof FROM_VIEWER]: z.input<(typeof FROM_VIEWER)[Kind]> };
+export type Hello = z.output<typeof FROM_VIEWER.hello>;
+export type Theme = z.output<typeof themeSchema>;

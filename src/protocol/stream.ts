@@ -1,0 +1,46 @@
+// What a viewer and the daemon say to each other over a WebSocket: one frame a message.
+// The viewer's headers are checked, so their shapes are in `stream-schemas.ts`.
+
+import { KiB } from './bytes.ts';
+import type { ErrorCode } from './errors.ts';
+import { Codec } from './frames.ts';
+import type { Grid } from './grid.ts';
+import type { Exit } from './schemas.ts';
+import type { FromViewer } from './stream-schemas.ts';
+
+export const SUBPROTOCOL = 'berth.v1';
+export const MAX_INPUT_FRAME_BYTES = 64 * KiB;
+/** How much input a viewer may have sent that is not yet acknowledged. */
+export const INPUT_WINDOW_BYTES = 256 * KiB;
+/** The close code of a daemon that was asked to stop, as against one that crashed. */
+export const CLOSE_DAEMON_STOPPED = 1012;
+
+/** Where a viewer is once it has drawn a frame. */
+export interface Progress {
+  /** The position in the terminal's log. */
+  sequence: number;
+  /** The absolute number of the top row: the lines before it are history. */
+  top: number;
+  /** For an outer terminal: how many rows are in use, so that what follows a detach goes below them. */
+  usedRows?: number;
+  /** For an outer terminal, when it changes: the sequences that undo every mode set so far. */
+  undo?: string;
+}
+
+export interface ToViewer {
+  /** Body: the snapshot. A painter resets itself to `grid` first; an outer terminal just writes it. */
+  snapshot: Progress & { epoch: number; grid: Grid };
+  /** Nothing has changed since the viewer's `resume`. */
+  unchanged: Progress & { epoch: number; grid: Grid };
+  /** Body: whole characters and sequences, with no query among them. */
+  output: Progress;
+  /** Input up to this number will be written, or never can be. */
+  ack: { number: number };
+  /** Follows the last output. */
+  exit: Exit;
+  /** The stream ends, and reconnecting will not help. */
+  error: { code: ErrorCode; message: string };
+}
+
+export const toViewer = new Codec<ToViewer>({ snapshot: 1, unchanged: 2, output: 3, ack: 4, exit: 5, error: 6 });
+export const fromViewer = new Codec<FromViewer>({ hello: 1, input: 2, credit: 3, window: 4, theme: 5 });

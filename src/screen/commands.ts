@@ -1,0 +1,94 @@
+// What becomes of each operating system command (OSC). An allow-list, like `controls.ts`.
+
+import { osc } from './ansi.ts';
+import { reportColor } from './colors.ts';
+import type { Context } from './context.ts';
+
+const MAX_TITLE_LENGTH = 1024;
+/** Every cell of a link refers to it, and a snapshot repeats it for each run of them. */
+const MAX_LINK_LENGTH = 4096;
+const MAX_COLORS_AT_ONCE = 256;
+const COLOR_SPEC = /^[\w#:/. ]{1,64}$/;
+
+function setOrReportColor(context: Context, slot: string, spec: string, terminator: string): void {
+  if (spec === '?') context.reply(`\x1b]${slot};${reportColor(slot, context.settings, context.theme)}${terminator}`);
+  else if (COLOR_SPEC.test(spec)) {
+    context.settings.colors.set(slot, spec);
+    context.draw(osc(`${slot};${spec}`));
+  }
+}
+
+function paletteSlot(index: string | undefined): string | undefined {
+  return index && /^\d+$/.test(index) && Number(index) < 256 ? `4;${Number(index)}` : undefined;
+}
+
+function changeColors(context: Context, id: number, text: string, terminator: string): void {
+  const fields = text.split(';', 2 * MAX_COLORS_AT_ONCE);
+  if (id !== 4) {
+    // Further fields go on to the next of foreground, background and cursor.
+    for (const [i, spec] of fields.slice(0, 13 - id).entries())
+      setOrReportColor(context, `${id + i}`, spec, terminator);
+    return;
+  }
+  for (let i = 0; i + 1 < fields.length; i += 2) {
+    const slot = paletteSlot(fields[i]);
+    if (slot) setOrReportColor(context, slot, fields[i + 1] ?? '', terminator);
+  }
+}
+
+/** Only what the program set is reset: the rest of an outer terminal's palette is its user's. */
+function resetColors(context: Context, id: number, text: string): void {
+  const { colors } = context.settings;
+  const named = id === 104 ? text.split(';', MAX_COLORS_AT_ONCE).map(paletteSlot) : [`${id - 100}`];
+  for (const slot of [...colors.keys()]) {
+    const isPalette = slot.startsWith('4;');
+    if (!named.includes(slot) && !(id === 104 && text === '' && isPalette)) continue;
+    colors.delete(slot);
+    context.draw(osc(isPalette ? `10${slot}` : `${id}`));
+  }
+}
+
+function changeTitle(context: Context, id: number, text: string): void {
+  const title = Array.from(text.slice(0, 2 * MAX_TITLE_LENGTH))
+    .slice(0, MAX_TITLE_LENGTH)
+    .join('');
+  if (id !== 1) context.settings.title.text = title;
+  if (id !== 2) context.settings.icon.text = title;
+  context.draw(osc(`${id};${title}`));
+}
+
+/** Whether the command happens once and asks nothing of the terminal. */
+function isAnnouncement(context: Context, id: number, text: string): boolean {
+  switch (id) {
+    // Notifications and progress. ConEmu's other numbered forms run programs and ask questions.
+    case 9:
+      return !/^(?!4(;|$))\d+(;|$)/.test(text);
+    // Kitty's notifications, unless they ask for support, for a list, or for a report of a click or of closing.
+    case 99:
+      return !/(^|:)(p=(\?|alive)|c=1|a=[^:]*(?<!-)report)/.test(text.split(';', 1)[0] ?? '');
+    case 777:
+      return text.startsWith('notify;');
+    case 52:
+      return context.allowsClipboard && /^[cpqs0-7]*;[\w+/=]*$/.test(text);
+    // Prompt marks, which let an outer terminal jump between commands.
+    case 133:
+      return text.length <= MAX_LINK_LENGTH;
+    default:
+      return false;
+  }
+}
+
+export function handleCommand(context: Context, payload: string, terminator: string): void {
+  const [head, digits] = /^(\d{1,5})(?:;|$)/.exec(payload) ?? [];
+  if (!head) return;
+  const id = Number(digits);
+  const text = payload.slice(head.length);
+  if (id <= 2) changeTitle(context, id, text);
+  else if (id === 4 || (id >= 10 && id <= 12)) changeColors(context, id, text, terminator);
+  else if (id === 104 || (id >= 110 && id <= 112)) resetColors(context, id, text);
+  else if (id === 8) context.draw(osc(text.length <= MAX_LINK_LENGTH ? payload : '8;;'));
+  else if (id === 7 && text.length <= MAX_LINK_LENGTH) {
+    context.settings.directory = text;
+    context.draw(osc(payload));
+  } else if (isAnnouncement(context, id, text)) context.announce(`\x1b]${payload}${terminator}`);
+}

@@ -1,0 +1,19 @@
+import type { Theme } from '../protocol/stream-schemas.ts';
+import type { Emulator } from './emulator.ts';
+import type { Settings } from './state.ts';
+
+/** What the handlers of sequences work with. A sequence that a handler does not pass on reaches nobody. */
+export interface Context {
+  readonly emulator: Emulator;
+  readonly settings: Settings;
+  readonly theme: Theme;
+  readonly allowsClipboard: boolean;
+  /** Gives sequences to the emulator and to viewers alike. */
+  draw(sequences: string): void;
+  /** Gives viewers something that happens once and leaves no state: a bell, a notification, a clipboard write. */
+  announce(sequences: string): void;
+  /** Answers the program. */
+  reply(sequences: string): void;
+  eraseHistory(): void;
+  resetSettings(): void;
+}

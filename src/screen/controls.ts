@@ -1,0 +1,218 @@
+// What becomes of each escape and control sequence. This is an allow-list: what the model does not know,
+// no viewer is sent, so no viewer can be asked anything or end up in a state that a snapshot lacks.
+
+import { clamp } from '../protocol/grid.ts';
+import { CSI, moveTo, RESTORE_CURSOR, SAVE_CURSOR, setMode } from './ansi.ts';
+import type { Context } from './context.ts';
+import { onAlternate, popKitty, resetModes } from './modes.ts';
+import { answerControl } from './queries.ts';
+import type { ControlSequence } from './scanner.ts';
+import { MODE_DEFAULTS, MOUSE_MODE_GROUPS, Mode, type Title } from './state.ts';
+
+type Handler = (context: Context, values: number[], sequence: ControlSequence) => void;
+
+const MAX_PARAMETER = 9999;
+// The depths that xterm.js keeps.
+const KITTY_STACK_DEPTH = 16;
+const TITLE_STACK_DEPTH = 10;
+const KITTY_FLAGS = 0b11111;
+const SCREEN_MODES = [47, 1047, 1049];
+const SOFT_RESET_MODES = [
+  Mode.cursorKeys,
+  Mode.cursorVisible,
+  45,
+  Mode.keypad,
+  1004,
+  Mode.bracketedPaste,
+  Mode.synchronized,
+];
+
+function control(name: string, parameters: string | number): string {
+  const marker = /^[<-?]/.test(name) ? name.charAt(0) : '';
+  return CSI + marker + parameters + name.slice(marker.length);
+}
+
+const pass: Handler = (context, _values, { name, parameters }) => {
+  context.draw(
+    control(
+      name,
+      parameters.replace(/\d{5,}/g, (digits) => `${Math.min(Number(digits), MAX_PARAMETER)}`),
+    ),
+  );
+};
+
+/** For sequences that the emulator runs as a loop: past `most`, a further count has nothing left to act on. */
+function counted(most: (context: Context) => number): Handler {
+  return (context, [count = 0], { name }) => context.draw(control(name, clamp(count, 1, most(context))));
+}
+
+const byRows = counted(({ emulator }) => emulator.rows);
+const byColumns = counted(({ emulator }) => emulator.cols);
+
+/** For sequences that can cut a wide character in two. */
+function mending(reach: 'row' | 'screen'): Handler {
+  return (context, values, sequence) => {
+    pass(context, values, sequence);
+    const { emulator } = context;
+    if (reach === 'row') emulator.mendRows(emulator.y, emulator.y + 1);
+    else emulator.mendRows(0, emulator.rows);
+  };
+}
+
+function switchScreen(context: Context, mode: number, on: boolean): void {
+  const { emulator } = context;
+  if (on === (emulator.active === 'alternate')) {
+    // Switching to the screen in use would mix up the two keyboard stacks in xterm.js.
+    if (mode === 1049) context.draw(on ? SAVE_CURSOR : RESTORE_CURSOR);
+    return;
+  }
+  context.draw(setMode(mode, on));
+  // Each screen has its own margins, and in origin mode no snapshot can put the cursor outside them.
+  const { marginTop, marginBottom } = emulator.layout(emulator.active);
+  const { x, y, origin } = emulator.cursor();
+  if (origin && (y < marginTop || y > marginBottom)) context.draw(moveTo(x, Math.max(0, y - marginTop)));
+}
+
+function changeMode(context: Context, mode: number, on: boolean): void {
+  const { modes } = context.settings;
+  if (SCREEN_MODES.includes(mode)) switchScreen(context, mode, on);
+  else if (mode === 1048) context.draw(on ? SAVE_CURSOR : RESTORE_CURSOR);
+  else if (mode === Mode.origin || mode === Mode.autowrap) context.draw(setMode(mode, on));
+  else if (MODE_DEFAULTS.has(mode)) {
+    for (const rival of MOUSE_MODE_GROUPS.find((group) => group.includes(mode)) ?? []) {
+      // Some terminals keep these apart, and would be left with one that nothing undoes.
+      if (modes.delete(rival) && rival !== mode) context.draw(setMode(rival, false));
+    }
+    if (on === MODE_DEFAULTS.get(mode)) modes.delete(mode);
+    else modes.set(mode, on);
+    context.draw(setMode(mode, on));
+  }
+}
+
+const changePrivateModes: Handler = (context, modes, { name }) => {
+  for (const mode of modes) changeMode(context, mode, name === '?h');
+};
+
+const changeAnsiModes: Handler = (context, modes, { name }) => {
+  for (const mode of modes.filter((known) => known === 4 || known === 20)) {
+    context.settings[mode === 4 ? 'insert' : 'newline'] = name === 'h';
+    context.draw(control(name, mode));
+  }
+};
+
+const eraseInDisplay: Handler = (context, values, sequence) => {
+  if (values[0] === 3) context.eraseHistory();
+  else (sequence.name === 'J' ? pass : mending('screen'))(context, values, sequence);
+};
+
+const changeKittyFlags: Handler = (context, [first = 0, how = 1], { name }) => {
+  const stack = context.settings.kitty[context.emulator.active];
+  const flags = first & KITTY_FLAGS;
+  const current = stack.at(-1) ?? 0;
+  if (name === '>u') {
+    if (stack.push(flags) > KITTY_STACK_DEPTH + 1) stack.shift();
+    context.draw(`${CSI}>${flags}u`);
+  } else if (name === '=u') {
+    stack[stack.length - 1] = [flags, flags, current | flags, current & ~flags][how] ?? current;
+    context.draw(`${CSI}=${stack.at(-1)}u`);
+  } else if (Math.max(first, 1) < stack.length - 1) {
+    context.draw(`${CSI}<${stack.splice(-Math.max(first, 1)).length}u`);
+  } else {
+    // Popping too far would take the outer terminal's own entries.
+    context.draw(popKitty(stack.splice(0, stack.length, 0)));
+  }
+};
+
+function moveTitle(context: Context, title: Title, kind: 1 | 2, push: boolean): void {
+  // As with keyboard flags, an outer terminal's own entries are out of the program's reach.
+  if (!push && title.stack.length === 0) return;
+  if (!push) title.text = title.stack.pop() ?? '';
+  else if (title.stack.push(title.text) > TITLE_STACK_DEPTH) title.stack.shift();
+  context.draw(`${CSI}${push ? 22 : 23};${kind}t`);
+}
+
+const windowOperation: Handler = (context, values, sequence) => {
+  const [operation, which = 0] = values;
+  if (operation !== 22 && operation !== 23) return answerControl(context, values, sequence);
+  if (which === 0 || which === 2) moveTitle(context, context.settings.title, 2, operation === 22);
+  if (which === 0 || which === 1) moveTitle(context, context.settings.icon, 1, operation === 22);
+};
+
+const changeModifyOtherKeys: Handler = (context, [resource, level = 0], { name, parameters }) => {
+  if (parameters !== '' && resource !== 4) return;
+  context.settings.modifyOtherKeys = name === '>m' ? Math.min(level, 3) : 0;
+  context.draw(`${CSI}>4;${context.settings.modifyOtherKeys}m`);
+};
+
+const changeCursorStyle: Handler = (context, [style = 0]) => {
+  if (style > 6) return;
+  context.settings.cursorStyle = style;
+  context.draw(`${CSI}${style} q`);
+};
+
+/** Terminals disagree on what DECSTR resets, so what xterm.js resets is spelled out around it. */
+function softReset(context: Context): void {
+  const { settings, emulator } = context;
+  const { primary, alternate } = settings.kitty;
+  for (const mode of SOFT_RESET_MODES.filter((changed) => settings.modes.has(changed))) {
+    changeMode(context, mode, MODE_DEFAULTS.get(mode) ?? false);
+  }
+  const keyboard = popKitty(emulator.active === 'primary' ? primary : alternate);
+  context.draw(`${keyboard}${CSI}!p${CSI}0m${CSI}4l${settings.cursorStyle ? `${CSI}0 q` : ''}`);
+  context.draw(setMode(Mode.autowrap, true));
+  Object.assign(settings, { insert: false, cursorStyle: 0, kitty: { primary: [0], alternate: [0] } });
+}
+
+/** RIS would wipe an outer terminal's scrollback, so it is done by parts. */
+function fullReset(context: Context): void {
+  const { settings, emulator } = context;
+  context.draw(resetModes(settings, emulator.active, emulator.cols));
+  context.draw(`${CSI}H${onAlternate(SAVE_CURSOR)}${SAVE_CURSOR}${CSI}2J`);
+  context.eraseHistory();
+  context.resetSettings();
+}
+
+const CONTROLS = new Map<string, Handler>([
+  ...[...'mHfABCDEFGda`eKXPrsu', '"q'].map((name) => [name, pass] as const),
+  ...[...'LMST'].map((name) => [name, byRows] as const),
+  ...[' @', ' A', "'}", "'~"].map((name) => [name, mending('screen')] as const),
+  ...['>u', '<u', '=u'].map((name) => [name, changeKittyFlags] as const),
+  ['I', byColumns],
+  ['Z', byColumns],
+  ['b', counted(({ emulator }) => Math.min(emulator.cols * emulator.rows, 65_535))],
+  ['@', mending('row')],
+  ['?K', mending('row')],
+  ['J', eraseInDisplay],
+  ['?J', eraseInDisplay],
+  ['h', changeAnsiModes],
+  ['l', changeAnsiModes],
+  ['?h', changePrivateModes],
+  ['?l', changePrivateModes],
+  ['>m', changeModifyOtherKeys],
+  ['>n', changeModifyOtherKeys],
+  [' q', changeCursorStyle],
+  ['t', windowOperation],
+  ['!p', softReset],
+  [
+    'g',
+    (context, values, sequence) => {
+      context.settings.tabStopsChanged = true;
+      pass(context, values, sequence);
+    },
+  ],
+]);
+
+export function handleControl(context: Context, sequence: ControlSequence): void {
+  const values = sequence.parameters.split(';').map((parameter) => Number.parseInt(parameter, 10) || 0);
+  (CONTROLS.get(sequence.name) ?? answerControl)(context, values, sequence);
+}
+
+export function handleEscape(context: Context, name: string): void {
+  if (name === 'H') context.settings.tabStopsChanged = true;
+  if (/^([78DEHMno]|#8|[()*+][04-7=A-CEHKQRYZ])$/.test(name)) context.draw(`\x1b${name}`);
+  else if (name === '=' || name === '>') changeMode(context, Mode.keypad, name === '=');
+  else if (name === 'c') fullReset(context);
+  else if (name === 'Z') answerControl(context, [0], { name: 'c', parameters: '' });
+  // These would take an outer terminal out of UTF-8; here they only select ASCII.
+  else if (name === '%@' || name === '%G') context.draw('\x0f\x1b(B');
+}

@@ -1,0 +1,80 @@
+// Takes a terminal from its defaults to given Settings, and back.
+
+import { ASCII_CHARSETS, CSI, defaultTabStops, osc, setCharsets, setMode, setTabStops } from './ansi.ts';
+import { type KittyStack, MODE_DEFAULTS, Mode, type ScreenName, type Settings, type Title } from './state.ts';
+
+/** Changed by plain output, which is not tracked, so always reset. */
+const RESET_DRAWING = [
+  `${CSI}0m${CSI}0"q`,
+  osc('8;;'),
+  setCharsets(ASCII_CHARSETS),
+  setMode(Mode.origin, false),
+  setMode(Mode.autowrap, true),
+  `${CSI}r`,
+].join('');
+
+/** Does something on the alternate screen, and returns. The primary screen and its saved cursor are untouched. */
+export function onAlternate(sequences: string): string {
+  return sequences && setMode(47, true) + sequences + setMode(47, false);
+}
+
+export function pushKitty([base, ...pushed]: KittyStack): string {
+  return (base ? `${CSI}=${base}u` : '') + pushed.map((flags) => `${CSI}>${flags}u`).join('');
+}
+
+export function popKitty([base, ...pushed]: KittyStack): string {
+  return (pushed.length > 0 ? `${CSI}<${pushed.length}u` : '') + (base ? `${CSI}=0u` : '');
+}
+
+/** `kind` is 2 for the title and 1 for the icon's name, both in the OSC and in the push. */
+function setTitle({ text, stack }: Title, kind: 1 | 2): string {
+  if (text === '' && stack.length === 0) return '';
+  return stack.map((pushed) => `${osc(`${kind};${pushed}`)}${CSI}22;${kind}t`).join('') + osc(`${kind};${text}`);
+}
+
+function resetTitle({ text, stack }: Title, kind: 1 | 2): string {
+  return `${CSI}23;${kind}t`.repeat(stack.length) + (text === '' && stack.length === 0 ? '' : osc(`${kind};`));
+}
+
+export function setTitles({ title, icon, directory }: Settings): string {
+  return setTitle(title, 2) + setTitle(icon, 1) + (directory && osc(`7;${directory}`));
+}
+
+export function resetTitles({ title, icon }: Settings): string {
+  return resetTitle(title, 2) + resetTitle(icon, 1);
+}
+
+/** The settings that do not bear on drawing. Synchronized output is never left open. */
+export function setModes({ modes, cursorStyle, modifyOtherKeys, colors }: Settings): string {
+  return [
+    ...Array.from(modes, ([mode, on]) =>
+      mode === Mode.synchronized || mode === Mode.cursorVisible ? '' : setMode(mode, on),
+    ),
+    cursorStyle ? `${CSI}${cursorStyle} q` : '',
+    modifyOtherKeys ? `${CSI}>4;${modifyOtherKeys}m` : '',
+    ...Array.from(colors, ([slot, color]) => osc(`${slot};${color}`)),
+  ].join('');
+}
+
+/** Undoes everything but the titles, and ends on the primary screen. It erases nothing, but moves the cursor. */
+export function resetModes(settings: Settings, active: ScreenName, cols: number): string {
+  const { kitty, modes, colors } = settings;
+  const always = new Set<number>([Mode.synchronized, Mode.cursorVisible]);
+  const changed = [...modes].filter(([mode]) => !always.has(mode));
+  return [
+    active === 'alternate'
+      ? `${popKitty(kitty.alternate)}${CSI}r${setMode(1049, false)}`
+      : onAlternate(popKitty(kitty.alternate)),
+    popKitty(kitty.primary),
+    RESET_DRAWING,
+    settings.insert ? `${CSI}4l` : '',
+    settings.newline ? `${CSI}20l` : '',
+    settings.tabStopsChanged ? setTabStops(defaultTabStops(cols)) : '',
+    settings.cursorStyle ? `${CSI}0 q` : '',
+    settings.modifyOtherKeys ? `${CSI}>4;0m` : '',
+    ...changed.map(([mode, on]) => setMode(mode, MODE_DEFAULTS.get(mode) ?? !on)),
+    ...Array.from(colors.keys(), (slot) => osc(slot.startsWith('4;') ? `10${slot}` : `1${slot}`)),
+    setMode(Mode.cursorVisible, true),
+    setMode(Mode.synchronized, false),
+  ].join('');
+}

@@ -1,0 +1,49 @@
+// Draws a Screen in someone's own terminal, whose scrollback only ever grows and whose modes must all be undone.
+// If its window is the grid, it gets a snapshot and can then take the output as it comes. If not, it gets a viewport.
+
+import { concat, toBytes } from '../protocol/bytes.ts';
+import type { Grid } from '../protocol/grid.ts';
+import { CSI, eraseRows, setMode } from './ansi.ts';
+import { resetModes, resetTitles } from './modes.ts';
+import type { Screen } from './screen.ts';
+import { snapshot } from './snapshot.ts';
+import { Mode } from './state.ts';
+
+/** What an outer terminal already has of the Screen. */
+export interface Seen {
+  /** The lines before this number are in its scrollback. Undefined if it has none of them. */
+  top: number | undefined;
+  /** Whether its screen is ours to paint over. If not, what is on it scrolls up and is kept. */
+  ownsScreen: boolean;
+}
+
+/**
+ * Gets the cursor to the start of an empty line without asking where it is:
+ * a row's worth of spaces wraps unless it began in the first column.
+ */
+export function startFreshLine(cols: number): string {
+  return `${' '.repeat(cols)}\r${CSI}2K`;
+}
+
+/** Makes room, and marks any lines that were dropped before they could be shown. Says how many are left to show. */
+export function prepare({ emulator }: Screen, window: Grid, seen: Seen): { opening: string; historyLines: number } {
+  const unseen = seen.top === undefined ? emulator.historyLength : Math.max(0, emulator.top - seen.top);
+  const missed = unseen - emulator.historyLength;
+  // The space keeps the erasing out of the top left corner, where tmux takes it for a clearing and saves the screen.
+  const room = seen.ownsScreen ? eraseRows(window.rows) : `${startFreshLine(window.cols)} ${CSI}J\r${CSI}2K`;
+  const gap = missed > 0 ? `${CSI}2m[berth: ${missed} ${missed === 1 ? 'line' : 'lines'} skipped]${CSI}0m\r\n` : '';
+  return {
+    opening: setMode(Mode.synchronized, true) + room + gap,
+    historyLines: Math.min(unseen, emulator.historyLength),
+  };
+}
+
+export function* mirror(screen: Screen, seen: Seen): Generator<void, Uint8Array> {
+  const { opening, historyLines } = prepare(screen, screen.grid, seen);
+  return concat([toBytes(opening), yield* snapshot(screen, historyLines)]);
+}
+
+/** Takes an outer terminal that mirrors this Screen back to its defaults. */
+export function undo({ emulator, settings }: Screen): string {
+  return resetModes(settings, emulator.active, emulator.cols) + resetTitles(settings);
+}

@@ -1,0 +1,32 @@
+// A Screen put away and brought back: its snapshot, with the little that no sequence can say.
+
+import { concat } from '../protocol/bytes.ts';
+import type { Grid } from '../protocol/grid.ts';
+import { Screen, type ScreenOptions } from './screen.ts';
+import { snapshot, wrapsOverEmptyCell } from './snapshot.ts';
+
+export interface SavedFacts {
+  grid: Grid;
+  top: number;
+  wrapsOverEmptyCell: boolean;
+}
+
+export interface SavedScreen {
+  facts: SavedFacts;
+  /** The snapshot, then what the scanner was holding back. */
+  bytes: Uint8Array;
+}
+
+export function* saveScreen(screen: Screen): Generator<void, SavedScreen> {
+  const { emulator, grid } = screen;
+  const facts = { grid, top: emulator.top, wrapsOverEmptyCell: wrapsOverEmptyCell(emulator) };
+  return { facts, bytes: concat([yield* snapshot(screen), screen.remainder()]) };
+}
+
+export function* restoreScreen({ facts, bytes }: SavedScreen, options: ScreenOptions): Generator<void, Screen> {
+  const screen = new Screen(facts.grid, options);
+  yield* screen.feed(bytes);
+  screen.emulator.top = facts.top;
+  if (facts.wrapsOverEmptyCell) screen.emulator.emptyLastCell();
+  return screen;
+}

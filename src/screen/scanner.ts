@@ -1,0 +1,243 @@
+// Cuts a program's output into plain spans and single sequences, and holds back whatever is not whole yet.
+// It stands in front of the emulator, so wherever it stops is a safe point for a snapshot.
+// It knows the syntax, after the DEC parser that xterm.js follows, and leaves all meaning to its sink.
+
+import { concat, toBytes } from '../protocol/bytes.ts';
+import { widthOf } from './widths.ts';
+
+export interface ControlSequence {
+  /** The private marker, intermediates and final byte, such as `?h` or `$p`. */
+  name: string;
+  /** As written: digits, `;` and `:`. */
+  parameters: string;
+}
+
+export interface ScannerSink {
+  /** Text, and sequences that are harmless whatever the state. */
+  plain(bytes: Uint8Array): void;
+  /** A zero-width character that is not one of the first few on a base character. */
+  mark(character: string): void;
+  bell(): void;
+  /** The intermediates and the final byte. */
+  escape(name: string): void;
+  control(sequence: ControlSequence): void;
+  command(payload: string, terminator: string): void;
+  deviceControl(payload: string): void;
+}
+
+const ESC = 0x1b;
+const BEL = 0x07;
+const ENQ = 0x05;
+const CAN = 0x18;
+const SUB = 0x1a;
+const DEL = 0x7f;
+/** xterm.js gives these no cell where other terminals do, so viewers stay in step only if nobody sees them. */
+const SOFT_HYPHEN = 0xad;
+const BYTE_ORDER_MARK = 0xfeff;
+
+const MAX_SEQUENCE_LENGTH = 256;
+const MAX_PLAIN_DIGITS = 4;
+const MAX_PLAIN_MARKS = 3;
+/** Replaces a body that grew too long. No sequence starts like this, so it is dropped when it ends. */
+const OVERFLOWED = '??';
+
+/** Finals of sequences that cost at most a row's work, ask nothing and set no mode. */
+const PLAIN_FINALS = new Uint8Array(128);
+for (const final of 'mHfABCDEFGda`eKXPrsu') PLAIN_FINALS[final.charCodeAt(0)] = 1;
+
+const INTRODUCERS = {
+  ground: '',
+  escape: '\x1b',
+  control: '\x1b[',
+  command: '\x1b]',
+  device: '\x1bP',
+  ignored: '\x1bX',
+};
+type State = keyof typeof INTRODUCERS;
+const OPENED_BY: Record<string, State> = {
+  '[': 'control',
+  ']': 'command',
+  P: 'device',
+  X: 'ignored',
+  '^': 'ignored',
+  _: 'ignored',
+};
+
+/** The length of the plain sequence whose ESC is at `start`, or 0. */
+function plainSequenceLength(bytes: Uint8Array, start: number, limit: number): number {
+  const second = bytes[start + 1];
+  // ESC ( B is part of every sgr0.
+  if (second === 0x28) return start + 2 < limit && bytes[start + 2] === 0x42 ? 3 : 0;
+  if (second !== 0x5b) return 0;
+  const end = Math.min(limit, start + MAX_SEQUENCE_LENGTH);
+  let digits = 0;
+  for (let i = start + 2; i < end; i++) {
+    const byte = bytes[i] as number;
+    if (byte < 0x30 || byte > 0x3b) return PLAIN_FINALS[byte] === 1 ? i + 1 - start : 0;
+    digits = byte <= 0x39 ? digits + 1 : 0;
+    if (digits > MAX_PLAIN_DIGITS) return 0;
+  }
+  return 0;
+}
+
+function utf8Length(lead: number): number {
+  return lead < 0xc2 || lead > 0xf4 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+}
+
+/** The code point of a character whose bytes are all there, or -1 if they are not valid UTF-8. */
+function decodeAt(bytes: ArrayLike<number>, start: number, length: number): number {
+  let code = (bytes[start] as number) & (0x7f >> length);
+  for (let i = 1; i < length; i++) {
+    const byte = bytes[start + i] as number;
+    if ((byte & 0xc0) !== 0x80) return -1;
+    code = (code << 6) | (byte & 0x3f);
+  }
+  if (length === 3 && (code < 0x800 || (code >= 0xd800 && code <= 0xdfff))) return -1;
+  return length === 4 && (code < 0x10000 || code > 0x10ffff) ? -1 : code;
+}
+
+/** Where the plain span that starts at `start` ends. All output passes through this loop. */
+function plainEnd(bytes: Uint8Array, start: number, limit: number): number {
+  let marksAllowed = 0;
+  let i = start;
+  while (i < limit) {
+    const byte = bytes[i] as number;
+    if (byte >= 0x20 && byte < DEL) {
+      marksAllowed = MAX_PLAIN_MARKS;
+      i++;
+    } else if (byte < 0x20) {
+      const length = byte === ESC ? plainSequenceLength(bytes, i, limit) : byte === BEL || byte === ENQ ? 0 : 1;
+      if (length === 0) break;
+      marksAllowed = 0;
+      i += length;
+    } else {
+      const length = utf8Length(byte);
+      if (length === 0 || i + length > limit) break;
+      const code = decodeAt(bytes, i, length);
+      if (code < 0xa0 || code === SOFT_HYPHEN || code === BYTE_ORDER_MARK) break;
+      if (widthOf(code) > 0) marksAllowed = MAX_PLAIN_MARKS;
+      else if (marksAllowed-- === 0) break;
+      i += length;
+    }
+  }
+  return i;
+}
+
+export class Scanner {
+  private state: State = 'ground';
+  private body = '';
+  private bodyBytes = 0;
+  private partialCharacter: number[] = [];
+
+  constructor(
+    private readonly sink: ScannerSink,
+    private readonly maxStringBytes: number,
+  ) {}
+
+  /** Hands the sink one plain span or one sequence from `bytes[start..limit)`, and says where it stopped. */
+  scan(bytes: Uint8Array, start: number, limit: number): number {
+    if (this.isIdle()) {
+      const end = plainEnd(bytes, start, limit);
+      if (end > start) {
+        this.sink.plain(bytes.subarray(start, end));
+        return end;
+      }
+    }
+    let i = start;
+    while (i < limit) {
+      const wasString = this.state === 'command' || this.state === 'device';
+      this.takeByte(bytes[i++] as number);
+      if (this.isIdle() || (wasString && this.body === '')) break;
+    }
+    return i;
+  }
+
+  /** What is held back. A new scanner that is fed these bytes goes on as this one would. */
+  remainder(): Uint8Array {
+    return concat([toBytes(INTRODUCERS[this.state] + this.body), Uint8Array.from(this.partialCharacter)]);
+  }
+
+  private isIdle(): boolean {
+    return this.state === 'ground' && this.partialCharacter.length === 0;
+  }
+
+  /** Invalid UTF-8 is dropped, as xterm.js drops it. */
+  private takeByte(byte: number): void {
+    const partial = this.partialCharacter;
+    if ((byte & 0xc0) !== 0x80) {
+      partial.length = 0;
+      if (byte < 0x80) this.take(byte, 1);
+      else if (utf8Length(byte) > 0) partial.push(byte);
+    } else if (partial.length > 0 && partial.push(byte) === utf8Length(partial[0] as number)) {
+      const { length } = partial;
+      const code = decodeAt(partial, 0, length);
+      partial.length = 0;
+      if (code >= 0 && code !== BYTE_ORDER_MARK) this.take(code, length);
+    }
+  }
+
+  private take(code: number, length: number): void {
+    if (code === ESC) {
+      this.endString('\x1b\\');
+      this.enter('escape');
+    } else if (code >= 0x80 && code < 0xa0) {
+      // A C1 control stands for ESC and a letter, but of the strings it properly ends only as ST.
+      if (code === 0x9c) this.endString('\x1b\\');
+      this.enter('escape');
+      this.takeInSequence(code - 0x40);
+    } else if (code === CAN || code === SUB) this.enter('ground');
+    else if (this.state === 'ground') this.takeInGround(code);
+    else if (this.state === 'escape' || this.state === 'control') this.takeInSequence(code);
+    else if (code === BEL && this.state === 'command') this.endString('\x07');
+    else if (code >= 0x20 && this.state !== 'ignored') this.collect(code, length, this.maxStringBytes);
+  }
+
+  private takeInGround(code: number): void {
+    if (code === BEL) this.sink.bell();
+    else if (code === ENQ || code === DEL || code === SOFT_HYPHEN) return;
+    else if (widthOf(code) === 0) this.sink.mark(String.fromCodePoint(code));
+    else this.sink.plain(toBytes(String.fromCodePoint(code)));
+  }
+
+  private takeInSequence(code: number): void {
+    const isControl = this.state === 'control';
+    if (code < 0x20 || code === DEL) this.takeInGround(code);
+    else if (code > DEL) this.enter('ground');
+    else if (code < (isControl ? 0x40 : 0x30)) this.collect(code, 1, MAX_SEQUENCE_LENGTH);
+    else {
+      const { body } = this;
+      const final = String.fromCharCode(code);
+      const opened = !isControl && body === '' ? OPENED_BY[final] : undefined;
+      this.enter(opened ?? 'ground');
+      if (isControl) this.endControl(body, final);
+      else if (!opened) this.sink.escape(body + final);
+    }
+  }
+
+  private collect(code: number, length: number, maxBytes: number): void {
+    this.body += String.fromCodePoint(code);
+    this.bodyBytes += length;
+    if (this.bodyBytes <= maxBytes) return;
+    // An escape sequence has no body but intermediates, and none has more than one.
+    this.body = this.state === 'escape' ? '!!' : OVERFLOWED;
+    this.bodyBytes = this.body.length;
+  }
+
+  private endControl(body: string, final: string): void {
+    const [, marker, parameters, intermediates] = /^([<-?]?)([0-;]*)([ -/]*)$/.exec(body) ?? [];
+    if (parameters !== undefined) this.sink.control({ name: `${marker}${intermediates}${final}`, parameters });
+  }
+
+  private endString(terminator: string): void {
+    const { state, body } = this;
+    this.enter('ground');
+    if (state === 'command') this.sink.command(body, terminator);
+    else if (state === 'device') this.sink.deviceControl(body);
+  }
+
+  private enter(state: State): void {
+    this.state = state;
+    this.body = '';
+    this.bodyBytes = 0;
+  }
+}

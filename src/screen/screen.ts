@@ -1,0 +1,127 @@
+// One terminal's model: bytes in; state, replies and a clean stream for viewers out. It does no I/O.
+
+import { MiB, toBytes } from '../protocol/bytes.ts';
+import type { Grid } from '../protocol/grid.ts';
+import type { Theme } from '../protocol/stream-schemas.ts';
+import { ERASE_HISTORY } from './ansi.ts';
+import { handleCommand } from './commands.ts';
+import type { Context } from './context.ts';
+import { handleControl, handleEscape } from './controls.ts';
+import { Emulator } from './emulator.ts';
+import { answerDeviceControl } from './queries.ts';
+import { resizeInSteps } from './reflow.ts';
+import { Scanner } from './scanner.ts';
+import { Settings } from './state.ts';
+
+/** `erasure` is the erasing of history, which an outer terminal is spared. An `announcement` is never replayed. */
+export type OutputKind = 'drawing' | 'erasure' | 'announcement';
+
+/** Whoever is told of what the program's output does. */
+export interface ScreenListener {
+  output(bytes: Uint8Array, kind: OutputKind): void;
+  reply(sequences: string): void;
+  theme(): Theme;
+  allowsClipboard(): boolean;
+}
+
+export interface ScreenOptions {
+  scrollback: number;
+  maxStringBytes?: number;
+}
+
+/** Bounds a step's work when the output is plain; any other sequence ends a step by itself. */
+const STEP_BYTES = 4096;
+/** In UTF-16 units, with the base character. Real text stays far below it. */
+const MAX_CELL_LENGTH = 32;
+
+export class Screen implements Context {
+  readonly emulator: Emulator;
+  settings = new Settings();
+  listener: ScreenListener | undefined;
+  private readonly scanner: Scanner;
+
+  constructor(grid: Grid, { scrollback, maxStringBytes = MiB }: ScreenOptions) {
+    this.emulator = new Emulator(grid, scrollback);
+    this.scanner = new Scanner(
+      {
+        plain: (bytes) => {
+          this.emulator.write(bytes);
+          this.listener?.output(bytes, 'drawing');
+        },
+        mark: (character) => this.drawMark(character),
+        bell: () => this.announce('\x07'),
+        escape: (name) => handleEscape(this, name),
+        control: (sequence) => handleControl(this, sequence),
+        command: (payload, terminator) => handleCommand(this, payload, terminator),
+        deviceControl: (payload) => answerDeviceControl(this, payload),
+      },
+      maxStringBytes,
+    );
+  }
+
+  get grid(): Grid {
+    return { cols: this.emulator.cols, rows: this.emulator.rows };
+  }
+
+  get theme(): Theme {
+    return this.listener?.theme() ?? {};
+  }
+
+  get allowsClipboard(): boolean {
+    return this.listener?.allowsClipboard() ?? false;
+  }
+
+  /** Takes a short stretch of `bytes` from `start`, and says where it stopped. A query ends its step. */
+  step(bytes: Uint8Array, start: number): number {
+    return this.scanner.scan(bytes, start, Math.min(bytes.length, start + STEP_BYTES));
+  }
+
+  *feed(bytes: Uint8Array): Generator<void, void> {
+    for (let offset = 0; offset < bytes.length; offset = this.step(bytes, offset)) yield;
+  }
+
+  resize(grid: Grid): Generator<void, void> {
+    return resizeInSteps(this.emulator, grid);
+  }
+
+  /** The start of a sequence or character whose end has not come yet. */
+  remainder(): Uint8Array {
+    return this.scanner.remainder();
+  }
+
+  draw(sequences: string): void {
+    this.emulator.write(sequences);
+    this.listener?.output(toBytes(sequences), 'drawing');
+  }
+
+  announce(sequences: string): void {
+    // For a viewer any sequence ends the last character's claim to marks and REP, so it must here too.
+    this.emulator.write('\0');
+    this.listener?.output(toBytes(sequences), 'announcement');
+  }
+
+  reply(sequences: string): void {
+    this.listener?.reply(sequences);
+  }
+
+  eraseHistory(): void {
+    const { emulator } = this;
+    if (emulator.active === 'primary') emulator.spliceHistory(emulator.historyLength);
+    emulator.write('\0');
+    this.listener?.output(toBytes(ERASE_HISTORY), 'erasure');
+  }
+
+  resetSettings(): void {
+    const { title, icon, directory } = this.settings;
+    this.settings = Object.assign(new Settings(), { title, icon, directory });
+  }
+
+  private drawMark(character: string): void {
+    const { emulator } = this;
+    const hasRoom =
+      emulator.lastWidth > 0
+        ? (emulator.cellBeforeCursor()?.text.length ?? 0) < MAX_CELL_LENGTH
+        : emulator.x < emulator.cols;
+    if (hasRoom) this.draw(character);
+  }
+}

@@ -1,0 +1,59 @@
+// The screen as text, for people and scripts to read.
+
+import { Pen } from './ansi.ts';
+import type { Emulator } from './emulator.ts';
+import { PLAIN, type Run, type ScreenName } from './state.ts';
+
+export interface TextOptions {
+  /** Keep colours, attributes and links as escape sequences. */
+  ansi?: boolean;
+  /** Give a soft-wrapped line as one. */
+  join?: boolean;
+}
+
+const STEP_ROWS = 128;
+
+/** Empty cells become spaces, but those at the end are left out unless they show. */
+export function runsToText(runs: readonly Run[], ansi: boolean): string {
+  const end = 1 + runs.findLastIndex(({ kind, style }) => kind !== 'empty' || (ansi && style.hasBackground));
+  const pen = new Pen();
+  let text = '';
+  for (const run of runs.slice(0, end)) {
+    if (ansi) text += pen.change(run.style);
+    text += run.kind === 'empty' ? ' '.repeat(run.width) : run.text;
+  }
+  return text + pen.change(PLAIN);
+}
+
+export function trimBlanks(line: string): string {
+  let end = line.length;
+  while (line[end - 1] === ' ') end--;
+  return line.slice(0, end);
+}
+
+/** Rows `from` up to `to` as lines. Spaces that the program wrote at their ends are kept. */
+export function* readLines(
+  emulator: Emulator,
+  screen: ScreenName,
+  from: number,
+  to: number,
+  { ansi = false, join = false }: TextOptions,
+): Generator<void, string[]> {
+  const lines: string[] = [];
+  for (let y = from; y < to; y++) {
+    const { wrapped, runs } = emulator.row(screen, y);
+    const text = runsToText(runs, ansi);
+    if (join && wrapped && lines.length > 0) lines[lines.length - 1] += text;
+    else lines.push(text);
+    if (y % STEP_ROWS === 0) yield;
+  }
+  return lines;
+}
+
+/** All that the terminal holds: history, the primary screen, and the alternate screen below it while in use. */
+export function* readAllLines(emulator: Emulator, ansi: boolean): Generator<void, string[]> {
+  const options = { ansi, join: true };
+  const primary = yield* readLines(emulator, 'primary', -emulator.historyLength, emulator.usedRows(), options);
+  if (emulator.active === 'primary') return primary;
+  return primary.concat(yield* readLines(emulator, 'alternate', 0, emulator.rows, options));
+}

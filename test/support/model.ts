@@ -1,0 +1,75 @@
+// Drives a Screen to completion, and records what it tells viewers and the program.
+
+import { restoreScreen, saveScreen } from '../../src/screen/saved.ts';
+import { Screen } from '../../src/screen/screen.ts';
+import { snapshot } from '../../src/screen/snapshot.ts';
+import { gridState } from './reference.ts';
+
+export function finish(steps) {
+  for (;;) {
+    const { done, value } = steps.next();
+    if (done) return value;
+  }
+}
+
+export class Model {
+  replies = '';
+  /** Each has a `write`, and is sent what a painter would be. */
+  viewers = [];
+  theme = {};
+  clipboard = true;
+
+  constructor(grid = { cols: 80, rows: 24 }, options = {}) {
+    this.options = { scrollback: 5000, ...options };
+    this.use(new Screen(grid, this.options));
+  }
+
+  use(screen) {
+    this.screen = screen;
+    screen.listener = {
+      output: (bytes) => this.viewers.map((viewer) => viewer.write(bytes)),
+      reply: (reply) => (this.replies += reply),
+      theme: () => this.theme,
+      allowsClipboard: () => this.clipboard,
+    };
+  }
+
+  write(data) {
+    finish(this.screen.feed(Buffer.from(data)));
+    return this;
+  }
+
+  /** What viewers are sent for this output. */
+  passed(data) {
+    const parts = [];
+    this.viewers.push({ write: (bytes) => parts.push(Buffer.from(bytes)) });
+    this.write(data).viewers.pop();
+    return Buffer.concat(parts).toString();
+  }
+
+  resize(grid) {
+    finish(this.screen.resize(grid));
+    return this;
+  }
+
+  snapshot() {
+    return finish(snapshot(this.screen));
+  }
+
+  /** As parking, a crash or an upgrade does. */
+  saveAndRestore() {
+    this.use(finish(restoreScreen(finish(saveScreen(this.screen)), this.options)));
+    return this;
+  }
+
+  state() {
+    const { emulator, settings } = this.screen;
+    const modes = [...settings.modes].filter(([mode]) => mode !== 2026).sort();
+    return {
+      ...gridState(emulator.terminal),
+      settings: { ...settings, modes, tabStopsChanged: undefined },
+      top: emulator.top,
+      replies: this.replies,
+    };
+  }
+}
