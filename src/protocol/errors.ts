@@ -15,7 +15,6 @@ export const ERROR_STATUS = {
   terminal_exited: 409,
   terminal_lost: 409,
   terminal_running: 409,
-  terminals_running: 409,
   attach_loop: 409,
   request_too_large: 413,
   limit_reached: 429,

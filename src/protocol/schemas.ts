@@ -74,6 +74,13 @@ export const terminalSchema = z.object({
   endedAt: time.nullable(),
 });
 
+const requestIdSchema = z
+  .string()
+  .min(1)
+  .max(64)
+  .optional()
+  .describe('A request that is repeated with the same id is carried out once');
+
 /** What a launch takes from whoever asks for it. */
 const callerSchema = z.strictObject({
   callerEnv: variables.optional().describe("The caller's environment. Without it, a clean one is built"),
@@ -93,6 +100,7 @@ export const openSchema = callerSchema.extend({
     .optional()
     .describe('Public facts, given to the program as BERTH_CONTEXT_<KEY>'),
   profile: nameSchema.optional(),
+  requestId: requestIdSchema,
 });
 
 export const restartSchema = callerSchema;
@@ -124,24 +132,17 @@ export const readingSchema = z.object({
   truncated: z.boolean().describe('Some of what came after `since` is no longer held'),
 });
 
-const inputIdSchema = z
-  .string()
-  .min(1)
-  .max(64)
-  .optional()
-  .describe('A request that is repeated with the same id is written once');
-
 export const writeSchema = z.strictObject({
   text: z.string(),
   encoding: z.enum(['utf8', 'base64']).optional(),
   paste: z.boolean().optional(),
   enter: z.boolean().optional(),
-  inputId: inputIdSchema,
+  requestId: requestIdSchema,
 });
 
 export const keysSchema = z.strictObject({
   keys: z.array(z.string().max(64)).min(1).max(4096),
-  inputId: inputIdSchema,
+  requestId: requestIdSchema,
 });
 export const writtenSchema = z.object({ bytes: count, sequence: count.describe('The position before the input') });
 
@@ -194,6 +195,7 @@ export type Killed = z.output<typeof killedSchema>;
 export type ReadRequest = z.output<typeof readSchema>;
 export type Reading = z.output<typeof readingSchema>;
 export type WriteRequest = z.output<typeof writeSchema>;
+export type KeysRequest = z.output<typeof keysSchema>;
 export type Written = z.output<typeof writtenSchema>;
 export type WaitRequest = z.output<typeof waitSchema>;
 export type Waited = z.output<typeof waitedSchema>;

@@ -33,9 +33,9 @@ export const FROM_VIEWER = {
       .min(4 * KiB)
       .max(16 * MiB)
       .default(MiB),
-    /** What the viewer last drew. Without `sequence`, its screen is gone and only its history stands. */
+    /** What the viewer last drew. Without `sequence` it wants a snapshot; without `ownsScreen`, below what is there now. */
     resume: z
-      .object({ epoch: count, top: count, sequence: count.optional(), grid: windowSchema.optional() })
+      .object({ epoch: count, top: count, ownsScreen: z.boolean().default(true), sequence: count.optional() })
       .optional(),
     theme: themeSchema.optional(),
     /** The SSH agent of the viewer's login. */
@@ -45,10 +45,12 @@ export const FROM_VIEWER = {
   }),
   /** Body: the bytes. */
   input: z.object({ number: count, epoch: count.optional() }),
-  /** The viewer has drawn this many more bytes of frames' bodies. */
+  /** The viewer has drawn this many more bytes of whole frames. */
   credit: z.object({ bytes: count }),
   window: windowSchema,
   theme: themeSchema,
+  /** The viewer has drawn over its screen, and wants a snapshot. */
+  repaint: z.object({}),
 };
 
 export type FromViewer = { [Kind in keyof typeof FROM_VIEWER]: z.input<(typeof FROM_VIEWER)[Kind]> };

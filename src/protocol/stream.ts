@@ -27,11 +27,18 @@ export interface Progress {
   undo?: string;
 }
 
+export interface Place {
+  /** The terminal's id, whatever it was asked for by. */
+  terminal: string;
+  epoch: number;
+  grid: Grid;
+}
+
 export interface ToViewer {
   /** Body: the snapshot. A painter resets itself to `grid` first; an outer terminal just writes it. */
-  snapshot: Progress & { epoch: number; grid: Grid };
+  snapshot: Progress & Place;
   /** Nothing has changed since the viewer's `resume`. */
-  unchanged: Progress & { epoch: number; grid: Grid };
+  unchanged: Progress & Place;
   /** Body: whole characters and sequences, with no query among them. */
   output: Progress;
   /** Input up to this number will be written, or never can be. */
@@ -43,4 +50,4 @@ export interface ToViewer {
 }
 
 export const toViewer = new Codec<ToViewer>({ snapshot: 1, unchanged: 2, output: 3, ack: 4, exit: 5, error: 6 });
-export const fromViewer = new Codec<FromViewer>({ hello: 1, input: 2, credit: 3, window: 4, theme: 5 });
+export const fromViewer = new Codec<FromViewer>({ hello: 1, input: 2, credit: 3, window: 4, theme: 5, repaint: 6 });

@@ -2,7 +2,7 @@
 // no viewer is sent, so no viewer can be asked anything or end up in a state that a snapshot lacks.
 
 import { clamp } from '../protocol/grid.ts';
-import { CSI, moveTo, RESTORE_CURSOR, SAVE_CURSOR, setMode } from './ansi.ts';
+import { ASCII_CHARSETS, CSI, moveTo, RESTORE_CURSOR, SAVE_CURSOR, setCharsets, setMode } from './ansi.ts';
 import type { Context } from './context.ts';
 import { onAlternate, popKitty, resetModes } from './modes.ts';
 import { answerControl } from './queries.ts';
@@ -159,14 +159,14 @@ function softReset(context: Context): void {
   }
   const keyboard = popKitty(emulator.active === 'primary' ? primary : alternate);
   context.draw(`${keyboard}${CSI}!p${CSI}0m${CSI}4l${settings.cursorStyle ? `${CSI}0 q` : ''}`);
-  context.draw(setMode(Mode.autowrap, true));
+  context.draw(setMode(Mode.autowrap, true) + setCharsets(ASCII_CHARSETS));
   Object.assign(settings, { insert: false, cursorStyle: 0, kitty: { primary: [0], alternate: [0] } });
 }
 
 /** RIS would wipe an outer terminal's scrollback, so it is done by parts. */
 function fullReset(context: Context): void {
   const { settings, emulator } = context;
-  context.draw(resetModes(settings, emulator.active, emulator.cols));
+  context.draw(resetModes(settings, emulator));
   context.draw(`${CSI}H${onAlternate(SAVE_CURSOR)}${SAVE_CURSOR}${CSI}2J`);
   context.eraseHistory();
   context.resetSettings();

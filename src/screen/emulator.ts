@@ -219,9 +219,14 @@ export class Emulator {
     return readRuns(line, Math.max(0, x - (line._data[(x - 1) * 3] === 0 ? 2 : 1)), x).at(-1);
   }
 
+  /** The row where the cursor is on the primary screen, or where it will be on returning there. */
+  primaryCursorRow(): number {
+    return this.active === 'primary' ? this.y : this.layout('primary').saved.y;
+  }
+
   /** How many of the primary screen's rows it takes to hold its text and the cursor. */
   usedRows(): number {
-    const least = 1 + (this.active === 'primary' ? this.y : this.layout('primary').saved.y);
+    const least = 1 + this.primaryCursorRow();
     let used = this.rows;
     while (used > least && this.line('primary', used - 1).getTrimmedLength() === 0) used--;
     return used;

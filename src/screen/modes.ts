@@ -1,16 +1,27 @@
 // Takes a terminal from its defaults to given Settings, and back.
 
-import { ASCII_CHARSETS, CSI, defaultTabStops, osc, setCharsets, setMode, setTabStops } from './ansi.ts';
-import { type KittyStack, MODE_DEFAULTS, Mode, type ScreenName, type Settings, type Title } from './state.ts';
+import {
+  ASCII_CHARSETS,
+  CSI,
+  defaultTabStops,
+  osc,
+  RESTORE_CURSOR,
+  SAVE_CURSOR,
+  setCharsets,
+  setMode,
+  setTabStops,
+} from './ansi.ts';
+import type { Emulator } from './emulator.ts';
+import { type KittyStack, MODE_DEFAULTS, Mode, type Settings, type Title } from './state.ts';
 
 /** Changed by plain output, which is not tracked, so always reset. */
 const RESET_DRAWING = [
+  // Resetting the margins would send the cursor home.
+  `${SAVE_CURSOR}${CSI}r${RESTORE_CURSOR}`,
   `${CSI}0m${CSI}0"q`,
   osc('8;;'),
   setCharsets(ASCII_CHARSETS),
-  setMode(Mode.origin, false),
   setMode(Mode.autowrap, true),
-  `${CSI}r`,
 ].join('');
 
 /** Does something on the alternate screen, and returns. The primary screen and its saved cursor are untouched. */
@@ -56,8 +67,10 @@ export function setModes({ modes, cursorStyle, modifyOtherKeys, colors }: Settin
   ].join('');
 }
 
-/** Undoes everything but the titles, and ends on the primary screen. It erases nothing, but moves the cursor. */
-export function resetModes(settings: Settings, active: ScreenName, cols: number): string {
+/** Undoes everything but the titles, and ends on the primary screen. It erases nothing, and keeps the cursor's row if it can. */
+export function resetModes(settings: Settings, emulator: Emulator): string {
+  const { active, cols } = emulator;
+  const { origin } = active === 'primary' ? emulator.cursor() : emulator.layout('primary').saved;
   const { kitty, modes, colors } = settings;
   const always = new Set<number>([Mode.synchronized, Mode.cursorVisible]);
   const changed = [...modes].filter(([mode]) => !always.has(mode));
@@ -67,6 +80,7 @@ export function resetModes(settings: Settings, active: ScreenName, cols: number)
       : onAlternate(popKitty(kitty.alternate)),
     popKitty(kitty.primary),
     RESET_DRAWING,
+    origin ? setMode(Mode.origin, false) : '',
     settings.insert ? `${CSI}4l` : '',
     settings.newline ? `${CSI}20l` : '',
     settings.tabStopsChanged ? setTabStops(defaultTabStops(cols)) : '',

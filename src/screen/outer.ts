@@ -15,6 +15,11 @@ export interface Seen {
   top: number | undefined;
   /** Whether its screen is ours to paint over. If not, what is on it scrolls up and is kept. */
   ownsScreen: boolean;
+  /**
+   * Set after its window changed. A window that grows pulls lines back from its scrollback, and those must be kept,
+   * so then only this many rows above the cursor, and what is below it, are ours.
+   */
+  rowsAboveCursor?: number;
 }
 
 /**
@@ -25,15 +30,21 @@ export function startFreshLine(cols: number): string {
   return `${' '.repeat(cols)}\r${CSI}2K`;
 }
 
+function makeRoom(window: Grid, { ownsScreen, rowsAboveCursor }: Seen): string {
+  // The space keeps the erasing out of the top left corner, where tmux takes it for a clearing and saves the screen.
+  const eraseFromHere = `\r ${CSI}J\r${CSI}2K`;
+  if (!ownsScreen) return startFreshLine(window.cols) + eraseFromHere;
+  if (rowsAboveCursor === undefined) return eraseRows(window.rows);
+  return (rowsAboveCursor > 0 ? `${CSI}${rowsAboveCursor}A` : '') + eraseFromHere;
+}
+
 /** Makes room, and marks any lines that were dropped before they could be shown. Says how many are left to show. */
 export function prepare({ emulator }: Screen, window: Grid, seen: Seen): { opening: string; historyLines: number } {
   const unseen = seen.top === undefined ? emulator.historyLength : Math.max(0, emulator.top - seen.top);
   const missed = unseen - emulator.historyLength;
-  // The space keeps the erasing out of the top left corner, where tmux takes it for a clearing and saves the screen.
-  const room = seen.ownsScreen ? eraseRows(window.rows) : `${startFreshLine(window.cols)} ${CSI}J\r${CSI}2K`;
   const gap = missed > 0 ? `${CSI}2m[berth: ${missed} ${missed === 1 ? 'line' : 'lines'} skipped]${CSI}0m\r\n` : '';
   return {
-    opening: setMode(Mode.synchronized, true) + room + gap,
+    opening: setMode(Mode.synchronized, true) + makeRoom(window, seen) + gap,
     historyLines: Math.min(unseen, emulator.historyLength),
   };
 }
@@ -45,5 +56,5 @@ export function* mirror(screen: Screen, seen: Seen): Generator<void, Uint8Array>
 
 /** Takes an outer terminal that mirrors this Screen back to its defaults. */
 export function undo({ emulator, settings }: Screen): string {
-  return resetModes(settings, emulator.active, emulator.cols) + resetTitles(settings);
+  return resetModes(settings, emulator) + resetTitles(settings);
 }

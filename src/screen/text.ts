@@ -51,9 +51,13 @@ export function* readLines(
 }
 
 /** All that the terminal holds: history, the primary screen, and the alternate screen below it while in use. */
-export function* readAllLines(emulator: Emulator, ansi: boolean): Generator<void, string[]> {
+export function* readAllLines(
+  emulator: Emulator,
+  ansi: boolean,
+  historyLines = emulator.historyLength,
+): Generator<void, string[]> {
   const options = { ansi, join: true };
-  const primary = yield* readLines(emulator, 'primary', -emulator.historyLength, emulator.usedRows(), options);
+  const primary = yield* readLines(emulator, 'primary', -historyLines, emulator.usedRows(), options);
   if (emulator.active === 'primary') return primary;
   return primary.concat(yield* readLines(emulator, 'alternate', 0, emulator.rows, options));
 }

@@ -53,7 +53,7 @@ export class Viewport {
       out += (startsOver ? this.undo : '') + (yield* this.scrollIn(screen, seen)) + (startsOver ? modes : '');
       if (active === 'alternate') this.painted = [];
       this.modes = modes;
-      this.undo = resetModes(mirrored, active, emulator.cols);
+      this.undo = resetModes(mirrored, emulator);
     }
     for (const [y, row] of this.crop(screen, active, this.origin).entries()) {
       if (row !== this.painted[y]) out += `${moveTo(0, y)}${CSI}2K${row}`;

@@ -1,0 +1,74 @@
+// The routes for the daemon itself.
+
+import { z } from 'zod';
+import { configReportSchema } from '../../protocol/config.ts';
+import { checkSchema, type DaemonStatus, shutdownSchema, statusSchema } from '../../protocol/schemas.ts';
+import { VERSION } from '../../protocol/version.ts';
+import { diagnose } from '../doctor.ts';
+import { killTerminal } from '../terminals/ending.ts';
+import { type App, answers, type Daemon } from './context.ts';
+
+const startedAt = new Date().toISOString();
+
+function statusOf({ services, keepers, registry }: Daemon): DaemonStatus {
+  return {
+    version: VERSION,
+    url: null,
+    socket: services.paths.socket,
+    daemon: { pid: process.pid, startedAt },
+    keepers: Array.from(keepers.links.values(), ({ id, pid, version, isReachable }) => {
+      const terminals = registry.running().filter(({ record }) => record.keeper === id).length;
+      return { pid, version, terminals, reachable: isReachable };
+    }),
+  };
+}
+
+/** Forced, it gives no grace, and goes on even if something will not end. */
+async function endEverything({ registry, keepers }: Daemon, force: boolean): Promise<void> {
+  if (force) keepers.killUnreachable();
+  const unfinished = registry.all().filter(({ record }) => record.state !== 'exited' || record.kill?.isDone === false);
+  const endings = unfinished.map((terminal) => killTerminal(terminal, force ? { graceMs: 0 } : {}));
+  await (force ? Promise.allSettled(endings) : Promise.all(endings));
+  // Launches that were under way.
+  await registry.admissions.run(async () => {
+    await Promise.allSettled(
+      registry
+        .running()
+        .map((terminal) => (terminal.lifecycle.jobs ? undefined : killTerminal(terminal, { graceMs: 0 }))),
+    );
+    for (const terminal of registry.all()) {
+      terminal.lose();
+      registry.remove(terminal);
+    }
+  });
+}
+
+export function systemRoutes(app: App, daemon: Daemon): void {
+  const response = answers(statusSchema);
+  app.get('/status', { schema: { summary: 'Describe the daemon and its keepers', response } }, () => statusOf(daemon));
+
+  app.get('/config', { schema: { summary: 'Give the settings in force', response: answers(configReportSchema) } }, () =>
+    daemon.services.config.report(),
+  );
+
+  app.get('/doctor', { schema: { summary: 'Check the installation', response: answers(z.array(checkSchema)) } }, () =>
+    diagnose(daemon.services, statusOf(daemon), daemon.registry.all()),
+  );
+
+  app.get('/openapi.json', { schema: { hide: true } }, () => app.swagger());
+
+  app.post('/daemon/stop', { schema: { summary: 'Stop the daemon. No terminal ends', response } }, () => {
+    setImmediate(daemon.requestStop);
+    return statusOf(daemon);
+  });
+
+  app.post('/shutdown', {
+    schema: { summary: 'End every terminal, the keepers and the daemon', body: shutdownSchema.nullish(), response },
+    async handler({ body }) {
+      const before = statusOf(daemon);
+      await endEverything(daemon, body?.force ?? false);
+      setImmediate(daemon.requestStop);
+      return before;
+    },
+  });
+}

@@ -1,0 +1,77 @@
+// Puts the daemon together. It can be killed at any moment, so stopping is only a courtesy to clients and keepers.
+
+import { existsSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Logger, pino } from 'pino';
+import { ensurePrivateDirectory } from '../platform/sockets.ts';
+import { MiB } from '../protocol/bytes.ts';
+import type { Paths } from '../protocol/paths.ts';
+import { VERSION } from '../protocol/version.ts';
+import { ApiServer } from './api/server.ts';
+import { ConfigFile } from './config/file.ts';
+import { openDatabase } from './database.ts';
+import { EventLog } from './events.ts';
+import { KeeperPool } from './keepers/pool.ts';
+import { Pacer } from './pacer.ts';
+import type { Services } from './services.ts';
+import { Breadcrumbs } from './terminals/breadcrumbs.ts';
+import { keepHouse } from './terminals/housekeeping.ts';
+import { Records } from './terminals/records.ts';
+import { Registry } from './terminals/registry.ts';
+
+const TICK_MS = 1000;
+const MAX_LOG_BYTES = 8 * MiB;
+/** For last answers and close frames to leave. */
+const LINGER_MS = 25;
+
+/** It goes to standard error, which is the log file unless the daemon runs in the foreground. It never holds output. */
+function openLog(): Logger {
+  const destination = pino.destination({ fd: 2, sync: true, maxLength: MiB });
+  destination.on('error', () => {});
+  return pino({ base: { pid: process.pid }, timestamp: pino.stdTimeFunctions.isoTime }, destination);
+}
+
+export async function runDaemon(paths: Paths, entryFile: string): Promise<void> {
+  const log = openLog();
+  process.on('unhandledRejection', (error) => log.error({ err: error }, 'unhandled rejection'));
+  const database = openDatabase(`${paths.state}/berth.db`, log);
+  const services: Services = {
+    paths,
+    log,
+    config: new ConfigFile(paths.config),
+    events: new EventLog(database, log),
+    pacer: new Pacer(),
+    breadcrumbs: new Breadcrumbs(paths.state),
+  };
+  const keepers = new KeeperPool(paths, entryFile);
+  const registry = new Registry(services, keepers, new Records(database, log));
+
+  let stopping: Promise<void> | undefined;
+  async function stop(): Promise<void> {
+    await keepers.sayGoodbye();
+    api.close();
+    await sleep(LINGER_MS);
+    database.close();
+    rmSync(paths.socket, { force: true });
+    process.exit(0);
+  }
+  const requestStop = (): void => {
+    stopping ??= stop();
+  };
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, requestStop);
+
+  const api = new ApiServer({ services, registry, keepers, requestStop });
+  await registry.recover();
+  await api.listen();
+  log.info({ version: VERSION, socket: paths.socket }, 'daemon started');
+
+  setInterval(() => {
+    if (stopping) return;
+    keepHouse(registry, services);
+    if ((statSync(paths.log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) truncateSync(paths.log);
+    if (existsSync(paths.socket)) return;
+    // Nobody can reach a daemon whose socket was removed. Its keepers start another, if the installation is still there.
+    if (existsSync(paths.state)) ensurePrivateDirectory(paths.run);
+    process.exit(1);
+  }, TICK_MS);
+}

@@ -1,0 +1,59 @@
+// The daemon's SQLite file. It never holds output, input or environments.
+
+import { existsSync, renameSync } from 'node:fs';
+import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
+import type { Logger } from 'pino';
+import { BerthError, messageOf } from '../protocol/errors.ts';
+
+export type Database = DatabaseSyncInstance;
+
+/** The schema's version is the number of these that have run. A released one never changes. */
+const MIGRATIONS = [
+  `CREATE TABLE terminals (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+   CREATE TABLE events (
+     id INTEGER PRIMARY KEY, key TEXT UNIQUE, type TEXT NOT NULL, time TEXT NOT NULL, terminal TEXT, data TEXT NOT NULL
+   ) STRICT;`,
+];
+
+function migrate(database: Database, path: string): void {
+  const { user_version: version } = database.prepare('PRAGMA user_version').get() as { user_version: number };
+  if (version > MIGRATIONS.length) {
+    throw new BerthError('storage_failed', `${path} was written by a newer berth. Upgrade berth to use it.`);
+  }
+  database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+  for (const [index, migration] of MIGRATIONS.entries()) {
+    if (index >= version) database.exec(`BEGIN; ${migration} PRAGMA user_version = ${index + 1}; COMMIT`);
+  }
+  // Damage is better found now than by the first request.
+  database.exec('SELECT count(record) FROM terminals; SELECT max(id) FROM events');
+}
+
+function open(path: string): Database {
+  const database = new DatabaseSync(path);
+  try {
+    migrate(database, path);
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+/** A damaged file is set aside, not deleted. It must not keep people from their terminals, which the keepers describe. */
+export function openDatabase(path: string, log: Logger): Database {
+  try {
+    return open(path);
+  } catch (error) {
+    if (error instanceof BerthError) throw error;
+    if (!/malformed|not a database/.test(messageOf(error))) {
+      throw new BerthError(
+        'storage_failed',
+        `Cannot open ${path}: ${messageOf(error)}. Check its permissions and the free space.`,
+      );
+    }
+    const aside = `${path}.damaged-${Date.now()}`;
+    for (const suffix of ['', '-wal', '-shm']) if (existsSync(path + suffix)) renameSync(path + suffix, aside + suffix);
+    log.error({ err: error, aside }, 'the database is damaged, and was set aside');
+    return open(path);
+  }
+}

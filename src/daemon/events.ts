@@ -1,0 +1,53 @@
+// What happened, in order. The newest events are stored, so a listener can resume after a daemon restart.
+
+import { EventEmitter } from 'node:events';
+import type { Logger } from 'pino';
+import type { BerthEvent } from '../protocol/schemas.ts';
+import type { Database } from './database.ts';
+
+const KEPT_EVENTS = 10_000;
+const PRUNE_EVERY = 500;
+
+export type EventType =
+  | `terminal.${'opened' | 'exited' | 'lost' | 'restarted' | 'renamed' | 'resized' | 'removed' | 'screen_reset'}`
+  | `viewer.${'attached' | 'detached' | 'fell_behind'}`
+  | 'limit.refused';
+
+export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
+  lastId: number;
+  private readonly insert: ReturnType<Database['prepare']>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly log: Logger,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    this.lastId = (database.prepare('SELECT max(id) AS id FROM events').get() as { id: number | null }).id ?? 0;
+    this.insert = database.prepare('INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?)');
+  }
+
+  /** An event that comes from a terminal's log has its place there as `key`, so replay does not publish it again. */
+  publish(type: EventType, terminal: string | null, data: Record<string, unknown>, key: string | null = null): void {
+    const event = { id: this.lastId + 1, type, time: new Date().toISOString(), terminal, data };
+    try {
+      if (this.insert.run(event.id, key, type, event.time, terminal, JSON.stringify(data)).changes === 0) return;
+      if (event.id % PRUNE_EVERY === 0)
+        this.database.prepare('DELETE FROM events WHERE id <= ?').run(event.id - KEPT_EVENTS);
+    } catch (error) {
+      this.log.error({ err: error, type }, 'an event could not be stored');
+    }
+    this.lastId = event.id;
+    this.emit('event', event);
+  }
+
+  after(id: number): BerthEvent[] {
+    const rows = this.database
+      .prepare('SELECT id, type, time, terminal, data FROM events WHERE id > ? ORDER BY id')
+      .all(id);
+    return (rows as (Omit<BerthEvent, 'data'> & { data: string })[]).map((row) => ({
+      ...row,
+      data: JSON.parse(row.data),
+    }));
+  }
+}

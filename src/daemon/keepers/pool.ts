@@ -1,0 +1,114 @@
+// All keepers of this installation. New terminals go to one of the current version; any other serves its own until they are gone.
+
+import { randomBytes } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { readdirSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { startDetached, waysToOutlive } from '../../platform/detach.ts';
+import { isLocked } from '../../platform/lock.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import { type EntryPoint, type HeldTerminal, KEEPER_VERSION } from '../../protocol/keeper.ts';
+import type { Paths } from '../../protocol/paths.ts';
+import { STANDARD_PATH } from '../terminals/environment.ts';
+import { type KeeperFiles, KeeperLink } from './link.ts';
+
+/** How long the daemon's start waits for a keeper that is slow. Its terminals join whenever it answers. */
+const DISCOVERY_MS = 2000;
+const START_MS = 15_000;
+const GOODBYE_MS = 1000;
+
+/** Resolves when the keeper has answered or died, or after `ms`. */
+function settled(link: KeeperLink, ms: number): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms);
+    const done = (): void => resolve(clearTimeout(timer));
+    link.once('hello', done).once('dead', done);
+  });
+}
+
+export class KeeperPool extends EventEmitter<{ hello: [KeeperLink, HeldTerminal[]]; dead: [KeeperLink] }> {
+  readonly links = new Map<string, KeeperLink>();
+  private readonly daemonEntry: EntryPoint;
+
+  constructor(
+    private readonly paths: Paths,
+    private readonly daemonFile: string,
+  ) {
+    super();
+    const env = { ...paths.env, HOME: homedir(), PATH: STANDARD_PATH };
+    this.daemonEntry = { file: process.execPath, args: [...process.execArgv, daemonFile], env, log: paths.log };
+  }
+
+  async discover(): Promise<void> {
+    const ids = readdirSync(this.paths.state).flatMap((name) => /^keeper-(\w+)\.lock$/.exec(name)?.[1] ?? []);
+    await Promise.all(ids.map((id) => settled(this.link(id), DISCOVERY_MS)));
+  }
+
+  /** The keeper for a new terminal. Calls must not overlap. */
+  async current(): Promise<KeeperLink> {
+    const running = this.newest();
+    if (running) return running;
+    const id = randomBytes(4).toString('hex');
+    const { socket, lock } = this.filesOf(id);
+    const entry = { ...this.daemonEntry, args: [join(dirname(this.daemonFile), 'keeper.js'), socket, lock] };
+    for (const way of waysToOutlive(entry, `berth-keeper-${id}`)) {
+      let isStarting = true;
+      const stopWaiting = (): void => {
+        isStarting = false;
+      };
+      startDetached(way).once('error', stopWaiting).once('exit', stopWaiting);
+      const link = this.link(id, () => isStarting);
+      await settled(link, START_MS);
+      stopWaiting();
+      if (link.isReachable) return link;
+    }
+    throw new BerthError(
+      'launch_failed',
+      `A keeper could not be started. See ${this.paths.log}, and run berth doctor.`,
+    );
+  }
+
+  /** Lets go of keepers that hold nothing and will get nothing, which ends them. */
+  retireIdle(): void {
+    for (const link of this.links.values()) {
+      if (link === this.newest() || !link.isReachable || link.followers.size > 0) continue;
+      link.close();
+      this.links.delete(link.id);
+    }
+  }
+
+  async sayGoodbye(): Promise<void> {
+    const answers = Array.from(this.links.values(), (link) => link.call('goodbye', {}));
+    await Promise.race([Promise.allSettled(answers), new Promise((resolve) => setTimeout(resolve, GOODBYE_MS))]);
+    for (const link of this.links.values()) link.close();
+  }
+
+  /** For a forced shutdown. While its lock is held, the pid is the keeper's. */
+  killUnreachable(): void {
+    for (const link of this.links.values()) {
+      if (!link.isReachable && link.pid > 0 && isLocked(this.filesOf(link.id).lock)) process.kill(link.pid, 'SIGKILL');
+    }
+  }
+
+  private newest(): KeeperLink | undefined {
+    return [...this.links.values()].findLast((link) => link.isReachable && link.version === KEEPER_VERSION);
+  }
+
+  private filesOf(id: string): KeeperFiles {
+    return { socket: `${this.paths.run}/keeper-${id}.sock`, lock: `${this.paths.state}/keeper-${id}.lock` };
+  }
+
+  private link(id: string, isStarting?: () => boolean): KeeperLink {
+    const files = this.filesOf(id);
+    const link = new KeeperLink(id, files, this.daemonEntry, isStarting);
+    this.links.set(id, link);
+    link.on('hello', (terminals) => this.emit('hello', link, terminals));
+    link.on('dead', () => {
+      this.links.delete(id);
+      for (const path of Object.values(files)) rmSync(path, { force: true });
+      this.emit('dead', link);
+    });
+    return link;
+  }
+}

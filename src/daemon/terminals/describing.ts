@@ -1,0 +1,63 @@
+// A terminal as the API reports it. Nothing here wakes a parked one.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { processName, workingDirectoryOf } from '../../platform/processes.ts';
+import type { TtyFacts } from '../../protocol/keeper.ts';
+import type { TerminalInfo } from '../../protocol/schemas.ts';
+import { probe } from './ending.ts';
+import type { TerminalRecord } from './records.ts';
+import { LOCAL_HOST } from './registry.ts';
+import type { Terminal } from './terminal.ts';
+
+/** A list is not held up by a keeper that is slow, or by a long replay. */
+const PATIENCE_MS = 1000;
+
+/** From the exit, and from who has the tty's foreground. */
+function statusOf({ state, exit, shell, pid }: TerminalRecord, tty: TtyFacts | undefined): TerminalInfo['status'] {
+  const source = 'process';
+  if (state === 'lost') return { state: 'error', source, message: 'Its keeper died or the machine restarted' };
+  if (state === 'running')
+    return { state: shell && tty?.foregroundGroup === pid ? 'idle' : 'working', source, message: null };
+  if (exit?.code === 0) return { state: 'done', source, message: null };
+  return {
+    state: 'error',
+    source,
+    message: exit?.signal ? `Ended by ${exit.signal}` : `Exited with code ${exit?.code}`,
+  };
+}
+
+async function probeInTime(terminal: Terminal): Promise<TtyFacts | undefined | 'late'> {
+  if (!terminal.isRunning) return undefined;
+  const waiting = new AbortController();
+  const late = sleep(PATIENCE_MS, 'late' as const, waiting).catch(() => 'late' as const);
+  const facts = probe(terminal);
+  await Promise.race([terminal.pipeline?.replayed(), late]);
+  return Promise.race([facts, late]).finally(() => waiting.abort(null));
+}
+
+export async function describe(terminal: Terminal): Promise<TerminalInfo> {
+  const probed = await probeInTime(terminal);
+  const tty = probed === 'late' || !terminal.isRunning ? undefined : probed;
+  const { record, pipeline, audience, isRunning } = terminal;
+  const { id, name, workspace, profile, command, shell, state, pid, epoch, exit, createdAt, endedAt } = record;
+  const keeperReachable = probed !== 'late' && (pipeline?.link.isReachable ?? false);
+  const foregroundName = tty && processName(tty.foregroundGroup);
+  return {
+    ...{ id, name, host: LOCAL_HOST, workspace, profile, command, shell, state, pid, epoch, exit, createdAt, endedAt },
+    ...terminal.grid,
+    cwd: (tty && workingDirectoryOf(pid)) ?? record.cwd,
+    sequence: pipeline?.position ?? 0,
+    sizePolicy: audience.sizePolicy,
+    title: pipeline?.summary.title ?? '',
+    status: statusOf(record, tty),
+    controller: null,
+    viewers: audience.size,
+    keeperAlive: isRunning || pipeline !== undefined,
+    keeperReachable,
+    childAlive: isRunning && (tty !== undefined || !keeperReachable),
+    foreground: tty ? { pid: tty.foregroundGroup, name: foregroundName ?? '' } : null,
+    screenReset: pipeline?.summary.screenReset ?? false,
+    activeAt: new Date(terminal.activeAt).toISOString(),
+    killRequestedAt: record.kill?.requestedAt ?? null,
+  };
+}

@@ -1,0 +1,142 @@
+// Ending a launch and all that it started. The request is stamped first, so a daemon that dies midway finishes the job.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { cgroupMembers, removeCgroup } from '../../platform/marks.ts';
+import { listProcesses, type ProcessEntry } from '../../platform/processes.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import type { HeldTerminal, TtyFacts } from '../../protocol/keeper.ts';
+import type { KillRequest, ProcessInfo } from '../../protocol/schemas.ts';
+import { milliseconds } from '../config/file.ts';
+import { identify, processesOf, sparedAmong } from './ownership.ts';
+import type { KillStamp } from './records.ts';
+import type { Terminal } from './terminal.ts';
+
+const POLL_MS = 10;
+const MAX_POLL_MS = 100;
+/** After SIGKILL. A process that outlasts it is stuck in the kernel, or is not ours to signal. */
+const GIVE_UP_MS = 3000;
+/** For the last output to be parsed. */
+const DRAIN_MS = 10_000;
+
+export interface Ending {
+  ended: ProcessInfo[];
+  spared: ProcessInfo[];
+}
+
+const brief = ({ pid, name }: ProcessEntry): ProcessInfo => ({ pid, name });
+
+function signal({ pid }: ProcessEntry, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+    // A stopped process acts on nothing until it is continued.
+    process.kill(pid, 'SIGCONT');
+  } catch {
+    // It has gone, or is another user's. The next look at the table tells which.
+  }
+}
+
+export async function probe({ pipeline, isRunning }: Terminal): Promise<TtyFacts | undefined> {
+  const facts = isRunning && (await pipeline?.link.call('probe', { keys: [pipeline.key] }).catch(() => undefined));
+  return (facts && facts[0]) || undefined;
+}
+
+async function findOwned(terminal: Terminal, known: string[]): Promise<{ owned: ProcessEntry[]; tty?: TtyFacts }> {
+  const { pid, marker, cgroup } = terminal.record;
+  const table = await listProcesses();
+  const tty = await probe(terminal);
+  const members = cgroup ? cgroupMembers(cgroup) : [];
+  return { owned: processesOf(table, { pid, marker, cgroupMembers: members, known, isAlive: tty !== undefined }), tty };
+}
+
+/** What is left of a launch whose program has ended. */
+export async function survivorsOf(terminal: Terminal): Promise<ProcessInfo[]> {
+  if (terminal.isRunning) return [];
+  const { owned } = await findOwned(terminal, terminal.record.kill?.known ?? []);
+  return owned.map(brief);
+}
+
+function untilEnded(terminal: Terminal, ms: number): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      clearTimeout(timer);
+      terminal.off('ended', done);
+      resolve();
+    };
+    const timer = setTimeout(done, terminal.isRunning ? ms : 0);
+    terminal.on('ended', done);
+  });
+}
+
+/** Hangs up; after the grace sends SIGTERM, and after half as long again SIGKILL. The caller holds `lifecycle`. */
+export async function endLaunch(terminal: Terminal, request: KillRequest & { graceMs?: number }): Promise<Ending> {
+  const { record, services } = terminal;
+  const { grace, spare } = services.config.settings.kill;
+  const { keepDetached = false, graceMs = milliseconds(grace) } = request;
+  const requestedAt = record.kill?.requestedAt ?? new Date().toISOString();
+  let stamp: KillStamp = { requestedAt, keepDetached, known: record.kill?.known ?? [], isDone: false };
+  terminal.update({ kill: stamp });
+
+  const signalled = new Map<string, { entry: ProcessEntry; with: NodeJS.Signals }>();
+  const spared = new Map<string, ProcessEntry>();
+  const startedAt = performance.now();
+  for (let pause = POLL_MS; ; pause = Math.min(2 * pause, MAX_POLL_MS)) {
+    const { owned, tty } = await findOwned(terminal, stamp.known);
+    // Once it has been judged, a process keeps its verdict: losing its parent to this kill does not make it detached.
+    const mercy = { helpers: spare, keepDetached, foregroundGroup: tty?.foregroundGroup };
+    for (const entry of sparedAmong(owned, record.pid, mercy)) {
+      if (!stamp.known.includes(identify(entry))) spared.set(identify(entry), entry);
+    }
+    const doomed = owned.filter((entry) => !spared.has(identify(entry)));
+    if (doomed.length === 0) break;
+
+    const elapsed = performance.now() - startedAt;
+    if (elapsed > 1.5 * graceMs + GIVE_UP_MS) {
+      const names = doomed.map(({ name, pid }) => `${name} (pid ${pid})`).join(', ');
+      throw new BerthError(
+        'kill_failed',
+        `These would not end: ${names}. They may be another user's, or stuck in the kernel. berth keeps trying.`,
+      );
+    }
+    const known = [...new Set([...stamp.known, ...doomed.map(identify)])];
+    if (known.length > stamp.known.length) {
+      stamp = { ...stamp, known };
+      terminal.update({ kill: stamp });
+    }
+    const due = elapsed < graceMs ? 'SIGHUP' : elapsed < 1.5 * graceMs ? 'SIGTERM' : 'SIGKILL';
+    for (const entry of doomed) {
+      if (signalled.get(identify(entry))?.with !== due) signal(entry, due);
+      signalled.set(identify(entry), { entry, with: due });
+    }
+    await sleep(pause);
+  }
+
+  await untilEnded(terminal, DRAIN_MS);
+  if (terminal.isRunning) {
+    throw new BerthError(
+      'keeper_unreachable',
+      `The processes of ${record.name} have ended, but its keeper has yet to report the exit. Try again shortly.`,
+    );
+  }
+  if (record.cgroup) removeCgroup(record.cgroup);
+  terminal.update({ kill: { ...stamp, known: [], isDone: true } });
+  return {
+    ended: Array.from(signalled.values(), ({ entry }) => brief(entry)),
+    spared: Array.from(spared.values(), brief),
+  };
+}
+
+export function killTerminal(terminal: Terminal, request: KillRequest & { graceMs?: number }): Promise<Ending> {
+  return terminal.lifecycle.run(() => endLaunch(terminal, request));
+}
+
+/** For a launch whose opener went away before it was told of it. */
+export async function abandonLaunch({ pid, launch, cgroup }: HeldTerminal): Promise<void> {
+  const traces = {
+    pid,
+    marker: launch.marker,
+    cgroupMembers: cgroup ? cgroupMembers(cgroup) : [],
+    known: [],
+    isAlive: false,
+  };
+  for (const entry of processesOf(await listProcesses(), traces)) signal(entry, 'SIGKILL');
+}

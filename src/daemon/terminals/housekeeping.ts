@@ -1,0 +1,51 @@
+// What is done for terminals as time passes. Run once a second.
+
+import { milliseconds } from '../config/file.ts';
+import type { Services } from '../services.ts';
+import { killTerminal } from './ending.ts';
+import type { Registry } from './registry.ts';
+import type { Terminal } from './terminal.ts';
+
+/** An exited terminal will not change again, so it is parked as soon as nobody reads it. */
+const PARK_EXITED_MS = 1000;
+
+function park({ pipeline, isRunning, audience }: Terminal, { config }: Services): Promise<void> | undefined {
+  if (!pipeline || pipeline.isParked || pipeline.isBusy) return;
+  const restAfter = Math.min(
+    milliseconds(config.settings.park_after),
+    isRunning ? Number.POSITIVE_INFINITY : PARK_EXITED_MS,
+  );
+  return performance.now() - pipeline.usedAt >= restAfter ? pipeline.rest(audience.size > 0) : undefined;
+}
+
+/** Finishes a kill that failed or was interrupted, and ends a terminal past the user's idle timeout. */
+function end(terminal: Terminal, { config }: Services): Promise<unknown> | undefined {
+  const { kill } = terminal.record;
+  if (terminal.lifecycle.jobs > 0) return;
+  if (kill && !kill.isDone) return killTerminal(terminal, kill);
+  const isUnused = terminal.isRunning && terminal.pipeline && terminal.audience.size === 0;
+  const isIdle = isUnused && Date.now() - terminal.activeAt > milliseconds(config.settings.idle_timeout);
+  return isIdle ? killTerminal(terminal, {}) : undefined;
+}
+
+function expire(registry: Registry, { config }: Services): void {
+  const { exited_terminals: most, exited_retention: retention } = config.settings.limits;
+  const endedAt = ({ record }: Terminal): number => Date.parse(record.endedAt ?? '');
+  const ended = registry.all().filter(({ isRunning, lifecycle }) => !isRunning && lifecycle.jobs === 0);
+  for (const [index, terminal] of ended.sort((a, b) => endedAt(b) - endedAt(a)).entries()) {
+    if (index >= most || Date.now() - endedAt(terminal) > milliseconds(retention)) registry.remove(terminal);
+  }
+}
+
+export function keepHouse(registry: Registry, services: Services): void {
+  services.config.refresh();
+  for (const terminal of registry.all()) {
+    for (const chore of [park, end]) {
+      chore(terminal, services)?.catch((error) =>
+        services.log.warn({ err: error, terminal: terminal.record.id }, `${chore.name} failed`),
+      );
+    }
+  }
+  expire(registry, services);
+  if (registry.admissions.jobs === 0) registry.keepers.retireIdle();
+}

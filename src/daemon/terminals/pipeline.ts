@@ -1,0 +1,317 @@
+// One launch's screen, as a checkpoint plus the keeper's log after it. Following the log live, replaying it after
+// a crash and waking a parked terminal are all the same path through this class.
+
+import { EventEmitter } from 'node:events';
+import { KiB, MiB, toBytes } from '../../protocol/bytes.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import type { Grid } from '../../protocol/grid.ts';
+import type { HeldTerminal, LogEntry, ProgramExit } from '../../protocol/keeper.ts';
+import type { Theme } from '../../protocol/stream-schemas.ts';
+import { restoreScreen, saveScreen } from '../../screen/saved.ts';
+import { Screen, type ScreenOptions } from '../../screen/screen.ts';
+import { bytes } from '../config/file.ts';
+import type { KeeperLink } from '../keepers/link.ts';
+import { Serial } from '../serial.ts';
+import type { Services } from '../services.ts';
+import { Batch } from './batch.ts';
+import { packCheckpoint, type Summary, unpackCheckpoint } from './checkpoint.ts';
+import { Tail } from './tail.ts';
+
+/** More log than this is replaced by a checkpoint. It trades the keeper's memory and replay time against throughput. */
+const CHECKPOINT_BYTES = 8 * MiB;
+/** A checkpoint is also due before the keeper's own bound, which is twice the held output and this much more. */
+const KEEPER_SLACK_BYTES = 2 * MiB;
+/** No less than the keeper counts for an entry beyond its bytes. */
+const ENTRY_OVERHEAD = 400;
+const REPORT_BYTES = 32 * KiB;
+/** Replay is tracked by blocks of this size. A step can reach from one into the next. */
+const BLOCK_BYTES = 4 * KiB;
+
+interface PipelineEvents {
+  output: [Batch, Screen];
+  /** The screen has changed in a way that output does not tell. */
+  repaint: [cause: 'resize' | 'reset'];
+  exit: [ProgramExit];
+  /** The position has moved, or the pipeline has closed. */
+  progress: [];
+}
+
+/** Follows the output at the pipeline's own pace, so it never falls behind. */
+export type Observer = (output: Uint8Array, grid: Grid) => Generator<void, void>;
+
+export class Pipeline extends EventEmitter<PipelineEvents> {
+  readonly key: string;
+  /** How far the log has been parsed. */
+  position: number;
+  summary: Summary;
+  tail = new Tail();
+  exit: ProgramExit | undefined;
+  isClosed = false;
+  /** When the screen was last needed, by `performance.now()`. */
+  usedAt = performance.now();
+  readonly observers = new Set<Observer>();
+
+  private screen: Screen | undefined;
+  private readonly serial = new Serial();
+  private readonly inbox: { entry: LogEntry; body: Uint8Array; end: number }[] = [];
+  private received: number;
+  private readonly replayEnd: number;
+  private checkpointed: { position: number; isCompact: boolean };
+  private isPumping = false;
+  private skipUntil = 0;
+  private unreported = 0;
+  private uncheckpointed = 0;
+  private batch = new Batch();
+  private replies = '';
+
+  constructor(
+    private readonly services: Services,
+    readonly link: KeeperLink,
+    readonly held: HeldTerminal,
+    private readonly theme: () => Theme,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    const { key, checkpoint, launch, end, exit } = held;
+    this.key = key;
+    this.position = this.received = checkpoint?.position ?? 0;
+    this.checkpointed = { position: this.position, isCompact: true };
+    this.replayEnd = end;
+    const fresh = {
+      grid: { cols: launch.cols, rows: launch.rows },
+      title: '',
+      activeAt: Date.now(),
+      screenReset: false,
+    };
+    this.summary = { ...fresh, ...(checkpoint?.summary as Summary | undefined) };
+    if (exit && this.position === end) this.exit = exit;
+  }
+
+  get isParked(): boolean {
+    return !this.screen;
+  }
+
+  get hasBacklog(): boolean {
+    return this.inbox.length > 0;
+  }
+
+  get isBusy(): boolean {
+    return this.serial.jobs > 0 || this.isPumping || this.observers.size > 0;
+  }
+
+  /** Also after the connection to the keeper was made again. */
+  follow(): void {
+    this.link.followers.set(this.key, (entry, body) => this.receive(entry, body));
+    this.link.send('follow', { key: this.key, from: this.received });
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.link.followers.delete(this.key);
+    this.link.send('release', { key: this.key });
+    this.inbox.length = 0;
+    this.emit('progress');
+    void this.serial.run(() => this.dropScreen());
+  }
+
+  /** Resolves once `isReached` holds or nothing more can happen. */
+  until(isReached: () => boolean): Promise<void> {
+    return new Promise((resolve) => {
+      const check = (): void => {
+        if (!this.isClosed && !this.exit && !isReached()) return;
+        this.off('progress', check);
+        resolve();
+      };
+      this.on('progress', check);
+      check();
+    });
+  }
+
+  /** What the keeper had when this daemon came is the past: nobody is shown it happening. */
+  replayed(): Promise<void> {
+    return this.until(() => this.position >= this.replayEnd);
+  }
+
+  /** The screen stands still at `position` while the job runs. */
+  async withScreen<T>(job: (screen: Screen) => Generator<void, T>): Promise<T> {
+    await this.replayed();
+    return this.serial.run(async () => this.services.pacer.run(job(await this.wake())));
+  }
+
+  /** Leaves the keeper a compact checkpoint and, unless someone is looking, drops the emulator. */
+  rest(keepScreen: boolean): Promise<void> {
+    return this.serial.run(async () => {
+      if (!this.screen || this.isClosed) return;
+      const { position, isCompact } = this.checkpointed;
+      if (position < this.position || !isCompact) await this.checkpoint(this.screen, true);
+      if (!keepScreen && this.inbox.length === 0) this.dropScreen();
+    });
+  }
+
+  private receive(entry: LogEntry, body: Uint8Array): void {
+    this.received = entry.position + (entry.type === 'output' ? body.length : 1);
+    this.inbox.push({ entry, body, end: this.received });
+    if (!this.isPumping) void this.pump();
+  }
+
+  private async pump(): Promise<void> {
+    this.isPumping = true;
+    while (this.inbox.length > 0) {
+      try {
+        await this.serial.run(() => this.takeSlice());
+      } catch (error) {
+        // The keeper did not give the checkpoint. It is slow, or this pipeline is about to be closed.
+        if (!(error instanceof BerthError)) this.services.log.error({ err: error, key: this.key }, 'parsing failed');
+        await new Promise((resolve) => setTimeout(resolve, 250));
+      }
+      if (this.inbox.length > 0) await this.services.pacer.turn();
+    }
+    this.isPumping = false;
+  }
+
+  private async takeSlice(): Promise<void> {
+    const { pacer, breadcrumbs, config } = this.services;
+    let screen = this.screen ?? (await this.wake());
+    const until = pacer.allowance();
+    this.usedAt = performance.now();
+    try {
+      do await this.takeEntry(screen, until);
+      while (this.inbox.length > 0 && performance.now() < until);
+    } catch (error) {
+      breadcrumbs.leave();
+      screen = this.resetScreen(error);
+      this.skipUntil = this.position + 2 * BLOCK_BYTES;
+      this.uncheckpointed = Number.POSITIVE_INFINITY;
+    }
+    this.summary.title = screen.settings.title.text;
+    this.emit('progress');
+    if (this.unreported >= REPORT_BYTES) {
+      this.link.send('consumed', { key: this.key, position: this.position });
+      this.unreported = 0;
+    }
+    const due = Math.min(CHECKPOINT_BYTES, bytes(config.settings.limits.held_output) + KEEPER_SLACK_BYTES);
+    if (this.uncheckpointed >= due && this.position >= Math.min(this.skipUntil, this.received))
+      await this.checkpoint(screen, false);
+  }
+
+  /** Output may take several turns. */
+  private async takeEntry(screen: Screen, until: number): Promise<void> {
+    const [next] = this.inbox;
+    if (!next) return;
+    const { entry, body, end } = next;
+    const before = this.position;
+    if (entry.type === 'output') await this.parse(screen, entry, body, until);
+    else {
+      // Whatever comes of it, it is not tried again.
+      this.position = end;
+      if (entry.type === 'resize') await this.resize(screen, { cols: entry.cols, rows: entry.rows });
+      if (entry.type === 'exit') this.exit = { code: entry.code, signal: entry.signal };
+    }
+    const cost = this.position - before + ENTRY_OVERHEAD;
+    this.unreported += cost;
+    this.uncheckpointed += cost;
+    if (this.position >= end) this.inbox.shift();
+    if (this.exit) this.emit('exit', this.exit);
+  }
+
+  private async parse(screen: Screen, entry: LogEntry, body: Uint8Array, until: number): Promise<void> {
+    const { breadcrumbs, pacer } = this.services;
+    const cursor = { x: screen.emulator.x, y: screen.emulator.y };
+    const end = entry.position + body.length;
+    this.position = Math.max(this.position, Math.min(this.skipUntil, end));
+    while (this.position < end) {
+      if (this.position < this.replayEnd) breadcrumbs.enter(`${this.key}@${Math.floor(this.position / BLOCK_BYTES)}`);
+      this.position = entry.position + screen.step(body, this.position - entry.position);
+      if (this.replies) this.link.send('reply', { key: this.key, position: this.position }, toBytes(this.replies));
+      this.replies = '';
+      if (performance.now() >= until) break;
+    }
+    breadcrumbs.leave();
+    this.summary.activeAt = entry.time;
+
+    const { batch } = this;
+    this.batch = new Batch();
+    // Even with nothing to show, so that viewers' sequence keeps up.
+    this.emit('output', batch, screen);
+    const drawn = batch.bytes('drawing');
+    if (drawn.length > 0) this.tail.add({ end: this.position, cursor, bytes: drawn });
+    for (const observe of this.observers) await pacer.run(observe(drawn, screen.grid));
+  }
+
+  private async resize(screen: Screen, grid: Grid): Promise<void> {
+    const { breadcrumbs, pacer } = this.services;
+    const steps = screen.resize(grid);
+    try {
+      await pacer.run(
+        this.position <= this.replayEnd ? breadcrumbs.follow(`${this.key}@${this.position}`, steps) : steps,
+      );
+    } finally {
+      this.summary.grid = grid;
+    }
+    this.emit('repaint', 'resize');
+  }
+
+  private async checkpoint(screen: Screen, isCompact: boolean): Promise<void> {
+    const { key, position, summary, tail } = this;
+    const packed = await packCheckpoint({ screen: await this.services.pacer.run(saveScreen(screen)), tail }, isCompact);
+    const stored = this.link.call('putCheckpoint', { key, position, summary }, packed);
+    // The emulator may be dropped only once the keeper has what replaces it. A flood need not wait for that.
+    if (isCompact) await stored;
+    else stored.catch(() => {});
+    this.checkpointed = { position, isCompact };
+    this.uncheckpointed = 0;
+  }
+
+  private async wake(): Promise<Screen> {
+    const { pacer, breadcrumbs } = this.services;
+    if (this.isClosed)
+      throw new BerthError('terminal_lost', "The terminal's screen is gone. Use restart to start it anew.");
+    this.usedAt = performance.now();
+    if (this.screen) return this.screen;
+    if (this.position === 0) return this.use(new Screen(this.summary.grid, this.screenOptions()));
+    const { body } = await this.link.exchange('getCheckpoint', { key: this.key });
+    try {
+      const { screen, tail } = await unpackCheckpoint(body);
+      this.tail = tail;
+      const steps = restoreScreen(screen, this.screenOptions());
+      return this.use(await pacer.run(breadcrumbs.follow(`${this.key}=${this.position}`, steps)));
+    } catch (error) {
+      return this.resetScreen(error);
+    }
+  }
+
+  private resetScreen(cause: unknown): Screen {
+    this.services.log.error({ err: cause, key: this.key, position: this.position }, 'a screen was reset');
+    this.dropScreen();
+    this.summary.screenReset = true;
+    this.checkpointed.isCompact = false;
+    const screen = this.use(new Screen(this.summary.grid, this.screenOptions()));
+    this.emit('repaint', 'reset');
+    return screen;
+  }
+
+  private screenOptions(): ScreenOptions {
+    const { scrollback, limits } = this.services.config.settings;
+    return { scrollback, maxStringBytes: bytes(limits.escape_string) };
+  }
+
+  private use(screen: Screen): Screen {
+    screen.listener = {
+      output: (output, kind) => this.batch.add(output, kind),
+      reply: (sequences) => {
+        this.replies += sequences;
+      },
+      theme: this.theme,
+      allowsClipboard: () => this.services.config.settings.clipboard,
+    };
+    this.screen = screen;
+    return screen;
+  }
+
+  private dropScreen(): void {
+    this.screen?.emulator.dispose();
+    this.screen = undefined;
+    this.tail = new Tail(this.position);
+    this.batch = new Batch();
+  }
+}

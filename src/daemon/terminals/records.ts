@@ -1,0 +1,79 @@
+// What is stored about a terminal: enough to list it and start it anew after a reboot. Never its environment.
+
+import type { Logger } from 'pino';
+import type { Grid } from '../../protocol/grid.ts';
+import type { Exit, SizePolicy, TerminalInfo } from '../../protocol/schemas.ts';
+import type { Database } from '../database.ts';
+
+/** What stays the same from one launch to the next, but for a rename. */
+export interface Identity {
+  id: string;
+  name: string;
+  workspace: string;
+  profile: string;
+  cwd: string;
+  command: string[];
+  shell: boolean;
+  context: Record<string, string>;
+  sizePolicy: SizePolicy | null;
+  requestId: string | null;
+  createdAt: string;
+}
+
+/** A keeper is given this with each launch, so a terminal is found again even if its row was never written. */
+export interface Label extends Identity {
+  epoch: number;
+}
+
+export interface KillStamp {
+  requestedAt: string;
+  keepDetached: boolean;
+  /** Processes seen to belong to the launch, as `pid@startTime`. */
+  known: string[];
+  isDone: boolean;
+}
+
+export interface TerminalRecord extends Label {
+  keeper: string;
+  pid: number;
+  marker: number;
+  cgroup: string | null;
+  grid: Grid;
+  state: TerminalInfo['state'];
+  exit: Exit | null;
+  endedAt: string | null;
+  kill: KillStamp | null;
+}
+
+/** A failed write is logged and nothing more: a full disk must not keep anyone from the shell that would free it. */
+export class Records {
+  constructor(
+    private readonly database: Database,
+    private readonly log: Logger,
+  ) {}
+
+  all(): TerminalRecord[] {
+    const rows = this.database.prepare('SELECT record FROM terminals ORDER BY rowid').all() as { record: string }[];
+    return rows.map(({ record }) => JSON.parse(record));
+  }
+
+  save(record: TerminalRecord): void {
+    this.write(
+      'INSERT INTO terminals VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record',
+      record.id,
+      JSON.stringify(record),
+    );
+  }
+
+  delete(id: string): void {
+    this.write('DELETE FROM terminals WHERE id = ?', id);
+  }
+
+  private write(sql: string, ...values: string[]): void {
+    try {
+      this.database.prepare(sql).run(...values);
+    } catch (error) {
+      this.log.error({ err: error, terminal: values[0] }, 'a terminal could not be stored');
+    }
+  }
+}

@@ -1,0 +1,130 @@
+// Every terminal of this host: finding them, and bringing the stored ones together with what the keepers hold.
+
+import { BerthError } from '../../protocol/errors.ts';
+import type { HeldTerminal } from '../../protocol/keeper.ts';
+import type { KeeperLink } from '../keepers/link.ts';
+import type { KeeperPool } from '../keepers/pool.ts';
+import { Serial } from '../serial.ts';
+import type { Services } from '../services.ts';
+import { removeAgentLink } from './agent-link.ts';
+import type { Label, Records, TerminalRecord } from './records.ts';
+import { launchKey, Terminal } from './terminal.ts';
+
+export const LOCAL_HOST = 'local';
+
+export class Registry {
+  /** Whatever takes a name or a place under a limit goes through here. */
+  readonly admissions = new Serial();
+  private readonly terminals = new Map<string, Terminal>();
+
+  constructor(
+    readonly services: Services,
+    readonly keepers: KeeperPool,
+    private readonly records: Records,
+  ) {}
+
+  async recover(): Promise<void> {
+    for (const record of this.records.all())
+      this.terminals.set(record.id, new Terminal(this.services, this.records, record));
+    this.keepers.on('hello', (link, held) => this.reconcile(link, held));
+    this.keepers.on('dead', (link) => this.loseAll(({ record }) => record.keeper === link.id));
+    await this.keepers.discover();
+    this.loseAll(({ record }) => !this.keepers.links.has(record.keeper));
+  }
+
+  /** Oldest first. */
+  all(): Terminal[] {
+    return [...this.terminals.values()];
+  }
+
+  running(): Terminal[] {
+    return this.all().filter((terminal) => terminal.isRunning);
+  }
+
+  runningNamed(name: string): Terminal | undefined {
+    return this.running().find(({ record }) => record.name === name);
+  }
+
+  /** By id, name or `host/name`. A name means the running terminal, else the newest that had it. */
+  find(reference: string): Terminal {
+    const name = reference.startsWith(`${LOCAL_HOST}/`) ? reference.slice(LOCAL_HOST.length + 1) : reference;
+    const found =
+      this.terminals.get(name) ?? this.runningNamed(name) ?? this.all().findLast(({ record }) => record.name === name);
+    if (found) return found;
+    throw new BerthError(
+      'terminal_not_found',
+      `There is no terminal "${reference}". See which there are with: berth list`,
+    );
+  }
+
+  assertNameFree(name: string, claimant?: Terminal): void {
+    const holder = this.terminals.get(name) ?? this.runningNamed(name);
+    if (!holder || holder === claimant) return;
+    const { id, command } = holder.record;
+    throw new BerthError(
+      'name_taken',
+      `"${name}" is taken by ${id}, which runs ${command[0]}. Choose another name, or kill that one.`,
+    );
+  }
+
+  rename(terminal: Terminal, name: string): Promise<void> {
+    return this.admissions.run(() => {
+      const { id, name: before } = terminal.record;
+      this.assertNameFree(name, terminal);
+      terminal.update({ name });
+      if (name !== before) this.services.events.publish('terminal.renamed', id, { name, before });
+    });
+  }
+
+  /** Takes on a launch that a keeper holds: a terminal's first, or its next. */
+  adopt(link: KeeperLink, held: HeldTerminal): Terminal {
+    const { pid, cgroup, launch, key } = held;
+    const label = held.label as Label;
+    const record: TerminalRecord = {
+      ...label,
+      ...{ keeper: link.id, pid, marker: launch.marker, cgroup, grid: { cols: launch.cols, rows: launch.rows } },
+      ...{ state: 'running', exit: null, endedAt: null, kill: null },
+    };
+    const terminal = this.terminals.get(label.id) ?? new Terminal(this.services, this.records, record);
+    const { id, name, epoch, workspace } = record;
+    this.terminals.set(id, terminal);
+    this.services.events.publish(
+      epoch === 1 ? 'terminal.opened' : 'terminal.restarted',
+      id,
+      { name, epoch, workspace },
+      `start ${key}`,
+    );
+    terminal.update(record);
+    terminal.bind(link, held);
+    return terminal;
+  }
+
+  /** Forgets a terminal that has ended, and frees its screen. */
+  remove(terminal: Terminal): void {
+    const { id, name } = terminal.record;
+    if (terminal.isRunning)
+      throw new BerthError('terminal_running', `${name} is still running. End it first with: berth kill ${id}`);
+    if (!this.terminals.delete(id)) return;
+    terminal.lose();
+    this.records.delete(id);
+    removeAgentLink(this.services.paths, id);
+    this.services.events.publish('terminal.removed', id, { name });
+  }
+
+  /** The keeper is right about what exists: a daemon may have died between a launch and its row, or the reverse. */
+  private reconcile(link: KeeperLink, held: HeldTerminal[]): void {
+    for (const one of held) {
+      const { id, epoch } = one.label as Label;
+      const terminal = this.terminals.get(id);
+      if (!terminal || terminal.record.epoch < epoch) this.adopt(link, one);
+      else if (terminal.record.epoch === epoch) terminal.bind(link, one);
+      else link.send('release', { key: one.key });
+    }
+    const keys = new Set(held.map(({ key }) => key));
+    this.loseAll(({ record }) => record.keeper === link.id && !keys.has(launchKey(record)));
+  }
+
+  private loseAll(isLost: (terminal: Terminal) => boolean): void {
+    for (const terminal of this.all().filter(isLost)) terminal.lose();
+  }
+}

@@ -1,0 +1,45 @@
+// Coalesces a terminal's resizes: one at a time goes through the log, and only the newest wish follows it.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Grid, sameGrid } from '../../protocol/grid.ts';
+import type { Terminal } from './terminal.ts';
+
+/** A window being dragged asks far more often than a program can redraw. */
+const PAUSE_MS = 25;
+
+export class Resizer {
+  private wanted: Grid | undefined;
+  private working: Promise<void> | undefined;
+
+  constructor(private readonly terminal: Terminal) {}
+
+  /** Whether the grid is about to become this. */
+  isHeadingFor(grid: Grid): boolean {
+    return this.wanted !== undefined && sameGrid(this.wanted, grid) && !sameGrid(this.terminal.grid, grid);
+  }
+
+  /** Resolves once the screen has this grid, or one that was asked for later. */
+  request(grid: Grid): Promise<void> {
+    this.wanted = grid;
+    this.working ??= this.work();
+    return this.working;
+  }
+
+  private async work(): Promise<void> {
+    const { terminal } = this;
+    try {
+      await Promise.resolve();
+      await terminal.running().replayed();
+      while (this.wanted && !sameGrid(this.wanted, terminal.grid)) {
+        const grid = this.wanted;
+        const pipeline = terminal.running();
+        await pipeline.link.call('resize', { key: pipeline.key, ...grid });
+        await pipeline.until(() => sameGrid(pipeline.summary.grid, grid));
+        await sleep(PAUSE_MS);
+      }
+    } finally {
+      this.wanted = this.working = undefined;
+      terminal.audience.refresh();
+    }
+  }
+}

@@ -1,0 +1,146 @@
+// A terminal through all its launches: its record, the pipeline of the current launch, and its viewers.
+
+import { EventEmitter } from 'node:events';
+import { constants } from 'node:os';
+import { BerthError } from '../../protocol/errors.ts';
+import type { Grid } from '../../protocol/grid.ts';
+import type { HeldTerminal, ProgramExit } from '../../protocol/keeper.ts';
+import type { Exit } from '../../protocol/schemas.ts';
+import type { KeeperLink } from '../keepers/link.ts';
+import { Serial } from '../serial.ts';
+import type { Services } from '../services.ts';
+import { Audience } from '../viewers/audience.ts';
+import { Pipeline } from './pipeline.ts';
+import type { Records, TerminalRecord } from './records.ts';
+import { Resizer } from './resizer.ts';
+
+export const UNKNOWN_EXIT: Exit = { cause: 'unknown', code: null, signal: null };
+
+function describeExit({ code, signal }: ProgramExit): Exit {
+  if (signal === 0) return { cause: 'exited', code, signal: null };
+  const name = Object.entries(constants.signals).find(([, number]) => number === signal)?.[0];
+  return { cause: 'signaled', code: null, signal: name ?? `SIG${signal}` };
+}
+
+export function launchKey({ id, epoch }: { id: string; epoch: number }): string {
+  return `${id}.${epoch}`;
+}
+
+export class Terminal extends EventEmitter<{ ended: [] }> {
+  /** Undefined while its keeper has not answered, and once that is dead. */
+  pipeline: Pipeline | undefined;
+  readonly audience: Audience;
+  readonly resizer: Resizer;
+  /** Killing, restarting and removing. */
+  readonly lifecycle = new Serial();
+  /** Scripted input, so that two writes do not interleave. */
+  readonly senders = new Serial();
+  /** While this is set, an exit is not the end for viewers. */
+  isRestarting = false;
+  typedAt = 0;
+
+  constructor(
+    readonly services: Services,
+    private readonly records: Records,
+    public record: TerminalRecord,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    this.audience = new Audience(this);
+    this.resizer = new Resizer(this);
+  }
+
+  get isRunning(): boolean {
+    return this.record.state === 'running';
+  }
+
+  get grid(): Grid {
+    return this.pipeline?.summary.grid ?? this.record.grid;
+  }
+
+  get activeAt(): number {
+    return Math.max(
+      this.typedAt,
+      this.pipeline?.summary.activeAt ?? Date.parse(this.record.endedAt ?? this.record.createdAt),
+    );
+  }
+
+  update(changes: Partial<TerminalRecord>): void {
+    this.record = { ...this.record, ...changes };
+    this.records.save(this.record);
+  }
+
+  /** The pipeline, if the screen can still be read. */
+  readable(): Pipeline {
+    const { pipeline, record } = this;
+    if (pipeline) return pipeline;
+    if (this.isRunning) {
+      throw new BerthError(
+        'keeper_unreachable',
+        `The keeper of ${record.name} is alive but not answering. Try again shortly.`,
+      );
+    }
+    throw this.lostError();
+  }
+
+  lostError(): BerthError {
+    const { name, id } = this.record;
+    const cause = 'its keeper died or the machine restarted';
+    return new BerthError(
+      'terminal_lost',
+      `The screen of ${name} is lost: ${cause}. Start it anew with: berth restart ${id}`,
+    );
+  }
+
+  /** The pipeline, if the program still runs. */
+  running(): Pipeline {
+    if (this.record.state === 'exited') throw this.exitedError();
+    return this.readable();
+  }
+
+  exitedError(): BerthError {
+    const { name, id } = this.record;
+    return new BerthError(
+      'terminal_exited',
+      `${name} has exited. It can still be read; start it anew with: berth restart ${id}`,
+    );
+  }
+
+  bind(link: KeeperLink, held: HeldTerminal): void {
+    if (this.pipeline?.key === held.key) return this.pipeline.follow();
+    const previous = this.pipeline;
+    previous?.close();
+    const pipeline = new Pipeline(this.services, link, held, () => this.audience.theme());
+    this.pipeline = pipeline;
+    pipeline.on('output', (batch, screen) => this.audience.show(batch, screen));
+    pipeline.on('repaint', (cause) => this.repainted(pipeline, cause));
+    pipeline.on('exit', (exit) => pipeline === this.pipeline && this.end('exited', describeExit(exit)));
+    pipeline.follow();
+    if (pipeline.exit) this.end('exited', describeExit(pipeline.exit));
+    this.audience.bound(previous !== undefined || this.isRestarting);
+  }
+
+  /** Its keeper is dead. */
+  lose(): void {
+    this.pipeline?.close();
+    this.pipeline = undefined;
+    this.end('lost', UNKNOWN_EXIT);
+    this.audience.refresh();
+  }
+
+  private repainted({ key, position, summary }: Pipeline, cause: 'resize' | 'reset'): void {
+    const type = cause === 'resize' ? 'terminal.resized' : 'terminal.screen_reset';
+    this.update({ grid: summary.grid });
+    this.services.events.publish(type, this.record.id, { ...summary.grid }, `${type} ${key}@${position}`);
+    this.audience.repaint();
+  }
+
+  private end(state: 'exited' | 'lost', exit: Exit): void {
+    if (!this.isRunning) return;
+    const { id, name, epoch } = this.record;
+    this.services.events.publish(`terminal.${state}`, id, { name, epoch, exit }, `end ${launchKey(this.record)}`);
+    this.update({ state, exit, endedAt: new Date().toISOString() });
+    this.audience.refresh();
+    this.emit('ended');
+  }
+}

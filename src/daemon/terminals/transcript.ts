@@ -1,0 +1,87 @@
+// A second screen for one reader. Begun blank, it shows what the output since some point says by itself:
+// a progress bar once, and nothing of what was there before.
+
+import { toBytes } from '../../protocol/bytes.ts';
+import { type Grid, sameGrid } from '../../protocol/grid.ts';
+import { moveTo } from '../../screen/ansi.ts';
+import { Screen } from '../../screen/screen.ts';
+import type { Point } from '../../screen/state.ts';
+import { readAllLines, readLines } from '../../screen/text.ts';
+import type { Piece } from './tail.ts';
+
+/** Lines are collected before this many have scrolled, which leaves room for those of one more step. */
+const COLLECT_LINES = 256;
+const SCROLLBACK = 8192;
+/** A line that goes on wrapping is given in parts of about this length. */
+const MAX_LINE_LENGTH = 65_536;
+
+export class Transcript {
+  private readonly screen: Screen;
+  /** Lines that have scrolled off and not been taken. The last may go on in the next row. */
+  private scrolled: string[] = [];
+  private collectedTop = 0;
+
+  constructor(
+    grid: Grid,
+    private readonly ansi = false,
+  ) {
+    this.screen = new Screen(grid, { scrollback: SCROLLBACK });
+  }
+
+  *startAt(cursor: Point, pieces: Piece[]): Generator<void, void> {
+    const { x, y } = pieces[0]?.cursor ?? cursor;
+    yield* this.add(toBytes(moveTo(x, y)), this.screen.grid);
+    for (const { bytes } of pieces) yield* this.add(bytes, this.screen.grid);
+  }
+
+  *add(output: Uint8Array, grid: Grid): Generator<void, void> {
+    const { screen } = this;
+    if (!sameGrid(grid, screen.grid)) {
+      yield* this.collect();
+      yield* screen.resize(grid);
+    }
+    for (const _ of screen.feed(output)) {
+      if (screen.emulator.top - this.collectedTop >= COLLECT_LINES) yield* this.collect();
+      yield;
+    }
+  }
+
+  /** The lines that have scrolled off since the last call, and then those on screen. */
+  *take(): Generator<void, string[]> {
+    yield* this.collect();
+    const { emulator } = this.screen;
+    const lines = this.scrolled;
+    this.scrolled = emulator.isWrapped('primary', 0) ? lines.slice(-1) : [];
+    return this.join(lines, yield* readAllLines(emulator, this.ansi, 0), emulator.isWrapped('primary', 0));
+  }
+
+  /** Like `take`, but without a primary screen that a full-screen program hides. */
+  *takeShown(): Generator<void, string[]> {
+    const { emulator } = this.screen;
+    if (emulator.active === 'primary') return yield* this.take();
+    yield* this.collect();
+    return this.scrolled.splice(0).concat(yield* readLines(emulator, 'alternate', 0, emulator.rows, { join: true }));
+  }
+
+  dispose(): void {
+    this.screen.emulator.dispose();
+  }
+
+  private *collect(): Generator<void, void> {
+    const { emulator } = this.screen;
+    const count = Math.min(emulator.top - this.collectedTop, emulator.historyLength);
+    this.collectedTop = emulator.top;
+    if (count === 0) return;
+    const lines = yield* readLines(emulator, 'primary', -count, 0, { ansi: this.ansi, join: true });
+    this.scrolled = this.join(this.scrolled, lines, emulator.isWrapped('primary', -count));
+  }
+
+  /** Adds to `above` in place. */
+  private join(above: string[], below: string[], isWrapped: boolean): string[] {
+    const last = above.at(-1);
+    const joins = isWrapped && last !== undefined && last.length < MAX_LINE_LENGTH;
+    if (joins) above[above.length - 1] = last + (below.shift() ?? '');
+    for (const line of below) above.push(line);
+    return above;
+  }
+}

@@ -1,0 +1,147 @@
+// `wait`: for text, for quiet, for the exit, for a prompt or for a status.
+
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MiB } from '../../protocol/bytes.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import type { Grid } from '../../protocol/grid.ts';
+import type { Waited, WaitRequest } from '../../protocol/schemas.ts';
+import { snapshot } from '../../screen/snapshot.ts';
+import { trimBlanks } from '../../screen/text.ts';
+import { describe } from './describing.ts';
+import { probe } from './ending.ts';
+import { Pattern, tooSlow } from './pattern.ts';
+import { transcribeSince } from './reading.ts';
+import type { Terminal } from './terminal.ts';
+import { Transcript } from './transcript.ts';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const POLL_MS = 50;
+/** A shell that has the foreground and has been quiet for this long is taken to be at its prompt. */
+const PROMPT_QUIET_MS = 200;
+/** Each costs a second screen. */
+const MAX_TEXT_WAITS = 32;
+const MAX_UNMATCHED_LENGTH = 16 * MiB;
+
+/** With and without blanks at the ends of lines, so that both `done$` and `\$ $` find what they mean. */
+function spellings(lines: string[]): string[] {
+  return [...new Set([lines.map(trimBlanks).join('\n'), lines.join('\n')])];
+}
+
+async function untilText(
+  terminal: Terminal,
+  source: string,
+  since: number | undefined,
+  signal: AbortSignal,
+): Promise<string> {
+  const pipeline = terminal.readable();
+  const pattern = new Pattern(source);
+  let transcript: Transcript | undefined;
+  const unmatched: string[] = [];
+  let unmatchedLength = 0;
+
+  function offer(lines: string[]): void {
+    for (const text of spellings(lines)) {
+      unmatchedLength += text.length;
+      if (unmatchedLength <= MAX_UNMATCHED_LENGTH) unmatched.push(text);
+    }
+  }
+  function* observe(output: Uint8Array, grid: Grid): Generator<void, void> {
+    if (!transcript || output.length === 0) return;
+    yield* transcript.add(output, grid);
+    offer(yield* since === undefined ? transcript.takeShown() : transcript.take());
+  }
+
+  try {
+    await pipeline.withScreen(function* (screen) {
+      const { grid } = screen;
+      if (pipeline.observers.size >= MAX_TEXT_WAITS) {
+        throw new BerthError(
+          'limit_reached',
+          `${MAX_TEXT_WAITS} waits for text are already open on this terminal. Let one end first.`,
+        );
+      }
+      if (since === undefined) {
+        transcript = new Transcript(grid);
+        yield* transcript.add(yield* snapshot(screen, 0), grid);
+        offer(yield* transcript.takeShown());
+      } else {
+        ({ transcript } = yield* transcribeSince(pipeline, screen, since));
+        offer(yield* transcript.take());
+      }
+      pipeline.observers.add(observe);
+    });
+    for (;;) {
+      signal.throwIfAborted();
+      if (unmatchedLength > MAX_UNMATCHED_LENGTH) throw tooSlow();
+      if (unmatched.length > 0) {
+        unmatchedLength = 0;
+        const match = (await pattern.match(unmatched.splice(0))).find((found) => found !== null);
+        if (match !== undefined) return match;
+      } else if (pipeline.exit || pipeline.isClosed) {
+        throw new BerthError(
+          'terminal_exited',
+          `${terminal.record.name} ended without showing /${source}/. See what it showed with: berth read`,
+        );
+      } else await once(pipeline, 'progress', { signal });
+    }
+  } finally {
+    pipeline.observers.delete(observe);
+    pattern.dispose();
+  }
+}
+
+async function untilIdle(terminal: Terminal, idleMs: number, signal: AbortSignal): Promise<void> {
+  const startedAt = Date.now();
+  await terminal.readable().replayed();
+  for (;;) {
+    const left = Math.max(startedAt, terminal.activeAt) + idleMs - Date.now();
+    if (!terminal.isRunning || (left <= 0 && !terminal.pipeline?.hasBacklog)) return;
+    await sleep(Math.max(1, Math.min(left, 10 * POLL_MS)), undefined, { signal });
+  }
+}
+
+async function untilPrompt(terminal: Terminal, signal: AbortSignal): Promise<void> {
+  do await untilIdle(terminal, PROMPT_QUIET_MS, signal);
+  while (terminal.running() && (await probe(terminal))?.foregroundGroup !== terminal.record.pid);
+}
+
+async function untilStatus(terminal: Terminal, status: string, signal: AbortSignal): Promise<void> {
+  for (let info = await describe(terminal); info.status.state !== status; info = await describe(terminal)) {
+    if (info.state !== 'running') throw terminal.exitedError();
+    await sleep(POLL_MS, undefined, { signal });
+  }
+}
+
+async function untilMet(terminal: Terminal, request: WaitRequest, signal: AbortSignal): Promise<string | null> {
+  const { text, since, idleMs, exit, prompt, status } = request;
+  if ([text, idleMs, exit, prompt, status].filter((given) => given !== undefined).length !== 1) {
+    throw new BerthError('invalid_request', 'Give exactly one of text, idleMs, exit, prompt and status to wait for.');
+  }
+  if (text !== undefined) return untilText(terminal, text, since, signal);
+  if (idleMs !== undefined) await untilIdle(terminal, idleMs, signal);
+  else if (prompt) await untilPrompt(terminal, signal);
+  else if (status) await untilStatus(terminal, status, signal);
+  else if (terminal.isRunning) await once(terminal, 'ended', { signal });
+  return null;
+}
+
+export async function wait(terminal: Terminal, request: WaitRequest, cancelled: AbortSignal): Promise<Waited> {
+  const { timeoutMs = DEFAULT_TIMEOUT_MS } = request;
+  const ending = new AbortController();
+  const timer = timeoutMs > 0 ? setTimeout(() => ending.abort(), timeoutMs) : undefined;
+  cancelled.addEventListener('abort', () => ending.abort());
+  try {
+    const match = await untilMet(terminal, request, ending.signal);
+    const { state, exit } = terminal.record;
+    return { match, sequence: terminal.pipeline?.position ?? 0, state, exit };
+  } catch (error) {
+    if (!ending.signal.aborted) throw error;
+    throw new BerthError(
+      'timeout',
+      `Timed out waiting on ${terminal.record.name}. It goes on running: wait again, or give a longer timeout.`,
+    );
+  } finally {
+    clearTimeout(timer);
+  }
+}

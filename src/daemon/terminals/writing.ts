@@ -1,0 +1,126 @@
+// Input to a terminal: from viewers, from scripts, and signals.
+
+import { randomUUID } from 'node:crypto';
+import { constants } from 'node:os';
+import { KiB } from '../../protocol/bytes.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import type { InputOutcome } from '../../protocol/keeper.ts';
+import type { KeysRequest, WriteRequest, Written } from '../../protocol/schemas.ts';
+import { encodeKey, type KeyModes, parseKey } from '../../screen/keys.ts';
+import { isModeSet, Mode } from '../../screen/state.ts';
+import type { Terminal } from './terminal.ts';
+
+const CHUNK_BYTES = 64 * KiB;
+const MAX_WAITING_SENDERS = 64;
+export const PASTE_START = '\x1b[200~';
+export const PASTE_END = '\x1b[201~';
+
+export interface InputId {
+  writer: string;
+  number: number;
+}
+
+/** Resolves when the keeper has room for more. */
+export function sendInput(
+  terminal: Terminal,
+  id: InputId,
+  bytes: Uint8Array,
+  continues: boolean,
+): Promise<InputOutcome> {
+  const { link, key } = terminal.running();
+  terminal.typedAt = Date.now();
+  return link.call('input', { key, ...id, generation: 0, continues }, bytes);
+}
+
+function readModes(terminal: Terminal): Promise<KeyModes & { bracketedPaste: boolean }> {
+  return terminal.running().withScreen(function* ({ settings, emulator }) {
+    yield;
+    return {
+      cursorKeys: isModeSet(settings, Mode.cursorKeys),
+      bracketedPaste: isModeSet(settings, Mode.bracketedPaste),
+      newline: settings.newline,
+      kittyFlags: settings.kitty[emulator.active].at(-1) ?? 0,
+      modifyOtherKeys: settings.modifyOtherKeys,
+    };
+  });
+}
+
+/** The parts are numbered the same each time, so a repeated request goes on where the first one stopped. */
+function sendScripted(
+  terminal: Terminal,
+  requestId: string | undefined,
+  cancelled: AbortSignal,
+  compose: () => Promise<Uint8Array[]>,
+): Promise<Written> {
+  if (terminal.senders.jobs >= MAX_WAITING_SENDERS) {
+    const situation = `${MAX_WAITING_SENDERS} senders are already waiting for ${terminal.record.name} to read its input`;
+    throw new BerthError('limit_reached', `${situation}. Wait for it, or raise limits.pending_input.`);
+  }
+  const writer = `request ${requestId ?? randomUUID()}`;
+  return terminal.senders.run(async () => {
+    const pipeline = terminal.running();
+    await pipeline.replayed();
+    if (!pipeline.link.isReachable) throw pipeline.link.unreachable();
+    const parts = await compose();
+    const written = { bytes: 0, sequence: pipeline.position };
+    let number = 0;
+    for (const part of parts) {
+      for (let start = 0; start < part.length; start += CHUNK_BYTES) {
+        cancelled.throwIfAborted();
+        const chunk = part.subarray(start, start + CHUNK_BYTES);
+        const outcome = await sendInput(
+          terminal,
+          { writer, number: number++ },
+          chunk,
+          start + chunk.length < part.length,
+        );
+        if (outcome === 'closed') throw terminal.exitedError();
+        written.bytes += chunk.length;
+      }
+    }
+    return written;
+  });
+}
+
+/** With an ESC in it, pasted text could end the paste and go on as typing. */
+function bracket(bytes: Buffer): Buffer {
+  return Buffer.from(PASTE_START + bytes.toString('latin1').replace(/\x1b|\xc2\x9b/g, '') + PASTE_END, 'latin1');
+}
+
+export function write(terminal: Terminal, request: WriteRequest, cancelled: AbortSignal): Promise<Written> {
+  const { text, encoding = 'utf8', paste, enter, requestId } = request;
+  return sendScripted(terminal, requestId, cancelled, async () => {
+    const bytes = Buffer.from(text, encoding);
+    if (!paste && !enter) return [bytes];
+    const modes = await readModes(terminal);
+    const body = paste && modes.bracketedPaste ? bracket(bytes) : bytes;
+    return enter ? [body, Buffer.from(encodeKey(parseKey('Enter'), modes))] : [body];
+  });
+}
+
+export function pressKeys(
+  terminal: Terminal,
+  { keys, requestId }: KeysRequest,
+  cancelled: AbortSignal,
+): Promise<Written> {
+  const parsed = keys.map(parseKey);
+  return sendScripted(terminal, requestId, cancelled, async () => {
+    const modes = await readModes(terminal);
+    return parsed.map((key) => Buffer.from(encodeKey(key, modes)));
+  });
+}
+
+/** It goes to the foreground job, as a key such as Ctrl-C would send it. */
+export async function sendSignal(terminal: Terminal, given: string): Promise<string> {
+  const wanted = `SIG${given.toUpperCase().replace(/^SIG/, '')}`;
+  const [signal] =
+    Object.entries(constants.signals).find(([name, number]) => name === wanted || `${number}` === given) ?? [];
+  if (!signal)
+    throw new BerthError(
+      'invalid_request',
+      `Unknown signal "${given}". Give a name such as INT, TERM or HUP, or a number.`,
+    );
+  const { link, key } = terminal.running();
+  await link.call('signal', { key, signal, target: 'foreground' });
+  return signal;
+}

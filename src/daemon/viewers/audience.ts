@@ -1,0 +1,133 @@
+// A terminal's viewers, and which of them it takes its size, colours and SSH agent from.
+
+import { BerthError } from '../../protocol/errors.ts';
+import { type Grid, sameGrid } from '../../protocol/grid.ts';
+import type { SizePolicy } from '../../protocol/schemas.ts';
+import type { Theme } from '../../protocol/stream-schemas.ts';
+import type { Screen } from '../../screen/screen.ts';
+import { refuse } from '../limits.ts';
+import { pointAgentLink } from '../terminals/agent-link.ts';
+import type { Batch } from '../terminals/batch.ts';
+import type { Terminal } from '../terminals/terminal.ts';
+import { chooseGrid, chooseSizer } from './size-rule.ts';
+import type { Viewer } from './viewer.ts';
+
+/** After a daemon restart viewers return in any order. The one that was sizing gets this long to be among them. */
+const RETURN_MS = 2000;
+/** In a flood a slow viewer falls behind again and again; that is one event. */
+const BEHIND_EVENT_MS = 10_000;
+
+export class Audience {
+  private viewers: Viewer[] = [];
+  private sizer: Viewer | undefined;
+  private fellBehindAt = Number.NEGATIVE_INFINITY;
+
+  constructor(private readonly terminal: Terminal) {}
+
+  get size(): number {
+    return this.viewers.length;
+  }
+
+  get sizePolicy(): SizePolicy {
+    return this.terminal.record.sizePolicy ?? this.terminal.services.config.settings.size_policy;
+  }
+
+  theme(): Theme {
+    return { ...this.terminal.services.config.settings.theme, ...this.sizer?.theme };
+  }
+
+  join(viewer: Viewer): void {
+    const { services, record, grid } = this.terminal;
+    const limit = services.config.settings.limits.viewers;
+    // Its last connection may not have been noticed to be dead yet.
+    for (const ghost of this.viewers.filter(({ hello }) => hello.writer === viewer.hello.writer)) {
+      ghost.fail(new BerthError('cancelled', 'Another connection has taken over this viewer.'));
+      this.leave(ghost);
+    }
+    if (this.size >= limit) refuse(services, 'viewers', `${record.name} already has ${limit} viewers`);
+    if (viewer.inside?.audience.reaches(this.terminal)) {
+      throw new BerthError(
+        'attach_loop',
+        `${record.name} would be showing itself. Detach first, or attach from another window.`,
+      );
+    }
+    this.viewers.push(viewer);
+    services.events.publish('viewer.attached', record.id, { viewers: this.size });
+    this.useAgentOf(viewer);
+    const wasCropped = viewer.hello.resume?.ownsScreen && viewer.window && !sameGrid(viewer.window, grid);
+    if (wasCropped && viewer.hello.resume?.sequence !== undefined) setTimeout(() => this.elect(), RETURN_MS);
+    else this.elect(undefined, viewer);
+    viewer.refresh();
+  }
+
+  leave(viewer: Viewer): void {
+    viewer.disconnected();
+    if (!this.viewers.includes(viewer)) return;
+    this.viewers = this.viewers.filter((other) => other !== viewer);
+    this.terminal.services.events.publish('viewer.detached', this.terminal.record.id, { viewers: this.size });
+    if (viewer.offeredWindow) this.elect();
+    if (this.sizer) this.useAgentOf(this.sizer);
+  }
+
+  typed(viewer: Viewer): void {
+    if (viewer === this.sizer) return;
+    this.useAgentOf(viewer);
+    this.elect(viewer);
+  }
+
+  resized(viewer: Viewer, window: Grid): void {
+    viewer.resize(window);
+    this.elect();
+    if (viewer === this.sizer || (viewer.offeredWindow && this.sizePolicy === 'largest')) this.fit();
+    viewer.refresh();
+  }
+
+  show(batch: Batch, screen: Screen): void {
+    for (const viewer of this.viewers) viewer.show(batch, screen);
+  }
+
+  refresh(): void {
+    for (const viewer of this.viewers) viewer.refresh();
+  }
+
+  /** A viewer's own reflow is never trusted. */
+  repaint(): void {
+    for (const viewer of this.viewers) viewer.invalidate();
+    this.refresh();
+  }
+
+  /** The terminal has a pipeline: at last, if its keeper was slow, or that of a new launch. */
+  bound(isNewLaunch: boolean): void {
+    if (isNewLaunch) for (const viewer of this.viewers) viewer.relaunched();
+    this.fit();
+    this.refresh();
+  }
+
+  fellBehind(): void {
+    if (performance.now() - this.fellBehindAt < BEHIND_EVENT_MS) return;
+    this.fellBehindAt = performance.now();
+    this.terminal.services.events.publish('viewer.fell_behind', this.terminal.record.id, {});
+  }
+
+  /** Whether this terminal's output ends up in `target`. There are no loops, since none is let in. */
+  private reaches(target: Terminal): boolean {
+    return this.terminal === target || this.viewers.some(({ inside }) => inside?.audience.reaches(target));
+  }
+
+  private useAgentOf({ hello }: Viewer): void {
+    if (!hello.watch) pointAgentLink(this.terminal.services.paths, this.terminal.record.id, hello.agentSocket);
+  }
+
+  /** A grid that was set by hand stays until the rule has something new to say. */
+  private elect(typist?: Viewer, newcomer?: Viewer): void {
+    const before = this.sizer;
+    this.sizer = chooseSizer(newcomer && !before ? [newcomer] : this.viewers, before, typist);
+    if (this.sizer !== before || this.sizePolicy === 'largest') this.fit();
+  }
+
+  private fit(): void {
+    const grid = chooseGrid(this.sizePolicy, this.viewers, this.sizer);
+    // It fails only if the terminal has ended or its keeper is unreachable. Viewers get a cropped view then.
+    if (grid && this.terminal.isRunning) this.terminal.resizer.request(grid).catch(() => {});
+  }
+}

@@ -1,0 +1,180 @@
+// One viewer's stream. It is either current, and gets output as it is parsed, or stale, and gets nothing until
+// it can take a snapshot. So a slow viewer costs no memory, and slows no program.
+
+import { BerthError, codeOf } from '../../protocol/errors.ts';
+import type { Grid } from '../../protocol/grid.ts';
+import { type Progress, type ToViewer, toViewer } from '../../protocol/stream.ts';
+import type { Hello, Theme } from '../../protocol/stream-schemas.ts';
+import type { Screen } from '../../screen/screen.ts';
+import type { Batch } from '../terminals/batch.ts';
+import type { Pipeline } from '../terminals/pipeline.ts';
+import { type Terminal, UNKNOWN_EXIT } from '../terminals/terminal.ts';
+import { Credit } from './credit.ts';
+import { Outer, Painter, type Surface } from './surfaces.ts';
+
+/** How often a cropped view is updated. */
+const FRAME_MS = 16;
+const RETRY_MS = 500;
+
+export interface Connection {
+  /** `bound` is how much may be waiting to be sent to a viewer that is honest about what it has drawn. */
+  send(frame: Uint8Array, bound: number): void;
+  close(): void;
+}
+
+export class Viewer {
+  window: Grid | undefined;
+  theme: Theme;
+  readonly surface: Surface;
+  private readonly credit: Credit;
+  private state: 'current' | 'outdated' | 'stale' | 'closed' = 'stale';
+  private isPainting = false;
+  private pause: NodeJS.Timeout | undefined;
+  private resumeSequence: number | undefined;
+  private lastProgress: Progress = { sequence: 0, top: 0 };
+
+  /** `inside` is the terminal that the viewer itself runs in, if any. */
+  constructor(
+    private readonly terminal: Terminal,
+    readonly hello: Hello,
+    private readonly connection: Connection,
+    readonly inside: Terminal | undefined,
+  ) {
+    const resume = hello.resume?.epoch === terminal.record.epoch ? hello.resume : undefined;
+    this.window = hello.window;
+    this.theme = hello.theme ?? {};
+    this.credit = new Credit(hello.creditBytes);
+    this.resumeSequence = resume?.sequence;
+    const seen = { top: resume?.top, ownsScreen: resume?.ownsScreen ?? false };
+    this.surface =
+      hello.surface === 'outer' ? new Outer(hello.window ?? terminal.grid, seen) : new Painter(hello.history);
+  }
+
+  get offeredWindow(): Grid | undefined {
+    return this.hello.maySize && !this.hello.watch ? this.window : undefined;
+  }
+
+  show(batch: Batch, screen: Screen): void {
+    if (this.state === 'stale' || this.state === 'closed') return;
+    if (this.credit.isSpent) {
+      this.state = 'stale';
+      this.terminal.audience.fellBehind();
+      return;
+    }
+    const bytes = this.surface.output(batch);
+    if (!this.surface.origin) return this.send('output', this.progress(screen), bytes);
+    if (bytes.length > 0) this.send('output', this.lastProgress, bytes);
+    this.state = 'outdated';
+    this.refresh();
+  }
+
+  /** Its screen can no longer be trusted. */
+  invalidate(): void {
+    if (this.state !== 'closed') this.state = 'stale';
+  }
+
+  repaint(): void {
+    this.resumeSequence = undefined;
+    this.invalidate();
+    this.refresh();
+  }
+
+  resize(window: Grid): void {
+    this.window = window;
+    if (!(this.surface instanceof Outer)) return;
+    this.surface.resized(window);
+    this.resumeSequence = undefined;
+    this.invalidate();
+  }
+
+  relaunched(): void {
+    this.resumeSequence = undefined;
+    this.surface.relaunched();
+    this.invalidate();
+  }
+
+  drawn(bytes: number): void {
+    this.credit.refund(bytes);
+    this.refresh();
+  }
+
+  /** Sends whatever the viewer is owed and can take. */
+  refresh(): void {
+    const { terminal, state, window } = this;
+    const { pipeline, record } = terminal;
+    if (state === 'closed' || this.isPainting || this.pause) return;
+    const isOver = !terminal.isRunning && !terminal.isRestarting;
+    if (!pipeline) {
+      if (isOver) this.fail(terminal.lostError());
+    } else if (state === 'current') {
+      if (isOver) this.close('exit', record.exit ?? UNKNOWN_EXIT);
+    } else if (this.credit.hasRoomForSnapshot && !(window && terminal.resizer.isHeadingFor(window)))
+      void this.paint(pipeline);
+  }
+
+  send<Kind extends keyof ToViewer>(kind: Kind, header: ToViewer[Kind], body?: Uint8Array): void {
+    if (this.state === 'closed') return;
+    const frame = toViewer.encode(kind, header, body);
+    if (kind === 'snapshot' || kind === 'output') this.credit.spend(frame.length, kind === 'snapshot');
+    this.connection.send(frame, this.credit.bound);
+  }
+
+  fail(error: BerthError): void {
+    this.close('error', error.toJSON());
+  }
+
+  disconnected(): void {
+    this.state = 'closed';
+    clearTimeout(this.pause);
+  }
+
+  private close<Kind extends 'exit' | 'error'>(kind: Kind, header: ToViewer[Kind]): void {
+    this.send(kind, header);
+    this.disconnected();
+    this.connection.close();
+  }
+
+  private progress(screen: Screen): Progress {
+    const progress = { sequence: this.terminal.pipeline?.position ?? 0, ...this.surface.progress(screen) };
+    this.lastProgress = { ...progress, undo: undefined };
+    return progress;
+  }
+
+  private async paint(pipeline: Pipeline): Promise<void> {
+    this.isPainting = true;
+    let pauseMs = 0;
+    try {
+      await pipeline.withScreen((screen) => this.bringUpToDate(pipeline, screen));
+      if (this.surface.origin) pauseMs = FRAME_MS;
+    } catch (error) {
+      if (codeOf(error) === 'keeper_unreachable' || pipeline.isClosed) pauseMs = RETRY_MS;
+      else this.fail(BerthError.from(error));
+    }
+    this.isPainting = false;
+    if (pauseMs === 0) return this.refresh();
+    this.pause = setTimeout(() => {
+      this.pause = undefined;
+      this.refresh();
+    }, pauseMs);
+  }
+
+  /** The screen stands still meanwhile, so the epoch, the sequence, the grid and the snapshot belong together. */
+  private *bringUpToDate(pipeline: Pipeline, screen: Screen): Generator<void, void> {
+    const { surface, terminal, state, window, resumeSequence } = this;
+    if (state === 'closed' || pipeline !== terminal.pipeline || (window && terminal.resizer.isHeadingFor(window)))
+      return;
+    const place = { terminal: terminal.record.id, epoch: terminal.record.epoch, grid: screen.grid };
+    this.resumeSequence = undefined;
+    this.state = 'current';
+    if (state === 'outdated') {
+      const changes = yield* surface.update(screen);
+      this.send('output', this.progress(screen), changes);
+    } else if (resumeSequence === pipeline.position && surface.fits(screen)) {
+      this.send('unchanged', { ...this.progress(screen), ...place });
+    } else {
+      const snapshots = yield* surface.snapshots(screen);
+      if (pipeline !== terminal.pipeline) return;
+      for (const bytes of snapshots) this.send('snapshot', { ...this.progress(screen), ...place }, bytes);
+    }
+  }
+}

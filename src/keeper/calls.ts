@@ -1,0 +1,84 @@
+// Carries out the daemon's calls that concern terminals.
+
+import { BerthError } from '../protocol/errors.ts';
+import type { Frame } from '../protocol/frames.ts';
+import type { ToKeeper } from '../protocol/keeper.ts';
+import type { Follower } from './log.ts';
+import { Terminal } from './terminal.ts';
+
+export type Answer = (value: unknown, body?: Uint8Array) => void;
+export type TerminalCall = Exclude<Frame<ToKeeper>, { kind: 'hello' | 'heartbeat' | 'goodbye' }>;
+
+export class Terminals {
+  readonly byKey = new Map<string, Terminal>();
+  /** Programs that node-pty has yet to reap, released or not. */
+  private readonly unreaped = new Set<number>();
+
+  isProgram(pid: number): boolean {
+    return this.unreaped.has(pid);
+  }
+
+  handle(call: TerminalCall, answer: Answer, follower: Follower): void {
+    if (call.kind === 'probe') return answer(call.header.keys.map((key) => this.byKey.get(key)?.facts() ?? null));
+    const { key } = call.header;
+    if (call.kind === 'spawn') {
+      const terminal = this.byKey.get(key) ?? this.spawn(call.header);
+      void terminal.pty.started.then(() => answer(terminal.describe()));
+      return;
+    }
+    const terminal = this.byKey.get(key);
+    if (!terminal) throw new BerthError('terminal_not_found', 'The keeper no longer holds this terminal.');
+    switch (call.kind) {
+      case 'input':
+        terminal.log.expectEcho();
+        return terminal.input.add(call.header, call.body, () => terminal.note(call.header.note), answer);
+      case 'getCheckpoint':
+        return answer(
+          terminal.checkpoint ? { position: terminal.checkpoint.position } : null,
+          terminal.checkpoint?.bytes,
+        );
+      case 'guardedWrite':
+        return answer(terminal.guardedWrite(call.header, call.body));
+      case 'secrets':
+        terminal.secrets = terminal.secrets.filter(({ position }) => position >= (call.header.forgetBefore ?? 0));
+        return answer(terminal.secrets);
+      case 'follow':
+        terminal.log.follow(follower, call.header.from);
+        break;
+      case 'consumed':
+        terminal.log.markParsed(call.header.position);
+        break;
+      case 'putCheckpoint':
+        terminal.putCheckpoint(call.header, call.body);
+        break;
+      case 'reply':
+        terminal.input.addReply(call.header.position, call.body);
+        break;
+      case 'flushInput':
+        terminal.input.discard();
+        terminal.pty.flushInput();
+        break;
+      case 'note':
+        terminal.note(call.header.note);
+        break;
+      case 'resize':
+        terminal.resize(call.header.cols, call.header.rows);
+        break;
+      case 'signal':
+        terminal.signal(call.header.signal, call.header.target);
+        break;
+      case 'release':
+        terminal.release();
+        this.byKey.delete(key);
+        break;
+    }
+    answer(null);
+  }
+
+  private spawn(request: ToKeeper['spawn']): Terminal {
+    const terminal: Terminal = new Terminal(request, () => this.unreaped.delete(terminal.pty.pid));
+    this.byKey.set(request.key, terminal);
+    this.unreaped.add(terminal.pty.pid);
+    return terminal;
+  }
+}

@@ -1,0 +1,144 @@
+// What waits to be written to one PTY: input, and the daemon's replies to queries, each in its own queue.
+
+import { MAX_CANONICAL_LINE, type Pty } from '../platform/pty.ts';
+import { KiB } from '../protocol/bytes.ts';
+import type { InputHeader, InputOutcome } from '../protocol/keeper.ts';
+
+/** A program that asks without reading gets no more replies than this. */
+const MAX_REPLY_BYTES = 256 * KiB;
+const MAX_WRITERS = 4096;
+/** A writer that stops inside a sequence holds replies up for this long. */
+const UNFINISHED_MS = 1000;
+const MAX_RETRY_MS = 32;
+
+interface Queued {
+  bytes: Uint8Array;
+  generation: number;
+  continues: boolean;
+  onStart?: () => void;
+}
+
+export class Input {
+  private queue: Queued[] = [];
+  private queuedBytes = 0;
+  private replies: Uint8Array[] = [];
+  private replyBytes = 0;
+  /** What is left of the input or reply being written. Nothing may come between. */
+  private current: Uint8Array | undefined;
+  private unfinishedUntil = 0;
+  private lineLength = 0;
+
+  /** The last number that each writer used, the most recent writer last. */
+  private readonly numbers = new Map<string, number>();
+  private generation = 0;
+  private lastReplyPosition = -1;
+  private waitingSenders: (() => void)[] = [];
+  private retry: NodeJS.Timeout | undefined;
+  private retryMs = 1;
+
+  constructor(
+    private readonly pty: Pty,
+    private readonly limitBytes: number,
+  ) {}
+
+  get isIdle(): boolean {
+    return !this.current && this.queue.length === 0;
+  }
+
+  /** `answer` is held back while the queue is over its limit. `onStart` runs just before the first byte is written. */
+  add(header: InputHeader, bytes: Uint8Array, onStart: () => void, answer: (outcome: InputOutcome) => void): void {
+    const outcome = this.admit(header);
+    if (outcome === 'accepted') {
+      this.queue.push({ bytes, generation: header.generation, continues: header.continues, onStart });
+      this.queuedBytes += bytes.length;
+    }
+    this.waitingSenders.push(() => answer(outcome));
+    this.pump();
+  }
+
+  /** Replay after a crash brings the same queries up again, at the same positions. */
+  addReply(position: number, bytes: Uint8Array): void {
+    if (position <= this.lastReplyPosition) return;
+    this.lastReplyPosition = position;
+    if (this.replyBytes + bytes.length > MAX_REPLY_BYTES) return;
+    this.replies.push(bytes);
+    this.replyBytes += bytes.length;
+    if (!this.retry) this.pump();
+  }
+
+  discard(): void {
+    this.keepOnly(() => false);
+    this.current = undefined;
+    this.unfinishedUntil = 0;
+    this.pump();
+  }
+
+  private admit({ writer, number, generation }: InputHeader): InputOutcome {
+    if (!this.pty.isRunning) return 'closed';
+    if (number <= (this.numbers.get(writer) ?? -1)) return 'duplicate';
+    if (generation < this.generation) return 'superseded';
+    if (generation > this.generation) this.keepOnly((queued) => queued.generation >= generation);
+    this.generation = generation;
+    this.numbers.delete(writer);
+    this.numbers.set(writer, number);
+    if (this.numbers.size > MAX_WRITERS) this.numbers.delete(this.numbers.keys().next().value ?? '');
+    return 'accepted';
+  }
+
+  private keepOnly(isKept: (queued: Queued) => boolean): void {
+    this.queue = this.queue.filter(isKept);
+    this.queuedBytes = this.queue.reduce((sum, { bytes }) => sum + bytes.length, 0);
+  }
+
+  private next(): Uint8Array | undefined {
+    if (this.replies.length > 0 && performance.now() >= this.unfinishedUntil) {
+      const reply = Buffer.concat(this.replies);
+      this.replies = [];
+      this.replyBytes = 0;
+      return reply;
+    }
+    const queued = this.queue.shift();
+    if (!queued) return undefined;
+    this.queuedBytes -= queued.bytes.length;
+    this.unfinishedUntil = queued.continues ? Number.POSITIVE_INFINITY : 0;
+    queued.onStart?.();
+    return this.splitLongLines(queued.bytes);
+  }
+
+  /** A tty in canonical mode cuts long lines. Its end-of-file byte hands over a part, and adds nothing to the line. */
+  private splitLongLines(bytes: Uint8Array): Uint8Array {
+    const facts = this.lineLength + bytes.length >= MAX_CANONICAL_LINE ? this.pty.facts() : undefined;
+    const parts: Uint8Array[] = [];
+    let start = 0;
+    for (let i = 0; i < bytes.length; i++) {
+      const byte = bytes[i] as number;
+      this.lineLength = byte === 0x0a || byte === 0x0d ? 0 : this.lineLength + 1;
+      // After a control character the line may be empty, and then it would mean the end of the file.
+      if (this.lineLength < MAX_CANONICAL_LINE || byte < 0x20 || byte === 0x7f) continue;
+      this.lineLength = 0;
+      if (!facts?.canonical || facts.endOfFile === 0 || facts.endOfFile === 0xff) continue;
+      parts.push(bytes.subarray(start, i + 1), Uint8Array.of(facts.endOfFile));
+      start = i + 1;
+    }
+    return start === 0 ? bytes : Buffer.concat([...parts, bytes.subarray(start)]);
+  }
+
+  private pump(): void {
+    clearTimeout(this.retry);
+    this.retry = undefined;
+    for (this.current ??= this.next(); this.current; this.current ??= this.next()) {
+      const written = this.pty.write(this.current);
+      if (written > 0) this.retryMs = 1;
+      this.current = written < this.current.length ? this.current.subarray(written) : undefined;
+      if (this.current && written === 0) break;
+    }
+    if (this.isIdle && this.unfinishedUntil === Number.POSITIVE_INFINITY) {
+      this.unfinishedUntil = performance.now() + UNFINISHED_MS;
+    }
+    if (this.current || this.replies.length > 0) {
+      this.retry = setTimeout(() => this.pump(), this.retryMs);
+      this.retryMs = Math.min(2 * this.retryMs, MAX_RETRY_MS);
+    }
+    if (this.queuedBytes <= this.limitBytes) for (const release of this.waitingSenders.splice(0)) release();
+  }
+}

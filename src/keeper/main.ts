@@ -1,0 +1,120 @@
+// The keeper: parent of every program and holder of its PTY. It parses nothing, so that it need never change.
+// Started as `keeper.js SOCKET LOCK`. It ends when it holds no terminal and no daemon is connected.
+
+import { once } from 'node:events';
+import { existsSync, rmSync } from 'node:fs';
+import { createServer, type Server, type Socket } from 'node:net';
+import { dirname } from 'node:path';
+import { tryLock } from '../platform/lock.ts';
+import { adoptOrphans } from '../platform/reaper.ts';
+import { ensurePrivateDirectory, listenPrivately, trustedPeer } from '../platform/sockets.ts';
+import { BerthError } from '../protocol/errors.ts';
+import { type Frame, FrameSplitter } from '../protocol/frames.ts';
+import {
+  fromKeeper,
+  HEARTBEAT_MS,
+  KEEPER_VERSION,
+  MAX_KEEPER_FRAME_BYTES,
+  type ToKeeper,
+  toKeeper,
+} from '../protocol/keeper.ts';
+import { type Answer, Terminals } from './calls.ts';
+import { Watchdog } from './watchdog.ts';
+
+/** How many ticks an empty keeper waits for a daemon, such as the one that started it. */
+const EMPTY_TICKS = 10;
+
+const [socketPath = '', lockPath = ''] = process.argv.slice(2);
+const terminals = new Terminals();
+const isInstalled = (): boolean => existsSync(lockPath);
+const watchdog = new Watchdog(isInstalled);
+let daemon: Socket | undefined;
+let server: Server | undefined;
+let emptyTicks = 0;
+
+function exitIfEmpty(): void {
+  if (terminals.byKey.size > 0) return;
+  for (const path of [socketPath, lockPath]) rmSync(path, { force: true });
+  process.exit(0);
+}
+
+function dropDaemon(): void {
+  daemon?.destroy();
+  daemon = undefined;
+  for (const terminal of terminals.byKey.values()) terminal.log.unfollow();
+}
+
+function dispatch(socket: Socket, pid: number, call: Frame<ToKeeper>, answer: Answer): void {
+  if (call.kind === 'hello' && typeof call.header.entry?.file === 'string') {
+    if (socket !== daemon) dropDaemon();
+    daemon = socket;
+    watchdog.connected(pid, call.header.entry);
+    const held = Array.from(terminals.byKey.values(), (terminal) => terminal.describe());
+    answer({ pid: process.pid, version: KEEPER_VERSION, terminals: held });
+  } else if (call.kind === 'hello' || socket !== daemon) {
+    throw new BerthError('invalid_frame', 'A connection starts with a hello that gives an entry point.');
+  } else if (call.kind === 'heartbeat' || call.kind === 'goodbye') {
+    if (call.kind === 'goodbye') watchdog.goodbye();
+    answer(null);
+  } else terminals.handle(call, answer, (frame) => socket.write(frame));
+}
+
+function receive(socket: Socket, pid: number, call: Frame<ToKeeper>): void {
+  const { id } = call.header;
+  try {
+    dispatch(socket, pid, call, (value, body) => {
+      if (id !== undefined && socket.writable) socket.write(fromKeeper.encode('result', { id, value }, body));
+    });
+  } catch (error) {
+    if (id !== undefined) socket.write(fromKeeper.encode('failure', { id, ...BerthError.from(error).toJSON() }));
+  }
+}
+
+function accept(socket: Socket): void {
+  const pid = trustedPeer(socket);
+  if (pid === undefined) return void socket.destroy();
+  const splitter = new FrameSplitter(MAX_KEEPER_FRAME_BYTES);
+  socket.on('error', () => {});
+  socket.on('data', (chunk) => {
+    if (socket === daemon) watchdog.heard();
+    try {
+      for (const frame of splitter.push(chunk)) {
+        const call = toKeeper.decode(frame);
+        if (call) receive(socket, pid, call);
+      }
+    } catch (error) {
+      socket.end(fromKeeper.encode('failure', { id: 0, ...BerthError.from(error).toJSON() }), () => socket.destroy());
+    }
+  });
+  socket.on('close', () => {
+    if (socket !== daemon) return;
+    dropDaemon();
+    watchdog.disconnected();
+    exitIfEmpty();
+  });
+}
+
+async function listen(): Promise<void> {
+  server?.close();
+  const next = createServer(accept).on('error', () => {});
+  server = next;
+  ensurePrivateDirectory(dirname(socketPath));
+  await listenPrivately(socketPath, () => once(next.listen(socketPath), 'listening'));
+}
+
+function tick(): void {
+  watchdog.tick();
+  if (daemon) return;
+  if (++emptyTicks > EMPTY_TICKS) exitIfEmpty();
+  // Something that tidies temporary files may have taken the socket.
+  if (!existsSync(socketPath) && isInstalled()) void listen();
+}
+
+if (!tryLock(lockPath)) process.exit(1);
+process.title = `berth-keeper ${dirname(lockPath)}`;
+// Whatever goes wrong with one terminal, dying would end them all.
+process.on('uncaughtException', (error) => console.error('keeper:', error));
+process.on('SIGHUP', () => {});
+adoptOrphans((pid) => terminals.isProgram(pid) || watchdog.isChild(pid));
+setInterval(tick, HEARTBEAT_MS);
+await listen();

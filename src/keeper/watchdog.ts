@@ -1,0 +1,61 @@
+// Brings a daemon back when one dies without saying goodbye, or stops its heartbeat.
+
+import type { ChildProcess } from 'node:child_process';
+import { startDetached } from '../platform/detach.ts';
+import { type EntryPoint, HEARTBEATS_MISSED_LIMIT } from '../protocol/keeper.ts';
+
+/** In ticks. A daemon that cannot start is tried ever less often, down to this. */
+const MAX_WAIT = 30;
+
+export class Watchdog {
+  private entry: EntryPoint | undefined;
+  private daemonPid: number | undefined;
+  private readonly children = new Set<ChildProcess>();
+  private missed = 0;
+  private attempts = 0;
+  private wait = 0;
+
+  constructor(private readonly isWanted: () => boolean) {}
+
+  isChild(pid: number): boolean {
+    return [...this.children].some((child) => child.pid === pid);
+  }
+
+  connected(pid: number, entry: EntryPoint): void {
+    this.daemonPid = pid;
+    this.entry = entry;
+    this.missed = this.attempts = this.wait = 0;
+  }
+
+  heard(): void {
+    this.missed = 0;
+  }
+
+  goodbye(): void {
+    this.entry = undefined;
+  }
+
+  disconnected(): void {
+    this.daemonPid = undefined;
+    this.revive();
+  }
+
+  /** Time is counted in ticks, not read from a clock, so a machine that slept has missed no heartbeat. */
+  tick(): void {
+    if (this.daemonPid === undefined) {
+      if (--this.wait <= 0) this.revive();
+    } else if (++this.missed > HEARTBEATS_MISSED_LIMIT && this.daemonPid > 0) {
+      // A hung daemon still holds the lock. Its connection is open, so the pid is still its own.
+      process.kill(this.daemonPid, 'SIGKILL');
+    }
+  }
+
+  /** A daemon takes the lock itself, so no harm is done if a client or another keeper starts one too. */
+  private revive(): void {
+    if (!this.entry || !this.isWanted()) return;
+    this.wait = Math.min(2 ** ++this.attempts, MAX_WAIT);
+    const child = startDetached(this.entry);
+    const forget = (): boolean => this.children.delete(child);
+    this.children.add(child.once('error', forget).once('exit', forget));
+  }
+}

@@ -1,0 +1,27 @@
+// The system calls that Node lacks, and the numbers that differ between Linux and macOS.
+
+import koffi from 'koffi';
+
+export const IS_LINUX = process.platform === 'linux';
+
+// The C library is already part of the process, whichever one it is.
+const library = koffi.load(null);
+
+type Call = (...args: unknown[]) => number;
+
+/** Looks the function up at its first call, so one that this OS lacks only matters if it is used. */
+export function systemCall(signature: string): Call {
+  let bound: Call | undefined;
+  return (...args) => {
+    bound ??= library.func(signature) as Call;
+    return bound(...args);
+  };
+}
+
+const fcntl = systemCall('int fcntl(int fd, int command, ...)');
+const F_SETFD = 2;
+const FD_CLOEXEC = 1;
+
+export function closeOnExec(fd: number): void {
+  fcntl(fd, F_SETFD, 'int', FD_CLOEXEC);
+}

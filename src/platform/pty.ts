@@ -1,0 +1,197 @@
+// A program on a pseudo-terminal. Only node-pty's native fork and resize are used: its stream layer loses
+// the last output, and spins on a program that does not read.
+
+import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { Socket } from 'node:net';
+import { dirname, join } from 'node:path';
+import { ReadStream } from 'node:tty';
+import { KiB, MiB } from '../protocol/bytes.ts';
+import { codeOf } from '../protocol/errors.ts';
+import type { Launch, ProgramExit, TtyFacts } from '../protocol/keeper.ts';
+import { closeOnExec, IS_LINUX, systemCall } from './libc.ts';
+
+interface NativePty {
+  fork(
+    file: string,
+    args: string[],
+    env: string[],
+    cwd: string,
+    cols: number,
+    rows: number,
+    uid: number,
+    gid: number,
+    utf8: boolean,
+    helper: string,
+    onExit: (code: number, signal: number) => void,
+  ): { fd: number; pid: number; pty: string };
+  resize(fd: number, cols: number, rows: number, pixelWidth: number, pixelHeight: number): void;
+}
+
+export interface PtyListener {
+  /** The bytes are only valid during the call. */
+  output(bytes: Uint8Array): void;
+  /** Follows the last output. */
+  exit(exit: ProgramExit): void;
+}
+
+const require = createRequire(import.meta.url);
+const native: NativePty = require('@lydell/node-pty').native;
+const target = `${process.platform}-${process.arch}`;
+const platformEntry = createRequire(require.resolve('@lydell/node-pty')).resolve(`@lydell/node-pty-${target}`);
+/** macOS starts programs through this. */
+const spawnHelper = join(dirname(platformEntry), '../prebuilds', target, 'spawn-helper');
+
+const pipe = systemCall('int pipe(void *fds)');
+const tcgetattr = systemCall('int tcgetattr(int fd, void *termios)');
+const tcgetpgrp = systemCall('int tcgetpgrp(int fd)');
+const tcflush = systemCall('int tcflush(int fd, int queue)');
+
+const TERMIOS = IS_LINUX
+  ? { localFlagsAt: 12, canonical: 0x2, endOfFileAt: 17 + 4, inputQueue: 0 }
+  : { localFlagsAt: 24, canonical: 0x100, endOfFileAt: 32, inputQueue: 1 };
+const ECHO = 0x8;
+
+/** In canonical mode the tty drops what a line has beyond about this many bytes. */
+export const MAX_CANONICAL_LINE = IS_LINUX ? 4000 : 1000;
+
+/** How long output is still taken from a background job that outlives the program. */
+const EXIT_GRACE_MS = 50;
+/** Far more than a PTY holds, so only such a job can reach it. */
+const MAX_DRAIN_BYTES = MiB;
+
+const readBuffer = Buffer.allocUnsafe(64 * KiB);
+
+/** Runs `fork`, and resolves once its child has called exec or died: either closes the child's end of the pipe. */
+function untilExec(fork: () => void): Promise<void> {
+  const ends = new Int32Array(2);
+  if (pipe(ends) !== 0) throw new Error('no file descriptor is left');
+  const [readEnd = -1, writeEnd = -1] = ends;
+  ends.forEach(closeOnExec);
+  const watcher = new Socket({ fd: readEnd, readable: true, writable: false }).resume();
+  try {
+    fork();
+  } finally {
+    closeSync(writeEnd);
+  }
+  return new Promise((resolve) => watcher.on('error', () => {}).once('close', () => resolve()));
+}
+
+export class Pty {
+  pid = 0;
+  /** Until this resolves the child is still a copy of this process, with its name, session and directory. */
+  readonly started: Promise<void>;
+  private master = -1;
+  /** Held open so that the master never reads end-of-file while the program lives, whatever it closes. */
+  private slave = -1;
+  private reader: ReadStream | undefined;
+  private hasExited = false;
+
+  constructor(
+    { file, args, env, cwd, cols, rows }: Launch,
+    private readonly listener: PtyListener,
+  ) {
+    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    const onExit = (code: number, signal: number): void => this.finish({ code, signal });
+    let slavePath = '';
+    this.started = untilExec(() => {
+      const forked = native.fork(file, args, variables, cwd, cols, rows, -1, -1, true, spawnHelper, onExit);
+      ({ fd: this.master, pid: this.pid, pty: slavePath } = forked);
+    });
+    closeOnExec(this.master);
+    try {
+      this.slave = openSync(slavePath, constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK);
+    } catch {
+      // Without it the terminal still works, as long as its program keeps it open.
+    }
+    const callback = (length: number): boolean => {
+      listener.output(readBuffer.subarray(0, length));
+      return true;
+    };
+    this.reader = new ReadStream(this.master, { onread: { buffer: readBuffer, callback } } as object);
+    this.reader.on('end', () => this.drain() && this.close()).on('error', () => this.close());
+    this.reader.resume();
+  }
+
+  get isRunning(): boolean {
+    return !this.hasExited && this.master >= 0;
+  }
+
+  /** While it is paused, the program blocks once the PTY's buffer is full. */
+  setPaused(paused: boolean): void {
+    if (paused) this.reader?.pause();
+    else this.reader?.resume();
+  }
+
+  /** How many of the bytes the PTY took. Nothing is written, and all counts as taken, once it has closed. */
+  write(bytes: Uint8Array): number {
+    try {
+      return this.master < 0 ? bytes.length : writeSync(this.master, bytes);
+    } catch (error) {
+      return codeOf(error) === 'EAGAIN' ? 0 : bytes.length;
+    }
+  }
+
+  resize(cols: number, rows: number): void {
+    if (this.master >= 0) native.resize(this.master, cols, rows, 0, 0);
+  }
+
+  /** `endOfFile` is the byte that hands a canonical reader the line so far. */
+  facts(): (TtyFacts & { endOfFile: number }) | undefined {
+    const termios = Buffer.alloc(128);
+    if (!this.isRunning || tcgetattr(this.master, termios) !== 0) return undefined;
+    const flags = termios.readUInt32LE(TERMIOS.localFlagsAt);
+    return {
+      foregroundGroup: tcgetpgrp(this.master),
+      echo: (flags & ECHO) !== 0,
+      canonical: (flags & TERMIOS.canonical) !== 0,
+      endOfFile: termios.readUInt8(TERMIOS.endOfFileAt),
+    };
+  }
+
+  /** On the slave: flushing the master would destroy output. */
+  flushInput(): void {
+    if (this.slave >= 0) tcflush(this.slave, TERMIOS.inputQueue);
+  }
+
+  /** Hangs up. */
+  close(): void {
+    this.closeSlave();
+    this.reader?.destroy();
+    this.reader = undefined;
+    this.master = -1;
+  }
+
+  private closeSlave(): void {
+    if (this.slave >= 0) closeSync(this.slave);
+    this.slave = -1;
+  }
+
+  /** Reads what is there, paused or not. True if nobody has the slave open any more. */
+  private drain(): boolean {
+    try {
+      for (let total = 0; this.master >= 0; ) {
+        const length = readSync(this.master, readBuffer);
+        if (length === 0) break;
+        this.listener.output(readBuffer.subarray(0, length));
+        total += length;
+        if (total > MAX_DRAIN_BYTES) return false;
+      }
+      return true;
+    } catch (error) {
+      return codeOf(error) !== 'EAGAIN';
+    }
+  }
+
+  private finish(exit: ProgramExit): void {
+    this.hasExited = true;
+    this.closeSlave();
+    const report = (): void => {
+      this.drain();
+      this.close();
+      this.listener.exit(exit);
+    };
+    if (this.drain()) report();
+    else setTimeout(report, EXIT_GRACE_MS);
+  }
+}
