@@ -19,9 +19,9 @@ try {
   mkdirSync(paths.state, { recursive: true });
   ensurePrivateDirectory(paths.run);
   if (!tryLock(`${paths.state}/daemon.lock`)) {
- writeFileSync(2, 'A daemon is already running. Stop it first with: berth daemon stop\n');
- process.exit(EXIT_ALREADY_RUNNING);
-}
+    writeFileSync(2, 'A daemon is already running. Stop it first with: berth daemon stop\n');
+    process.exit(EXIT_ALREADY_RUNNING);
+  }
   process.title = `berth-daemon ${paths.state}`;
   process.chdir('/');
   const { runDaemon } = await import('./daemon.ts');

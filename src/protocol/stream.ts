@@ -41,7 +41,7 @@ export interface ToViewer {
   unchanged: Progress & Place;
   /** Body: whole characters and sequences, with no query among them. */
   output: Progress;
-  /** Input up to this number will be written, or never can be. */
+  /** The input of this number will be written, or never can be. */
   ack: { number: number };
   /** Follows the last output. */
   exit: Exit;

@@ -1,0 +1,127 @@
+// Sorts what the outer terminal sends into input for the program, prefix commands, and replies to our own probe.
+// In all of it, a character stands for one byte.
+
+import { CTRL, controlCode, parseKey } from '../../screen/keys.ts';
+import type { ThemeProbe } from './theme.ts';
+
+const PASTE_START = '\x1b[200~';
+const PASTE_END = '\x1b[201~';
+const TOKEN = /\x1b\[M.{3}|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1bO.|[^\0-\x1f]+|./gs;
+const UNFINISHED = /\x1b(\[[0-?]{0,64}|\][^\x07\x1b]{0,64}\x1b?)?$/;
+const KITTY_KEY = /^\x1b\[(\d+)(?::(\d*))?(?::(\d+))?(?:;(\d*)(?::(\d))?(?:;[\d:]*)?)?u$/;
+const OTHER_KEY = /^\x1b\[27;(\d+);(\d+)~$/;
+/** Focus and mouse reports, and the release of a key that is not a character. */
+const NOT_A_PRESS = /^\x1b\[([IO]$|[M<]|[\d;]+:3[~A-S]$)/;
+const SHIFT = 1;
+const LOCKS = 64 | 128;
+/** In kitty's numbering: the lock keys, and Shift, Ctrl and the other modifiers on their own. */
+const isModifierKey = (code: number): boolean => (code >= 57358 && code <= 57360) || (code >= 57441 && code <= 57454);
+
+// How long the rest of a sequence is waited for. A lone Escape normally goes at once, as editors need.
+const ESCAPE_MS = 100;
+const SEQUENCE_MS = 250;
+const REPLY_MS = 3000;
+
+export interface KeyboardListener {
+  input(bytes: string): void;
+  /** The key after the prefix, or any key while a menu is open. */
+  command(key: string): void;
+}
+
+/** A key press in the classic encoding, whichever one it came in. Undefined for anything else. */
+function pressed(token: string): string | undefined {
+  const [, code, shifted, base, modifiers, event] = KITTY_KEY.exec(token) ?? [];
+  const [, otherModifiers, otherCode] = OTHER_KEY.exec(token) ?? [];
+  const number = Number(code ?? otherCode);
+  if (Number.isNaN(number)) return NOT_A_PRESS.test(token) ? undefined : token;
+  if (event === '3' || isModifierKey(number)) return undefined;
+  const held = (Number(modifiers || otherModifiers || 1) - 1) & ~LOCKS;
+  const toCharacter = (given: number): string => (given < 0x80 ? String.fromCharCode(given) : token);
+  const own = toCharacter(held & SHIFT && shifted ? Number(shifted) : number);
+  const character = held & SHIFT && own === '/' ? '?' : own;
+  if ((held & ~SHIFT) === 0) return character;
+  // On another layout the key is known by where it sits. Ctrl-Shift-A is not Ctrl-A.
+  const isControl = held === CTRL || (held === (CTRL | SHIFT) && /^[_^]$/.test(character));
+  return (isControl && (controlCode(character) ?? controlCode(toCharacter(Number(base ?? 0))))) || token;
+}
+
+export class Keyboard {
+  /** While set, every key is a command. */
+  isInMenu = false;
+  private readonly prefix: string | undefined;
+  private isAfterPrefix = false;
+  private isPasting = false;
+  private unfinished = '';
+  private timer: NodeJS.Timeout | undefined;
+  private pending = '';
+  /** Kitty's numbers of keys whose press we took, so the program must not see their release. */
+  private readonly taken = new Set<string>();
+
+  constructor(
+    prefix: string,
+    private readonly probe: ThemeProbe,
+    private readonly listener: KeyboardListener,
+  ) {
+    this.prefix = controlCode(parseKey(prefix).character);
+  }
+
+  feed(bytes: string): void {
+    clearTimeout(this.timer);
+    const text = this.unfinished + bytes;
+    const end = UNFINISHED.exec(text.slice(-80))?.[0] ?? '';
+    this.unfinished = end === '\x1b' && !this.probe.isAwaited && !this.isPasting ? '' : end;
+    this.sort(text.slice(0, text.length - this.unfinished.length));
+    if (!this.unfinished && !this.isPasting) return;
+    const isReply = /^\x1b\]\d/.test(end) || (end.length > 1 && this.probe.isAwaited);
+    const ms = isReply || this.isPasting ? REPLY_MS : end === '\x1b' ? ESCAPE_MS : SEQUENCE_MS;
+    this.timer = setTimeout(() => this.giveUp(), ms).unref();
+  }
+
+  private giveUp(): void {
+    const { unfinished } = this;
+    this.unfinished = '';
+    this.sort(unfinished);
+    // A paste that never ends must not disable the prefix.
+    this.isPasting = false;
+  }
+
+  private sort(text: string): void {
+    for (const [token] of text.matchAll(TOKEN)) this.take(token);
+    this.flush();
+  }
+
+  private take(token: string): void {
+    if (token === PASTE_START || this.isPasting) {
+      this.isPasting = token !== PASTE_END;
+      if (!this.isInMenu) this.pending += token;
+      return;
+    }
+    if (this.probe.takeReply(token)) return;
+    const key = pressed(token);
+    const number = KITTY_KEY.exec(token)?.[1] ?? '';
+    if (key === undefined) {
+      if (!this.taken.delete(number) && !this.isInMenu) this.pending += token;
+    } else if (this.isInMenu || (this.isAfterPrefix && key !== this.prefix)) {
+      this.isAfterPrefix = false;
+      if (number) this.taken.add(number);
+      this.flush();
+      const isText = !token.startsWith('\x1b');
+      const command = isText ? (/^.[\x80-\xbf]*/s.exec(key)?.[0] ?? key) : key;
+      this.listener.command(command);
+      if (isText && command !== key) this.take(key.slice(command.length));
+    } else if (key === this.prefix && !this.isAfterPrefix) {
+      this.isAfterPrefix = true;
+      if (number) this.taken.add(number);
+    } else {
+      this.isAfterPrefix = false;
+      this.taken.delete(number);
+      this.pending += token;
+    }
+  }
+
+  private flush(): void {
+    const { pending } = this;
+    this.pending = '';
+    if (pending) this.listener.input(pending);
+  }
+}

@@ -1,0 +1,70 @@
+// What the prefix keys show: the picker and the help. They use the alternate screen, so they leave no trace.
+
+import { clamp } from '../../protocol/grid.ts';
+import type { TerminalInfo } from '../../protocol/schemas.ts';
+import { CSI, moveTo } from '../../screen/ansi.ts';
+import { terminalTable } from '../summaries.ts';
+import { cut } from '../table.ts';
+import { windowSize } from './outer.ts';
+
+export interface Menu {
+  paint(): string;
+  /** Undefined keeps it open. Null closes it with nothing chosen. */
+  press(key: string): TerminalInfo | null | undefined;
+}
+
+const KEYS = {
+  d: 'detach; the terminal goes on running',
+  s: 'pick a terminal',
+  n: 'next terminal',
+  l: 'last terminal',
+  c: 'new shell',
+  '?': 'this help',
+};
+const UP = /^(k|\x10|\x1b[[O]A)$/;
+const DOWN = /^(j|\x0e|\t|\x1b[[O]B)$/;
+const CANCEL = /^(q|\x03|\x1b)$/;
+
+function page(lines: string[], selected = -1): string {
+  const { cols, rows } = windowSize();
+  const painted = lines
+    .slice(0, rows)
+    .map((line, y) => `${moveTo(0, y)}${y === selected ? `${CSI}7m` : ''}${cut(line, cols)}${CSI}0m`);
+  return `${CSI}2J${painted.join('')}`;
+}
+
+export function help(prefix: string): Menu {
+  const keys = Object.entries({ ...KEYS, [prefix]: `send ${prefix} itself` }).map(
+    ([key, what]) => `  ${key.padEnd(prefix.length + 2)}${what}`,
+  );
+  return {
+    paint: () => page([`berth: press ${prefix}, then`, '', ...keys, '', 'Press any key to go back.']),
+    press: () => null,
+  };
+}
+
+export function picker(terminals: TerminalInfo[], currentId: string): Menu {
+  let index = Math.max(
+    0,
+    terminals.findIndex(({ id }) => id === currentId),
+  );
+  return {
+    paint() {
+      const { cols, rows } = windowSize();
+      const [titles, ...lines] = terminalTable(terminals, Math.max(1, cols - 3));
+      const shown = Math.max(1, rows - 3);
+      const first = clamp(index - Math.floor(shown / 2), 0, Math.max(0, lines.length - shown));
+      const numbered = lines.map((line, i) => `${i < 9 ? i + 1 : ' '}  ${line}`).slice(first, first + shown);
+      return page(
+        [`   ${titles}`, ...numbered, '', 'Up, Down and Enter, or a number, to pick. Esc to go back.'],
+        1 + index - first,
+      );
+    },
+    press(key) {
+      if (UP.test(key) || DOWN.test(key))
+        index = (index + (UP.test(key) ? terminals.length - 1 : 1)) % terminals.length;
+      if (key === '\r') return terminals[index] ?? null;
+      return CANCEL.test(key) ? null : /^[1-9]$/.test(key) ? terminals[Number(key) - 1] : undefined;
+    },
+  };
+}

@@ -1,0 +1,84 @@
+// The user's own terminal: taking it over, and giving it back as it was.
+
+import { spawnSync } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Output } from '../../client/attachment.ts';
+import type { Grid } from '../../protocol/grid.ts';
+import { CSI, moveTo } from '../../screen/ansi.ts';
+
+const PUSH_TITLE = `${CSI}22;0t`;
+const POP_TITLE = `${CSI}23;0t`;
+/** A terminal that has stopped reading must not keep berth from exiting. */
+const FLUSH_MS = 2000;
+
+export function windowSize(): Grid {
+  return { cols: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
+}
+
+/** Node blocks on writing to a tty, and then Ctrl-C would wait behind a flood. */
+function setBlocking(isBlocking: boolean): void {
+  (process.stdout as unknown as { _handle?: { setBlocking(on: boolean): void } })._handle?.setBlocking(isBlocking);
+}
+
+export class OuterTerminal {
+  /** The daemon's word on how to undo what has been drawn, and where that ends. */
+  private undo = '';
+  private usedRows = 0;
+  private isTaken = false;
+
+  take(): void {
+    this.isTaken = true;
+    process.stdin.setRawMode(true);
+    // Node's raw mode still turns LF into CR LF, and programs move the cursor down with a bare LF.
+    spawnSync('stty', ['-opost'], {
+      stdio: ['inherit', 'ignore', 'ignore'],
+      env: { PATH: `/bin:/usr/bin:${process.env.PATH}` },
+    });
+    setBlocking(false);
+    void this.write(PUSH_TITLE);
+  }
+
+  /** Resolves once the terminal has taken it. */
+  write(data: string | Uint8Array): Promise<void> {
+    return new Promise((resolve) => process.stdout.write(data, () => resolve()));
+  }
+
+  draw({ bytes, undo, usedRows }: Output): Promise<void> | undefined {
+    this.undo = undo ?? this.undo;
+    this.usedRows = usedRows ?? this.usedRows;
+    return bytes.length > 0 ? this.write(bytes) : undefined;
+  }
+
+  /** Back to default modes and the primary screen. */
+  resetModes(): void {
+    if (this.undo) void this.write(this.undo);
+    this.undo = '';
+  }
+
+  /** Leaves what was shown where it is, and the cursor on a fresh line below it. */
+  leaveScreen(): void {
+    this.resetModes();
+    const below = this.usedRows > 0 ? `${moveTo(0, this.usedRows - 1)}\r\n${CSI}J` : '';
+    this.usedRows = 0;
+    void this.write(below + POP_TITLE + PUSH_TITLE);
+  }
+
+  /** Over the bottom row, until the next snapshot. */
+  notice(text: string): void {
+    const { cols, rows } = windowSize();
+    const defaults = `${CSI}?6l\x0f\x1b(B${CSI}0m`;
+    void this.write(
+      `\x1b7${defaults}${moveTo(0, rows - 1)}${CSI}2K${CSI}7m${` berth: ${text} `.slice(0, cols - 1)}${CSI}0m\x1b8`,
+    );
+  }
+
+  async giveBack(): Promise<void> {
+    if (!this.isTaken) return;
+    this.isTaken = false;
+    this.leaveScreen();
+    await Promise.race([this.write(POP_TITLE), sleep(FLUSH_MS, undefined, { ref: false })]);
+    setBlocking(process.stdout.writableLength === 0);
+    // This restores all the tty's settings, also the one that stty changed.
+    process.stdin.setRawMode(false);
+  }
+}

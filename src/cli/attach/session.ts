@@ -1,0 +1,214 @@
+// `berth attach`, from taking the outer terminal to giving it back, through any number of terminals.
+
+import { constants } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Attachment, Closed } from '../../client/attachment.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { fitGrid } from '../../protocol/grid.ts';
+import type { Exit, TerminalInfo } from '../../protocol/schemas.ts';
+import { setMode } from '../../screen/ansi.ts';
+import { Mode } from '../../screen/state.ts';
+import { attachCommand, type Invocation } from '../invocation.ts';
+import { describeExit } from '../summaries.ts';
+import { printable } from '../text.ts';
+import { Keyboard } from './keyboard.ts';
+import { help, type Menu, picker } from './menus.ts';
+import { OuterTerminal, windowSize } from './outer.ts';
+import { ThemeProbe } from './theme.ts';
+import { View } from './view.ts';
+
+const ENDING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR2', 'SIGALRM'] as const;
+/** For what was typed just before a detach or a switch to arrive. */
+const DELIVERY_MS = 1000;
+
+type Ending = Closed | { reason: 'signalled'; signal: NodeJS.Signals };
+
+function signalCode(signal: string | null): number {
+  return 128 + (constants.signals[signal as NodeJS.Signals] ?? 0);
+}
+
+function exitCodeOf({ cause, code, signal }: Exit): number {
+  return cause === 'signaled' ? signalCode(signal) : (code ?? 1);
+}
+
+export class Session {
+  private readonly outer = new OuterTerminal();
+  private readonly probe = new ThemeProbe((theme) => this.view?.attachment.setTheme(theme));
+  private readonly keyboard: Keyboard;
+  private current!: TerminalInfo;
+  private last: TerminalInfo | undefined;
+  private view: View | undefined;
+  private menu: Menu | undefined;
+  /** How much of each terminal's history the outer scrollback has. */
+  private readonly positions = new Map<string, Attachment['position']>();
+  /** Keys take effect in the order they were pressed, even when one of them has to ask the daemon. */
+  private queue: Promise<unknown> = Promise.resolve();
+  private end: (ending: Ending) => void = () => {};
+  private isEnding = false;
+
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly prefix: string,
+    private readonly watch: boolean,
+  ) {
+    this.keyboard = new Keyboard(prefix, this.probe, {
+      input: (bytes) => this.enqueue(() => this.type(bytes)),
+      command: (key) => {
+        // The keys that follow may be in the same read.
+        this.keyboard.isInMenu ||= key === 's' || key === '?';
+        this.enqueue(() => (this.menu ? this.pressInMenu(this.menu, key) : this.command(key)));
+      },
+    });
+  }
+
+  /** Gives the exit code. */
+  async run(terminal: TerminalInfo): Promise<number> {
+    const ending = await new Promise<Ending>((resolve) => {
+      this.end = resolve;
+      this.listen();
+      this.outer.take();
+      void this.outer.write(this.probe.ask());
+      this.current = terminal;
+      this.show(false);
+    });
+    this.isEnding = true;
+    await this.hide();
+    await this.probe.settled();
+    await this.outer.giveBack();
+    process.stdin.pause();
+    return this.conclude(ending);
+  }
+
+  private listen(): void {
+    const { stdin, stdout } = process;
+    const hangUp = (): void => this.end({ reason: 'signalled', signal: 'SIGHUP' });
+    stdin
+      .on('data', (bytes) => this.keyboard.feed(bytes.toString('latin1')))
+      .on('end', hangUp)
+      .on('error', hangUp);
+    stdout.removeAllListeners('error').on('error', hangUp);
+    stdout.on('resize', () =>
+      this.menu ? this.outer.write(this.menu.paint()) : this.view?.attachment.resize(windowSize()),
+    );
+    for (const signal of ENDING_SIGNALS) process.on(signal, () => this.end({ reason: 'signalled', signal }));
+    process.on('SIGTSTP', () => this.enqueue(() => this.suspend()));
+  }
+
+  private async conclude(ending: Ending): Promise<number> {
+    if (ending.reason === 'failed') throw ending.error;
+    // The outer terminal may be gone or stuck, so nothing more is written or waited for.
+    if (ending.reason === 'signalled') process.exit(signalCode(ending.signal));
+    // It may have been renamed meanwhile. Without a daemon, the old name has to do.
+    const { client, transport } = this.invocation;
+    const latest = (await transport.isListening()) && client.get(this.current.id).catch(() => undefined);
+    const { name } = (await Promise.race([latest, sleep(DELIVERY_MS, undefined, { ref: false })])) || this.current;
+    const farewell =
+      ending.reason === 'exited'
+        ? `${name} ${describeExit(ending.exit)}`
+        : `detached; return with: ${attachCommand(name)}`;
+    await Promise.race([this.outer.write(`[${printable(farewell)}]\n`), sleep(DELIVERY_MS)]);
+    this.invocation.warnUnless();
+    process.exit(ending.reason === 'exited' ? exitCodeOf(ending.exit) : 0);
+  }
+
+  private enqueue(action: () => unknown): void {
+    this.queue = this.queue
+      .then(() => this.isEnding || action())
+      .catch((error) => this.view?.flash(printable(messageOf(error))));
+  }
+
+  private type(bytes: string): void {
+    if (this.watch || !this.view) return;
+    const { stdin } = process;
+    const full = setImmediate(() => stdin.pause());
+    // A paste waits for the program. It is never dropped.
+    void this.view.attachment.write(Buffer.from(bytes, 'latin1')).then(() => {
+      clearImmediate(full);
+      if (!this.isEnding) stdin.resume();
+    });
+  }
+
+  private async command(key: string): Promise<void> {
+    if (key === 'd') this.end({ reason: 'detached' });
+    else if (key === '?') await this.openMenu(async () => help(this.prefix));
+    else if (key === 's') await this.openMenu(async () => picker(await this.running(), this.current.id));
+    else if (key === 'n' || key === 'l') {
+      const running = await this.running();
+      const after = running.findIndex(({ id }) => id === this.current.id) + 1;
+      const target = key === 'n' ? running[after % running.length] : running.find(({ id }) => id === this.last?.id);
+      if (target && target.id !== this.current.id) await this.switchTo(target);
+      else this.view?.flash(`there is no ${key === 'n' ? 'other' : 'last'} terminal. ${this.prefix} c opens one`);
+    } else if (key === 'c') {
+      const { client } = this.invocation;
+      const { cwd, profile } = await client.get(this.current.id);
+      await this.switchTo(
+        await client.open({ ...this.invocation.caller(), cwd, profile, grid: fitGrid(windowSize()) }),
+      );
+    }
+  }
+
+  private async running(): Promise<TerminalInfo[]> {
+    const all = await this.invocation.client.list();
+    return all.filter(({ id, state }) => state === 'running' && id !== process.env.BERTH_TERMINAL);
+  }
+
+  private async openMenu(create: () => Promise<Menu>): Promise<void> {
+    this.keyboard.isInMenu = false;
+    const menu = await create();
+    this.keyboard.isInMenu = true;
+    await this.hide();
+    this.menu = menu;
+    this.outer.resetModes();
+    void this.outer.write(setMode(1049, true) + setMode(Mode.cursorVisible, false) + menu.paint());
+  }
+
+  private async pressInMenu(menu: Menu, key: string): Promise<void> {
+    const choice = menu.press(key);
+    if (choice === undefined) return this.outer.write(menu.paint());
+    await this.hide();
+    if (choice && choice.id !== this.current.id) await this.switchTo(choice);
+    else this.show(true);
+  }
+
+  private async switchTo(terminal: TerminalInfo): Promise<void> {
+    await this.hide();
+    this.outer.leaveScreen();
+    [this.last, this.current] = [this.current, terminal];
+    this.show(false);
+  }
+
+  private async suspend(): Promise<void> {
+    await this.hide();
+    await this.outer.giveBack();
+    process.kill(process.pid, 'SIGSTOP');
+    this.outer.take();
+    this.show(false);
+  }
+
+  private show(ownsScreen: boolean): void {
+    if (this.isEnding) return;
+    const { id } = this.current;
+    const position = this.positions.get(id);
+    const resume = position && { epoch: position.epoch, top: position.top, ownsScreen };
+    this.view = new View(this.invocation.client, this.outer, id, {
+      watch: this.watch,
+      resume,
+      theme: this.probe.theme,
+    });
+    void this.view.attachment.closed.then((closed) => closed.reason === 'detached' || this.end(closed));
+  }
+
+  /** Stops showing the terminal or the menu. */
+  private async hide(): Promise<void> {
+    const { view, menu } = this;
+    this.view = this.menu = undefined;
+    if (menu) {
+      this.keyboard.isInMenu = false;
+      void this.outer.write(setMode(1049, false) + setMode(Mode.cursorVisible, true));
+    }
+    if (!view) return;
+    await Promise.race([view.attachment.delivered(), sleep(DELIVERY_MS, undefined, { ref: false })]);
+    view.attachment.close();
+    this.positions.set(this.current.id, view.attachment.position);
+  }
+}

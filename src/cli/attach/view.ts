@@ -1,0 +1,70 @@
+// One terminal shown in the outer one, for as long as the session stays on it.
+
+import type { Attachment, AttachOptions } from '../../client/attachment.ts';
+import type { Client } from '../../client/client.ts';
+import { plural } from '../text.ts';
+import { type OuterTerminal, windowSize } from './outer.ts';
+
+/** A daemon that restarts is back before this, and then nobody needs to know. */
+const QUIET_OUTAGE_MS = 2000;
+const NOTICE_MS = 3000;
+
+export class View {
+  readonly attachment: Attachment;
+  private timer: NodeJS.Timeout | undefined;
+  private droppedBytes = 0;
+
+  constructor(
+    client: Client,
+    private readonly outer: OuterTerminal,
+    id: string,
+    options: Pick<AttachOptions, 'watch' | 'resume' | 'theme'>,
+  ) {
+    const { SSH_AUTH_SOCK: agent, BERTH_TERMINAL: inside } = process.env;
+    this.attachment = client.attach(id, {
+      ...options,
+      surface: 'outer',
+      window: windowSize(),
+      maySize: true,
+      agentSocket: agent?.startsWith('/') ? agent : undefined,
+      inside: inside?.slice(0, 64),
+      onSnapshot(snapshot) {
+        outer.resetModes();
+        return outer.draw(snapshot);
+      },
+      onOutput: (output) => outer.draw(output),
+      onConnection: (isConnected) => this.connectionChanged(isConnected),
+      onInputDropped: (bytes) => {
+        this.droppedBytes += bytes;
+        this.notice('the daemon is down, so what you type is dropped. Start it with: berth daemon start');
+      },
+    });
+    void this.attachment.closed.then(() => clearTimeout(this.timer));
+  }
+
+  /** Shows a line for a moment. */
+  flash(text: string): void {
+    this.outer.notice(text);
+    this.later(NOTICE_MS, () => this.attachment.repaint());
+  }
+
+  /** Shows a line until the daemon is back. */
+  private notice(text: string): void {
+    this.outer.notice(text);
+    this.attachment.repaint();
+  }
+
+  private connectionChanged(isConnected: boolean): void {
+    clearTimeout(this.timer);
+    if (!isConnected)
+      this.later(QUIET_OUTAGE_MS, () => this.notice('waiting for the daemon. The terminal goes on running'));
+    else if (this.droppedBytes > 0)
+      this.flash(`dropped ${plural(this.droppedBytes, 'byte')} of input while the daemon was down`);
+    this.droppedBytes = 0;
+  }
+
+  private later(ms: number, action: () => void): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(action, ms);
+  }
+}

@@ -1,0 +1,38 @@
+// Runs one command line, and turns whatever comes of it into an exit code.
+
+import { CommanderError } from 'commander';
+import { BerthError, codeOf, type ErrorCode } from '../protocol/errors.ts';
+import { defineCommands } from './commands.ts';
+import { Invocation } from './invocation.ts';
+import { printable, toJson } from './text.ts';
+
+const EXIT_CODES: Partial<Record<ErrorCode, number>> = { invalid_request: 2, invalid_pattern: 2, timeout: 124 };
+
+export async function run(args: string[]): Promise<number> {
+  const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  const invocation = new Invocation(flags.includes('--json'));
+  // Whoever was reading, such as `head`, has had enough.
+  process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1));
+  try {
+    await defineCommands(invocation).parseAsync(args.every((arg) => arg === '--json') ? ['home'] : args, {
+      from: 'user',
+    });
+    return invocation.exitCode;
+  } catch (thrown) {
+    if (thrown instanceof CommanderError && thrown.exitCode === 0) return 0;
+    if (thrown instanceof CommanderError && thrown.code === 'commander.help') return 2;
+    const error =
+      thrown instanceof CommanderError
+        ? new BerthError(
+            'invalid_request',
+            `${thrown.message.replace(/^error: /, '')}\nSee: berth ${invocation.verb}--help`,
+          )
+        : BerthError.from(thrown);
+    if (invocation.isJson) process.stdout.write(`${toJson({ error })}\n`);
+    else process.stderr.write(`berth: ${error.message.split('\n').map(printable).join('\n')}\n`);
+    invocation.warnUnless(error.message);
+    return EXIT_CODES[error.code] ?? 1;
+  } finally {
+    invocation.warnUnless();
+  }
+}

@@ -1,0 +1,53 @@
+// Terminals in words, for lists and messages.
+
+import { homedir } from 'node:os';
+import type { Exit, ProcessInfo, TerminalInfo } from '../protocol/schemas.ts';
+import { type Column, table } from './table.ts';
+
+const COLUMNS: Column[] = [
+  { title: 'NAME', least: 16 },
+  { title: 'ID' },
+  { title: 'STATE' },
+  { title: 'PROGRAM', least: 7 },
+  { title: 'VIEWERS' },
+  { title: 'IDLE' },
+  { title: 'DIRECTORY', least: 12, keepsEnd: true },
+  { title: 'TITLE', least: 8 },
+];
+
+export function describeExit({ cause, code, signal }: Exit): string {
+  return cause === 'exited' ? `exited with code ${code}` : cause === 'signaled' ? `was ended by ${signal}` : 'was lost';
+}
+
+export function describeProcesses(processes: ProcessInfo[]): string {
+  return processes.map(({ name, pid }) => `${name} (${pid})`).join(', ');
+}
+
+export function describeState({ state, exit, keeperReachable, killRequestedAt }: TerminalInfo): string {
+  if (state === 'exited') return `exited ${exit?.signal ?? exit?.code}`;
+  if (state === 'lost') return state;
+  return keeperReachable ? (killRequestedAt ? 'ending' : state) : 'unreachable';
+}
+
+function age(time: string): string {
+  const seconds = Math.max(0, (Date.now() - Date.parse(time)) / 1000);
+  const [unit, length] = Object.entries({ d: 86_400, h: 3600, m: 60 }).find(([, least]) => seconds >= least) ?? [
+    's',
+    1,
+  ];
+  return `${Math.floor(seconds / length)}${unit}`;
+}
+
+function fromHome(path: string): string {
+  const home = homedir();
+  return path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}
+
+export function terminalTable(terminals: TerminalInfo[], width?: number): string[] {
+  const rows = terminals.map((terminal) => {
+    const { name, id, foreground, command, viewers, activeAt, cwd, title } = terminal;
+    const program = foreground?.name || (command[0]?.split('/').at(-1) ?? '');
+    return [name, id, describeState(terminal), program, `${viewers}`, age(activeAt), fromHome(cwd), title];
+  });
+  return table(COLUMNS, rows, width);
+}

@@ -1,0 +1,63 @@
+// Tables that fit the window.
+
+import { textWidth } from '../screen/widths.ts';
+import { printable } from './text.ts';
+
+export interface Column {
+  title: string;
+  /** How narrow it may get before a column is dropped. Without this it is never cut. */
+  least?: number;
+  /** Of a path, the end says more. */
+  keepsEnd?: boolean;
+}
+
+const GAP = '  ';
+
+export function windowWidth(): number {
+  return process.stdout.columns || Number(process.env.COLUMNS) || Number.POSITIVE_INFINITY;
+}
+
+export function cut(text: string, width: number, keepsEnd = false): string {
+  if (textWidth(text) <= width) return text;
+  const characters = keepsEnd ? [...text].reverse() : [...text];
+  let room = width - 1;
+  const kept = characters.filter((character) => {
+    room -= textWidth(character);
+    return room >= 0;
+  });
+  return keepsEnd ? `…${kept.reverse().join('')}` : `${kept.join('')}…`;
+}
+
+/** Takes from the widest columns first. If that is not enough, drops columns from the right. */
+function share(columns: Column[], wanted: number[], total: number): number[] {
+  const widths = [...wanted];
+  const excess = (): number => widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length) - total;
+  while (excess() > 0) {
+    const spare = widths.map((width, index) => (width > (columns[index]?.least ?? width) ? width : 0));
+    const widest = spare.indexOf(Math.max(...spare));
+    if (spare[widest]) widths[widest] = spare[widest] - 1;
+    else return widths.length > 1 ? share(columns, wanted.slice(0, -1), total) : [total];
+  }
+  return widths;
+}
+
+/** Its first line holds the titles. */
+export function table(columns: Column[], rows: string[][], total = windowWidth()): string[] {
+  const cells = [columns.map(({ title }) => title), ...rows.map((row) => row.map(printable))];
+  const wanted = columns.map((_, index) => Math.max(...cells.map((row) => textWidth(row[index] ?? ''))));
+  const widths = share(columns, wanted, total);
+  return cells.map((row) => {
+    const fitted = widths.map((width, index) => {
+      const text = cut(row[index] ?? '', width, columns[index]?.keepsEnd);
+      return text + ' '.repeat(width - textWidth(text));
+    });
+    return fitted.join(GAP).trimEnd();
+  });
+}
+
+/** One fact a line, after its name. Facts without a value are left out. */
+export function facts(pairs: [string, string | number | false | null | undefined][]): string {
+  const shown = pairs.filter(([, value]) => value || value === 0);
+  const width = Math.max(...shown.map(([name]) => name.length));
+  return shown.map(([name, value]) => name.padEnd(width) + GAP + printable(`${value}`)).join('\n');
+}

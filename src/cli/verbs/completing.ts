@@ -1,0 +1,65 @@
+// Shell completion. The scripts only ask `berth complete`, so they stay right as berth changes and terminals come and go.
+
+import type { Command } from 'commander';
+import type { Invocation } from '../invocation.ts';
+
+const SCRIPTS = {
+  bash: `_berth() {
+  local word
+  COMPREPLY=()
+  while IFS= read -r word; do
+    COMPREPLY+=("$(printf %q "$word")")
+  done < <(berth complete -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+}
+complete -o default -F _berth berth`,
+  zsh: `#compdef berth
+_berth() {
+  local -a found
+  found=(\${(f)"$(berth complete -- "\${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  if (( $#found )); then compadd -a found; else _files; fi
+}
+if [[ $funcstack[1] == _berth ]]; then _berth "$@"; else compdef _berth berth; fi`,
+  fish: `complete -c berth -f -a '(berth complete -- (commandline -opc)[2..-1] (commandline -ct | string collect -a) 2>/dev/null)'`,
+};
+
+async function candidates(
+  { client, transport }: Invocation,
+  program: Command,
+  words: string[],
+): Promise<readonly string[]> {
+  const help = program.createHelp();
+  const [verb, ...rest] = words.slice(0, -1);
+  const command = program.commands.find((one) => [one.name(), ...one.aliases()].includes(verb ?? ''));
+  if (rest.includes('--')) return [];
+  if (words.at(-1)?.startsWith('-'))
+    return [...help.visibleOptions(command ?? program).flatMap(({ long }) => long ?? []), '--json'];
+  if (!command) return help.visibleCommands(program).map((one) => one.name());
+
+  const valued = (word: string | undefined): Command['options'][0] | undefined =>
+    command.options.find(
+      ({ long, short, required }) => required && word !== undefined && (word === long || word === short),
+    );
+  const awaited = valued(rest.at(-1));
+  if (awaited) return awaited.argChoices ?? [];
+  const given = rest.filter((word, index) => !word.startsWith('-') && !valued(rest[index - 1]));
+  const argument = command.registeredArguments[given.length];
+  if (argument?.name() !== 'terminal') return argument?.argChoices ?? [];
+  // Pressing Tab starts no daemon.
+  return (await transport.isListening()) ? (await client.list()).map(({ name }) => name) : [];
+}
+
+export async function completion(_invocation: Invocation, shell: keyof typeof SCRIPTS): Promise<void> {
+  process.stdout.write(`${SCRIPTS[shell]}\n`);
+}
+
+/** `words` are those after `berth`, up to the one being typed. */
+export async function complete(
+  invocation: Invocation,
+  words: string[],
+  _options: object,
+  { parent }: Command,
+): Promise<void> {
+  const found = parent ? await candidates(invocation, parent, words) : [];
+  const matching = [...new Set(found)].filter((word) => word.startsWith(words.at(-1) ?? ''));
+  invocation.report(matching, matching.join('\n'));
+}

@@ -1,0 +1,73 @@
+// The verbs with which a script drives a terminal.
+
+import { MiB } from '../../protocol/bytes.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import type { ReadRequest, WaitRequest, Written } from '../../protocol/schemas.ts';
+import type { Invocation } from '../invocation.ts';
+
+/** A paste goes in one request, so that nothing comes between its brackets. In base64 this much fits one. */
+const MAX_PASTE_BYTES = 20 * MiB;
+
+interface WriteOptions {
+  enter?: boolean;
+  paste?: boolean;
+}
+
+interface WaitOptions extends Pick<WaitRequest, 'text' | 'since' | 'exit' | 'prompt' | 'status'> {
+  idle?: number;
+  timeout?: number;
+}
+
+export async function read(invocation: Invocation, terminal: string, options: ReadRequest): Promise<void> {
+  const reading = await invocation.client.read(terminal, options);
+  invocation.report(reading, reading.text);
+  if (reading.truncated && !invocation.isJson)
+    process.stderr.write('berth: the oldest of this output is no longer held. Try --scrollback.\n');
+}
+
+async function writeStandardInput({ client }: Invocation, reference: string, options: WriteOptions): Promise<Written> {
+  // By id, so that all parts go to the same terminal whatever happens to its name.
+  const { id, sequence } = await client.get(reference);
+  const send = async (bytes: Buffer, how: WriteOptions): Promise<number> =>
+    (await client.write(id, { text: bytes.toString('base64'), encoding: 'base64', ...how })).bytes;
+  const held: Buffer[] = [];
+  let bytes = 0;
+  let length = 0;
+  for await (const part of process.stdin) {
+    length += part.length;
+    if (!options.paste) bytes += await send(part, {});
+    else if (length <= MAX_PASTE_BYTES) held.push(part);
+    else
+      throw new BerthError(
+        'request_too_large',
+        `A paste may be ${MAX_PASTE_BYTES / MiB} MiB at most; nothing was sent. Without --paste there is no limit.`,
+      );
+  }
+  return { bytes: bytes + (await send(Buffer.concat(held), options)), sequence };
+}
+
+export async function write(
+  invocation: Invocation,
+  terminal: string,
+  text: string,
+  options: WriteOptions,
+): Promise<void> {
+  const writing =
+    text === '-'
+      ? writeStandardInput(invocation, terminal, options)
+      : invocation.client.write(terminal, { text, ...options });
+  invocation.report(await writing);
+}
+
+export async function keys(invocation: Invocation, terminal: string, names: string[]): Promise<void> {
+  invocation.report(await invocation.client.keys(terminal, names));
+}
+
+export async function wait(invocation: Invocation, terminal: string, options: WaitOptions): Promise<void> {
+  const { idle, timeout, since, ...conditions } = options;
+  if (Object.keys(conditions).length + Number(idle !== undefined) !== 1) {
+    throw new BerthError('invalid_request', 'Give exactly one of --text, --idle, --exit, --prompt and --status.');
+  }
+  const waited = await invocation.client.wait(terminal, { ...conditions, since, idleMs: idle, timeoutMs: timeout });
+  invocation.report(waited, waited.match ?? '');
+}

@@ -1,0 +1,70 @@
+// The verbs that end in a terminal on screen.
+
+import { resolve } from 'node:path';
+import { BerthError } from '../../protocol/errors.ts';
+import { fitGrid, type Grid } from '../../protocol/grid.ts';
+import type { OpenRequest, TerminalInfo } from '../../protocol/schemas.ts';
+import { windowSize } from '../attach/outer.ts';
+import { attachCommand, type Invocation } from '../invocation.ts';
+
+interface OpenOptions
+  extends Pick<OpenRequest, 'name' | 'cwd' | 'sizePolicy' | 'env' | 'cleanEnv' | 'context' | 'profile'> {
+  size?: Grid;
+  detach?: boolean;
+}
+
+function absolute(directory = '.'): string {
+  try {
+    return resolve(directory);
+  } catch {
+    throw new BerthError('bad_directory', 'The current directory no longer exists. Change to another, or give --cwd.');
+  }
+}
+
+async function show(invocation: Invocation, terminal: TerminalInfo, watch = false): Promise<void> {
+  const { Session } = await import('../attach/session.ts');
+  const { settings } = await invocation.client.config();
+  invocation.exitCode = await new Session(invocation, settings.prefix, watch).run(terminal);
+}
+
+async function showIfPossible(invocation: Invocation, terminal: TerminalInfo): Promise<void> {
+  if (invocation.isInteractive && !invocation.isJson) return show(invocation, terminal);
+  invocation.report(terminal, terminal.id);
+  if (!invocation.isJson)
+    process.stderr.write(
+      `It runs detached, since this is not a terminal. Attach with: ${attachCommand(terminal.name)}\n`,
+    );
+}
+
+export async function open(invocation: Invocation, command: string[], options: OpenOptions): Promise<void> {
+  const { size, detach, cwd, cleanEnv, ...given } = options;
+  const terminal = await invocation.client.open({
+    ...given,
+    ...invocation.caller(cleanEnv),
+    command: command.length > 0 ? command : undefined,
+    cwd: absolute(cwd),
+    grid: size ?? (invocation.isInteractive ? fitGrid(windowSize()) : undefined),
+  });
+  if (detach) invocation.report(terminal, terminal.id);
+  else await showIfPossible(invocation, terminal);
+}
+
+export async function attach(invocation: Invocation, reference: string, { watch }: { watch?: boolean }): Promise<void> {
+  const terminal = await invocation.client.get(reference);
+  if (!invocation.isInteractive) {
+    throw new BerthError(
+      'invalid_request',
+      'attach needs a terminal for its input and output. In a script use read, write and wait; over ssh, give -t.',
+    );
+  }
+  await show(invocation, terminal, watch);
+}
+
+export async function home(invocation: Invocation): Promise<void> {
+  const here = await invocation.client.list({ workspaceOf: absolute() });
+  const free = here.findLast(
+    ({ id, state, shell, viewers, killRequestedAt }) =>
+      state === 'running' && shell && viewers === 0 && !killRequestedAt && id !== process.env.BERTH_TERMINAL,
+  );
+  await (free ? showIfPossible(invocation, free) : open(invocation, [], {}));
+}

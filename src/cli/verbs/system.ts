@@ -1,0 +1,148 @@
+// The verbs for berth itself.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DAEMON_URL } from '../../client/local.ts';
+import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
+import type { Check, DaemonStatus } from '../../protocol/schemas.ts';
+import { VERSION } from '../../protocol/version.ts';
+import type { Invocation } from '../invocation.ts';
+import { facts } from '../table.ts';
+import { plural, printable } from '../text.ts';
+
+/** A process that has exited keeps its pid until it is reaped, and some containers never reap. */
+const GONE_MS = 3000;
+const DOCTOR_MS = 15_000;
+
+function exists(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+async function untilGone(pids: number[]): Promise<void> {
+  for (const deadline = Date.now() + GONE_MS; pids.some(exists) && Date.now() < deadline; ) await sleep(10);
+}
+
+function describeStatus({ version, url, socket, daemon, keepers }: DaemonStatus): string {
+  const described = keepers.map(({ pid, version, terminals, reachable }): [string, string] => [
+    'keeper',
+    `pid ${pid}, version ${version}, ${plural(terminals, 'running terminal')}${reachable ? '' : ', not answering'}`,
+  ]);
+  return facts([
+    ['version', version],
+    ['daemon', `pid ${daemon.pid}, since ${daemon.startedAt}`],
+    ['socket', socket],
+    ['url', url],
+    ...described,
+  ]);
+}
+
+export async function status(invocation: Invocation): Promise<void> {
+  const current = await invocation.client.status();
+  invocation.report(current, describeStatus(current));
+}
+
+export async function daemon(invocation: Invocation, action: 'start' | 'stop' | 'restart' | 'run'): Promise<void> {
+  const { client, transport } = invocation;
+  if (action === 'run') return import(DAEMON_URL.href);
+  const stopped = action !== 'start' && (await transport.isListening()) ? await client.stopDaemon() : undefined;
+  if (stopped) await untilGone([stopped.daemon.pid]);
+  if (action !== 'stop') return status(invocation);
+  invocation.report(
+    { stopped: Boolean(stopped) },
+    stopped ? 'The daemon has stopped. Terminals go on running.' : 'The daemon was not running.',
+  );
+}
+
+async function confirm(question: string): Promise<boolean> {
+  const { createInterface } = await import('node:readline/promises');
+  const prompt = createInterface({ input: process.stdin, output: process.stdout });
+  const answer = await prompt.question(`${question} [y/N] `).catch(() => '');
+  prompt.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+export async function shutdown(invocation: Invocation, { force }: { force?: boolean }): Promise<void> {
+  const { client } = invocation;
+  const running = (await client.status()).keepers.reduce((sum, keeper) => sum + keeper.terminals, 0);
+  const terminals = plural(running, 'running terminal');
+  if (running > 0 && !force && invocation.isInteractive && !(await confirm(`End ${terminals}?`))) {
+    throw new BerthError('cancelled', 'Nothing was ended.');
+  }
+  const before = await client.shutdown({ force });
+  await untilGone([before.daemon.pid, ...before.keepers.map(({ pid }) => pid)]);
+  invocation.report({ ended: running }, `Ended ${terminals}. berth has stopped.`);
+}
+
+export async function config(
+  invocation: Invocation,
+  action: 'show' | 'get' | 'path' | 'check',
+  key?: string,
+): Promise<void> {
+  const { config: path } = invocation.transport.paths;
+  if (action === 'path') return invocation.report({ path }, path);
+  const report = await invocation.client.config();
+  if (report.problem) throw new BerthError('invalid_config', report.problem);
+  if (action === 'check') return invocation.report(report, printable(`No mistakes in ${report.path}`));
+  const { stringify } = await import('smol-toml');
+  if (action === 'show')
+    return invocation.report(
+      report,
+      `# The settings in force. Change them in ${printable(report.path)}\n${stringify(report.settings).trim()}`,
+    );
+  const pick = (table: unknown, part: string): unknown =>
+    Object.entries(table ?? {}).find(([name]) => name === part)?.[1];
+  const value = (key ?? '').split('.').reduce(pick, report.settings);
+  if (value === undefined)
+    throw new BerthError('invalid_request', `There is no setting "${key ?? ''}". See them all with: berth config`);
+  invocation.report(value, typeof value === 'object' ? JSON.stringify(value) : `${value}`);
+}
+
+async function daemonChecks({ client, transport }: Invocation): Promise<Check[]> {
+  try {
+    const signal = AbortSignal.timeout(DOCTOR_MS);
+    const { version, daemon } = await client.status({ signal });
+    const own: Check =
+      version === VERSION
+        ? { name: 'daemon', result: 'ok', detail: `pid ${daemon.pid}, version ${version}` }
+        : {
+            name: 'daemon',
+            result: 'warn',
+            detail: `it is version ${version}, this command ${VERSION}. Run: berth daemon restart`,
+          };
+    return [own, ...(await client.doctor({ signal }))];
+  } catch (error) {
+    const detail =
+      codeOf(error) === 'cancelled'
+        ? `it does not answer at ${transport.paths.socket}. End the berth-daemon process`
+        : messageOf(error);
+    return [{ name: 'daemon', result: 'fail', detail }];
+  }
+}
+
+export async function doctor(invocation: Invocation): Promise<void> {
+  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+  const isRecent = major > 20 || (major === 20 && minor >= 20);
+  const isTested = process.platform === 'linux';
+  const checks: Check[] = [
+    {
+      name: 'node',
+      result: isRecent ? 'ok' : 'fail',
+      detail: process.version + (isRecent ? '' : ': berth needs 20.20 or later'),
+    },
+    {
+      name: 'platform',
+      result: isTested ? 'ok' : 'warn',
+      detail: `${process.platform} ${process.arch}${isTested ? '' : ': only Linux is tested'}`,
+    },
+    ...(await daemonChecks(invocation)),
+  ];
+  invocation.report(
+    checks,
+    facts(checks.map(({ name, result, detail }) => [`${result.padEnd(4)}  ${name}`, detail.replaceAll('\n', '; ')])),
+  );
+  invocation.warnUnless(checks.map(({ detail }) => detail).join());
+  if (checks.some(({ result }) => result === 'fail')) invocation.exitCode = 1;
+}

@@ -1,0 +1,236 @@
+// A view of one terminal that outlives its connections.
+
+import { MiB, toBytes } from '../protocol/bytes.ts';
+import { BerthError } from '../protocol/errors.ts';
+import type { Grid } from '../protocol/grid.ts';
+import type { Exit } from '../protocol/schemas.ts';
+import {
+  CLOSE_DAEMON_STOPPED,
+  fromViewer,
+  INPUT_WINDOW_BYTES,
+  type Place,
+  type Progress,
+  toViewer,
+} from '../protocol/stream.ts';
+import type { FromViewer, Theme } from '../protocol/stream-schemas.ts';
+import { API_PREFIX } from '../protocol/version.ts';
+import { Outbox } from './outbox.ts';
+import { backOff, randomId, type Socket, type Transport } from './transport.ts';
+
+export type Snapshot = Progress & Place & { bytes: Uint8Array };
+export type Output = Progress & { bytes: Uint8Array };
+
+export type Closed =
+  | { reason: 'detached' }
+  | { reason: 'exited'; exit: Exit }
+  /** The terminal is gone or lost, or the daemon refused the viewer. */
+  | { reason: 'failed'; error: BerthError };
+
+export interface AttachOptions extends Partial<Omit<FromViewer['hello'], 'writer'>> {
+  /** Return a promise from these two to be sent output no faster than you draw it. */
+  onSnapshot(snapshot: Snapshot): unknown;
+  onOutput(output: Output): unknown;
+  onConnection?(isConnected: boolean): void;
+  /** Some of these bytes may have arrived; none will be sent again. */
+  onInputDropped?(bytes: number): void;
+  /** Input is kept through an outage of this length, 10 s by default. After a longer one it would be a surprise. */
+  keepInputMs?: number;
+}
+
+const KEEP_INPUT_MS = 10_000;
+/** A keeper gets this many attempts' time to bring a crashed daemon back, before this client starts one. */
+const ATTEMPTS_BEFORE_STARTING = 7;
+
+export class Attachment {
+  /** Never rejects. */
+  readonly closed: Promise<Closed>;
+  /** What it last drew, in the form that `resume` takes. */
+  position: FromViewer['hello']['resume'];
+  private settle: ((closed: Closed) => void) | undefined;
+  private readonly hello: FromViewer['hello'];
+  private readonly outbox = new Outbox();
+  private socket: Socket | undefined;
+  private isOpen = false;
+  private wasConnected = false;
+  private attempts = 0;
+  private outage: ReturnType<typeof setTimeout> | 'long' | undefined;
+
+  constructor(
+    private readonly transport: Transport,
+    private terminal: string,
+    private readonly options: AttachOptions,
+  ) {
+    const { onSnapshot, onOutput, onConnection, onInputDropped, keepInputMs, resume, ...hello } = options;
+    this.hello = { surface: 'painter', ...hello, writer: randomId() };
+    this.position = resume;
+    this.closed = new Promise((resolve) => {
+      this.settle = resolve;
+    });
+    this.run().catch((error) => this.finish({ reason: 'failed', error: BerthError.from(error) }));
+  }
+
+  /** Resolves when there is room for more. */
+  write(input: string | Uint8Array): Promise<void> {
+    if (!this.settle) return Promise.resolve();
+    this.outbox.add(
+      typeof input === 'string' ? toBytes(input) : input,
+      this.wasConnected ? this.position?.epoch : undefined,
+    );
+    if (this.outage === 'long') this.dropInput();
+    this.flush();
+    return this.outbox.drained(INPUT_WINDOW_BYTES);
+  }
+
+  /** Resolves once all input has been acknowledged or dropped. */
+  delivered(): Promise<void> {
+    return this.outbox.drained(0);
+  }
+
+  resize(window: Grid): void {
+    this.hello.window = window;
+    if (this.hello.surface === 'outer') this.forgetScreen();
+    this.send('window', window);
+  }
+
+  setTheme(theme: Theme): void {
+    this.hello.theme = theme;
+    this.send('theme', theme);
+  }
+
+  /** Asks for a snapshot, now or on reconnecting. */
+  repaint(): void {
+    this.forgetScreen();
+    this.send('repaint', {});
+  }
+
+  close(): void {
+    this.finish({ reason: 'detached' });
+  }
+
+  private async run(): Promise<void> {
+    let mayStartDaemon = true;
+    while (this.settle) {
+      const code = await this.connect();
+      if (!this.settle) return;
+      this.beginOutage();
+      // A daemon that was told to stop stays stopped.
+      if (this.attempts === 0) mayStartDaemon = code !== CLOSE_DAEMON_STOPPED;
+      if (!this.wasConnected) await this.transport.startDaemon();
+      else if (mayStartDaemon && this.attempts >= ATTEMPTS_BEFORE_STARTING)
+        await this.transport.startDaemon().catch(() => {});
+      await backOff(this.attempts++);
+    }
+  }
+
+  /** Resolves with the close code. */
+  private connect(): Promise<number> {
+    const threshold = (this.hello.creditBytes ?? MiB) / 8;
+    let drawn = 0;
+    let isCurrent = true;
+    const refund = (bytes: number): void => {
+      drawn += bytes;
+      if (drawn < threshold || !isCurrent) return;
+      this.send('credit', { bytes: drawn });
+      drawn = 0;
+    };
+    return new Promise((resolve, reject) => {
+      const opening = this.transport.openSocket(`${API_PREFIX}/terminals/${encodeURIComponent(this.terminal)}/stream`, {
+        open: () => {
+          this.isOpen = true;
+          this.send('hello', { ...this.hello, resume: this.position });
+          this.flush();
+        },
+        message: (frame) => {
+          try {
+            if (this.settle) this.receive(frame, refund);
+          } catch (error) {
+            reject(error);
+          }
+        },
+        close: (code) => {
+          this.isOpen = isCurrent = false;
+          this.outbox.rewind();
+          resolve(code);
+        },
+      });
+      opening.then((socket) => {
+        this.socket = socket;
+        if (!this.settle) socket.close();
+      }, reject);
+    });
+  }
+
+  private receive(bytes: Uint8Array, refund: (bytes: number) => void): void {
+    const frame = toViewer.decode(bytes);
+    const draw = (drawing: unknown): void => {
+      Promise.resolve(drawing).then(
+        () => refund(bytes.length),
+        (error) => this.finish({ reason: 'failed', error: BerthError.from(error) }),
+      );
+    };
+    if (frame?.kind === 'output') {
+      const { sequence, top } = frame.header;
+      // Output that was on its way when the screen was given up does not make it good again.
+      if (this.position)
+        this.position = {
+          ...this.position,
+          top,
+          sequence: this.position.sequence === undefined ? undefined : sequence,
+        };
+      draw(this.options.onOutput({ ...frame.header, bytes: frame.body }));
+    } else if (frame?.kind === 'snapshot' || frame?.kind === 'unchanged') {
+      const { terminal, epoch, sequence, top } = frame.header;
+      this.terminal = terminal;
+      this.position = { epoch, sequence, top };
+      if (frame.kind === 'snapshot') draw(this.options.onSnapshot({ ...frame.header, bytes: frame.body }));
+      this.endOutage();
+    } else if (frame?.kind === 'ack') {
+      this.outbox.acknowledge(frame.header.number);
+      this.flush();
+    } else if (frame?.kind === 'exit') this.finish({ reason: 'exited', exit: frame.header });
+    else if (frame?.kind === 'error')
+      this.finish({ reason: 'failed', error: new BerthError(frame.header.code, frame.header.message) });
+  }
+
+  private beginOutage(): void {
+    if (this.outage) return;
+    this.outage = setTimeout(() => this.dropInput(), this.options.keepInputMs ?? KEEP_INPUT_MS);
+    if (this.wasConnected) this.options.onConnection?.(false);
+  }
+
+  private endOutage(): void {
+    const isNews = !this.wasConnected || this.outage !== undefined;
+    clearTimeout(this.outage);
+    this.outage = undefined;
+    this.attempts = 0;
+    this.wasConnected = true;
+    if (isNews) this.options.onConnection?.(true);
+  }
+
+  private dropInput(): void {
+    this.outage = 'long';
+    const dropped = this.outbox.clear();
+    if (dropped > 0) this.options.onInputDropped?.(dropped);
+  }
+
+  private forgetScreen(): void {
+    if (this.position) this.position = { ...this.position, sequence: undefined };
+  }
+
+  private send<Kind extends keyof FromViewer>(kind: Kind, header: FromViewer[Kind]): void {
+    if (this.isOpen) this.socket?.send(fromViewer.encode(kind, header));
+  }
+
+  private flush(): void {
+    if (this.isOpen) for (const frame of this.outbox.sendable()) this.socket?.send(frame);
+  }
+
+  private finish(closed: Closed): void {
+    this.settle?.(closed);
+    this.settle = undefined;
+    this.isOpen = false;
+    clearTimeout(this.outage);
+    this.outbox.clear();
+    this.socket?.close();
+  }
+}

@@ -1,0 +1,178 @@
+// The typed API. A request rides out a daemon restart wherever repeating it is safe.
+
+import type { ConfigReport } from '../protocol/config.ts';
+import { BerthError, messageOf } from '../protocol/errors.ts';
+import type { Grid } from '../protocol/grid.ts';
+import type * as api from '../protocol/schemas.ts';
+import { API_PREFIX } from '../protocol/version.ts';
+import { Attachment, type AttachOptions } from './attachment.ts';
+import { backOff, type Request, type Response, randomId, type Transport } from './transport.ts';
+
+const MAX_ATTEMPTS = 12;
+const DEFAULT_WAIT_MS = 30_000;
+
+export interface CallOptions {
+  signal?: AbortSignal;
+}
+
+interface Call extends CallOptions {
+  method?: Request['method'];
+  /** A function is asked again for each attempt. */
+  body?: object | (() => object);
+  /** It must not be sent again if it may have arrived. */
+  once?: boolean;
+}
+
+async function readJson<T>({ status, body }: Response): Promise<T> {
+  let text = '';
+  for await (const part of body) text += part;
+  const value = JSON.parse(text);
+  if (status >= 400) throw new BerthError(value.error.code, value.error.message);
+  return value;
+}
+
+/** `terminal` is an id, a name or `host/name`. Every method rejects with a BerthError. */
+export class Client {
+  constructor(
+    private readonly transport: Transport,
+    private readonly onWarning?: (warning: string) => void,
+  ) {}
+
+  open(request: api.OpenRequest = {}, options?: CallOptions): Promise<api.TerminalInfo> {
+    return this.call('/terminals', { body: { requestId: randomId(), ...request }, ...options });
+  }
+
+  list({ workspaceOf }: api.ListRequest = {}): Promise<api.TerminalInfo[]> {
+    return this.call(`/terminals${workspaceOf ? `?workspaceOf=${encodeURIComponent(workspaceOf)}` : ''}`);
+  }
+
+  get(terminal: string): Promise<api.TerminalInfo> {
+    return this.on(terminal, '');
+  }
+
+  read(terminal: string, request: api.ReadRequest = {}): Promise<api.Reading> {
+    return this.on(terminal, '/read', { body: request });
+  }
+
+  /** Waits while the terminal has more input pending than its limit. */
+  write(terminal: string, request: api.WriteRequest, options?: CallOptions): Promise<api.Written> {
+    return this.on(terminal, '/write', { body: { requestId: randomId(), ...request }, ...options });
+  }
+
+  keys(terminal: string, keys: string[]): Promise<api.Written> {
+    return this.on(terminal, '/keys', { body: { requestId: randomId(), keys } });
+  }
+
+  wait(terminal: string, request: api.WaitRequest, options?: CallOptions): Promise<api.Waited> {
+    const { timeoutMs = DEFAULT_WAIT_MS } = request;
+    const deadline = Date.now() + timeoutMs;
+    const body = (): object => ({ ...request, timeoutMs: timeoutMs && Math.max(1, deadline - Date.now()) });
+    return this.on(terminal, '/wait', { body, ...options });
+  }
+
+  resize(terminal: string, { cols, rows }: Grid): Promise<api.TerminalInfo> {
+    return this.on(terminal, '/resize', { body: { cols, rows } });
+  }
+
+  signal(terminal: string, signal: string): Promise<{ signal: string }> {
+    return this.on(terminal, '/signal', { body: { signal }, once: true });
+  }
+
+  rename(terminal: string, name: string): Promise<api.TerminalInfo> {
+    return this.on(terminal, '/rename', { body: { name }, once: true });
+  }
+
+  restart(terminal: string, caller: api.Caller = {}): Promise<api.TerminalInfo> {
+    return this.on(terminal, '/restart', { body: caller, once: true });
+  }
+
+  kill(terminal: string, request: api.KillRequest = {}): Promise<api.Killed> {
+    return this.on(terminal, '/kill', { body: request });
+  }
+
+  remove(terminal: string): Promise<api.TerminalInfo> {
+    return this.on(terminal, '', { method: 'DELETE', once: true });
+  }
+
+  attach(terminal: string, options: AttachOptions): Attachment {
+    return new Attachment(this.transport, terminal, options);
+  }
+
+  status(options?: CallOptions): Promise<api.DaemonStatus> {
+    return this.call('/status', options);
+  }
+
+  config(): Promise<ConfigReport> {
+    return this.call('/config');
+  }
+
+  doctor(options?: CallOptions): Promise<api.Check[]> {
+    return this.call('/doctor', options);
+  }
+
+  stopDaemon(): Promise<api.DaemonStatus> {
+    return this.call('/daemon/stop', { body: {} });
+  }
+
+  shutdown(request: { force?: boolean } = {}): Promise<api.DaemonStatus> {
+    return this.call('/shutdown', { body: request });
+  }
+
+  /** From now, or from the stored events after the id `after`. It resumes after an outage, and ends only when aborted. */
+  async *events({ after, signal }: CallOptions & { after?: number } = {}): AsyncGenerator<api.BerthEvent> {
+    await this.status({ signal });
+    let lastId = after;
+    for (let attempt = 0; !signal?.aborted; await backOff(attempt++)) {
+      try {
+        const path = `${API_PREFIX}/events${lastId === undefined ? '' : `?after=${lastId}`}`;
+        const response = await this.transport.request({ method: 'GET', path, signal });
+        if (response && response.status >= 400) await readJson(response);
+        let rest = '';
+        for await (const part of response?.body ?? []) {
+          const messages = (rest + part).split('\n\n');
+          rest = messages.pop() ?? '';
+          attempt = 0;
+          for (const message of messages) {
+            const [, id, data] = /^id: (\d+)(?:\ndata: (.*))?$/s.exec(message) ?? [];
+            if (id) lastId = Number(id);
+            if (data) yield JSON.parse(data);
+          }
+        }
+      } catch (error) {
+        if (error instanceof BerthError) throw error;
+      }
+    }
+  }
+
+  private async on<T>(terminal: string, action: string, call?: Call): Promise<T> {
+    if (terminal === '')
+      throw new BerthError('terminal_not_found', 'The name of the terminal is empty. See: berth list');
+    return this.call(`/terminals/${encodeURIComponent(terminal)}${action}`, call);
+  }
+
+  private async call<T>(route: string, { body, method = body ? 'POST' : 'GET', once, signal }: Call = {}): Promise<T> {
+    let problem = 'it did not accept the connection';
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      const json = body && JSON.stringify(typeof body === 'function' ? body() : body);
+      const sentAt = Date.now();
+      try {
+        const response = await this.transport.request({ method, path: API_PREFIX + route, body: json, signal });
+        if (response?.warning) this.onWarning?.(response.warning);
+        if (response) return await readJson(response);
+        await this.transport.startDaemon();
+      } catch (error) {
+        if (error instanceof BerthError) throw error;
+        if (signal?.aborted) throw new BerthError('cancelled', 'The request was cancelled.');
+        problem = messageOf(error);
+        if (once) break;
+        // A long wait may see any number of daemons come and go.
+        if (Date.now() - sentAt > 1000) attempt = 0;
+        await backOff(attempt);
+      }
+    }
+    throw new BerthError(
+      'daemon_unreachable',
+      `The daemon gave no answer (${problem}), so this may or may not have been done. Check, and try again.`,
+    );
+  }
+}

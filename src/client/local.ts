@@ -1,0 +1,150 @@
+// The transport to the daemon of this machine and user: its Unix socket. The only part of the SDK that needs Node.
+
+import { closeSync, lstatSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { request as httpRequest } from 'node:http';
+import { connect } from 'node:net';
+import { homedir } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { BerthError, codeOf, messageOf } from '../protocol/errors.ts';
+import { EXIT_ALREADY_RUNNING, type Paths, resolvePaths } from '../protocol/paths.ts';
+import { SUBPROTOCOL } from '../protocol/stream.ts';
+import { WARNING_HEADER } from '../protocol/version.ts';
+import type { Request, Response, Socket, SocketListener, Transport } from './transport.ts';
+
+/** Beside this file once it is built. */
+export const DAEMON_URL = new URL('./daemon.js', import.meta.url);
+
+const START_MS = 30_000;
+const POLL_MS = 10;
+/** How soon to try again when another daemon had the lock: it may have been on its way out. */
+const RESPAWN_MS = 400;
+const CLOSE_MS = 250;
+
+export class LocalTransport implements Transport {
+  readonly paths: Paths;
+  private starting: Promise<void> | undefined;
+
+  constructor(home?: string) {
+    const env = home === undefined ? process.env : { BERTH_HOME: home };
+    this.paths = resolvePaths({
+      env,
+      homeDirectory: homedir(),
+      workingDirectory: process.cwd,
+      uid: process.getuid?.() ?? 0,
+    });
+  }
+
+  request({ method, path, body, signal }: Request): Promise<Response | undefined> {
+    return new Promise((resolve, reject) => {
+      const headers = body === undefined ? {} : { 'content-type': 'application/json' };
+      const socket = this.connect();
+      const request = httpRequest({ createConnection: () => socket, method, path, headers, signal }, (response) => {
+        const warning = response.headers[WARNING_HEADER];
+        resolve({
+          status: response.statusCode ?? 0,
+          warning: warning && decodeURIComponent(`${warning}`),
+          body: response.setEncoding('utf8'),
+        });
+      });
+      request.on('error', (error: NodeJS.ErrnoException) =>
+        error.syscall === 'connect' ? resolve(undefined) : reject(error),
+      );
+      request.end(body);
+    });
+  }
+
+  async openSocket(path: string, listener: SocketListener): Promise<Socket> {
+    const { WebSocket } = await import('ws');
+    const options = { createConnection: () => this.connect(), perMessageDeflate: false, maxPayload: 0 };
+    const socket = new WebSocket(`ws://berth${path}`, SUBPROTOCOL, options);
+    socket
+      .on('open', listener.open)
+      .on('message', listener.message)
+      .on('close', listener.close)
+      .on('error', () => {});
+    return {
+      send: (frame) => socket.send(frame),
+      close() {
+        socket.close();
+        setTimeout(() => socket.terminate(), CLOSE_MS).unref();
+      },
+    };
+  }
+
+  isListening(): Promise<boolean> {
+    return new Promise((resolve) => {
+      const socket = this.connect();
+      socket.once('error', () => resolve(false)).once('connect', () => resolve(Boolean(socket.end())));
+    });
+  }
+
+  startDaemon(): Promise<void> {
+    this.starting ??= this.start().finally(() => {
+      this.starting = undefined;
+    });
+    return this.starting;
+  }
+
+  /** The sockets may be in /tmp, where another user could have put a directory of that name first. */
+  private connect(): ReturnType<typeof connect> {
+    const { run, socket } = this.paths;
+    let owner: number | undefined;
+    try {
+      owner = lstatSync(run).uid;
+    } catch {
+      // Then connecting fails too, and starting a daemon says why.
+    }
+    if (owner === undefined || owner === process.getuid?.()) return connect(socket);
+    throw new BerthError(
+      'unsafe_directory',
+      `${run} belongs to another user. Use an installation of your own: set BERTH_HOME.`,
+    );
+  }
+
+  private async start(): Promise<void> {
+    let exit: Promise<number | null> | undefined;
+    let spawnAt = 0;
+    for (const deadline = Date.now() + START_MS; Date.now() < deadline; ) {
+      if (await this.isListening()) return;
+      if (Date.now() >= spawnAt) exit ??= this.spawn();
+      const code = await Promise.race([
+        new Promise<'waiting'>((resolve) => setTimeout(resolve, POLL_MS, 'waiting')),
+        ...(exit ? [exit] : []),
+      ]);
+      if (code === 'waiting') continue;
+      if (code && code !== EXIT_ALREADY_RUNNING)
+        throw new BerthError('daemon_unreachable', `The daemon could not start: ${this.lastLogLine()}`);
+      exit = undefined;
+      spawnAt = Date.now() + RESPAWN_MS;
+    }
+    throw new BerthError('daemon_unreachable', `No daemon answered at ${this.paths.socket}. See ${this.paths.log}.`);
+  }
+
+  /** It gets none of the caller's environment, so there is none for it to leak. */
+  private async spawn(): Promise<number | null> {
+    const { spawn } = await import('node:child_process');
+    const { state, log, env } = this.paths;
+    let errors: number;
+    try {
+      mkdirSync(state, { recursive: true, mode: 0o700 });
+      errors = openSync(log, 'a', 0o600);
+    } catch (error) {
+      const advice =
+        codeOf(error) === 'ENOSPC' ? 'Free some space.' : 'Set BERTH_HOME to a directory that you can write to.';
+      throw new BerthError('daemon_unreachable', `The daemon could not start: ${messageOf(error)}. ${advice}`);
+    }
+    const child = spawn(process.execPath, [fileURLToPath(DAEMON_URL)], {
+      env,
+      cwd: '/',
+      detached: true,
+      stdio: ['ignore', 'ignore', errors],
+    });
+    closeSync(errors);
+    child.unref();
+    return new Promise((resolve, reject) => child.once('exit', resolve).once('error', reject));
+  }
+
+  private lastLogLine(): string {
+    return `${readFileSync(this.paths.log, 'utf8').trim().split('\n').at(-1)} (see ${this.paths.log})`;
+  }
+}

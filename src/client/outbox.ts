@@ -1,0 +1,73 @@
+// A viewer's input until it is acknowledged. It is numbered, so sending it again after an outage writes nothing twice.
+
+import { fromViewer, INPUT_WINDOW_BYTES, MAX_INPUT_FRAME_BYTES } from '../protocol/stream.ts';
+
+interface Pending {
+  number: number;
+  length: number;
+  frame: Uint8Array;
+}
+
+export class Outbox {
+  private pending: Pending[] = [];
+  private pendingBytes = 0;
+  private sentCount = 0;
+  private sentBytes = 0;
+  private lastNumber = 0;
+  private waiting: { atMost: number; resolve: () => void }[] = [];
+
+  add(bytes: Uint8Array, epoch: number | undefined): void {
+    for (let start = 0; start < bytes.length; start += MAX_INPUT_FRAME_BYTES) {
+      const part = bytes.subarray(start, start + MAX_INPUT_FRAME_BYTES);
+      const number = ++this.lastNumber;
+      this.pending.push({ number, length: part.length, frame: fromViewer.encode('input', { number, epoch }, part) });
+      this.pendingBytes += part.length;
+    }
+  }
+
+  /** The frames that may be sent now. */
+  *sendable(): Generator<Uint8Array> {
+    for (let next = this.pending[this.sentCount]; next; next = this.pending[++this.sentCount]) {
+      if (this.sentBytes + next.length > INPUT_WINDOW_BYTES) return;
+      this.sentBytes += next.length;
+      yield next.frame;
+    }
+  }
+
+  acknowledge(number: number): void {
+    const index = this.pending.findIndex((input) => input.number === number);
+    const [done] = index < 0 || index >= this.sentCount ? [] : this.pending.splice(index, 1);
+    if (!done) return;
+    this.sentCount--;
+    this.sentBytes -= done.length;
+    this.pendingBytes -= done.length;
+    this.wake();
+  }
+
+  /** The connection is gone, and with it any knowledge of what arrived. */
+  rewind(): void {
+    this.sentCount = this.sentBytes = 0;
+  }
+
+  /** Says how many bytes were dropped. */
+  clear(): number {
+    const dropped = this.pendingBytes;
+    this.pending = [];
+    this.pendingBytes = 0;
+    this.rewind();
+    this.wake();
+    return dropped;
+  }
+
+  /** Resolves once at most this much is unacknowledged. */
+  drained(atMost: number): Promise<void> {
+    return this.pendingBytes <= atMost
+      ? Promise.resolve()
+      : new Promise((resolve) => this.waiting.push({ atMost, resolve }));
+  }
+
+  private wake(): void {
+    for (const { atMost, resolve } of this.waiting) if (this.pendingBytes <= atMost) resolve();
+    this.waiting = this.waiting.filter(({ atMost }) => this.pendingBytes > atMost);
+  }
+}

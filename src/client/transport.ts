@@ -1,0 +1,48 @@
+// How the SDK reaches a daemon. Everything above this is the same in Node and in a browser.
+
+export interface Request {
+  method: 'GET' | 'POST' | 'DELETE';
+  path: string;
+  /** JSON. */
+  body?: string;
+  signal?: AbortSignal;
+}
+
+export interface Response {
+  status: number;
+  warning: string | undefined;
+  body: AsyncIterable<string>;
+}
+
+export interface SocketListener {
+  open(): void;
+  message(frame: Uint8Array): void;
+  /** Called exactly once, also if it never opened. */
+  close(code: number): void;
+}
+
+export interface Socket {
+  send(frame: Uint8Array): void;
+  close(): void;
+}
+
+export interface Transport {
+  /** Gives undefined if no daemon is there, so nothing was sent. Throws if the connection breaks. */
+  request(request: Request): Promise<Response | undefined>;
+  openSocket(path: string, listener: SocketListener): Promise<Socket>;
+  /** Resolves once a daemon is there. */
+  startDaemon(): Promise<void>;
+}
+
+const FIRST_RETRY_MS = 20;
+const MAX_RETRY_MS = 500;
+
+/** Waits longer with each attempt, by a random share, so that clients do not all come back at the same instant. */
+export function backOff(attempt: number): Promise<void> {
+  const ms = Math.min(FIRST_RETRY_MS * 2 ** attempt, MAX_RETRY_MS) * (0.5 + Math.random() / 2);
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+export function randomId(): string {
+  return Array.from({ length: 3 }, () => Math.random().toString(36).slice(2)).join('');
+}
