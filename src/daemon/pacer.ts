@@ -1,7 +1,7 @@
 // Shares the one event loop between terminals. Long work runs in short slices, in turn, with I/O between any two.
 
 /** Longer slices parse a little faster; a keystroke in another terminal can wait this long at each hop. */
-const SLICE_MS = 2;
+const SLICE_MS = 3;
 /** Work that has just arrived gets this much at once, so an echo does not queue behind floods. */
 const HEAD_START_MS = 0.25;
 

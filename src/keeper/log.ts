@@ -4,15 +4,15 @@ import { concat, KiB, NO_BYTES } from '../protocol/bytes.ts';
 import { fromKeeper, type LogEvent } from '../protocol/keeper.ts';
 
 /** How far the daemon may be sent ahead of what it has parsed. It is also how much is left to show after a Ctrl-C. */
-const WINDOW_BYTES = 256 * KiB;
+const WINDOW_BYTES = 512 * KiB;
 /** What an entry costs beyond its bytes. Counting it bounds the log of a program that writes a byte at a time. */
 const ENTRY_OVERHEAD = 200;
 
 // Output is logged at once until it becomes a flood. Then it is batched, which spares every process downstream.
 const FLOOD_BYTES = 4 * KiB;
 const FLOOD_GAP_MS = 5;
-const BATCH_BYTES = 60 * KiB;
-const BATCH_MS = 2;
+const BATCH_BYTES = 124 * KiB;
+const BATCH_MS = 5;
 
 interface Entry {
   end: number;
@@ -49,7 +49,7 @@ export class Log {
   /** Whether the program should wait: for a daemon that is parsing, or, with none there, for room. */
   get isFull(): boolean {
     if (this.follower && this.end - this.parsedPosition >= WINDOW_BYTES) return true;
-    return this.unparsedCost >= this.holdBytes || this.totalCost >= 2 * this.holdBytes + 16 * WINDOW_BYTES;
+    return this.unparsedCost >= this.holdBytes || this.totalCost >= 2 * this.holdBytes + 8 * WINDOW_BYTES;
   }
 
   addOutput(bytes: Uint8Array): void {

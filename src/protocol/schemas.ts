@@ -67,6 +67,7 @@ export const terminalSchema = z.object({
   childAlive: z.boolean(),
   foreground: processSchema.nullable(),
   survivors: z.array(processSchema).optional().describe('What outlived the program. Not in lists'),
+  parked: z.boolean().describe('Its screen is put away until it is needed'),
   screenReset: z.boolean().describe('Its output could not be replayed, so its screen was reset'),
   createdAt: time,
   activeAt: time,

@@ -1,6 +1,6 @@
 import type { Theme } from '../protocol/stream-schemas.ts';
-import type { Emulator } from './emulator.ts';
 import type { Settings } from './state.ts';
+import type { Emulator } from './xterm/emulator.ts';
 
 /** What the handlers of sequences work with. A sequence that a handler does not pass on reaches nobody. */
 export interface Context {

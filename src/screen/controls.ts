@@ -25,6 +25,7 @@ const SOFT_RESET_MODES = [
   1004,
   Mode.bracketedPaste,
   Mode.synchronized,
+  Mode.colorScheme,
 ];
 
 function control(name: string, parameters: string | number): string {

@@ -11,8 +11,8 @@ import {
   setMode,
   setTabStops,
 } from './ansi.ts';
-import type { Emulator } from './emulator.ts';
 import { type KittyStack, MODE_DEFAULTS, Mode, type Settings, type Title } from './state.ts';
+import type { Emulator } from './xterm/emulator.ts';
 
 /** Changed by plain output, which is not tracked, so always reset. */
 const RESET_DRAWING = [

@@ -43,6 +43,10 @@ function modeReport(mode: number, isSet: boolean | undefined): string {
   return `${Math.min(mode, 99_999)};${isSet === undefined ? 0 : isSet ? 1 : 2}$y`;
 }
 
+export function colorSchemeReport({ settings, theme }: Context): string {
+  return `${CSI}?997;${isDark(settings, theme) ? 1 : 2}n`;
+}
+
 function answer(context: Context, name: string, value: number): string | undefined {
   const { emulator, settings, theme } = context;
   const cell = theme.cell ?? DEFAULT_CELL;
@@ -66,7 +70,7 @@ function answer(context: Context, name: string, value: number): string | undefin
     case '?n 6':
       return `${CSI}?${cursorReport(context)}R`;
     case '?n 996':
-      return `${CSI}?997;${isDark(settings, theme) ? 1 : 2}n`;
+      return colorSchemeReport(context);
     case '?u 0':
       return `${CSI}?${settings.kitty[emulator.active].at(-1)}u`;
     case '?m 4':

@@ -104,7 +104,8 @@ function plainEnd(bytes: Uint8Array, start: number, limit: number): number {
     const byte = bytes[i] as number;
     if (byte >= 0x20 && byte < DEL) {
       marksAllowed = MAX_PLAIN_MARKS;
-      i++;
+      do i++;
+      while (i < limit && ((bytes[i] as number) - 0x20) >>> 0 < DEL - 0x20);
     } else if (byte < 0x20) {
       const length = byte === ESC ? plainSequenceLength(bytes, i, limit) : byte === BEL || byte === ENQ ? 0 : 1;
       if (length === 0) break;

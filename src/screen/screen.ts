@@ -7,11 +7,11 @@ import { ERASE_HISTORY } from './ansi.ts';
 import { handleCommand } from './commands.ts';
 import type { Context } from './context.ts';
 import { handleControl, handleEscape } from './controls.ts';
-import { Emulator } from './emulator.ts';
 import { answerDeviceControl } from './queries.ts';
-import { resizeInSteps } from './reflow.ts';
 import { Scanner } from './scanner.ts';
 import { Settings } from './state.ts';
+import { Emulator } from './xterm/emulator.ts';
+import { resizeInSteps } from './xterm/reflow.ts';
 
 /** `erasure` is the erasing of history, which an outer terminal is spared. An `announcement` is never replayed. */
 export type OutputKind = 'drawing' | 'erasure' | 'announcement';

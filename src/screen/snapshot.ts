@@ -3,11 +3,11 @@
 
 import { concat, MiB, toBytes } from '../protocol/bytes.ts';
 import { CSI, defaultTabStops, moveTo, Pen, SAVE_CURSOR, setCharsets, setMode, setTabStops } from './ansi.ts';
-import type { Emulator } from './emulator.ts';
 import { onAlternate, pushKitty, setModes, setTitles } from './modes.ts';
 import { RowWriter, WIDE_BLANK } from './rows.ts';
 import type { Screen } from './screen.ts';
 import { type Cursor, isModeSet, type Layout, Mode, PLAIN, type ScreenName } from './state.ts';
+import type { Emulator } from './xterm/emulator.ts';
 
 /** A history that takes more than this loses its older part. Only a colour for every cell of a vast one does. */
 const MAX_HISTORY_BYTES = 64 * MiB;

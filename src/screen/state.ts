@@ -93,6 +93,7 @@ export const Mode = {
   keypad: 66,
   bracketedPaste: 2004,
   synchronized: 2026,
+  colorScheme: 2031,
 } as const;
 
 /** Within a group, setting one mode replaces the others, and resetting any resets all. */
@@ -106,7 +107,7 @@ export const MOUSE_MODE_GROUPS = [
  * Alternate scroll (1007) has none: terminals differ, so either value is worth passing on.
  */
 export const MODE_DEFAULTS = new Map<number, boolean | undefined>([
-  ...[1, 5, 12, 45, 66, 1004, 1005, 1015, 2004, 2026, ...MOUSE_MODE_GROUPS.flat()].map(
+  ...[1, 5, 12, 45, 66, 1004, 1005, 1015, 2004, 2026, 2031, ...MOUSE_MODE_GROUPS.flat()].map(
     (mode) => [mode, false] as const,
   ),
   [Mode.cursorVisible, true],

@@ -1,8 +1,8 @@
 // The screen as text, for people and scripts to read.
 
 import { Pen } from './ansi.ts';
-import type { Emulator } from './emulator.ts';
 import { PLAIN, type Run, type ScreenName } from './state.ts';
+import type { Emulator } from './xterm/emulator.ts';
 
 export interface TextOptions {
   /** Keep colours, attributes and links as escape sequences. */

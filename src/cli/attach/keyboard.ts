@@ -24,7 +24,7 @@ const REPLY_MS = 3000;
 
 export interface KeyboardListener {
   input(bytes: string): void;
-  /** The key after the prefix, or any key while a menu is open. */
+  /** The key after the prefix. */
   command(key: string): void;
 }
 
@@ -45,9 +45,13 @@ function pressed(token: string): string | undefined {
   return (isControl && (controlCode(character) ?? controlCode(toCharacter(Number(base ?? 0))))) || token;
 }
 
+/** The first key of some input, unless that starts with something other than a key press, and what follows it. */
+export function firstKey(input: string): [key: string | undefined, rest: string] {
+  const [token = ''] = input.startsWith('\x1b') ? (input.match(TOKEN) ?? []) : (/^.[\x80-\xbf]*/s.exec(input) ?? []);
+  return [pressed(token), input.slice(token.length)];
+}
+
 export class Keyboard {
-  /** While set, every key is a command. */
-  isInMenu = false;
   private readonly prefix: string | undefined;
   private isAfterPrefix = false;
   private isPasting = false;
@@ -69,8 +73,9 @@ export class Keyboard {
     clearTimeout(this.timer);
     const text = this.unfinished + bytes;
     const end = UNFINISHED.exec(text.slice(-80))?.[0] ?? '';
-    this.unfinished = end === '\x1b' && !this.probe.isAwaited && !this.isPasting ? '' : end;
-    this.sort(text.slice(0, text.length - this.unfinished.length));
+    this.sort(text.slice(0, text.length - end.length));
+    this.unfinished = end;
+    if (end === '\x1b' && !this.probe.isAwaited && !this.isPasting) return this.giveUp();
     if (!this.unfinished && !this.isPasting) return;
     const isReply = /^\x1b\]\d/.test(end) || (end.length > 1 && this.probe.isAwaited);
     const ms = isReply || this.isPasting ? REPLY_MS : end === '\x1b' ? ESCAPE_MS : SEQUENCE_MS;
@@ -93,22 +98,21 @@ export class Keyboard {
   private take(token: string): void {
     if (token === PASTE_START || this.isPasting) {
       this.isPasting = token !== PASTE_END;
-      if (!this.isInMenu) this.pending += token;
+      this.pending += token;
       return;
     }
     if (this.probe.takeReply(token)) return;
     const key = pressed(token);
     const number = KITTY_KEY.exec(token)?.[1] ?? '';
     if (key === undefined) {
-      if (!this.taken.delete(number) && !this.isInMenu) this.pending += token;
-    } else if (this.isInMenu || (this.isAfterPrefix && key !== this.prefix)) {
+      if (!this.taken.delete(number)) this.pending += token;
+    } else if (this.isAfterPrefix && key !== this.prefix) {
       this.isAfterPrefix = false;
       if (number) this.taken.add(number);
       this.flush();
-      const isText = !token.startsWith('\x1b');
-      const command = isText ? (/^.[\x80-\xbf]*/s.exec(key)?.[0] ?? key) : key;
+      const [command = key, rest] = firstKey(token);
       this.listener.command(command);
-      if (isText && command !== key) this.take(key.slice(command.length));
+      this.pending += rest;
     } else if (key === this.prefix && !this.isAfterPrefix) {
       this.isAfterPrefix = true;
       if (number) this.taken.add(number);

@@ -11,7 +11,7 @@ import { Mode } from '../../screen/state.ts';
 import { attachCommand, type Invocation } from '../invocation.ts';
 import { describeExit } from '../summaries.ts';
 import { printable } from '../text.ts';
-import { Keyboard } from './keyboard.ts';
+import { firstKey, Keyboard } from './keyboard.ts';
 import { help, type Menu, picker } from './menus.ts';
 import { OuterTerminal, windowSize } from './outer.ts';
 import { ThemeProbe } from './theme.ts';
@@ -33,7 +33,10 @@ function exitCodeOf({ cause, code, signal }: Exit): number {
 
 export class Session {
   private readonly outer = new OuterTerminal();
-  private readonly probe = new ThemeProbe((theme) => this.view?.attachment.setTheme(theme));
+  private readonly probe = new ThemeProbe(
+    (query) => void this.outer.write(query),
+    (theme) => this.view?.attachment.setTheme(theme),
+  );
   private readonly keyboard: Keyboard;
   private current!: TerminalInfo;
   private last: TerminalInfo | undefined;
@@ -53,11 +56,7 @@ export class Session {
   ) {
     this.keyboard = new Keyboard(prefix, this.probe, {
       input: (bytes) => this.enqueue(() => this.type(bytes)),
-      command: (key) => {
-        // The keys that follow may be in the same read.
-        this.keyboard.isInMenu ||= key === 's' || key === '?';
-        this.enqueue(() => (this.menu ? this.pressInMenu(this.menu, key) : this.command(key)));
-      },
+      command: (key) => this.enqueue(() => this.menu ?? this.command(key)),
     });
   }
 
@@ -67,7 +66,7 @@ export class Session {
       this.end = resolve;
       this.listen();
       this.outer.take();
-      void this.outer.write(this.probe.ask());
+      this.probe.ask();
       this.current = terminal;
       this.show(false);
     });
@@ -117,7 +116,13 @@ export class Session {
       .catch((error) => this.view?.flash(printable(messageOf(error))));
   }
 
-  private type(bytes: string): void {
+  private async type(input: string): Promise<void> {
+    let bytes = input;
+    while (this.menu && bytes) {
+      const [key, rest] = firstKey(bytes);
+      bytes = rest;
+      if (key) await this.pressInMenu(this.menu, key);
+    }
     if (this.watch || !this.view) return;
     const { stdin } = process;
     const full = setImmediate(() => stdin.pause());
@@ -130,8 +135,8 @@ export class Session {
 
   private async command(key: string): Promise<void> {
     if (key === 'd') this.end({ reason: 'detached' });
-    else if (key === '?') await this.openMenu(async () => help(this.prefix));
-    else if (key === 's') await this.openMenu(async () => picker(await this.running(), this.current.id));
+    else if (key === '?') await this.openMenu(help(this.prefix));
+    else if (key === 's') await this.openMenu(picker(await this.running(), this.current.id));
     else if (key === 'n' || key === 'l') {
       const running = await this.running();
       const after = running.findIndex(({ id }) => id === this.current.id) + 1;
@@ -152,10 +157,7 @@ export class Session {
     return all.filter(({ id, state }) => state === 'running' && id !== process.env.BERTH_TERMINAL);
   }
 
-  private async openMenu(create: () => Promise<Menu>): Promise<void> {
-    this.keyboard.isInMenu = false;
-    const menu = await create();
-    this.keyboard.isInMenu = true;
+  private async openMenu(menu: Menu): Promise<void> {
     await this.hide();
     this.menu = menu;
     this.outer.resetModes();
@@ -202,10 +204,7 @@ export class Session {
   private async hide(): Promise<void> {
     const { view, menu } = this;
     this.view = this.menu = undefined;
-    if (menu) {
-      this.keyboard.isInMenu = false;
-      void this.outer.write(setMode(1049, false) + setMode(Mode.cursorVisible, true));
-    }
+    if (menu) void this.outer.write(setMode(1049, false) + setMode(Mode.cursorVisible, true));
     if (!view) return;
     await Promise.race([view.attachment.delivered(), sleep(DELIVERY_MS, undefined, { ref: false })]);
     view.attachment.close();

@@ -16,21 +16,30 @@ export class ThemeProbe {
   private askedAt = Number.NEGATIVE_INFINITY;
   private isAnswered = false;
 
-  constructor(private readonly onChange: (theme: Theme) => void) {}
+  constructor(
+    private readonly send: (query: string) => void,
+    private readonly onChange: (theme: Theme) => void,
+  ) {}
 
   get isAwaited(): boolean {
     return !this.isAnswered && performance.now() - this.askedAt < AWAITED_MS;
   }
 
   /** The background is asked last, since its reply is the one that most terminals give. */
-  ask(): string {
+  ask(): void {
+    this.isAnswered = false;
     this.askedAt = performance.now();
     const palette = Array.from({ length: PALETTE_SIZE }, (_, index) => osc(`4;${index};?`));
-    return `${palette.join('')}${CSI}16t${osc('10;?')}${osc('11;?')}`;
+    this.send(`${palette.join('')}${CSI}16t${osc('10;?')}${osc('11;?')}`);
   }
 
   /** Programs' queries never reach the outer terminal, so any such reply is ours. */
   takeReply(token: string): boolean {
+    // The outer terminal has gone dark or light. The daemon tells the program, once it knows the new colours.
+    if (/^\x1b\[\?997;\dn$/.test(token)) {
+      this.ask();
+      return true;
+    }
     const [, slot, spec = ''] = /^\x1b\](4;\d+|10|11);([^\x07\x1b]*)/.exec(token) ?? [];
     const [, height, width] = /^\x1b\[6;(\d+);(\d+)t$/.exec(token)?.map(Number) ?? [];
     if (slot === undefined && height === undefined) return false;

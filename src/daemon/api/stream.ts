@@ -87,7 +87,7 @@ class Stream implements Connection {
     else if (kind === 'credit') viewer.drawn(check(FROM_VIEWER.credit, kind, header).bytes);
     else if (kind === 'window') terminal.audience.resized(viewer, check(FROM_VIEWER.window, kind, header));
     else if (kind === 'repaint') viewer.repaint();
-    else if (kind === 'theme') viewer.theme = check(FROM_VIEWER.theme, kind, header);
+    else if (kind === 'theme') terminal.audience.themed(viewer, check(FROM_VIEWER.theme, kind, header));
   }
 
   private attach(hello: Hello): void {

@@ -56,6 +56,7 @@ export async function describe(terminal: Terminal): Promise<TerminalInfo> {
     keeperReachable,
     childAlive: isRunning && (tty !== undefined || !keeperReachable),
     foreground: tty ? { pid: tty.foregroundGroup, name: foregroundName ?? '' } : null,
+    parked: pipeline?.isParked ?? false,
     screenReset: pipeline?.summary.screenReset ?? false,
     activeAt: new Date(terminal.activeAt).toISOString(),
     killRequestedAt: record.kill?.requestedAt ?? null,

@@ -36,8 +36,9 @@ function signal({ pid }: ProcessEntry, name: NodeJS.Signals): void {
 }
 
 export async function probe({ pipeline, isRunning }: Terminal): Promise<TtyFacts | undefined> {
-  const facts = isRunning && (await pipeline?.link.call('probe', { keys: [pipeline.key] }).catch(() => undefined));
-  return (facts && facts[0]) || undefined;
+  if (!isRunning || !pipeline) return undefined;
+  const [facts] = await pipeline.link.call('probe', { keys: [pipeline.key] }).catch(() => []);
+  return facts ?? undefined;
 }
 
 async function findOwned(terminal: Terminal, known: string[]): Promise<{ owned: ProcessEntry[]; tty?: TtyFacts }> {

@@ -180,7 +180,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     } catch (error) {
       breadcrumbs.leave();
       screen = this.resetScreen(error);
-      this.skipUntil = this.position + 2 * BLOCK_BYTES;
+      this.skipUntil = Math.min(this.position + 2 * BLOCK_BYTES, Math.max(this.replayEnd, this.received));
       this.uncheckpointed = Number.POSITIVE_INFINITY;
     }
     this.summary.title = screen.settings.title.text;
@@ -190,8 +190,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
       this.unreported = 0;
     }
     const due = Math.min(CHECKPOINT_BYTES, bytes(config.settings.limits.held_output) + KEEPER_SLACK_BYTES);
-    if (this.uncheckpointed >= due && this.position >= Math.min(this.skipUntil, this.received))
-      await this.checkpoint(screen, false);
+    if (this.uncheckpointed >= due && this.position >= this.skipUntil) await this.checkpoint(screen, false);
   }
 
   /** Output may take several turns. */

@@ -7,6 +7,7 @@ import { BerthError } from '../../protocol/errors.ts';
 import type { InputOutcome } from '../../protocol/keeper.ts';
 import type { KeysRequest, WriteRequest, Written } from '../../protocol/schemas.ts';
 import { encodeKey, type KeyModes, parseKey } from '../../screen/keys.ts';
+import { colorSchemeReport } from '../../screen/queries.ts';
 import { isModeSet, Mode } from '../../screen/state.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -108,6 +109,15 @@ export function pressKeys(
     const modes = await readModes(terminal);
     return parsed.map((key) => Buffer.from(encodeKey(key, modes)));
   });
+}
+
+/** Tells a program that asked to be told (mode 2031) that the colours it would be answered with have changed. */
+export async function reportColorScheme(terminal: Terminal): Promise<void> {
+  const report = await terminal.running().withScreen(function* (screen) {
+    yield;
+    return isModeSet(screen.settings, Mode.colorScheme) && colorSchemeReport(screen);
+  });
+  if (report) await sendScripted(terminal, undefined, new AbortController().signal, async () => [Buffer.from(report)]);
 }
 
 /** It goes to the foreground job, as a key such as Ctrl-C would send it. */

@@ -9,6 +9,7 @@ import { refuse } from '../limits.ts';
 import { pointAgentLink } from '../terminals/agent-link.ts';
 import type { Batch } from '../terminals/batch.ts';
 import type { Terminal } from '../terminals/terminal.ts';
+import { reportColorScheme } from '../terminals/writing.ts';
 import { chooseGrid, chooseSizer } from './size-rule.ts';
 import type { Viewer } from './viewer.ts';
 
@@ -20,6 +21,7 @@ const BEHIND_EVENT_MS = 10_000;
 export class Audience {
   private viewers: Viewer[] = [];
   private sizer: Viewer | undefined;
+  private background: string | undefined;
   private fellBehindAt = Number.NEGATIVE_INFINITY;
 
   constructor(private readonly terminal: Terminal) {}
@@ -82,6 +84,11 @@ export class Audience {
     viewer.refresh();
   }
 
+  themed(viewer: Viewer, theme: Theme): void {
+    viewer.theme = theme;
+    this.noteTheme();
+  }
+
   show(batch: Batch, screen: Screen): void {
     for (const viewer of this.viewers) viewer.show(batch, screen);
   }
@@ -123,6 +130,15 @@ export class Audience {
     const before = this.sizer;
     this.sizer = chooseSizer(newcomer && !before ? [newcomer] : this.viewers, before, typist);
     if (this.sizer !== before || this.sizePolicy === 'largest') this.fit();
+    this.noteTheme();
+  }
+
+  /** With nobody looking, a program may as well keep the colours that it has. */
+  private noteTheme(): void {
+    const background = this.sizer?.theme.background;
+    if (!background || background === this.background) return;
+    this.background = background;
+    reportColorScheme(this.terminal).catch(() => {});
   }
 
   private fit(): void {

@@ -1,8 +1,10 @@
 // Resizes an emulator in short steps. xterm.js reflows all history in one call, which takes seconds for a long one.
 // But lines reflow independently, so the older ones are taken out, reflowed a batch at a time, and put back.
 
-import type { Grid } from '../protocol/grid.ts';
-import { Emulator, isWrapped, type Line } from './emulator.ts';
+import type { Grid } from '../../protocol/grid.ts';
+import { isWrapped } from './cells.ts';
+import { Emulator } from './emulator.ts';
+import type { Line } from './internals.ts';
 
 /** Cells in a batch: about two milliseconds of work. */
 const BATCH_CELLS = 30_000;

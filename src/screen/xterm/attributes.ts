@@ -1,6 +1,6 @@
 // Turns the attribute words of an xterm.js cell into a Style.
 
-import type { Style } from './state.ts';
+import type { Style } from '../state.ts';
 
 const COLOR = 0x3ffffff;
 const SIXTEEN_COLORS = 1;

@@ -1,0 +1,89 @@
+// The private parts of xterm.js that berth relies on. They are all named here, and used only in this folder.
+// test/screen/xterm.test.ts fails when an upgrade moves one.
+
+import type xterm from '@xterm/headless';
+import type { Grid } from '../../protocol/grid.ts';
+
+export interface Extended {
+  _ext: number;
+  underlineStyle: number;
+  /** A number in xterm.js, where it only has to be truthy. Here it is the link itself. */
+  urlId: string | 0;
+  clone(): Extended;
+}
+
+export interface Attributes {
+  fg: number;
+  bg: number;
+  extended: Extended;
+  updateExtended(): void;
+}
+
+/** One row's storage. Other files only pass it around. */
+export interface Line {
+  _isWrapped: boolean;
+  _data: Uint32Array;
+  _combined: Record<number, string>;
+  _extendedAttrs: Record<number, Extended | undefined>;
+  length: number;
+  getTrimmedLength(): number;
+  resize(cols: number, fill: unknown): void;
+}
+
+export type CharsetTable = object | undefined;
+
+export interface Buffer {
+  lines: {
+    length: number;
+    maxLength: number;
+    isFull: boolean;
+    recycle(): Line;
+    get(index: number): Line;
+    set(index: number, line: Line): void;
+  };
+  x: number;
+  y: number;
+  ybase: number;
+  ydisp: number;
+  scrollTop: number;
+  scrollBottom: number;
+  tabs: Record<number, boolean | undefined>;
+  savedX: number;
+  savedY: number;
+  savedCurAttrData: Attributes;
+  savedCharsets: CharsetTable[];
+  savedGlevel: number;
+  savedOriginMode: boolean;
+  savedWraparoundMode: boolean;
+  getNullCell(): unknown;
+  clear(): void;
+}
+
+export interface Core {
+  buffers: { normal: Buffer; alt: Buffer; active: Buffer };
+  coreService: { modes: { insertMode: boolean }; decPrivateModes: { origin: boolean; wraparound: boolean } };
+  optionsService: { rawOptions: { scrollback: number } };
+  _bufferService: Grid & { scroll(erase: Attributes, wrapped?: boolean): void };
+  _charsetService: { charset: CharsetTable; charsets: CharsetTable[]; glevel: number };
+  _inputHandler: {
+    _curAttrData: Attributes;
+    _parser: { precedingJoinState: number };
+    _oscLinkService: { registerLink(link: { id?: string; uri: string }): string; addLineToLink(): void };
+    parse(data: string | Uint8Array): void;
+    print(codePoints: Uint32Array, start: number, end: number): void;
+    restoreCursor(): boolean;
+    selectCharset(designation: string): boolean;
+  };
+}
+
+// A cell is three words: content, foreground and background.
+export const WIDTH_SHIFT = 22;
+export const IS_COMBINED = 1 << 21;
+export const CODE_POINT = IS_COMBINED - 1;
+export const HAS_CONTENT = IS_COMBINED | CODE_POINT;
+export const EMPTY = 1 << WIDTH_SHIFT;
+export const BACKGROUND_COLOR = 0x3ffffff;
+
+export function coreOf(terminal: xterm.Terminal): Core {
+  return (terminal as unknown as { _core: Core })._core;
+}

@@ -1,0 +1,105 @@
+// berth as people get it: a fresh clone, a packed tarball, and a git URL. Each starts from the files of the working tree.
+
+import { execFile } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { expect } from 'vitest';
+import { DIST, test } from '../support/home.ts';
+import { need } from '../support/programs.ts';
+
+const ROOT = join(DIST, '..');
+/** The user's own npm settings, without what `npm test` has added. */
+const OWN_ENV = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache|userconfig)$)/.test(name)),
+);
+
+function runner(home, cwd) {
+  const env = {
+    ...OWN_ENV,
+    BERTH_HOME: home.dir,
+    SHELL: '/bin/sh',
+    PATH: OWN_ENV.PATH.replaceAll(`${ROOT}/node_modules/.bin:`, ''),
+  };
+  return (file, ...args) => promisify(execFile)(file, args, { cwd, env });
+}
+
+async function freshClone(home, skip) {
+  need('git', skip);
+  const clone = home.path('clone');
+  const { stdout } = await runner(home, ROOT)('git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+  for (const file of stdout.split('\0').filter((name) => name && existsSync(join(ROOT, name))))
+    cpSync(join(ROOT, file), join(clone, file));
+  return clone;
+}
+
+async function expectWorking(home, berth) {
+  const run = runner(home, home.work);
+  await run(berth, 'open', '--detach', '--name', 'installed', '--', 'sh', '-c', 'echo $((6 * 7)); cat');
+  await home.killDaemon();
+  expect((await run(berth, 'wait', 'installed', '--text', '^42$')).stdout).toBe('42\n');
+  await run(berth, 'doctor');
+}
+
+test('npm start in a fresh clone sets itself up, and without a TTY says how to attach', async ({ home, skip }) => {
+  const clone = await freshClone(home, skip);
+  const { stderr } = await runner(home, clone)('npm', 'start');
+  const [terminal] = await home.client.list();
+  expect(terminal).toMatchObject({ name: 'clone', state: 'running', shell: true, cwd: clone });
+  expect(stderr).toMatch(/Attach with: \S*berth(\.js)? attach clone\n$/);
+  expect(readFileSync(`/proc/${terminal.pid}/environ`, 'utf8')).not.toMatch(
+    /npm_config_prefix|npm_lifecycle|clone\/node_modules/,
+  );
+
+  const window = home.run(['npm', 'start'], { cwd: clone });
+  await window.attached();
+  await window.type('echo "in $BERTH_TERMINAL"\r');
+  await window.shows(`in ${terminal.id}`);
+  expect((await window.detach()).code).toBe(0);
+});
+
+test('the packed package works outside the checkout with no install script, and its SDK has types', async ({
+  home,
+  skip,
+}) => {
+  const clone = await freshClone(home, skip);
+  const tarball = (await runner(home, clone)('npm', 'pack', '--silent')).stdout.trim();
+  const project = home.path('project');
+  mkdirSync(project);
+  writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
+  const run = runner(home, project);
+  await run('npm', 'install', '--ignore-scripts', '--prefer-offline', join(clone, tarball));
+  await expectWorking(home, join(project, 'node_modules/.bin/berth'));
+
+  const use = "import { connect } from 'berth-terminal/client';\nconst [first] = await connect().list();\n";
+  writeFileSync(join(project, 'use.js'), `${use}console.log(first.name);`);
+  expect((await run(process.execPath, 'use.js')).stdout).toBe('installed\n');
+  writeFileSync(join(project, 'use.ts'), `${use}export const wrong: number = first.name;`);
+  const checked = await run(
+    join(ROOT, 'node_modules/.bin/tsc'),
+    '--noEmit',
+    '--strict',
+    '--module',
+    'nodenext',
+    'use.ts',
+  ).catch((failure) => failure);
+  expect(checked.stdout).toMatch(/^use.ts\(3,14\): error TS2322: Type 'string' is not assignable to type 'number'.\n$/);
+});
+
+test('installed from a git URL, berth works', async ({ home, skip }) => {
+  const clone = await freshClone(home, skip);
+  const git = (...args) =>
+    runner(home, clone)('git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args);
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'test']]) await git(...args);
+  await runner(home, home.work)(
+    'npm',
+    'install',
+    '--global',
+    '--install-links',
+    '--prefer-offline',
+    '--prefix',
+    home.path('prefix'),
+    `git+file://${clone}`,
+  );
+  await expectWorking(home, home.path('prefix/bin/berth'));
+});

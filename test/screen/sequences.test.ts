@@ -1,0 +1,99 @@
+// What the program is answered, and what viewers are and are not sent.
+
+import { describe, expect, test } from 'vitest';
+import { readLines } from '../../src/screen/text.ts';
+import { textWidth } from '../../src/screen/widths.ts';
+import { hasCorpus, recordedStreams } from '../support/corpus.ts';
+import { finish, Model } from '../support/model.ts';
+import { Reference } from '../support/reference.ts';
+
+const rowsOf = ({ screen: { emulator } }) => finish(readLines(emulator, emulator.active, 0, emulator.rows, {}));
+
+describe('a query is answered, and reaches no viewer', () => {
+  test.each([
+    ['device attributes', '', '\x1b[c', '\x1b[?62;22c'],
+    ['device attributes, as a C1 control', '', '\u009bc', '\x1b[?62;22c'],
+    ['the cursor under a pending wrap', 'x'.repeat(80), '\x1b[6n', '\x1b[1;80R'],
+    ['the cursor in origin mode', '\x1b[5;9r\x1b[?6h\x1b[2;3H', '\x1b[6n', '\x1b[2;3R'],
+    ['keyboard flags of the screen in use', '\x1b[>1u\x1b[?1049h\x1b[>5u', '\x1b[?u', '\x1b[?5u'],
+    ['modifyOtherKeys', '\x1b[>4;2m', '\x1b[?4m', '\x1b[>4;2m'],
+    ['a mode that is set', '\x1b[?2004h', '\x1b[?2004$p', '\x1b[?2004;1$y'],
+    ['synchronized output', '', '\x1b[?2026$p', '\x1b[?2026;2$y'],
+    ['modes that are not claimed', '\x1b[?2027;2048h', '\x1b[?2027$p\x1b[?2048$p', '\x1b[?2027;0$y\x1b[?2048;0$y'],
+    ['the pen', '\x1b[1;4:3;38;5;9m', '\x1bP$qm\x1b\\', '\x1bP1$r0;1;4:3;38;5;9m\x1b\\'],
+    ['sizes', '', '\x1b[14t\x1b[16t\x1b[18t', '\x1b[4;384;640t\x1b[6;16;8t\x1b[8;24;80t'],
+    [
+      'a colour that the program set',
+      '\x1b]4;1;#102030\x07',
+      '\x1b]4;1;?;196;?\x07',
+      '\x1b]4;1;rgb:1010/2020/3030\x07\x1b]4;196;rgb:ffff/0000/0000\x07',
+    ],
+    ['capabilities', '', '\x1bP+q436f;6576696c\x1b\\', '\x1bP1+r436F=323536\x1b\\\x1bP0+r\x1b\\'],
+    ['an unknown setting, without repeating it', '', '\x1bP$qrm -rf\x1b\\', '\x1bP0$r\x1b\\'],
+  ])('%s', (_, before, query, reply) => {
+    const model = new Model().write(before);
+    expect([model.passed(query), model.replies]).toEqual(['', reply]);
+  });
+});
+
+test.each([
+  ['a title report', '\x1b[21t\x1b[20t'],
+  ['a clipboard read', '\x1b]52;c;?\x07'],
+  ['an answerback request', '\x05'],
+  ['a kitty image or its query', '\x1b_Gi=1,a=q;AAAA\x1b\\'],
+  ['a sixel image', '\x1bPq#0;2;0;0;0~~\x1b\\'],
+  ['a query in a notification', '\x1b]99;i=1:p=?;\x1b\\'],
+  [
+    "another terminal's own queries",
+    '\x1b]1337;ReportCellSize\x07\x1b]21;foreground=?\x1b\\\x1b[?1;1S\x1b[1;1;1;1;1;1*y',
+  ],
+  ['a request to move or resize the window', '\x1b[8;5;5t\x1b[?3h'],
+  ['a pop of what the program never pushed', '\x1b[<5u\x1b[23t'],
+  ['a string past the limit', `\x1b]2;${'x'.repeat(2 ** 20)}\x07`],
+])('%s gets no reply and reaches no viewer', (_, sequence) => {
+  const model = new Model();
+  expect([model.passed(`${sequence}.`), model.replies]).toEqual(['.', '']);
+});
+
+test('counts are clamped for viewers too', () => {
+  expect(new Model().passed('x\x1b[2147483647b\x1b[2147483647L\x1b[2147483647I\x1b[2147483647X')).toBe(
+    'x\x1b[1920b\x1b[24L\x1b[80I\x1b[9999X',
+  );
+});
+
+test('marks on one cell are clamped, however the bytes are cut', () => {
+  const [whole, cut] = [new Model(), new Model()];
+  const bytes = Buffer.from(`e${'\u0301'.repeat(1000)}.`);
+  for (const byte of bytes) cut.write([byte]);
+  expect([rowsOf(whole.write(bytes))[0], rowsOf(cut)[0]]).toEqual(Array(2).fill(`e${'\u0301'.repeat(31)}.`));
+});
+
+test('a string that has outgrown the limit stays dropped after a restore', () => {
+  const model = new Model(undefined, { maxStringBytes: 4096 }).write(`\x1b]2;${'x'.repeat(5000)}`).saveAndRestore();
+  expect([model.passed('rest\x07.'), model.screen.settings.title.text]).toEqual(['.', '']);
+});
+
+test('a snapshot never leaves synchronized output open', () => {
+  const viewer = new Reference({ cols: 80, rows: 24 }).write('\x1b[?2026h');
+  expect(viewer.write(new Model().write('\x1b[?2026hhalf a frame').snapshot()).modes().synchronizedOutput).toBe(false);
+});
+
+test('the default underline colour does not come back as white', () => {
+  const snapshot = Buffer.from(new Model().write('\x1b[4;58;5;1ma\x1b[59mb').snapshot()).toString();
+  expect(snapshot).toContain('\x1b[0;4;58:5:1ma\x1b[0;4mb');
+});
+
+test('widths follow current Unicode, a code point at a time', () => {
+  expect(['a', '日', '🫠', '🫩', '\u0301', '\u200d', '❤\ufe0f', '한', '🇫'].map(textWidth)).toEqual([
+    1, 2, 2, 2, 0, 0, 1, 2, 1,
+  ]);
+});
+
+test.skipIf(!hasCorpus)("the corpus's expected screens are matched wherever xterm.js matches them", () => {
+  const streams = recordedStreams().filter(({ screen, upstreamSkip }) => screen !== undefined && !upstreamSkip);
+  const tidy = (text) => text.replace(/ +$/gm, '').trimEnd();
+  const wrong = streams.filter(
+    ({ cols, rows, bytes, screen }) => tidy(rowsOf(new Model({ cols, rows }).write(bytes)).join('\n')) !== tidy(screen),
+  );
+  expect([streams.length > 60, wrong.map(({ name }) => name)]).toEqual([true, []]);
+});

@@ -1,0 +1,200 @@
+// One installation in a temporary BERTH_HOME, driven through the built command and the built SDK.
+
+import { execFile, execFileSync } from 'node:child_process';
+import {
+  closeSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { appendFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { test as base, expect, vi } from 'vitest';
+import { connect } from '../../dist/client.js';
+import { Reference } from './reference.ts';
+import { Window } from './window.ts';
+
+export const DIST = join(import.meta.dirname, '../../dist');
+export const BERTH = join(DIST, 'berth.js');
+
+/** For a fact that no event announces, such as what a file holds. */
+export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 10 });
+
+export function isAlive(pid) {
+  try {
+    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
+
+export const descriptors = (pid) => readdirSync(`/proc/${pid}/fd`).length;
+
+export class Home {
+  root = realpathSync(mkdtempSync(join(tmpdir(), 'berth-')));
+  windows = [];
+  attachments = [];
+  /** Processes that a test expects berth to spare. They are ended after it. */
+  strays = [];
+  puppets = 0;
+
+  constructor(name = 'home') {
+    this.dir = join(this.root, name);
+    this.work = join(this.root, 'work');
+    for (const path of [this.dir, this.work]) mkdirSync(path, { recursive: true });
+    writeFileSync(join(this.work, '.profile'), "PS1='$ '\n");
+    this.env = {
+      PATH: process.env.PATH,
+      HOME: this.work,
+      SHELL: '/bin/bash',
+      LANG: 'C.UTF-8',
+      TERM: 'xterm-256color',
+      BERTH_HOME: this.dir,
+    };
+    this.client = connect({ home: this.dir });
+  }
+
+  path(name) {
+    return join(this.work, name);
+  }
+
+  file(name) {
+    return readFileSync(this.path(name), 'latin1');
+  }
+
+  configure(text) {
+    writeFileSync(join(this.dir, 'config.toml'), text);
+  }
+
+  berth(args, { env, input = '', cwd = this.work } = {}) {
+    return new Promise((resolve) => {
+      const options = { env: { ...this.env, ...env }, cwd, maxBuffer: 2 ** 28 };
+      const child = execFile(process.execPath, [BERTH, ...args], options, (error, stdout, stderr) => {
+        resolve({ code: error?.code ?? 0, stdout, stderr });
+      });
+      child.stdin.on('error', () => {}).end(input);
+    });
+  }
+
+  async json(args, options) {
+    return JSON.parse((await this.berth(['--json', ...args], options)).stdout);
+  }
+
+  /** A terminal that runs a shell line, or the login shell. */
+  open(line, request = {}) {
+    const command = line && ['sh', '-c', line];
+    return this.client.open({ command, cwd: this.work, callerEnv: this.env, grid: { cols: 80, rows: 24 }, ...request });
+  }
+
+  async shell(request) {
+    const terminal = await this.open(undefined, request);
+    await this.shows(terminal, '^\\$ $');
+    return terminal;
+  }
+
+  shows({ id }, text, since) {
+    return this.client.wait(id, { text, since, timeoutMs: 120_000 });
+  }
+
+  ends({ id }) {
+    return this.client.wait(id, { exit: true, timeoutMs: 120_000 });
+  }
+
+  async text({ id }, request) {
+    return (await this.client.read(id, request)).text;
+  }
+
+  /** A terminal in raw mode that prints what it is told to, and keeps what it is sent. */
+  async puppet(request) {
+    const name = `puppet${++this.puppets}`;
+    const fifo = this.path(`${name}.out`);
+    execFileSync('mkfifo', [fifo]);
+    const held = openSync(fifo, 'r+');
+    const terminal = await this.open(`stty raw -echo; cat 0<>${name}.out & exec cat >${name}.in`, request);
+    await eventually(() => this.file(`${name}.in`));
+    closeSync(held);
+    const send = (bytes) => appendFile(fifo, bytes);
+    return {
+      ...terminal,
+      send,
+      input: () => this.file(`${name}.in`),
+      /** Resolves once the daemon has parsed it. */
+      print: async (bytes) => {
+        const { sequence } = await this.client.get(terminal.id);
+        await send(bytes);
+        await eventually(async () =>
+          expect((await this.client.get(terminal.id)).sequence).toBeGreaterThanOrEqual(
+            sequence + Buffer.byteLength(bytes),
+          ),
+        );
+      },
+    };
+  }
+
+  window(args, { env, ...options } = {}) {
+    return this.run([process.execPath, BERTH, ...args], { env, ...options });
+  }
+
+  run(command, { env, ...options } = {}) {
+    const window = new Window(command, { cwd: this.work, ...options, env: { ...this.env, ...env } });
+    this.windows.push(window);
+    return window;
+  }
+
+  async attach({ id }, options) {
+    const window = this.window(['attach', id], options);
+    await window.attached();
+    return window;
+  }
+
+  /** A painter on the SDK. `ready` resolves at its first snapshot. */
+  view({ id }, options = {}) {
+    const view = { snapshots: 0, connections: 0, screen: undefined };
+    view.ready = new Promise((resolve) => {
+      view.attachment = this.client.attach(id, {
+        onSnapshot({ grid, bytes, ...place }) {
+          Object.assign(view, { place, snapshots: view.snapshots + 1, screen: new Reference(grid).write(bytes) });
+          resolve(view);
+        },
+        onOutput: ({ bytes }) => void view.screen.write(bytes),
+        onConnection: (isConnected) => (view.connections += Number(isConnected)),
+        ...options,
+      });
+    });
+    this.attachments.push(view.attachment);
+    return view;
+  }
+
+  /** Waits for the daemon that a keeper starts in its place. Nothing here would start one. */
+  async killDaemon(signal = 'SIGKILL') {
+    const { daemon } = await this.client.status();
+    const starts = () => readFileSync(join(this.dir, 'daemon.log'), 'utf8').split('daemon started').length;
+    const before = starts();
+    process.kill(daemon.pid, signal);
+    await eventually(() => expect(starts()).toBeGreaterThan(before));
+  }
+
+  async dispose() {
+    for (const attachment of this.attachments) attachment.close();
+    await Promise.all(this.windows.map((window) => window.close()));
+    const { daemon, keepers } = await this.client.shutdown({ force: true });
+    for (const pid of this.strays.filter(isAlive)) process.kill(pid, 'SIGKILL');
+    await eventually(() => expect([daemon, ...keepers].filter(({ pid }) => isAlive(pid))).toEqual([]));
+    rmSync(this.root, { recursive: true });
+  }
+}
+
+export const test = base.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's dependencies from this pattern
+  home: async ({}, use) => {
+    const home = new Home();
+    await use(home);
+    await home.dispose();
+  },
+});

@@ -1,0 +1,28 @@
+// System programs that tests need. As root with apt they are installed; elsewhere the tests skip and say how to get them.
+
+import { execFileSync, spawnSync } from 'node:child_process';
+
+/** Each is also the name of its Debian package. */
+const PROGRAMS = ['tmux', 'vim', 'zsh', 'fish', 'git'];
+
+const isPresent = (program) => spawnSync('sh', ['-c', `command -v ${program}`]).status === 0;
+
+/** Vitest's global set-up. */
+export function setup() {
+  const missing = PROGRAMS.filter((program) => !isPresent(program));
+  if (missing.length === 0 || process.getuid() !== 0 || !isPresent('apt-get')) return;
+  const options = {
+    stdio: ['ignore', 'ignore', 'inherit'],
+    env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
+  };
+  console.log(`Installing ${missing.join(', ')}`);
+  execFileSync('apt-get', ['update'], options);
+  execFileSync('apt-get', ['install', '--yes', '--no-install-recommends', ...missing], options);
+}
+
+export function need(program, skip) {
+  if (isPresent(program)) return;
+  const advice = `${program} is missing. Install it with: apt-get install ${program} (or brew install ${program})`;
+  if (process.env.CI === 'true') throw new Error(advice);
+  skip(advice);
+}
