@@ -2,6 +2,7 @@
 
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { closeInheritedDescriptors } from '../platform/libc.ts';
 import { tryLock } from '../platform/lock.ts';
 import { ensurePrivateDirectory } from '../platform/sockets.ts';
 import { messageOf } from '../protocol/errors.ts';
@@ -15,6 +16,7 @@ try {
     uid: process.getuid?.() ?? 0,
   };
   const paths = resolvePaths(account);
+  closeInheritedDescriptors();
   process.umask(0o077);
   mkdirSync(paths.state, { recursive: true });
   ensurePrivateDirectory(paths.run);

@@ -1,5 +1,6 @@
 // The system calls that Node lacks, and the numbers that differ between Linux and macOS.
 
+import { closeSync, readdirSync } from 'node:fs';
 import koffi from 'koffi';
 
 export const IS_LINUX = process.platform === 'linux';
@@ -19,9 +20,15 @@ export function systemCall(signature: string): Call {
 }
 
 const fcntl = systemCall('int fcntl(int fd, int command, ...)');
+const F_GETFD = 1;
 const F_SETFD = 2;
 const FD_CLOEXEC = 1;
 
 export function closeOnExec(fd: number): void {
   fcntl(fd, F_SETFD, 'int', FD_CLOEXEC);
+}
+
+/** Whoever started this process may have had a pipe or a lock open. Node's own descriptors all close on exec. */
+export function closeInheritedDescriptors(): void {
+  for (const fd of readdirSync('/dev/fd').map(Number)) if (fd > 2 && fcntl(fd, F_GETFD) === 0) closeSync(fd);
 }

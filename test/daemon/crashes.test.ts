@@ -282,7 +282,7 @@ describe('recovery', () => {
     rmSync(join(home.dir, 'berth.db-wal'), { force: true });
     writeFileSync(join(home.dir, 'berth.db'), 'not a database, '.repeat(500));
     expect(await home.client.list()).toMatchObject([{ id: terminal.id, name: 'survivor', state: 'running' }]);
-    expect(readdirSync(home.dir).filter((name) => name.includes('damaged'))).toHaveLength(1);
+    expect(readdirSync(home.dir).filter((name) => /damaged-\d+$/.test(name))).toHaveLength(1);
   });
 
   test('finds running terminals again when the sockets are removed', async ({ home }) => {

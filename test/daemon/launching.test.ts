@@ -1,8 +1,9 @@
 // Opening and restarting: what a program is given, and what a failure leaves.
 
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { describe, expect } from 'vitest';
 import { BERTH, descriptors, eventually, Home, test } from '../support/home.ts';
 
@@ -63,6 +64,17 @@ describe('the environment', () => {
       expect(JSON.stringify(await environmentOf(home, opening()))).not.toMatch(/born/i);
     }
     expect(readFileSync(`/proc/${(await home.client.status()).keepers[0].pid}/environ`, 'utf8')).not.toMatch(/born/i);
+  });
+
+  test('holds no descriptor of whoever first started the daemon', async ({ home }) => {
+    const { stdout } = await promisify(execFile)(
+      'bash',
+      ['-c', `${process.execPath} ${BERTH} open -d -- cat 200>held`],
+      { env: home.env, cwd: home.work },
+    );
+    const { daemon, keepers } = await home.client.status();
+    for (const { pid } of [daemon, ...keepers, await home.client.get(stdout.trim())])
+      expect(readdirSync(`/proc/${pid}/fd`)).not.toContain('200');
   });
 
   test("has the caller's umask, and a tty that knows UTF-8", async ({ home }) => {

@@ -219,7 +219,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     const end = entry.position + body.length;
     this.position = Math.max(this.position, Math.min(this.skipUntil, end));
     while (this.position < end) {
-      if (this.position < this.replayEnd) breadcrumbs.enter(`${this.key}@${Math.floor(this.position / BLOCK_BYTES)}`);
+      if (this.position < this.replayEnd) breadcrumbs.enter(this.place());
       this.position = entry.position + screen.step(body, this.position - entry.position);
       if (this.replies) this.link.send('reply', { key: this.key, position: this.position }, toBytes(this.replies));
       this.replies = '';
@@ -237,13 +237,16 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     for (const observe of this.observers) await pacer.run(observe(drawn, screen.grid));
   }
 
+  /** It names the checkpoint too, so what comes after a reset is not taken for what caused it. */
+  private place(): string {
+    return `${this.key}+${this.checkpointed.position}@${Math.floor(this.position / BLOCK_BYTES)}`;
+  }
+
   private async resize(screen: Screen, grid: Grid): Promise<void> {
     const { breadcrumbs, pacer } = this.services;
     const steps = screen.resize(grid);
     try {
-      await pacer.run(
-        this.position <= this.replayEnd ? breadcrumbs.follow(`${this.key}@${this.position}`, steps) : steps,
-      );
+      await pacer.run(this.position <= this.replayEnd ? breadcrumbs.follow(this.place(), steps) : steps);
     } finally {
       this.summary.grid = grid;
     }
