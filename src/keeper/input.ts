@@ -1,8 +1,9 @@
 // What waits to be written to one PTY: input, and the daemon's replies to queries, each in its own queue.
 
-import { MAX_CANONICAL_LINE, type Pty } from '../platform/pty.ts';
+import type { Pty } from '../platform/pty.ts';
 import { KiB } from '../protocol/bytes.ts';
 import type { InputHeader, InputOutcome } from '../protocol/keeper.ts';
+import { LineLimit } from './line-limit.ts';
 
 /** A program that asks without reading gets no more replies than this. */
 const MAX_REPLY_BYTES = 256 * KiB;
@@ -26,7 +27,7 @@ export class Input {
   /** What is left of the input or reply being written. Nothing may come between. */
   private current: Uint8Array | undefined;
   private unfinishedUntil = 0;
-  private lineLength = 0;
+  private readonly line: LineLimit;
 
   /** The last number that each writer used, the most recent writer last. */
   private readonly numbers = new Map<string, number>();
@@ -39,7 +40,9 @@ export class Input {
   constructor(
     private readonly pty: Pty,
     private readonly limitBytes: number,
-  ) {}
+  ) {
+    this.line = new LineLimit(pty);
+  }
 
   get isIdle(): boolean {
     return !this.current && this.queue.length === 0;
@@ -49,6 +52,8 @@ export class Input {
   add(header: InputHeader, bytes: Uint8Array, onStart: () => void, answer: (outcome: InputOutcome) => void): void {
     const outcome = this.admit(header);
     if (outcome === 'accepted') {
+      // The tty would discard the held line for a Ctrl-C, which must not wait behind it.
+      if (this.line.isHolding && bytes.length === 1 && bytes[0] === 0x03) this.discard();
       this.queue.push({ bytes, generation: header.generation, continues: header.continues, onStart });
       this.queuedBytes += bytes.length;
     }
@@ -69,6 +74,7 @@ export class Input {
   discard(): void {
     this.keepOnly(() => false);
     this.current = undefined;
+    this.line.reset();
     this.unfinishedUntil = 0;
     this.pump();
   }
@@ -102,32 +108,14 @@ export class Input {
     this.queuedBytes -= queued.bytes.length;
     this.unfinishedUntil = queued.continues ? Number.POSITIVE_INFINITY : 0;
     queued.onStart?.();
-    return this.splitLongLines(queued.bytes);
-  }
-
-  /** A tty in canonical mode cuts long lines. Its end-of-file byte hands over a part, and adds nothing to the line. */
-  private splitLongLines(bytes: Uint8Array): Uint8Array {
-    const facts = this.lineLength + bytes.length >= MAX_CANONICAL_LINE ? this.pty.facts() : undefined;
-    const parts: Uint8Array[] = [];
-    let start = 0;
-    for (let i = 0; i < bytes.length; i++) {
-      const byte = bytes[i] as number;
-      this.lineLength = byte === 0x0a || byte === 0x0d ? 0 : this.lineLength + 1;
-      // After a control character the line may be empty, and then it would mean the end of the file.
-      if (this.lineLength < MAX_CANONICAL_LINE || byte < 0x20 || byte === 0x7f) continue;
-      this.lineLength = 0;
-      if (!facts?.canonical || facts.endOfFile === 0 || facts.endOfFile === 0xff) continue;
-      parts.push(bytes.subarray(start, i + 1), Uint8Array.of(facts.endOfFile));
-      start = i + 1;
-    }
-    return start === 0 ? bytes : Buffer.concat([...parts, bytes.subarray(start)]);
+    return queued.bytes;
   }
 
   private pump(): void {
     clearTimeout(this.retry);
     this.retry = undefined;
     for (this.current ??= this.next(); this.current; this.current ??= this.next()) {
-      const written = this.pty.write(this.current);
+      const written = this.line.write(this.current);
       if (written > 0) this.retryMs = 1;
       this.current = written < this.current.length ? this.current.subarray(written) : undefined;
       if (this.current && written === 0) break;

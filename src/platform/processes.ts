@@ -25,6 +25,7 @@ const getsid = systemCall('int getsid(int pid)');
 const procName = systemCall('int proc_name(int pid, void *buffer, uint32_t size)');
 
 const MARKER_IN_ENVIRONMENT = new RegExp(`(?:^|[\\0 ])${MARKER_VARIABLE}=(\\d+)`);
+const READ_CALL = process.arch === 'x64' ? '0' : '63';
 const PROCESSES_IN_STEP = 50;
 
 function markersIn(...found: (RegExpExecArray | null)[]): number[] {
@@ -94,15 +95,47 @@ export function processName(pid: number): string | undefined {
   return name.toString('utf8', 0, Math.max(0, procName(pid, name, name.length))) || undefined;
 }
 
+/** The leader of the foreground job on this process's tty. Known only on Linux. */
+export function foregroundOf(pid: number): { pid: number; name: string } | undefined {
+  const group = Number(/.*\) (?:\S+ ){5}(\d+)/s.exec(readOrEmpty(`/proc/${pid}/stat`))?.[1]);
+  return group > 0 ? { pid: group, name: processName(group) ?? '' } : undefined;
+}
+
+function family(pid: number): number[] {
+  const children = readOrEmpty(`/proc/${pid}/task/${pid}/children`).split(' ').filter(Boolean);
+  return [pid, ...children.flatMap((child) => family(Number(child)))];
+}
+
+/**
+ * Whether a process of the foreground group, under `root`, is blocked reading its tty. `perhaps` if one waits on
+ * several descriptors at once. `unknown` where the kernel does not tell: on macOS, and under Yama's ptrace rules.
+ */
+export function readsTerminal(root: number, group: number): 'yes' | 'no' | 'perhaps' | 'unknown' {
+  const members = family(root).filter((pid) => readProc(pid)?.group === group);
+  const verdicts = members.map((pid) => {
+    const [call = '', fd = ''] = readOrEmpty(`/proc/${pid}/syscall`).split(' ');
+    const channel = readOrEmpty(`/proc/${pid}/wchan`);
+    if (call === READ_CALL)
+      return /^\/dev\/(pts\/|tty$)/.test(linkOrEmpty(`/proc/${pid}/fd/${Number(fd)}`)) ? 'yes' : 'no';
+    if (/nanosleep|do_wait|pipe|sigsuspend/.test(channel) || call.startsWith('running')) return 'no';
+    return call === '' ? 'unknown' : 'perhaps';
+  });
+  return (['yes', 'unknown', 'perhaps', 'no'] as const).find((verdict) => verdicts.includes(verdict)) ?? 'unknown';
+}
+
+function linkOrEmpty(path: string): string {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return '';
+  }
+}
+
 export function sessionOf(pid: number): number {
   return pid > 0 ? getsid(pid) : -1;
 }
 
 /** Known only on Linux. */
 export function workingDirectoryOf(pid: number): string | undefined {
-  try {
-    return readlinkSync(`/proc/${pid}/cwd`);
-  } catch {
-    return undefined;
-  }
+  return linkOrEmpty(`/proc/${pid}/cwd`) || undefined;
 }

@@ -1,0 +1,62 @@
+// A tty in canonical mode drops the end of a long line. So at the limit the rest is held back: until the program
+// leaves that mode, or until it is reading, when the end-of-file byte hands it the part so far and adds nothing.
+
+import { readsTerminal } from '../platform/processes.ts';
+import { MAX_CANONICAL_LINE, type Pty } from '../platform/pty.ts';
+
+/** Where it cannot be told whether the program reads, it is taken to after this long. */
+const PRESUME_READING_MS = 2000;
+const TAB = 0x09;
+const ESC = 0x1b;
+const DEL = 0x7f;
+
+/** Any other control character may end, erase or discard the line. */
+function lengthAfter(length: number, byte: number): number {
+  return (byte >= 0x20 && byte !== DEL) || byte === TAB || byte === ESC ? length + 1 : 0;
+}
+
+export class LineLimit {
+  private length = 0;
+  private heldSince: number | undefined;
+
+  constructor(private readonly pty: Pty) {}
+
+  get isHolding(): boolean {
+    return this.heldSince !== undefined;
+  }
+
+  reset(): void {
+    this.length = 0;
+    this.heldSince = undefined;
+  }
+
+  /** Writes what can be written now, and says how much that was. */
+  write(bytes: Uint8Array): number {
+    const facts = this.pty.facts();
+    // With no end-of-file byte, nothing can be done for a long line.
+    if (!facts?.canonical || facts.endOfFile === 0 || facts.endOfFile === 0xff) {
+      this.reset();
+      return this.pty.write(bytes);
+    }
+    if (this.heldSince !== undefined) {
+      const reading = readsTerminal(this.pty.pid, facts.foregroundGroup);
+      const isReading =
+        reading === 'yes' || (reading !== 'no' && performance.now() - this.heldSince > PRESUME_READING_MS);
+      if (!isReading || this.pty.write(Uint8Array.of(facts.endOfFile)) === 0) return 0;
+      this.reset();
+    }
+    // At least one byte goes first: on an empty line the byte would mean the end of the file.
+    let fitting = 0;
+    for (
+      let length = this.length;
+      fitting < bytes.length && (fitting === 0 || length < MAX_CANONICAL_LINE);
+      fitting++
+    ) {
+      length = lengthAfter(length, bytes[fitting] as number);
+    }
+    const written = this.pty.write(bytes.subarray(0, fitting));
+    this.length = bytes.subarray(0, written).reduce(lengthAfter, this.length);
+    if (written > 0 && this.length >= MAX_CANONICAL_LINE) this.heldSince = performance.now();
+    return written;
+  }
+}
