@@ -1,7 +1,7 @@
 // Builds dist/: the command, the SDK with its types, the daemon and the keeper.
 
 import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const common = {
@@ -18,7 +18,9 @@ await Promise.all([
   build({ ...common, splitting: true, entryPoints: { berth: 'src/cli/main.ts', client: 'src/client/index.ts' } }),
   build({ ...common, splitting: true, chunkNames: 'daemon-[hash]', entryPoints: { daemon: 'src/daemon/main.ts' } }),
   // One file, read once: a keeper outlives the installation that it was started from.
-  build({ ...common, entryPoints: { keeper: 'src/keeper/main.ts' } }),
+  build({ ...common, entryPoints: { keeper: 'src/keeper/main.ts', piped: 'src/daemon/exec/piped.ts' } }),
 ]);
+cpSync('src/daemon/shell/hooks', 'dist/hooks', { recursive: true });
+cpSync('src/daemon/status/status-rules.toml', 'dist/status-rules.toml');
 chmodSync('dist/berth.js', 0o755);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: 'inherit' });

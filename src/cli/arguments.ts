@@ -2,7 +2,7 @@
 
 import { InvalidArgumentError } from 'commander';
 import { fitGrid, type Grid, MAX_GRID, MIN_GRID, sameGrid } from '../protocol/grid.ts';
-import { parseDuration } from '../protocol/units.ts';
+import { parseDuration, parseSize } from '../protocol/units.ts';
 
 export function grid(text: string): Grid {
   const [, cols, rows] = /^(\d+)[x×](\d+)$/i.exec(text) ?? [];
@@ -20,7 +20,8 @@ export function duration(text: string): number {
 }
 
 export function count(text: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  if (!/^\d+$/.test(text) || !Number.isSafeInteger(Number(text)))
+    throw new InvalidArgumentError('Give a whole number.');
   return Number(text);
 }
 
@@ -28,4 +29,24 @@ export function assignments(text: string, earlier: Record<string, string> = {}):
   const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (!name) throw new InvalidArgumentError('Give NAME=VALUE.');
   return { ...earlier, [name]: value };
+}
+
+export function size(text: string): number {
+  const bytes = parseSize(text) ?? parseSize(`${text}b`);
+  if (bytes === undefined) throw new InvalidArgumentError('Give a size such as 4096, 64KiB or 2MiB.');
+  return bytes;
+}
+
+export function factor(text: string): number {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError('Give a number above 0.');
+  return Number(text);
+}
+
+/** `5-9`, `5-` to the end, `5` alone, or `-5` for the last five. */
+export function lineRange(text: string): { from: number; to: number } {
+  const [, first, dash, last] = /^([1-9]\d{0,9})?([-:])?([1-9]\d{0,9})?$/.exec(text) ?? [];
+  if (!first && last) return { from: -Number(last), to: -1 };
+  if (!first || Number(last) < Number(first))
+    throw new InvalidArgumentError('Give lines such as 5-9, 5-, 5, or -5 for the last five.');
+  return { from: Number(first), to: Number(last ?? (dash ? -1 : first)) };
 }

@@ -2,8 +2,9 @@
 
 import { Argument, Command, Option } from 'commander';
 import { VERSION } from '../protocol/version.ts';
-import { assignments, count, duration, grid } from './arguments.ts';
+import { assignments, count, duration, factor, grid, lineRange, size } from './arguments.ts';
 import type { Invocation } from './invocation.ts';
+import { time } from './times.ts';
 
 /** It is given the verb's arguments, then its options, then the command. */
 type Action = (invocation: Invocation, ...args: never[]) => Promise<void>;
@@ -14,6 +15,8 @@ const opening: Verbs = () => import('./verbs/opening.ts');
 const listing: Verbs = () => import('./verbs/listing.ts');
 const driving: Verbs = () => import('./verbs/driving.ts');
 const managing: Verbs = () => import('./verbs/managing.ts');
+const running: Verbs = () => import('./verbs/running.ts');
+const recording: Verbs = () => import('./verbs/recording.ts');
 const system: Verbs = () => import('./verbs/system.ts');
 const completing: Verbs = () => import('./verbs/completing.ts');
 
@@ -68,6 +71,8 @@ export function defineCommands(invocation: Invocation): Command {
     .option('--clean-env', 'start from an allow-list, not from your whole environment')
     .option('--context <key=value>', 'a public fact, set as BERTH_CONTEXT_<KEY>; may be repeated', assignments)
     .option('--profile <profile>', 'the profile that it belongs to')
+    .option('--agent', "it runs a coding agent's own interface")
+    .option('--resume <line>', 'with --agent: the shell line that brings it back once it has stopped')
     .option('-d, --detach', 'do not attach; print its id');
 
   verb(
@@ -80,7 +85,8 @@ export function defineCommands(invocation: Invocation): Command {
 
   verb('list', listing, 'list terminals', 'berth list', "berth list --json | jq -r '.[].name'")
     .alias('ls')
-    .option('--here', "only this workspace's");
+    .option('--here', "only this workspace's")
+    .option('--watch', 'stay, and keep the list up to date');
 
   verb('get <terminal>', listing, 'describe a terminal', 'berth get web', 'berth get web --json | jq .exit');
 
@@ -93,6 +99,8 @@ export function defineCommands(invocation: Invocation): Command {
   )
     .option('--scrollback', 'with its history, and wrapped lines joined')
     .option('--since <sequence>', 'only what came after this sequence, from read, write or get --json', count)
+    .option('--until <sequence>', 'with --since: and not after this one', count)
+    .option('--lines <from-to>', 'only these lines of it', lineRange)
     .option('--grep <regexp>', 'only lines that match')
     .option('--ansi', 'keep colours and links');
 
@@ -125,9 +133,71 @@ export function defineCommands(invocation: Invocation): Command {
     .option('--since <sequence>', 'with --text: only what came after this sequence', count)
     .option('--idle <duration>', 'no output for this long', duration)
     .option('--exit', 'the end of the program')
-    .option('--prompt', 'the shell being in the foreground, and quiet')
-    .option('--status <status>', 'idle, working, done or error')
+    .option('--prompt', "the shell's prompt")
+    .option('--status <status>', 'idle, working, blocked, maybe_blocked, done or error')
     .option('--timeout <duration>', 'give up after this long; 0 never does (default: 30s)', duration);
+
+  verb(
+    'exec <line...>',
+    running,
+    'run a shell line, print its output and exit with its code',
+    "berth exec -- 'make test | tail'",
+    'berth exec --in dev --timeout 10m -- make',
+  )
+    .usage('[options] -- line')
+    .option('--in <terminal>', "at this terminal's prompt (default: in a fresh terminal)")
+    .option(
+      '--timeout <duration>',
+      'return after this long and leave it running; 0 never does (default: 30s)',
+      duration,
+    )
+    .option('--max-output <size>', 'keep this much of its start and end (default: 16KiB)', size)
+    .option('--cwd <directory>', 'for a fresh terminal (default: here)')
+    .option('-e, --env <name=value>', 'for a fresh terminal; may be repeated', assignments)
+    .option('--visible', 'keep the fresh terminal in lists once it has finished')
+    .option('--no-tty', 'run it on pipes, and keep standard error apart');
+
+  verb(
+    'journal',
+    running,
+    'list the commands that ran, newest first',
+    'berth journal --failed --since yesterday',
+    'berth journal --format csv > journal.csv',
+  )
+    .option('-t, --terminal <terminal>', "only this terminal's")
+    .option('--workspace <directory>', "only those of this directory's workspace")
+    .option('--actor <actor>', 'person, agent, or a name')
+    .option('--failed', 'only those that failed')
+    .option('--text <text>', 'only those that hold this text')
+    .option('--since <time>', 'such as 2h, yesterday or 2026-03-31', time)
+    .option('--until <time>', 'only those that started before it', time)
+    .option('-n, --limit <count>', 'how many; 0 for all (default: 50, or all with --format)', count)
+    .option('--before <id>', 'the page after this row', count)
+    .option('-f, --follow', 'stay, and print each command as it ends')
+    .addOption(new Option('--format <format>', 'export them').choices(['jsonl', 'csv']));
+
+  verb(
+    'quote <terminal>',
+    running,
+    'print the last command and its output as Markdown',
+    'berth quote dev',
+    'berth quote dev --lines 120-160',
+  ).option('--lines <from-to>', 'these lines of read --scrollback instead; -20 is the last 20', lineRange);
+
+  verb(
+    'record',
+    recording,
+    'record a terminal, and play recordings',
+    'berth record start dev',
+    'berth record export dev -o demo.cast',
+    'berth record play demo.cast --speed 2',
+  )
+    .addArgument(new Argument('<action>').choices(['start', 'stop', 'list', 'export', 'play']))
+    .argument('[target]', 'a terminal, a recording, or for play a file')
+    .option('-o, --output <file>', 'for export')
+    .option('--speed <factor>', 'for play', factor)
+    .option('--from <duration>', 'for play: start this far in', duration)
+    .option('--idle-limit <duration>', 'for play: the longest pause (default: 2s)', duration);
 
   verb('resize <terminal>', managing, "set a terminal's size", 'berth resize web 120x40').argument(
     '<size>',

@@ -5,15 +5,30 @@ import type { Exit, ProcessInfo, TerminalInfo } from '../protocol/schemas.ts';
 import { type Column, table } from './table.ts';
 
 const COLUMNS: Column[] = [
-  { title: 'NAME', least: 16 },
+  { title: 'NAME', least: 14 },
   { title: 'ID' },
   { title: 'STATE' },
+  { title: 'STATUS' },
+  { title: 'AGE' },
+  { title: 'LAST LINE', least: 20 },
   { title: 'PROGRAM', least: 7 },
   { title: 'VIEWERS' },
-  { title: 'IDLE' },
   { title: 'DIRECTORY', least: 12, keepsEnd: true },
   { title: 'TITLE', least: 8 },
 ];
+
+const URGENCY = ['blocked', 'maybe_blocked', 'error', 'done'];
+
+export function needsAttention({ state, status, auditBlocked }: TerminalInfo): boolean {
+  return state === 'running' && (auditBlocked || URGENCY.includes(status.state));
+}
+
+/** Those that need attention, the most urgent first; then the other running ones; then the rest. */
+export function byAttention(terminals: TerminalInfo[]): TerminalInfo[] {
+  const rank = (one: TerminalInfo): number =>
+    needsAttention(one) ? URGENCY.indexOf(one.status.state) : URGENCY.length + Number(one.state !== 'running');
+  return terminals.toSorted((a, b) => rank(a) - rank(b));
+}
 
 export function describeExit({ cause, code, signal }: Exit): string {
   return cause === 'exited' ? `exited with code ${code}` : cause === 'signaled' ? `was ended by ${signal}` : 'was lost';
@@ -23,7 +38,16 @@ export function describeProcesses(processes: ProcessInfo[]): string {
   return processes.map(({ name, pid }) => `${name} (${pid})`).join(', ');
 }
 
-export function describeState({ state, exit, keeperReachable, killRequestedAt }: TerminalInfo): string {
+export function describeState({
+  state,
+  exit,
+  keeperReachable,
+  killRequestedAt,
+  harness,
+  auditBlocked,
+}: TerminalInfo): string {
+  if (harness && harness.state !== 'running') return harness.state;
+  if (auditBlocked) return 'audit-blocked';
   if (state === 'exited') return `exited ${exit?.signal ?? exit?.code}`;
   if (state === 'lost') return state;
   return keeperReachable ? (killRequestedAt ? 'ending' : state) : 'unreachable';
@@ -47,7 +71,9 @@ export function terminalTable(terminals: TerminalInfo[], width?: number): string
   const rows = terminals.map((terminal) => {
     const { name, id, foreground, command, viewers, activeAt, cwd, title } = terminal;
     const program = foreground?.name || (command[0]?.split('/').at(-1) ?? '');
-    return [name, id, describeState(terminal), program, `${viewers}`, age(activeAt), fromHome(cwd), title];
+    const { state, message } = terminal.status;
+    const said = (needsAttention(terminal) && message) || terminal.lastLine;
+    return [name, id, describeState(terminal), state, age(activeAt), said, program, `${viewers}`, fromHome(cwd), title];
   });
   return table(COLUMNS, rows, width);
 }

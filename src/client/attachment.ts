@@ -33,6 +33,8 @@ export interface AttachOptions extends Partial<Omit<FromViewer['hello'], 'writer
   onConnection?(isConnected: boolean): void;
   /** Some of these bytes may have arrived; none will be sent again. */
   onInputDropped?(bytes: number): void;
+  /** The daemon dropped input, since the terminal is audit-blocked. */
+  onInputRefused?(error: BerthError): void;
   /** Input is kept through an outage of this length, 10 s by default. After a longer one it would be a surprise. */
   keepInputMs?: number;
 }
@@ -60,7 +62,8 @@ export class Attachment {
     private terminal: string,
     private readonly options: AttachOptions,
   ) {
-    const { onSnapshot, onOutput, onConnection, onInputDropped, keepInputMs, resume, ...hello } = options;
+    const { onSnapshot, onOutput, onConnection, onInputDropped, onInputRefused, keepInputMs, resume, ...hello } =
+      options;
     this.hello = { surface: 'painter', ...hello, writer: randomId() };
     this.position = resume;
     this.closed = new Promise((resolve) => {
@@ -97,10 +100,11 @@ export class Attachment {
     this.send('theme', theme);
   }
 
-  /** Asks for a snapshot, now or on reconnecting. */
-  repaint(): void {
+  /** Asks for a snapshot, now or on reconnecting. `top` says that the history from that line on was not drawn. */
+  repaint(top?: number): void {
+    if (this.position && top !== undefined) this.position = { ...this.position, top };
     this.forgetScreen();
-    this.send('repaint', {});
+    this.send('repaint', { top });
   }
 
   close(): void {
@@ -187,7 +191,9 @@ export class Attachment {
     } else if (frame?.kind === 'ack') {
       this.outbox.acknowledge(frame.header.number);
       this.flush();
-    } else if (frame?.kind === 'exit') this.finish({ reason: 'exited', exit: frame.header });
+    } else if (frame?.kind === 'refused')
+      this.options.onInputRefused?.(new BerthError(frame.header.code, frame.header.message));
+    else if (frame?.kind === 'exit') this.finish({ reason: 'exited', exit: frame.header });
     else if (frame?.kind === 'error')
       this.finish({ reason: 'failed', error: new BerthError(frame.header.code, frame.header.message) });
   }

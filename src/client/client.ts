@@ -1,5 +1,6 @@
 // The typed API. A request rides out a daemon restart wherever repeating it is safe.
 
+import type { ExecRequest, Executed, JournalQuery, JournalRow, QuoteRequest, Recording } from '../protocol/activity.ts';
 import type { ConfigReport } from '../protocol/config.ts';
 import { BerthError, messageOf } from '../protocol/errors.ts';
 import type { Grid } from '../protocol/grid.ts';
@@ -29,6 +30,13 @@ async function readJson<T>({ status, body }: Response): Promise<T> {
   const value = JSON.parse(text);
   if (status >= 400) throw new BerthError(value.error.code, value.error.message);
   return value;
+}
+
+/** A request that is sent again gets only what is left of its time. */
+function withTimeLeft(request: { timeoutMs?: number }): () => object {
+  const { timeoutMs = DEFAULT_WAIT_MS } = request;
+  const deadline = Date.now() + timeoutMs;
+  return () => ({ ...request, timeoutMs: timeoutMs && Math.max(1, deadline - Date.now()) });
 }
 
 /** `terminal` is an id, a name or `host/name`. Every method rejects with a BerthError. */
@@ -63,11 +71,56 @@ export class Client {
     return this.on(terminal, '/keys', { body: { requestId: randomId(), keys } });
   }
 
-  wait(terminal: string, request: api.WaitRequest, options?: CallOptions): Promise<api.Waited> {
-    const { timeoutMs = DEFAULT_WAIT_MS } = request;
-    const deadline = Date.now() + timeoutMs;
-    const body = (): object => ({ ...request, timeoutMs: timeoutMs && Math.max(1, deadline - Date.now()) });
-    return this.on(terminal, '/wait', { body, ...options });
+  async wait(terminal: string, request: api.WaitRequest, options?: CallOptions): Promise<api.Waited> {
+    const body = withTimeLeft(request);
+    if (request.text === undefined || request.since !== undefined)
+      return this.on(terminal, '/wait', { body, ...options });
+    // Text may come and scroll away before the daemon has this request, or between two daemons.
+    const { id, sequence } = await this.get(terminal);
+    return this.on(id, '/wait', { body: () => ({ from: sequence, ...body() }), ...options });
+  }
+
+  /** After a daemon restart it rejoins the command, and does not run it again. */
+  exec(request: ExecRequest, options?: CallOptions): Promise<Executed> {
+    return this.call('/exec', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
+  }
+
+  journal(query: JournalQuery = {}): Promise<JournalRow[]> {
+    return this.call('/journal', { body: query });
+  }
+
+  quote(terminal: string, request: QuoteRequest = {}): Promise<{ markdown: string }> {
+    return this.on(terminal, '/quote', { body: request });
+  }
+
+  /** Lets a person type in an audit-blocked terminal. */
+  override(terminal: string): Promise<api.TerminalInfo> {
+    return this.on(terminal, '/override', { body: {} });
+  }
+
+  /** Brings a stopped harness back, unless that has just failed. */
+  recover(terminal: string, caller: api.Caller = {}): Promise<api.TerminalInfo> {
+    return this.on(terminal, '/recover', { body: caller });
+  }
+
+  record(terminal: string, on: boolean): Promise<Recording> {
+    return this.on(terminal, '/record', { body: { on } });
+  }
+
+  recordings(): Promise<Recording[]> {
+    return this.call('/recordings');
+  }
+
+  /** A recording's asciicast text, in parts. */
+  async *cast(id: string): AsyncGenerator<string> {
+    await this.status();
+    const response = await this.transport.request({
+      method: 'GET',
+      path: `${API_PREFIX}/recordings/${encodeURIComponent(id)}`,
+    });
+    if (!response) throw new BerthError('daemon_unreachable', 'The daemon has just stopped. Try again.');
+    if (response.status >= 400) await readJson(response);
+    yield* response.body;
   }
 
   resize(terminal: string, { cols, rows }: Grid): Promise<api.TerminalInfo> {
@@ -114,7 +167,7 @@ export class Client {
     return this.call('/daemon/stop', { body: {} });
   }
 
-  shutdown(request: { force?: boolean } = {}): Promise<api.DaemonStatus> {
+  shutdown(request: { force?: boolean } = {}): Promise<api.ShutDown> {
     return this.call('/shutdown', { body: request });
   }
 

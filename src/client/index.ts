@@ -3,6 +3,7 @@
 import { Client } from './client.ts';
 import { LocalTransport } from './local.ts';
 
+export type { ExecRequest, Executed, JournalQuery, JournalRow, Recording } from '../protocol/activity.ts';
 export { BerthError, type ErrorCode } from '../protocol/errors.ts';
 export type { Grid } from '../protocol/grid.ts';
 export type {

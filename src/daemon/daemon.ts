@@ -1,19 +1,26 @@
 // Puts the daemon together. It can be killed at any moment, so stopping is only a courtesy to clients and keepers.
 
 import { existsSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, pino } from 'pino';
 import { ensurePrivateDirectory } from '../platform/sockets.ts';
 import { MiB } from '../protocol/bytes.ts';
+import { configSchema } from '../protocol/config.ts';
 import type { Paths } from '../protocol/paths.ts';
 import { VERSION } from '../protocol/version.ts';
 import { ApiServer } from './api/server.ts';
-import { ConfigFile } from './config/file.ts';
+import { milliseconds, SettingsFile } from './config/file.ts';
 import { openDatabase } from './database.ts';
 import { EventLog } from './events.ts';
+import { Hooks } from './hooks.ts';
+import { Journal } from './journal/journal.ts';
+import { JournalStore } from './journal/store.ts';
 import { KeeperPool } from './keepers/pool.ts';
 import { Pacer } from './pacer.ts';
+import { Library } from './recordings/library.ts';
 import type { Services } from './services.ts';
+import { readBuiltInRules, rulesSchema } from './status/rules.ts';
 import { Breadcrumbs } from './terminals/breadcrumbs.ts';
 import { keepHouse } from './terminals/housekeeping.ts';
 import { Records } from './terminals/records.ts';
@@ -35,14 +42,23 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const log = openLog();
   process.on('unhandledRejection', (error) => log.error({ err: error }, 'unhandled rejection'));
   const database = openDatabase(`${paths.state}/berth.db`, log);
+  const config = new SettingsFile(paths.config, configSchema, `${paths.state}/config.last-good`);
+  const userRules = new SettingsFile(
+    `${dirname(paths.config)}/status-rules.toml`,
+    rulesSchema,
+    `${paths.state}/status-rules.last-good`,
+  );
+  const builtInRules = readBuiltInRules();
+  const events = new EventLog(database, log);
   const services: Services = {
-    paths,
-    log,
-    config: new ConfigFile(paths.config),
-    events: new EventLog(database, log),
+    ...{ paths, log, config, userRules, events },
+    rules: () => [...userRules.settings.harness, ...builtInRules],
+    journal: new Journal(new JournalStore(database), paths.state, { config, events, log }),
+    library: new Library(database, `${paths.state}/recordings`, { events, log }),
     pacer: new Pacer(),
     breadcrumbs: new Breadcrumbs(paths.state),
   };
+  new Hooks(services, database);
   const keepers = new KeeperPool(paths, entryFile);
   const registry = new Registry(services, keepers, new Records(database, log));
 
@@ -68,6 +84,9 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   setInterval(() => {
     if (stopping) return;
     keepHouse(registry, services);
+    userRules.refresh();
+    services.journal.retry();
+    services.library.expire(milliseconds(config.settings.recordings.retention));
     if ((statSync(paths.log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) truncateSync(paths.log);
     if (existsSync(paths.socket)) return;
     // Nobody can reach a daemon whose socket was removed. Its keepers start another, if the installation is still there.

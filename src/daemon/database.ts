@@ -13,6 +13,27 @@ const MIGRATIONS = [
    CREATE TABLE events (
      id INTEGER PRIMARY KEY, key TEXT UNIQUE, type TEXT NOT NULL, time TEXT NOT NULL, terminal TEXT, data TEXT NOT NULL
    ) STRICT;`,
+  `CREATE TABLE journal (
+     id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, terminal TEXT NOT NULL, name TEXT NOT NULL, workspace TEXT NOT NULL,
+     profile TEXT NOT NULL, command TEXT NOT NULL, cwd TEXT NOT NULL, actor_kind TEXT NOT NULL, actor_name TEXT NOT NULL,
+     approval TEXT, started_at TEXT NOT NULL, ended_at TEXT, outcome TEXT NOT NULL, exit_code INTEGER, signal TEXT,
+     detected_by TEXT NOT NULL, recording TEXT
+   ) STRICT;
+   CREATE INDEX journal_by_actor_kind ON journal (actor_kind);
+   CREATE INDEX journal_by_actor_name ON journal (actor_name);
+   CREATE INDEX journal_by_workspace ON journal (workspace);
+   CREATE INDEX journal_by_name ON journal (name);
+   CREATE INDEX journal_by_terminal ON journal (terminal);
+   CREATE INDEX journal_failed ON journal (id) WHERE exit_code != 0 OR signal IS NOT NULL;
+   CREATE VIRTUAL TABLE journal_text USING fts5 (command, content = journal, content_rowid = id, tokenize = trigram);
+   CREATE TRIGGER journal_added AFTER INSERT ON journal BEGIN
+     INSERT INTO journal_text (rowid, command) VALUES (new.id, new.command);
+   END;
+   CREATE TABLE recordings (
+     id TEXT PRIMARY KEY, terminal TEXT NOT NULL, name TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT, reason TEXT
+   ) STRICT;
+   CREATE INDEX recordings_by_end ON recordings (ended_at);
+   CREATE TABLE hooks (key TEXT PRIMARY KEY, event INTEGER NOT NULL) STRICT;`,
 ];
 
 function migrate(database: Database, path: string): void {

@@ -20,7 +20,11 @@ function checkKeeper({ pid, version, terminals, reachable }: DaemonStatus['keepe
   return check('keeper', `pid ${pid}, version ${version}, holds ${terminals} running${retiring}`, problem, 'fail');
 }
 
-export function diagnose({ paths, config }: Services, status: DaemonStatus, terminals: Terminal[]): Check[] {
+export function diagnose(
+  { paths, config, userRules, journal }: Services,
+  status: DaemonStatus,
+  terminals: Terminal[],
+): Check[] {
   const named = (isAffected: (terminal: Terminal) => unknown, advice: string): string | false => {
     const names = terminals.filter(isAffected).map(({ record }) => record.name);
     return names.length > 0 && `${names.join(', ')}: ${advice}`;
@@ -33,7 +37,13 @@ export function diagnose({ paths, config }: Services, status: DaemonStatus, term
   );
   const byCgroup = terminals.some(({ record }) => record.cgroup);
   return [
-    check('config', existsSync(paths.config) ? paths.config : `defaults (no ${paths.config})`, config.problem, 'fail'),
+    check(
+      'config',
+      existsSync(paths.config) ? paths.config : `defaults (no ${paths.config})`,
+      config.problem ?? userRules.problem,
+      'fail',
+    ),
+    check('journal', 'all rows are written', journal.problem ?? null, 'fail'),
     check('socket', paths.socket, isShared && `others can reach ${paths.run}. Run: chmod -R go= ${paths.run}`, 'fail'),
     check(
       'disk',

@@ -11,6 +11,10 @@ const PRUNE_EVERY = 500;
 export type EventType =
   | `terminal.${'opened' | 'exited' | 'lost' | 'restarted' | 'renamed' | 'resized' | 'removed' | 'screen_reset'}`
   | `viewer.${'attached' | 'detached' | 'fell_behind'}`
+  | `command.${'started' | 'finished'}`
+  | `recording.${'started' | 'stopped'}`
+  | `journal.${'unavailable' | 'recovered'}`
+  | 'status.changed'
   | 'limit.refused';
 
 export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
@@ -28,7 +32,13 @@ export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
   }
 
   /** An event that comes from a terminal's log has its place there as `key`, so replay does not publish it again. */
-  publish(type: EventType, terminal: string | null, data: Record<string, unknown>, key: string | null = null): void {
+  publish(
+    type: EventType,
+    terminal: string | null,
+    data: Record<string, unknown>,
+    key: string | null = null,
+    unstored: Record<string, unknown> = {},
+  ): void {
     const event = { id: this.lastId + 1, type, time: new Date().toISOString(), terminal, data };
     try {
       if (this.insert.run(event.id, key, type, event.time, terminal, JSON.stringify(data)).changes === 0) return;
@@ -38,7 +48,7 @@ export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
       this.log.error({ err: error, type }, 'an event could not be stored');
     }
     this.lastId = event.id;
-    this.emit('event', event);
+    this.emit('event', { ...event, data: { ...data, ...unstored } });
   }
 
   after(id: number): BerthEvent[] {

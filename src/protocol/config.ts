@@ -22,7 +22,16 @@ function whole(min: number, max: number): z.ZodInt {
   return z.int(expected).min(min, expected).max(max, expected);
 }
 
-const SHARED_HELPERS = ['ssh-agent', 'gpg-agent', 'ssh: * [mux]', 'ssh -*M*', 'tmux: server'];
+const SHARED_HELPERS = [
+  'ssh-agent',
+  'gpg-agent',
+  'ssh: * [mux]',
+  'ssh -M*',
+  'ssh * -M*',
+  'ssh -fNM*',
+  'ssh *ControlMaster=yes*',
+  'tmux: server',
+];
 
 export const configSchema = z.strictObject({
   prefix: z
@@ -43,6 +52,21 @@ export const configSchema = z.strictObject({
   kill: z
     .strictObject({ grace: duration.default('2s'), spare: z.array(z.string().min(1).max(256)).default(SHARED_HELPERS) })
     .prefault({}),
+  journal: z.strictObject({ on_failure: z.enum(['block', 'warn']).default('block') }).prefault({}),
+  recordings: z.strictObject({ retention: duration.default('30d') }).prefault({}),
+  hooks: z
+    .array(
+      z.strictObject({
+        command: z.union(
+          [z.string().min(1), z.array(z.string()).min(1)],
+          'must be a shell line, or a list of a program and its arguments',
+        ),
+        events: z.array(z.string()).default(['*']),
+        timeout: duration.default('30s'),
+      }),
+    )
+    .max(32)
+    .default([]),
   limits: z
     .strictObject({
       terminals: whole(1, 10_000).default(512),

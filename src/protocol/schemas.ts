@@ -3,20 +3,21 @@
 import { z } from 'zod';
 import { MAX_GRID, MIN_GRID } from './grid.ts';
 
-const count = z.int().nonnegative();
-const time = z.iso.datetime();
-const withoutNul = z.string().regex(/^[^\0]*$/, 'must not contain a NUL character');
-const absolutePath = withoutNul.startsWith('/', 'must be an absolute path').max(4096);
-const variables = z.record(z.string().regex(/^[^=\0]+$/), withoutNul);
+export const count = z.int().nonnegative();
+export const time = z.iso.datetime();
+export const withoutNul = z.string().regex(/^[^\0]*$/, 'must not contain a NUL character');
+export const absolutePath = withoutNul.startsWith('/', 'must be an absolute path').max(4096);
+export const variables = z.record(z.string().regex(/^[^=\0]+$/), withoutNul);
 const pattern = z.string().min(1).max(4096);
 /** The longest that a timer can run. */
-const milliseconds = count.max(2 ** 31 - 1);
+export const milliseconds = count.max(2 ** 31 - 1);
 
 function between(min: number, max: number): z.ZodInt {
   const range = `must be a whole number from ${min} to ${max}`;
   return z.int(range).min(min, range).max(max, range);
 }
 
+export const lineRange = z.object({ from: z.int(), to: z.int() }).describe('Counted from 1, or from -1 at the end');
 export const colorSchema = z.string().regex(/^#[0-9a-f]{6}$/i, 'must be a colour such as "#1e1e2e"');
 export const sizePolicySchema = z.enum(['latest', 'largest', 'fixed']);
 
@@ -29,7 +30,7 @@ export const nameSchema = z
   .string()
   .regex(
     /^(?![-\s])(?!\.\.?$)[^/\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]{1,64}(?<!\s)$/u,
-    'must be 1 to 64 characters, without "/" or control characters, a leading "-" or space at either end',
+    'must be 1 to 64 characters, without "/" or control characters, a leading "-" or space at either end, and not "." or ".."',
   );
 
 const exitSchema = z.object({
@@ -61,6 +62,16 @@ export const terminalSchema = z.object({
   status: z.object({ state: statusStateSchema, source: z.string(), message: z.string().nullable() }),
   controller: z.object({ kind: z.enum(['person', 'agent']), name: z.string() }).nullable(),
   viewers: count,
+  lastLine: z.string(),
+  harness: z
+    .object({
+      state: z.enum(['starting', 'running', 'restarting', 'stopped']),
+      resume: z.string().nullable(),
+      needsResume: z.boolean().describe('Recovery has failed, so only a restart starts it'),
+    })
+    .nullable(),
+  recording: z.string().nullable().describe('The id of the recording that is on'),
+  auditBlocked: z.boolean().describe('It takes no input, since its journal rows cannot be written'),
   exit: exitSchema.nullable(),
   keeperAlive: z.boolean(),
   keeperReachable: z.boolean(),
@@ -75,7 +86,7 @@ export const terminalSchema = z.object({
   endedAt: time.nullable(),
 });
 
-const requestIdSchema = z
+export const requestIdSchema = z
   .string()
   .min(1)
   .max(64)
@@ -83,7 +94,7 @@ const requestIdSchema = z
   .describe('A request that is repeated with the same id is carried out once');
 
 /** What a launch takes from whoever asks for it. */
-const callerSchema = z.strictObject({
+export const callerSchema = z.strictObject({
   callerEnv: variables.optional().describe("The caller's environment. Without it, a clean one is built"),
   cleanEnv: z.boolean().optional().describe('Take only an allow-list from `callerEnv`'),
   umask: count.max(0o777).optional(),
@@ -101,6 +112,10 @@ export const openSchema = callerSchema.extend({
     .optional()
     .describe('Public facts, given to the program as BERTH_CONTEXT_<KEY>'),
   profile: nameSchema.optional(),
+  harness: z
+    .strictObject({ resume: withoutNul.min(1).max(4096).optional().describe('The shell line that brings it back') })
+    .optional()
+    .describe("It runs a coding agent's own interface"),
   requestId: requestIdSchema,
 });
 
@@ -118,6 +133,8 @@ export const killedSchema = terminalSchema.extend({ ended: z.array(processSchema
 export const readSchema = z.strictObject({
   scrollback: z.boolean().optional(),
   since: count.optional(),
+  until: count.optional(),
+  lines: lineRange.optional(),
   grep: pattern.optional(),
   ansi: z.boolean().optional(),
 });
@@ -150,6 +167,9 @@ export const writtenSchema = z.object({ bytes: count, sequence: count.describe('
 export const waitSchema = z.strictObject({
   text: pattern.optional(),
   since: count.optional(),
+  from: count
+    .optional()
+    .describe('For a wait that is taken up again: what came after this counts too, on screen or not'),
   idleMs: milliseconds.optional(),
   exit: z.literal(true).optional(),
   prompt: z.literal(true).optional(),
@@ -168,8 +188,15 @@ export const statusSchema = z.object({
   version: z.string(),
   url: z.string().nullable(),
   socket: z.string(),
+  lastEventId: count,
   daemon: z.object({ pid: z.int(), startedAt: time }),
   keepers: z.array(z.object({ pid: z.int(), version: z.int(), terminals: count, reachable: z.boolean() })),
+});
+
+export const shutDownSchema = statusSchema.extend({
+  missingRows: z
+    .array(z.object({ terminal: z.string(), command: z.string(), startedAt: time }))
+    .describe('Journal rows that could not be written'),
 });
 
 export const checkSchema = z.object({ name: z.string(), result: z.enum(['ok', 'warn', 'fail']), detail: z.string() });
@@ -203,3 +230,4 @@ export type Waited = z.output<typeof waitedSchema>;
 export type DaemonStatus = z.output<typeof statusSchema>;
 export type Check = z.output<typeof checkSchema>;
 export type BerthEvent = z.output<typeof eventSchema>;
+export type ShutDown = z.output<typeof shutDownSchema>;

@@ -35,7 +35,7 @@ export const FROM_VIEWER = {
       .default(MiB),
     /** What the viewer last drew. Without `sequence` it wants a snapshot; without `ownsScreen`, below what is there now. */
     resume: z
-      .object({ epoch: count, top: count, ownsScreen: z.boolean().default(true), sequence: count.optional() })
+      .object({ epoch: count, top: z.int(), ownsScreen: z.boolean().default(true), sequence: count.optional() })
       .optional(),
     theme: themeSchema.optional(),
     /** The SSH agent of the viewer's login. */
@@ -49,8 +49,8 @@ export const FROM_VIEWER = {
   credit: z.object({ bytes: count }),
   window: windowSchema,
   theme: themeSchema,
-  /** The viewer has drawn over its screen, and wants a snapshot. */
-  repaint: z.object({}),
+  /** The viewer has drawn over its screen, and wants a snapshot: with the history from `top` on, if it gives that. */
+  repaint: z.object({ top: z.int().optional() }),
 };
 
 export type FromViewer = { [Kind in keyof typeof FROM_VIEWER]: z.input<(typeof FROM_VIEWER)[Kind]> };

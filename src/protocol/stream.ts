@@ -45,9 +45,19 @@ export interface ToViewer {
   ack: { number: number };
   /** Follows the last output. */
   exit: Exit;
+  /** Input was dropped for this reason. The stream goes on. */
+  refused: { code: ErrorCode; message: string };
   /** The stream ends, and reconnecting will not help. */
   error: { code: ErrorCode; message: string };
 }
 
-export const toViewer = new Codec<ToViewer>({ snapshot: 1, unchanged: 2, output: 3, ack: 4, exit: 5, error: 6 });
+export const toViewer = new Codec<ToViewer>({
+  snapshot: 1,
+  unchanged: 2,
+  output: 3,
+  ack: 4,
+  exit: 5,
+  error: 6,
+  refused: 7,
+});
 export const fromViewer = new Codec<FromViewer>({ hello: 1, input: 2, credit: 3, window: 4, theme: 5, repaint: 6 });

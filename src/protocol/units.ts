@@ -1,6 +1,13 @@
 // Durations and sizes as people write them, in flags and in the config.
 
-const DURATION_UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const DURATION_UNITS: Record<string, number> = {
+  ms: 1,
+  s: 1000,
+  m: 60_000,
+  h: 3_600_000,
+  d: 86_400_000,
+  w: 604_800_000,
+};
 const SIZE_UNITS: Record<string, number> = { b: 1, kib: 2 ** 10, mib: 2 ** 20, kb: 1e3, mb: 1e6 };
 
 function parseQuantity(text: string, units: Record<string, number>): number | undefined {

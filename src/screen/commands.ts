@@ -1,19 +1,22 @@
 // What becomes of each operating system command (OSC). An allow-list, like `controls.ts`.
 
 import { osc } from './ansi.ts';
-import { reportColor } from './colors.ts';
-import type { Context } from './context.ts';
+import { parseColor, reportColor } from './colors.ts';
+import { type Context, MARK } from './context.ts';
 
 const MAX_TITLE_LENGTH = 1024;
 /** Every cell of a link refers to it, and a snapshot repeats it for each run of them. */
 const MAX_LINK_LENGTH = 4096;
+const PROGRAM_STATUS = 7501;
 const MAX_COLORS_AT_ONCE = 256;
 const COLOR_SPEC = /^[\w#:/. ]{1,64}$/;
 
 function setOrReportColor(context: Context, slot: string, spec: string, terminator: string): void {
   if (spec === '?') context.reply(`\x1b]${slot};${reportColor(slot, context.settings, context.theme)}${terminator}`);
   else if (COLOR_SPEC.test(spec)) {
-    context.settings.colors.set(slot, spec);
+    // A name may mean nothing to a terminal, which would then keep the colour that it has.
+    const { colors } = context.settings;
+    if (parseColor(spec) || !parseColor(colors.get(slot) ?? '')) colors.set(slot, spec);
     context.draw(osc(`${slot};${spec}`));
   }
 }
@@ -90,5 +93,11 @@ export function handleCommand(context: Context, payload: string, terminator: str
   else if (id === 7 && text.length <= MAX_LINK_LENGTH) {
     context.settings.directory = text;
     context.draw(osc(payload));
-  } else if (isAnnouncement(context, id, text)) context.announce(`\x1b]${payload}${terminator}`);
+  } else if (id === PROGRAM_STATUS && text.startsWith('?')) context.reply(`\x1b]${PROGRAM_STATUS};?${terminator}`);
+  else if (id === PROGRAM_STATUS || id === MARK) context.signal({ id, text });
+  else if (isAnnouncement(context, id, text)) {
+    context.announce(`\x1b]${payload}${terminator}`);
+    if (id === 9 && /^4(;|$)/.test(text)) context.settings.showsProgress = /^4;[1-4]/.test(text);
+    if (id !== 52 && id !== 133) context.signal({ id, text });
+  }
 }

@@ -2,6 +2,15 @@ import type { Theme } from '../protocol/stream-schemas.ts';
 import type { Settings } from './state.ts';
 import type { Emulator } from './xterm/emulator.ts';
 
+/** The OSC number of berth's own shell marks. */
+export const MARK = 6973;
+
+/** An OSC that tells of a program or a shell, not of the screen. A bell has the id -1. */
+export interface Signal {
+  id: number;
+  text: string;
+}
+
 /** What the handlers of sequences work with. A sequence that a handler does not pass on reaches nobody. */
 export interface Context {
   readonly emulator: Emulator;
@@ -14,6 +23,8 @@ export interface Context {
   announce(sequences: string): void;
   /** Answers the program. */
   reply(sequences: string): void;
+  /** Tells the daemon. */
+  signal(signal: Signal): void;
   eraseHistory(): void;
   resetSettings(): void;
 }

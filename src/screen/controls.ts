@@ -12,6 +12,8 @@ import { MODE_DEFAULTS, MOUSE_MODE_GROUPS, Mode, type Title } from './state.ts';
 type Handler = (context: Context, values: number[], sequence: ControlSequence) => void;
 
 const MAX_PARAMETER = 9999;
+/** As in xterm. */
+const MAX_REPEAT = 65_535;
 // The depths that xterm.js keeps.
 const KITTY_STACK_DEPTH = 16;
 const TITLE_STACK_DEPTH = 10;
@@ -27,6 +29,8 @@ const SOFT_RESET_MODES = [
   Mode.synchronized,
   Mode.colorScheme,
 ];
+
+const LEFTOVER_MODES = [...SOFT_RESET_MODES, ...MOUSE_MODE_GROUPS.flat(), 1005, 1015];
 
 function control(name: string, parameters: string | number): string {
   const marker = /^[<-?]/.test(name) ? name.charAt(0) : '';
@@ -173,6 +177,21 @@ function fullReset(context: Context): void {
   context.resetSettings();
 }
 
+/** Turns off what a full-screen program that was killed has left on. The shell sets what it needs for itself. */
+export function clearLeftovers(context: Context): void {
+  const { settings, emulator } = context;
+  const dropKitty = (): void => changeKittyFlags(context, [KITTY_STACK_DEPTH], { name: '<u', parameters: '' });
+  if (emulator.active === 'alternate') {
+    dropKitty();
+    context.draw(`${CSI}r`);
+    changeMode(context, 1049, false);
+  }
+  dropKitty();
+  for (const mode of LEFTOVER_MODES.filter((left) => settings.modes.has(left)))
+    changeMode(context, mode, MODE_DEFAULTS.get(mode) ?? false);
+  if (settings.modifyOtherKeys) changeModifyOtherKeys(context, [4, 0], { name: '>m', parameters: '' });
+}
+
 const CONTROLS = new Map<string, Handler>([
   ...[...'mHfABCDEFGda`eKXPrsu', '"q'].map((name) => [name, pass] as const),
   ...[...'LMST'].map((name) => [name, byRows] as const),
@@ -180,7 +199,9 @@ const CONTROLS = new Map<string, Handler>([
   ...['>u', '<u', '=u'].map((name) => [name, changeKittyFlags] as const),
   ['I', byColumns],
   ['Z', byColumns],
-  ['b', counted(({ emulator }) => Math.min(emulator.cols * emulator.rows, 65_535))],
+  ['b', counted(() => MAX_REPEAT)],
+  // Another spelling of SD, which few terminals know.
+  ['^', (context, values, sequence) => byRows(context, values, { ...sequence, name: 'T' })],
   ['@', mending('row')],
   ['?K', mending('row')],
   ['J', eraseInDisplay],
@@ -208,7 +229,12 @@ export function handleControl(context: Context, sequence: ControlSequence): void
   (CONTROLS.get(sequence.name) ?? answerControl)(context, values, sequence);
 }
 
-export function handleEscape(context: Context, name: string): void {
+/** Rarer ways to shift and designate character sets, as the common ones that xterm.js takes them for. */
+const SYNONYMS: Record<string, string> = { '}': 'n', '|': 'o', '-': ')', '.': '*' };
+
+export function handleEscape(context: Context, given: string): void {
+  const name = (SYNONYMS[given.charAt(0)] ?? given.charAt(0)) + given.slice(1);
+  if (name === '~') context.draw('\x0e');
   if (name === 'H') context.settings.tabStopsChanged = true;
   if (/^([78DEHMno]|#8|[()*+][04-7=A-CEHKQRYZ])$/.test(name)) context.draw(`\x1b${name}`);
   else if (name === '=' || name === '>') changeMode(context, Mode.keypad, name === '=');

@@ -81,6 +81,7 @@ export function resetModes(settings: Settings, emulator: Emulator): string {
     popKitty(kitty.primary),
     RESET_DRAWING,
     origin ? setMode(Mode.origin, false) : '',
+    settings.showsProgress ? osc('9;4;0') : '',
     settings.insert ? `${CSI}4l` : '',
     settings.newline ? `${CSI}20l` : '',
     settings.tabStopsChanged ? setTabStops(defaultTabStops(cols)) : '',

@@ -8,6 +8,7 @@ import { resetModes, resetTitles } from './modes.ts';
 import type { Screen } from './screen.ts';
 import { snapshot } from './snapshot.ts';
 import { Mode } from './state.ts';
+import { readAllLines } from './text.ts';
 
 /** What an outer terminal already has of the Screen. */
 export interface Seen {
@@ -52,6 +53,13 @@ export function prepare({ emulator }: Screen, window: Grid, seen: Seen): { openi
 export function* mirror(screen: Screen, seen: Seen): Generator<void, Uint8Array> {
   const { opening, historyLines } = prepare(screen, screen.grid, seen);
   return concat([toBytes(opening), yield* snapshot(screen, historyLines)]);
+}
+
+/** For a window of another size, once the program has ended: all of it as lines, since there is no cursor left to follow. */
+export function* spill(screen: Screen, window: Grid, seen: Seen): Generator<void, Uint8Array> {
+  const { opening, historyLines } = prepare(screen, window, seen);
+  const text = (yield* readAllLines(screen.emulator, true, historyLines)).join('\r\n').trimEnd();
+  return toBytes(`${opening}${text}\r\n${setMode(Mode.synchronized, false)}`);
 }
 
 /** Takes an outer terminal that mirrors this Screen back to its defaults. */

@@ -5,7 +5,7 @@ import type { Grid } from '../protocol/grid.ts';
 import type { Theme } from '../protocol/stream-schemas.ts';
 import { ERASE_HISTORY } from './ansi.ts';
 import { handleCommand } from './commands.ts';
-import type { Context } from './context.ts';
+import type { Context, Signal } from './context.ts';
 import { handleControl, handleEscape } from './controls.ts';
 import { answerDeviceControl } from './queries.ts';
 import { Scanner } from './scanner.ts';
@@ -20,6 +20,7 @@ export type OutputKind = 'drawing' | 'erasure' | 'announcement';
 export interface ScreenListener {
   output(bytes: Uint8Array, kind: OutputKind): void;
   reply(sequences: string): void;
+  signal?(signal: Signal): void;
   theme(): Theme;
   allowsClipboard(): boolean;
 }
@@ -49,7 +50,10 @@ export class Screen implements Context {
           this.listener?.output(bytes, 'drawing');
         },
         mark: (character) => this.drawMark(character),
-        bell: () => this.announce('\x07'),
+        bell: () => {
+          this.announce('\x07');
+          this.signal({ id: -1, text: '' });
+        },
         escape: (name) => handleEscape(this, name),
         control: (sequence) => handleControl(this, sequence),
         command: (payload, terminator) => handleCommand(this, payload, terminator),
@@ -90,6 +94,7 @@ export class Screen implements Context {
   }
 
   draw(sequences: string): void {
+    if (sequences === '') return;
     this.emulator.write(sequences);
     this.listener?.output(toBytes(sequences), 'drawing');
   }
@@ -102,6 +107,10 @@ export class Screen implements Context {
 
   reply(sequences: string): void {
     this.listener?.reply(sequences);
+  }
+
+  signal(signal: Signal): void {
+    this.listener?.signal?.(signal);
   }
 
   eraseHistory(): void {

@@ -76,6 +76,7 @@ export class Settings {
   cursorStyle = 0;
   modifyOtherKeys = 0;
   tabStopsChanged = false;
+  showsProgress = false;
   kitty: Record<ScreenName, KittyStack> = { primary: [0], alternate: [0] };
   /** By the start of the OSC that sets them: `4;1`, `10`, `11`, `12`. */
   colors = new Map<string, string>();

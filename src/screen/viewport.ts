@@ -47,7 +47,7 @@ export class Viewport {
 
     let out = setMode(Mode.synchronized, true);
     const changesModes = modes !== this.modes;
-    if (changesModes || seen.top !== emulator.top) {
+    if (changesModes || (seen.top ?? Number.NEGATIVE_INFINITY) < emulator.top) {
       // History can only be added on the primary screen.
       const startsOver = changesModes || active === 'alternate';
       out += (startsOver ? this.undo : '') + (yield* this.scrollIn(screen, seen)) + (startsOver ? modes : '');

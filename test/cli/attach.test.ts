@@ -146,6 +146,40 @@ describe('the outer terminal', () => {
     }
   });
 
+  test('loses no line when the grid is resized by someone else, and repeats none while its view is cropped', async ({
+    home,
+  }) => {
+    const puppet = await home.puppet();
+    const window = await home.attach(puppet);
+    const line = (n) => `line ${n} ${'x'.repeat(n % 3 ? 0 : 60)}`.trim();
+    let count = 0;
+    for (const grid of [{ cols: 80, rows: 12 }, { cols: 40, rows: 12 }, { cols: 160, rows: 40 }, GRID]) {
+      await puppet.print(printed(Array.from({ length: 50 }, () => line(++count))));
+      await window.shows(`line ${count}`);
+      await home.client.resize(puppet.id, grid);
+    }
+    await puppet.print('end');
+    await window.shows('end');
+    const shown = window.screen
+      .text()
+      .match(/(?<=^line )\d+/gm)
+      .map(Number);
+    expect(shown).toEqual(Array.from({ length: count }, (_, i) => i + 1));
+  });
+
+  test('of another size gets every line of a terminal that has exited', async ({ home }) => {
+    const terminal = await home.open('seq -f "line %g" 60; printf "%0100d\\n" 7', { grid: { cols: 120, rows: 40 } });
+    await home.ends(terminal);
+    const window = home.window(['attach', terminal.id]);
+    await window.exited;
+    expect(window.screen.lines().filter(Boolean)).toEqual([
+      ...numbered(1, 60),
+      '0'.repeat(80),
+      `${'0'.repeat(19)}7`,
+      '[sh exited with code 0]',
+    ]);
+  });
+
   test('does not push keyboard flags or titles again on a second snapshot', async ({ home }) => {
     const puppet = await home.puppet();
     await puppet.print(`\x1b[>3u${ALL_MODES}`);
@@ -247,6 +281,17 @@ describe('size', () => {
     expect([await gridOf(home, puppet), puppet.input()]).toEqual(['100x30', `${reports}sx`]);
   });
 
+  test('stays with a viewer that opens the help, which then gets the lines it missed', async ({ home }) => {
+    const puppet = await home.puppet();
+    const [first] = [await home.attach(puppet), await home.attach(puppet, { cols: 60, rows: 10 })];
+    await first.type(`${PREFIX}?`);
+    await first.shows('pick a terminal');
+    await puppet.print(printed(numbered(1, 60)));
+    await first.type('q');
+    await first.shows('line 60');
+    expect([await gridOf(home, puppet), first.screen.lines().filter(Boolean)]).toEqual(['80x24', numbered(1, 60)]);
+  });
+
   test('with the policy largest is that of the widest and the tallest viewer', async ({ home }) => {
     home.configure('size_policy = "largest"');
     const puppet = await home.puppet();
@@ -312,6 +357,15 @@ describe('keys', () => {
     await window.shows('new 42');
     await eventually(async () => expect((await home.client.list()).map(({ viewers }) => viewers)).toEqual([0, 0, 1]));
     expect(await home.text({ id: 'one' })).toBe('this is one');
+  });
+
+  test('detach works behind a paste that the program does not read, and says that input was dropped', async ({
+    home,
+  }) => {
+    const window = await home.attach(await home.open('stty raw -echo; echo ready; sleep 600'));
+    await window.shows('ready');
+    await window.type('x'.repeat(3_000_000));
+    expect([(await window.detach()).code, window.screen.text()]).toEqual([0, expect.stringContaining('was dropped')]);
   });
 
   test('a 5 MB paste arrives whole', async ({ home }) => {

@@ -18,6 +18,14 @@ describe('read', () => {
     expect(await read('--ansi', '--grep', '語 red$')).toBe('日本語 \x1b[0;31mred\x1b[0m\n');
   });
 
+  test('--since leaves out a full screen that has been left since', async ({ home }) => {
+    const puppet = await home.puppet();
+    await puppet.print('\x1b[?1049h');
+    const { sequence } = await home.client.get(puppet.id);
+    await puppet.print('full screen\x1b[?1049lafter');
+    expect(await home.text(puppet, { since: sequence })).toBe('after');
+  });
+
   test('--since gives what is new, as it was drawn, also after a daemon kill', async ({ home }) => {
     const puppet = await home.puppet({ name: 'p' });
     await puppet.print('old\r\nprompt> ');
@@ -58,6 +66,25 @@ describe('wait', () => {
     expect((await home.json(['wait', 'short', '--text', 'never'])).error.code).toBe('terminal_exited');
     expect(await home.json(['wait', 'short', '--exit'])).toMatchObject({ state: 'exited', exit: { code: 9 } });
     expect((await home.berth(['wait', 'short', '--idle', '1h'])).code).toBe(0);
+  });
+
+  test.for(['READY\r\n\x1b[H\x1b[2J', 'READY\rxxxxx\r\n', '\x1b[?1049hREADY\x1b[?1049l'])(
+    '--text sees what %j wipes at once',
+    async (output, { home }) => {
+      const puppet = await home.puppet();
+      let isSeen = false;
+      const waiting = home.shows(puppet, 'READY').then(() => (isSeen = true));
+      while (!isSeen) await puppet.print(output);
+      await waiting;
+    },
+  );
+
+  test('--text sees what scrolled away while no daemon ran', async ({ home }) => {
+    const puppet = await home.puppet();
+    const { sequence: from } = await home.client.get(puppet.id);
+    await home.berth(['daemon', 'stop']);
+    await puppet.send(`MARK${'\r\n'.repeat(100)}`);
+    expect((await home.client.wait(puppet.id, { text: 'MARK', from })).match).toBe('MARK');
   });
 
   test('--idle waits for quiet', async ({ home }) => {
@@ -157,11 +184,12 @@ test('events follows across a daemon kill, and misses none', async ({ home }) =>
     window.raw
       .trim()
       .split('\n')
-      .map((line) => JSON.parse(line)),
+      .map((line) => JSON.parse(line))
+      .filter(({ type }) => type.startsWith('terminal')),
   ).toMatchObject([
     { id: 1, type: 'terminal.opened' },
-    { id: 2, type: 'terminal.renamed', data: { name: 'b', before: 'a' } },
-    { id: 3, type: 'terminal.exited', data: { exit: { signal: 'SIGHUP' } } },
+    { type: 'terminal.renamed', data: { name: 'b', before: 'a' } },
+    { type: 'terminal.exited', data: { exit: { signal: 'SIGHUP' } } },
   ]);
 });
 
@@ -204,6 +232,7 @@ describe('mistakes', () => {
       stdout: expect.stringContaining('running'),
       stderr: named,
     });
+    expect((await home.client.config()).settings.scrollback).toBe(7);
     home.configure('');
     expect(await home.berth(['doctor'])).toMatchObject({ code: 0, stderr: '' });
   });

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../src/daemon/config/parse.ts';
+import { parseToml } from '../../src/daemon/config/parse.ts';
+import { configSchema } from '../../src/protocol/config.ts';
 
 const SAMPLE = '# mine\nprefix = "C-a"\n\n[kill]\nspare = [\n  "one",\n  "two",\n]\n\n[limits]\nviewers = 3\n';
-const parse = (text) => parseConfig(Buffer.from(text), 'config.toml');
+const parse = (text) => parseToml(configSchema, Buffer.from(text), 'config.toml');
 
 test.each([
   ['a byte order mark', `\ufeff${SAMPLE}`],

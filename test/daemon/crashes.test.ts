@@ -112,9 +112,8 @@ describe('kill -9 of the daemon', () => {
     await home.client.read(terminal.id);
     await home.client.remove(terminal.id);
     const events = await storedEvents(home, 'terminal.removed');
-    expect(events.map(({ type }) => type)).toEqual(
-      ['opened', 'resized', 'exited', 'removed'].map((what) => `terminal.${what}`),
-    );
+    const happened = events.map(({ type, data }) => data.state ?? type.replace('terminal.', ''));
+    expect(happened).toEqual(['opened', 'working', 'resized', 'exited', 'error', 'removed']);
   });
 
   test('needs no snapshot for a viewer that missed nothing', async ({ home }) => {

@@ -80,6 +80,20 @@ test('a line longer than the tty takes in canonical mode arrives whole', async (
   expect(await home.text(terminal)).toMatch(/\b100001$/);
 });
 
+test('a long line typed ahead of a program that goes raw arrives with nothing added, and Ctrl-C gets past one', async ({
+  home,
+}) => {
+  const [ahead, asleep] = [
+    await home.open('until [ -e go ]; do sleep 0.02; done; stty -icanon; exec cat >in'),
+    await home.open('exec sleep 600'),
+  ];
+  for (const { id } of [ahead, asleep]) await home.client.write(id, { text: 'a'.repeat(30_000) });
+  await home.ends(await home.open('touch go'));
+  await eventually(() => expect(home.file('in').replaceAll('a', '') + home.file('in').length).toBe('30000'));
+  await home.client.keys(asleep.id, ['C-c']);
+  expect((await home.ends(asleep)).exit.signal).toBe('SIGINT');
+});
+
 test('a sender waits for a program that does not read, and no reply lands in its paste', async ({ home }) => {
   const terminal = await home.open(
     'stty raw -echo; printf "\\33[?2004hready"; until [ -e go ]; do sleep 0.02; done; printf "\\33[5n"; cat >in',

@@ -4,6 +4,8 @@ import { execFileSync, spawn } from 'node:child_process';
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect } from 'vitest';
+import { sparedAmong } from '../../src/daemon/terminals/ownership.ts';
+import { configSchema } from '../../src/protocol/config.ts';
 import { BERTH, eventually, isAlive, test } from '../support/home.ts';
 import { need } from '../support/programs.ts';
 
@@ -107,6 +109,33 @@ test('what outlives a shell that just exits is left alone, listed, and ended by 
   expect(pidsOf((await home.client.get(terminal.id)).survivors)).toEqual([left]);
   expect(pidsOf((await home.client.kill(terminal.id)).ended)).toEqual([left]);
   expect((await home.client.get(terminal.id)).survivors).toEqual([]);
+});
+
+test('what an earlier launch left is still listed and ended after a restart', async ({ home }) => {
+  const terminal = await home.open(`[ -e left ] || ${daemonize('left')}; read x`);
+  const [left] = await pidsIn(home, 'left');
+  await home.client.keys(terminal.id, ['Enter']);
+  await home.ends(terminal);
+  await home.client.restart(terminal.id);
+  expect(pidsOf((await home.client.kill(terminal.id)).ended)).toContain(left);
+});
+
+test('spares an ssh master, and no other ssh', () => {
+  const isSpared = (commandLine) => {
+    const mercy = { helpers: configSchema.parse({}).kill.spare, keepDetached: false };
+    return sparedAmong([{ pid: 2, name: 'ssh', commandLine }], 1, mercy).size === 1;
+  };
+  expect(['ssh: /tmp/cm [mux]', 'ssh -f -M -S s box', 'ssh -N -i /home/Mary/key box'].map(isSpared)).toEqual([
+    true,
+    true,
+    false,
+  ]);
+});
+
+test('ends a program whose output is made to be slow to parse', async ({ home }) => {
+  const terminal = await home.open(`yes "$(printf 'a\\33[65535b')"`, { grid: { cols: 1000, rows: 500 } });
+  await home.client.wait(terminal.id, { text: 'aaa' });
+  expect((await home.client.kill(terminal.id)).state).toBe('exited');
 });
 
 test('in a delegated cgroup, finds even a child that shed every marker', async ({ home, skip }) => {

@@ -60,6 +60,18 @@ function hasRowOfScars({ screen: { emulator } }) {
   return false;
 }
 
+test.each([
+  '\x1b)0\x1b~q',
+  '\x1b+0\x1b|q',
+  '\x1b-A\x0e#',
+  'a\x1b[2^',
+  'a\x1b[300b',
+  '\x1b]4;1;#ff0000\x07\x1b]4;1;nonsense\x07',
+])('%j is drawn as a terminal with no berth between draws it', (stream) => {
+  const grid = { cols: 20, rows: 6 };
+  expect(attachBetween(grid, stream, 'q#')).toEqual(new Reference(grid).write(`${stream}q#`).state());
+});
+
 describe('generated streams', () => {
   const segments = fc.array(fc.record({ pieces, cut: fc.nat(400), resize: grids }), { minLength: 1, maxLength: 3 });
 

@@ -57,7 +57,7 @@ test.each([
 
 test('counts are clamped for viewers too', () => {
   expect(new Model().passed('x\x1b[2147483647b\x1b[2147483647L\x1b[2147483647I\x1b[2147483647X')).toBe(
-    'x\x1b[1920b\x1b[24L\x1b[80I\x1b[9999X',
+    'x\x1b[65535b\x1b[24L\x1b[80I\x1b[9999X',
   );
 });
 

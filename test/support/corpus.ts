@@ -3,13 +3,13 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-const root = join(import.meta.dirname, '../../../shared/corpus');
+export const CORPUS = join(import.meta.dirname, '../../../shared/corpus');
 
-export const hasCorpus = existsSync(root);
+export const hasCorpus = existsSync(CORPUS);
 
 export function attachCases() {
   if (!hasCorpus) return [];
-  const lines = readFileSync(join(root, 'attach-cases.jsonl'), 'utf8').trim().split('\n');
+  const lines = readFileSync(join(CORPUS, 'attach-cases.jsonl'), 'utf8').trim().split('\n');
   return lines
     .map((line) => JSON.parse(line))
     .map((one) => ({ ...one, before: Buffer.from(one.before, 'latin1'), after: Buffer.from(one.after, 'latin1') }));
@@ -17,7 +17,7 @@ export function attachCases() {
 
 export function recordedStreams() {
   if (!hasCorpus) return [];
-  const streams = join(root, 'streams');
+  const streams = join(CORPUS, 'streams');
   const inputs = readdirSync(streams, { recursive: true }).filter((path) => path.endsWith('input.bin'));
   return inputs.sort().map((path) => {
     const folder = join(streams, dirname(path));

@@ -67,7 +67,7 @@ export class Model {
     const modes = [...settings.modes].filter(([mode]) => mode !== 2026).sort();
     return {
       ...gridState(emulator.terminal),
-      settings: { ...settings, modes, tabStopsChanged: undefined },
+      settings: { ...settings, modes, tabStopsChanged: undefined, showsProgress: undefined },
       top: emulator.top,
       replies: this.replies,
     };

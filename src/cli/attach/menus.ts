@@ -18,7 +18,9 @@ const KEYS = {
   s: 'pick a terminal',
   n: 'next terminal',
   l: 'last terminal',
+  a: 'next that needs attention',
   c: 'new shell',
+  o: 'type on while the journal cannot be written',
   '?': 'this help',
 };
 const UP = /^(k|\x10|\x1b[[O]A)$/;

@@ -3,13 +3,14 @@
 import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attachment, Closed } from '../../client/attachment.ts';
+import { MiB } from '../../protocol/bytes.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { fitGrid } from '../../protocol/grid.ts';
 import type { Exit, TerminalInfo } from '../../protocol/schemas.ts';
 import { setMode } from '../../screen/ansi.ts';
 import { Mode } from '../../screen/state.ts';
 import { attachCommand, type Invocation } from '../invocation.ts';
-import { describeExit } from '../summaries.ts';
+import { byAttention, describeExit, needsAttention } from '../summaries.ts';
 import { printable } from '../text.ts';
 import { firstKey, Keyboard } from './keyboard.ts';
 import { help, type Menu, picker } from './menus.ts';
@@ -20,6 +21,7 @@ import { View } from './view.ts';
 const ENDING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR2', 'SIGALRM'] as const;
 /** For what was typed just before a detach or a switch to arrive. */
 const DELIVERY_MS = 1000;
+const MAX_HELD_INPUT_BYTES = 64 * MiB;
 
 type Ending = Closed | { reason: 'signalled'; signal: NodeJS.Signals };
 
@@ -48,6 +50,8 @@ export class Session {
   private queue: Promise<unknown> = Promise.resolve();
   private end: (ending: Ending) => void = () => {};
   private isEnding = false;
+  private undelivered = 0;
+  private hasDroppedInput = false;
 
   constructor(
     private readonly invocation: Invocation,
@@ -68,7 +72,7 @@ export class Session {
       this.outer.take();
       this.probe.ask();
       this.current = terminal;
-      this.show(false);
+      this.show();
     });
     this.isEnding = true;
     await this.hide();
@@ -86,9 +90,10 @@ export class Session {
       .on('end', hangUp)
       .on('error', hangUp);
     stdout.removeAllListeners('error').on('error', hangUp);
-    stdout.on('resize', () =>
-      this.menu ? this.outer.write(this.menu.paint()) : this.view?.attachment.resize(windowSize()),
-    );
+    stdout.on('resize', () => {
+      if (this.menu) void this.outer.write(this.menu.paint());
+      this.view?.attachment.resize(windowSize());
+    });
     for (const signal of ENDING_SIGNALS) process.on(signal, () => this.end({ reason: 'signalled', signal }));
     process.on('SIGTSTP', () => this.enqueue(() => this.suspend()));
   }
@@ -99,12 +104,16 @@ export class Session {
     if (ending.reason === 'signalled') process.exit(signalCode(ending.signal));
     // It may have been renamed meanwhile. Without a daemon, the old name has to do.
     const { client, transport } = this.invocation;
-    const latest = (await transport.isListening()) && client.get(this.current.id).catch(() => undefined);
+    const latest =
+      ending.reason === 'detached' &&
+      (await transport.isListening()) &&
+      client.get(this.current.id).catch(() => undefined);
     const { name } = (await Promise.race([latest, sleep(DELIVERY_MS, undefined, { ref: false })])) || this.current;
     const farewell =
       ending.reason === 'exited'
         ? `${name} ${describeExit(ending.exit)}`
         : `detached; return with: ${attachCommand(name)}`;
+    if (this.hasDroppedInput) void this.outer.write('[some input had not been read yet, and was dropped]\n');
     await Promise.race([this.outer.write(`[${printable(farewell)}]\n`), sleep(DELIVERY_MS)]);
     this.invocation.warnUnless();
     process.exit(ending.reason === 'exited' ? exitCodeOf(ending.exit) : 0);
@@ -124,25 +133,36 @@ export class Session {
       if (key) await this.pressInMenu(this.menu, key);
     }
     if (this.watch || !this.view) return;
-    const { stdin } = process;
-    const full = setImmediate(() => stdin.pause());
-    // A paste waits for the program. It is never dropped.
-    void this.view.attachment.write(Buffer.from(bytes, 'latin1')).then(() => {
-      clearImmediate(full);
-      if (!this.isEnding) stdin.resume();
+    const { attachment } = this.view;
+    void attachment.write(Buffer.from(bytes, 'latin1'));
+    this.undelivered += bytes.length;
+    // A paste waits for the program. Reading goes on for as long as it can, so that the prefix still works behind it.
+    if (this.undelivered > MAX_HELD_INPUT_BYTES) process.stdin.pause();
+    void attachment.delivered().then(() => {
+      if (this.view?.attachment !== attachment) return;
+      this.undelivered = 0;
+      process.stdin.resume();
     });
   }
 
   private async command(key: string): Promise<void> {
     if (key === 'd') this.end({ reason: 'detached' });
-    else if (key === '?') await this.openMenu(help(this.prefix));
-    else if (key === 's') await this.openMenu(picker(await this.running(), this.current.id));
+    else if (key === '?') this.openMenu(help(this.prefix));
+    else if (key === 's') this.openMenu(picker(await this.running(), this.current.id));
     else if (key === 'n' || key === 'l') {
       const running = await this.running();
       const after = running.findIndex(({ id }) => id === this.current.id) + 1;
       const target = key === 'n' ? running[after % running.length] : running.find(({ id }) => id === this.last?.id);
       if (target && target.id !== this.current.id) await this.switchTo(target);
       else this.view?.flash(`there is no ${key === 'n' ? 'other' : 'last'} terminal. ${this.prefix} c opens one`);
+    } else if (key === 'a') {
+      const needy = byAttention(await this.running()).filter(needsAttention);
+      const target = needy[(needy.findIndex(({ id }) => id === this.current.id) + 1) % needy.length];
+      if (target && target.id !== this.current.id) await this.switchTo(target);
+      else this.view?.flash('no other terminal needs attention');
+    } else if (key === 'o' && !this.watch) {
+      await this.invocation.client.override(this.current.id);
+      this.view?.attachment.repaint();
     } else if (key === 'c') {
       const { client } = this.invocation;
       const { cwd, profile } = await client.get(this.current.id);
@@ -157,8 +177,8 @@ export class Session {
     return all.filter(({ id, state }) => state === 'running' && id !== process.env.BERTH_TERMINAL);
   }
 
-  private async openMenu(menu: Menu): Promise<void> {
-    await this.hide();
+  private openMenu(menu: Menu): void {
+    this.view?.coverUp();
     this.menu = menu;
     this.outer.resetModes();
     void this.outer.write(setMode(1049, true) + setMode(Mode.cursorVisible, false) + menu.paint());
@@ -167,16 +187,21 @@ export class Session {
   private async pressInMenu(menu: Menu, key: string): Promise<void> {
     const choice = menu.press(key);
     if (choice === undefined) return this.outer.write(menu.paint());
-    await this.hide();
-    if (choice && choice.id !== this.current.id) await this.switchTo(choice);
-    else this.show(true);
+    if (choice && choice.id !== this.current.id) return this.switchTo(choice);
+    this.closeMenu();
+    this.view?.uncover();
+  }
+
+  private closeMenu(): void {
+    if (this.menu) void this.outer.write(setMode(1049, false) + setMode(Mode.cursorVisible, true));
+    this.menu = undefined;
   }
 
   private async switchTo(terminal: TerminalInfo): Promise<void> {
     await this.hide();
     this.outer.leaveScreen();
     [this.last, this.current] = [this.current, terminal];
-    this.show(false);
+    this.show();
   }
 
   private async suspend(): Promise<void> {
@@ -184,15 +209,15 @@ export class Session {
     await this.outer.giveBack();
     process.kill(process.pid, 'SIGSTOP');
     this.outer.take();
-    this.show(false);
+    this.show();
   }
 
-  private show(ownsScreen: boolean): void {
+  private show(): void {
     if (this.isEnding) return;
     const { id } = this.current;
     const position = this.positions.get(id);
-    const resume = position && { epoch: position.epoch, top: position.top, ownsScreen };
-    this.view = new View(this.invocation.client, this.outer, id, {
+    const resume = position && { epoch: position.epoch, top: position.top, ownsScreen: false };
+    this.view = new View(this.invocation.client, this.outer, id, this.prefix, {
       watch: this.watch,
       resume,
       theme: this.probe.theme,
@@ -202,12 +227,15 @@ export class Session {
 
   /** Stops showing the terminal or the menu. */
   private async hide(): Promise<void> {
-    const { view, menu } = this;
-    this.view = this.menu = undefined;
-    if (menu) void this.outer.write(setMode(1049, false) + setMode(Mode.cursorVisible, true));
+    const { view } = this;
+    this.view = undefined;
+    this.closeMenu();
     if (!view) return;
-    await Promise.race([view.attachment.delivered(), sleep(DELIVERY_MS, undefined, { ref: false })]);
+    const isLate = await Promise.race([view.attachment.delivered(), sleep(DELIVERY_MS, true, { ref: false })]);
+    this.hasDroppedInput ||= isLate === true;
+    this.undelivered = 0;
+    process.stdin.resume();
     view.attachment.close();
-    this.positions.set(this.current.id, view.attachment.position);
+    this.positions.set(this.current.id, view.position);
   }
 }

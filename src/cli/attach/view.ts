@@ -13,11 +13,14 @@ export class View {
   readonly attachment: Attachment;
   private timer: NodeJS.Timeout | undefined;
   private droppedBytes = 0;
+  /** While a menu is over it: the line up to which the outer scrollback is complete. */
+  private cover: { top: number | undefined } | 'lifting' | undefined;
 
   constructor(
     client: Client,
     private readonly outer: OuterTerminal,
     id: string,
+    prefix: string,
     options: Pick<AttachOptions, 'watch' | 'resume' | 'theme'>,
   ) {
     const { SSH_AUTH_SOCK: agent, BERTH_TERMINAL: inside } = process.env;
@@ -28,18 +31,37 @@ export class View {
       maySize: true,
       agentSocket: agent?.startsWith('/') ? agent : undefined,
       inside: inside?.slice(0, 64),
-      onSnapshot(snapshot) {
+      onSnapshot: (snapshot) => {
+        if (this.cover === 'lifting') this.cover = undefined;
+        if (this.cover) return;
         outer.resetModes();
         return outer.draw(snapshot);
       },
-      onOutput: (output) => outer.draw(output),
+      onOutput: (output) => this.cover ?? outer.draw(output),
       onConnection: (isConnected) => this.connectionChanged(isConnected),
+      onInputRefused: () => this.flash(`input is blocked: the journal cannot be written. ${prefix} o overrides`),
       onInputDropped: (bytes) => {
         this.droppedBytes += bytes;
         this.notice('the daemon is down, so what you type is dropped. Start it with: berth daemon start');
       },
     });
     void this.attachment.closed.then(() => clearTimeout(this.timer));
+  }
+
+  /** How much of the terminal's history the outer scrollback has. */
+  get position(): Attachment['position'] {
+    const { position } = this.attachment;
+    return position && typeof this.cover === 'object' ? { ...position, top: this.cover.top ?? position.top } : position;
+  }
+
+  /** Draws nothing until `uncover`. It stays attached, or it would give the terminal's size away. */
+  coverUp(): void {
+    this.cover = { top: this.position?.top };
+  }
+
+  uncover(): void {
+    this.attachment.repaint(this.position?.top);
+    this.cover = 'lifting';
   }
 
   /** Shows a line for a moment. */

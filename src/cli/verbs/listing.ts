@@ -1,27 +1,63 @@
 // The verbs that tell what there is, and what happens.
 
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TerminalInfo } from '../../protocol/schemas.ts';
+import { CSI, setMode } from '../../screen/ansi.ts';
 import { type Invocation, shellWord } from '../invocation.ts';
-import { describeExit, describeProcesses, describeState, terminalTable } from '../summaries.ts';
+import { byAttention, describeExit, describeProcesses, describeState, terminalTable } from '../summaries.ts';
 import { facts } from '../table.ts';
 import { toJson } from '../text.ts';
 
-export async function list(invocation: Invocation, { here }: { here?: boolean }): Promise<void> {
-  const terminals = await invocation.client.list({ workspaceOf: here ? process.cwd() : undefined });
-  const runningFirst = terminals.toSorted((a, b) => Number(b.state === 'running') - Number(a.state === 'running'));
-  invocation.report(
-    runningFirst,
-    terminals.length > 0 ? terminalTable(runningFirst).join('\n') : 'No terminals. Open one with: berth',
-  );
+/** For last lines and ages. A change of status is shown at once. */
+const REFRESH_MS = 1000;
+
+export async function list(
+  invocation: Invocation,
+  { here, watch }: { here?: boolean; watch?: boolean },
+): Promise<void> {
+  const { client, isJson } = invocation;
+  const fetch = async (): Promise<[TerminalInfo[], string[]]> => {
+    const terminals = byAttention(await client.list({ workspaceOf: here ? process.cwd() : undefined }));
+    return [terminals, terminals.length > 0 ? terminalTable(terminals) : ['No terminals. Open one with: berth']];
+  };
+  if (!watch) return fetch().then(([terminals, lines]) => invocation.report(terminals, lines.join('\n')));
+
+  const isScreen = process.stdout.isTTY && !isJson;
+  const events = client.events();
+  let nextEvent = events.next();
+  let shown = '';
+  if (isScreen) {
+    process.stdout.write(setMode(1049, true));
+    for (const signal of ['SIGINT', 'SIGTERM'])
+      process.on(signal, () => process.stdout.write(setMode(1049, false), () => process.exit(0)));
+  }
+  for (await client.status(); ; ) {
+    // Looking does not undo a `daemon stop` or a `shutdown`.
+    const [terminals, lines] = (await invocation.transport.isListening())
+      ? await fetch()
+      : [[], ['The daemon is not running.']];
+    const page = `${CSI}H${lines
+      .slice(0, process.stdout.rows - 1)
+      .map((line) => `${CSI}2K${line}\n`)
+      .join('')}${CSI}J`;
+    const text = isJson ? `${toJson(terminals)}\n` : isScreen ? page : `${lines.join('\n')}\n\n`;
+    if (text !== shown) process.stdout.write(text);
+    shown = text;
+    if (await Promise.race([nextEvent, sleep(REFRESH_MS)])) nextEvent = events.next();
+  }
 }
 
 export async function get(invocation: Invocation, reference: string): Promise<void> {
   const terminal = await invocation.client.get(reference);
-  const { exit, foreground, survivors = [], keeperAlive, keeperReachable } = terminal;
+  const { exit, status, harness, foreground, survivors = [], keeperAlive, keeperReachable } = terminal;
   const text = facts([
     ['name', terminal.name],
     ['id', terminal.id],
     ['state', exit ? describeExit(exit) : describeState(terminal)],
-    ['status', terminal.status.state],
+    ['status', `${status.state}${status.message ? `: ${status.message}` : ''} (by ${status.source})`],
+    ['harness', harness && harness.state + (harness.needsResume ? '; resume it with berth restart' : '')],
+    ['recording', terminal.recording],
+    ['journal', terminal.auditBlocked && 'cannot be written, so input is blocked'],
     ['command', terminal.command.map(shellWord).join(' ')],
     ['pid', terminal.pid],
     ['foreground', foreground && describeProcesses([foreground])],

@@ -11,6 +11,8 @@ interface OpenOptions
   extends Pick<OpenRequest, 'name' | 'cwd' | 'sizePolicy' | 'env' | 'cleanEnv' | 'context' | 'profile'> {
   size?: Grid;
   detach?: boolean;
+  agent?: boolean;
+  resume?: string;
 }
 
 function absolute(directory = '.'): string {
@@ -37,14 +39,22 @@ async function showIfPossible(invocation: Invocation, terminal: TerminalInfo): P
 }
 
 export async function open(invocation: Invocation, command: string[], options: OpenOptions): Promise<void> {
-  const { size, detach, cwd, cleanEnv, ...given } = options;
+  const { size, detach, cwd, cleanEnv, agent, resume, ...given } = options;
+  if (resume !== undefined && !agent) throw new BerthError('invalid_request', '--resume goes with --agent.');
   const terminal = await invocation.client.open({
     ...given,
     ...invocation.caller(cleanEnv),
     command: command.length > 0 ? command : undefined,
     cwd: absolute(cwd),
+    harness: agent ? { resume } : undefined,
     grid: size ?? (invocation.isInteractive ? fitGrid(windowSize()) : undefined),
   });
+  if (terminal.harness?.needsResume) {
+    throw new BerthError(
+      'terminal_exited',
+      `${terminal.name} stopped again when it was recovered. See why with berth read, and resume it with: berth restart ${terminal.id}`,
+    );
+  }
   if (detach) invocation.report(terminal, terminal.id);
   else await showIfPossible(invocation, terminal);
 }
@@ -57,6 +67,8 @@ export async function attach(invocation: Invocation, reference: string, { watch 
       'attach needs a terminal for its input and output. In a script use read, write and wait; over ssh, give -t.',
     );
   }
+  if (terminal.harness?.state === 'stopped' && !watch)
+    await invocation.client.recover(terminal.id, invocation.caller());
   await show(invocation, terminal, watch);
 }
 

@@ -73,7 +73,12 @@ export async function shutdown(invocation: Invocation, { force }: { force?: bool
   }
   const before = await client.shutdown({ force });
   await untilGone([before.daemon.pid, ...before.keepers.map(({ pid }) => pid)]);
-  invocation.report({ ended: running }, `Ended ${terminals}. berth has stopped.`);
+  const { missingRows } = before;
+  const missing = missingRows.map(({ startedAt, terminal, command }) =>
+    printable(`Missing from the journal: ${startedAt} ${terminal} ${command}`),
+  );
+  invocation.report({ ended: running, missingRows }, [`Ended ${terminals}. berth has stopped.`, ...missing].join('\n'));
+  if (missing.length > 0) invocation.exitCode = 1;
 }
 
 export async function config(

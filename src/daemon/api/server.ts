@@ -1,6 +1,7 @@
 // The one door: HTTP and WebSocket on the owner's Unix socket.
 
 import type { Socket } from 'node:net';
+import { finished } from 'node:stream/promises';
 import swagger from '@fastify/swagger';
 import websocket from '@fastify/websocket';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
@@ -10,6 +11,7 @@ import { MiB } from '../../protocol/bytes.ts';
 import { BerthError, ERROR_STATUS } from '../../protocol/errors.ts';
 import { CLOSE_DAEMON_STOPPED, MAX_INPUT_FRAME_BYTES, SUBPROTOCOL } from '../../protocol/stream.ts';
 import { API_PREFIX, VERSION, WARNING_HEADER } from '../../protocol/version.ts';
+import { activityRoutes } from './activity.ts';
 import type { Daemon } from './context.ts';
 import { eventRoutes } from './events.ts';
 import { streamRoutes } from './stream.ts';
@@ -17,6 +19,7 @@ import { systemRoutes } from './system.ts';
 import { terminalRoutes } from './terminals.ts';
 
 const MAX_BODY_BYTES = 32 * MiB;
+const DISCARD_MS = 3000;
 const MAX_WARNING_LENGTH = 1000;
 
 function explain(error: FastifyError): BerthError {
@@ -51,7 +54,7 @@ export class ApiServer {
   private readonly app: FastifyInstance;
 
   constructor(private readonly daemon: Daemon) {
-    const { config, log } = daemon.services;
+    const { config, userRules, journal, log } = daemon.services;
     const app = Fastify({
       bodyLimit: MAX_BODY_BYTES,
       routerOptions: { maxParamLength: 1024 },
@@ -72,15 +75,18 @@ export class ApiServer {
     });
     app.addHook('onRequest', (_request, reply, done) => {
       config.refresh();
-      if (config.problem)
-        reply.header(
-          WARNING_HEADER,
-          encodeURIComponent(Buffer.from(config.problem.slice(0, MAX_WARNING_LENGTH)).toString()),
-        );
+      userRules.refresh();
+      const warning =
+        config.problem ?? userRules.problem ?? (journal.problem && `The journal cannot be written: ${journal.problem}`);
+      if (warning)
+        reply.header(WARNING_HEADER, encodeURIComponent(Buffer.from(warning.slice(0, MAX_WARNING_LENGTH)).toString()));
       done();
     });
-    app.setErrorHandler((thrown: FastifyError, request, reply) => {
+    app.setErrorHandler(async (thrown: FastifyError, request, reply) => {
       const error = explain(thrown);
+      // A client that is still sending would get a broken pipe in place of the answer.
+      if (thrown.statusCode === 413)
+        await finished(request.raw.resume(), { signal: AbortSignal.timeout(DISCARD_MS) }).catch(() => {});
       if (error.code === 'internal_error')
         log.error({ err: thrown, route: request.routeOptions.url }, 'a request failed');
       return reply.code(ERROR_STATUS[error.code]).send({ error: error.toJSON() });
@@ -97,7 +103,7 @@ export class ApiServer {
       },
       errorHandler: (_error, socket) => socket.close(),
     });
-    for (const routes of [terminalRoutes, streamRoutes, eventRoutes, systemRoutes]) {
+    for (const routes of [terminalRoutes, activityRoutes, streamRoutes, eventRoutes, systemRoutes]) {
       app.register(async (scope) => routes(scope.withTypeProvider(), daemon), { prefix: API_PREFIX });
     }
   }

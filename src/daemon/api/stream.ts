@@ -86,7 +86,7 @@ class Stream implements Connection {
     if (kind === 'input') this.type(terminal, viewer, check(FROM_VIEWER.input, kind, header), Buffer.from(body));
     else if (kind === 'credit') viewer.drawn(check(FROM_VIEWER.credit, kind, header).bytes);
     else if (kind === 'window') terminal.audience.resized(viewer, check(FROM_VIEWER.window, kind, header));
-    else if (kind === 'repaint') viewer.repaint();
+    else if (kind === 'repaint') viewer.repaint(check(FROM_VIEWER.repaint, kind, header).top);
     else if (kind === 'theme') terminal.audience.themed(viewer, check(FROM_VIEWER.theme, kind, header));
   }
 
@@ -121,10 +121,20 @@ class Stream implements Connection {
     const text = bytes.toString('latin1');
     const { isTyping, continues } = this.typing.read(text);
     const input = origin && !continues ? Buffer.from(shiftMouse(text, origin), 'latin1') : bytes;
+    const { journal } = terminal.services;
+    // Ctrl-C is a signal, and those go on.
+    if (isTyping && text !== '\x03' && journal.isBlocked(terminal.record.id)) {
+      viewer.send('refused', journal.unavailable().toJSON());
+      return acknowledge();
+    }
     if (isTyping) terminal.audience.typed(viewer);
-    sendInput(terminal, { writer: `viewer ${viewer.hello.writer}`, number }, input, continues).then(acknowledge, () =>
-      this.socket.terminate(),
-    );
+    sendInput(
+      terminal,
+      { writer: `viewer ${viewer.hello.writer}`, number },
+      input,
+      continues,
+      isTyping ? undefined : null,
+    ).then(acknowledge, () => this.socket.terminate());
   }
 }
 

@@ -2,7 +2,13 @@
 
 import { z } from 'zod';
 import { configReportSchema } from '../../protocol/config.ts';
-import { checkSchema, type DaemonStatus, shutdownSchema, statusSchema } from '../../protocol/schemas.ts';
+import {
+  checkSchema,
+  type DaemonStatus,
+  shutDownSchema,
+  shutdownSchema,
+  statusSchema,
+} from '../../protocol/schemas.ts';
 import { VERSION } from '../../protocol/version.ts';
 import { diagnose } from '../doctor.ts';
 import { killTerminal } from '../terminals/ending.ts';
@@ -15,6 +21,7 @@ function statusOf({ services, keepers, registry }: Daemon): DaemonStatus {
     version: VERSION,
     url: null,
     socket: services.paths.socket,
+    lastEventId: services.events.lastId,
     daemon: { pid: process.pid, startedAt },
     keepers: Array.from(keepers.links.values(), ({ id, pid, version, isReachable }) => {
       const terminals = registry.running().filter(({ record }) => record.keeper === id).length;
@@ -44,11 +51,14 @@ async function endEverything({ registry, keepers }: Daemon, force: boolean): Pro
 }
 
 export function systemRoutes(app: App, daemon: Daemon): void {
+  const { config, userRules, journal } = daemon.services;
   const response = answers(statusSchema);
   app.get('/status', { schema: { summary: 'Describe the daemon and its keepers', response } }, () => statusOf(daemon));
 
-  app.get('/config', { schema: { summary: 'Give the settings in force', response: answers(configReportSchema) } }, () =>
-    daemon.services.config.report(),
+  app.get(
+    '/config',
+    { schema: { summary: 'Give the settings in force', response: answers(configReportSchema) } },
+    () => ({ path: config.path, settings: config.settings, problem: config.problem ?? userRules.problem }),
   );
 
   app.get('/doctor', { schema: { summary: 'Check the installation', response: answers(z.array(checkSchema)) } }, () =>
@@ -63,12 +73,17 @@ export function systemRoutes(app: App, daemon: Daemon): void {
   });
 
   app.post('/shutdown', {
-    schema: { summary: 'End every terminal, the keepers and the daemon', body: shutdownSchema.nullish(), response },
+    schema: {
+      summary: 'End every terminal, the keepers and the daemon',
+      body: shutdownSchema.nullish(),
+      response: answers(shutDownSchema),
+    },
     async handler({ body }) {
       const before = statusOf(daemon);
       await endEverything(daemon, body?.force ?? false);
       setImmediate(daemon.requestStop);
-      return before;
+      journal.flush();
+      return { ...before, missingRows: journal.unwrittenRows() };
     },
   });
 }

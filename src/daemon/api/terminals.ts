@@ -1,16 +1,19 @@
 // The routes for terminals. Each is one call into `terminals/`.
 
-import { realpath } from 'node:fs/promises';
 import { z } from 'zod';
+import { quotedSchema, quoteSchema, recordingSchema } from '../../protocol/activity.ts';
 import * as schemas from '../../protocol/schemas.ts';
+import { quote } from '../exec/quote.ts';
+import { switchRecording } from '../recordings/switching.ts';
 import { describe } from '../terminals/describing.ts';
 import { killTerminal, survivorsOf } from '../terminals/ending.ts';
-import { openTerminal, restartTerminal } from '../terminals/opening.ts';
-import { workspaceOf } from '../terminals/preflight.ts';
+import { openTerminal } from '../terminals/opening.ts';
+import { workspaceAt } from '../terminals/preflight.ts';
 import { read } from '../terminals/reading.ts';
+import { recoverHarness, restartTerminal } from '../terminals/restarting.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { wait } from '../terminals/waiting.ts';
-import { pressKeys, sendSignal, write } from '../terminals/writing.ts';
+import { overrideBlock, pressKeys, sendSignal, write } from '../terminals/writing.ts';
 import { type App, answers, type Daemon, terminalParams as params, whenAbandoned } from './context.ts';
 
 const { terminalSchema, writtenSchema } = schemas;
@@ -42,11 +45,12 @@ export function terminalRoutes(app: App, { registry }: Daemon): void {
       response: answers(z.array(terminalSchema)),
     },
     async handler({ query: { workspaceOf: directory } }) {
-      const workspace = directory && (await workspaceOf(await realpath(directory).catch(() => directory)));
+      const workspace = directory && (await workspaceAt(directory));
       return Promise.all(
         registry
           .all()
           .filter(({ record }) => !workspace || record.workspace === workspace)
+          .filter(({ record, isRunning }) => isRunning || record.exec?.visible !== false)
           .map(describe),
       );
     },
@@ -78,6 +82,31 @@ export function terminalRoutes(app: App, { registry }: Daemon): void {
   action('read', 'Read the screen, the history, or what is new', [schemas.readSchema, schemas.readingSchema], read);
   action('write', 'Write text', [schemas.writeSchema, writtenSchema], write);
   action('keys', 'Press named keys', [schemas.keysSchema, writtenSchema], pressKeys);
+  action('quote', 'Give the last command or some lines as Markdown', [quoteSchema, quotedSchema], quote);
+  action(
+    'record',
+    'Start or stop recording',
+    [z.strictObject({ on: z.boolean() }), recordingSchema],
+    (terminal, { on }) => switchRecording(terminal, on),
+  );
+  action(
+    'override',
+    'Let a person type while the journal cannot be written',
+    [z.strictObject({}), terminalSchema],
+    (terminal) => {
+      overrideBlock(terminal);
+      return describe(terminal);
+    },
+  );
+  action(
+    'recover',
+    'Bring a stopped harness back, unless that has just failed',
+    [schemas.restartSchema, terminalSchema],
+    async (terminal, caller) => {
+      await recoverHarness(registry, terminal, caller);
+      return describe(terminal);
+    },
+  );
   action('wait', 'Wait for one condition', [schemas.waitSchema, schemas.waitedSchema], wait);
   action(
     'signal',

@@ -1,11 +1,12 @@
 // The settings in force. A change to the file applies without a restart; a mistake in it changes nothing.
 
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import type { z } from 'zod';
 import { KiB } from '../../protocol/bytes.ts';
-import { type Config, type ConfigReport, configSchema } from '../../protocol/config.ts';
+import type { Config } from '../../protocol/config.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import { parseDuration, parseSize } from '../../protocol/units.ts';
-import { parseConfig } from './parse.ts';
+import { parseToml } from './parse.ts';
 
 const MAX_FILE_BYTES = 64 * KiB;
 
@@ -13,12 +14,24 @@ const MAX_FILE_BYTES = 64 * KiB;
 export const milliseconds = (duration: string): number => parseDuration(duration) ?? Number.POSITIVE_INFINITY;
 export const bytes = (size: string): number => parseSize(size) ?? 0;
 
-export class ConfigFile {
-  settings: Config = configSchema.parse({});
+export type ConfigFile = SettingsFile<Config>;
+
+export class SettingsFile<Settings> {
+  settings: Settings;
   problem: string | null = null;
   private version = '';
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    private readonly schema: z.ZodType<Settings>,
+    /** A copy of the file as it last was without a mistake, so that a restart does not fall back to the defaults. */
+    private readonly lastGood: string,
+  ) {
+    try {
+      this.settings = parseToml(schema, readFileSync(lastGood), lastGood);
+    } catch {
+      this.settings = schema.parse({});
+    }
     this.refresh();
   }
 
@@ -30,18 +43,25 @@ export class ConfigFile {
       if (version === this.version) return;
       this.version = version;
       if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error('it must be a file of at most 64 KiB');
-      this.settings = parseConfig(readFileSync(this.path), this.path);
-      this.problem = null;
+      this.adopt(readFileSync(this.path));
     } catch (error) {
       if (codeOf(error) !== 'ENOENT') {
         this.problem = error instanceof BerthError ? error.message : `${this.path}: ${messageOf(error)}`;
       } else if (this.version !== 'absent') {
-        Object.assign(this, { settings: configSchema.parse({}), problem: null, version: 'absent' });
+        this.version = 'absent';
+        this.adopt(Buffer.alloc(0));
       }
     }
   }
 
-  report(): ConfigReport {
-    return { path: this.path, settings: this.settings, problem: this.problem };
+  private adopt(text: Buffer): void {
+    this.settings = parseToml(this.schema, text, this.path);
+    this.problem = null;
+    try {
+      if (text.length > 0) writeFileSync(this.lastGood, text);
+      else rmSync(this.lastGood, { force: true });
+    } catch {
+      // A full disk. The settings are in force all the same.
+    }
   }
 }

@@ -1,8 +1,7 @@
-// Reads config.toml as editors save it, and names what is wrong by its key and line.
+// Reads a TOML file as editors save it, and names what is wrong by its key and line.
 
 import { parse, TomlError } from 'smol-toml';
 import { z } from 'zod';
-import { type Config, configSchema } from '../../protocol/config.ts';
 import { BerthError } from '../../protocol/errors.ts';
 
 type KeyPath = readonly PropertyKey[];
@@ -36,24 +35,29 @@ function lineOf(text: string, path: KeyPath): number {
   return lastWithout + 1;
 }
 
-function knownKeys(table: KeyPath): string {
-  const inner = table.length === 0 ? configSchema : (valueAt(configSchema.shape, table) as z.ZodPrefault).unwrap();
-  return inner instanceof z.ZodObject ? Object.keys(inner.shape).join(', ') : '';
+function knownKeys(schema: unknown, table: KeyPath): string {
+  if (schema instanceof z.ZodPrefault || schema instanceof z.ZodDefault) return knownKeys(schema.unwrap(), table);
+  if (schema instanceof z.ZodArray) return knownKeys(schema.element, table.slice(1));
+  const shape = schema instanceof z.ZodObject ? schema.shape : {};
+  return table.length === 0
+    ? Object.keys(shape).join(', ')
+    : knownKeys(valueAt(shape, table.slice(0, 1)), table.slice(1));
 }
 
-function describe(issue: z.core.$ZodIssue, document: unknown): [KeyPath, string][] {
+function describe(issue: z.core.$ZodIssue, schema: z.ZodType, document: unknown): [KeyPath, string][] {
   const { path } = issue;
   if (issue.code === 'unrecognized_keys') {
     return issue.keys.map((key) => [
       [...path, key],
-      `unknown key "${[...path, key].join('.')}" (known here: ${knownKeys(path)})`,
+      `unknown key "${[...path, key].join('.')}" (known here: ${knownKeys(schema, path)})`,
     ]);
   }
+  if (valueAt(document, path) === undefined) return [[path.slice(0, -1), `${path.join('.')} is missing`]];
   const expected = issue.code === 'invalid_value' ? `must be one of ${issue.values.join(', ')}` : issue.message;
   return [[path, `${path.join('.')} = ${JSON.stringify(valueAt(document, path))}: ${expected}`]];
 }
 
-export function parseConfig(bytes: Uint8Array, path: string): Config {
+export function parseToml<Schema extends z.ZodType>(schema: Schema, bytes: Uint8Array, path: string): z.output<Schema> {
   const text = decode(bytes);
   let document: unknown;
   try {
@@ -64,9 +68,9 @@ export function parseConfig(bytes: Uint8Array, path: string): Config {
     const line = text.split('\n')[error.line - 1]?.trim().slice(0, 80);
     throw new BerthError('invalid_config', `${path}, line ${error.line}: ${reason}, in: ${line}`);
   }
-  const { data, error } = configSchema.safeParse(document);
-  if (data) return data;
-  const problems = error.issues.flatMap((issue) => describe(issue, document)).slice(0, MAX_PROBLEMS);
+  const { data, error } = schema.safeParse(document);
+  if (!error) return data;
+  const problems = error.issues.flatMap((issue) => describe(issue, schema, document)).slice(0, MAX_PROBLEMS);
   throw new BerthError(
     'invalid_config',
     problems.map(([key, what]) => `${path}, line ${lineOf(text, key)}: ${what}`).join('\n'),

@@ -8,6 +8,7 @@ import { Codec } from '../../protocol/frames.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { SavedFacts, SavedScreen } from '../../screen/saved.ts';
 import { type SavedTail, Tail } from './tail.ts';
+import type { WitnessState } from './witness.ts';
 
 /** Stored beside the checkpoint, so that a new daemon can list a parked terminal without waking it. */
 export interface Summary {
@@ -15,6 +16,7 @@ export interface Summary {
   title: string;
   activeAt: number;
   screenReset: boolean;
+  witness?: WitnessState;
 }
 
 export interface Checkpoint {

@@ -5,33 +5,18 @@ import { processName, workingDirectoryOf } from '../../platform/processes.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
 import { probe } from './ending.ts';
-import type { TerminalRecord } from './records.ts';
+import { harnessOf } from './harness.ts';
 import { LOCAL_HOST } from './registry.ts';
 import type { Terminal } from './terminal.ts';
 
 /** A list is not held up by a keeper that is slow, or by a long replay. */
 const PATIENCE_MS = 1000;
 
-/** From the exit, and from who has the tty's foreground. */
-function statusOf({ state, exit, shell, pid }: TerminalRecord, tty: TtyFacts | undefined): TerminalInfo['status'] {
-  const source = 'process';
-  if (state === 'lost') return { state: 'error', source, message: 'Its keeper died or the machine restarted' };
-  if (state === 'running')
-    return { state: shell && tty?.foregroundGroup === pid ? 'idle' : 'working', source, message: null };
-  if (exit?.code === 0) return { state: 'done', source, message: null };
-  return {
-    state: 'error',
-    source,
-    message: exit?.signal ? `Ended by ${exit.signal}` : `Exited with code ${exit?.code}`,
-  };
-}
-
 async function probeInTime(terminal: Terminal): Promise<TtyFacts | undefined | 'late'> {
-  if (!terminal.isRunning) return undefined;
   const waiting = new AbortController();
   const late = sleep(PATIENCE_MS, 'late' as const, waiting).catch(() => 'late' as const);
   const facts = probe(terminal);
-  await Promise.race([terminal.pipeline?.replayed(), late]);
+  await Promise.race([terminal.pipeline?.replayed().then(() => terminal.monitor.look()), late]);
   return Promise.race([facts, late]).finally(() => waiting.abort(null));
 }
 
@@ -49,7 +34,11 @@ export async function describe(terminal: Terminal): Promise<TerminalInfo> {
     sequence: pipeline?.position ?? 0,
     sizePolicy: audience.sizePolicy,
     title: pipeline?.summary.title ?? '',
-    status: statusOf(record, tty),
+    status: keeperReachable ? terminal.monitor.publish(tty) : terminal.monitor.status(tty),
+    lastLine: pipeline?.witness.state.sighting?.lastLine ?? '',
+    harness: harnessOf(terminal),
+    recording: pipeline?.witness.recording ?? null,
+    auditBlocked: terminal.services.journal.isBlocked(id),
     controller: null,
     viewers: audience.size,
     keeperAlive: isRunning || pipeline !== undefined,

@@ -15,8 +15,8 @@ const POLL_MS = 10;
 const MAX_POLL_MS = 100;
 /** After SIGKILL. A process that outlasts it is stuck in the kernel, or is not ours to signal. */
 const GIVE_UP_MS = 3000;
-/** For the last output to be parsed. */
-const DRAIN_MS = 10_000;
+/** For the last output to be parsed. Only output that is made to be slow takes longer, and the rest of that is skipped. */
+const DRAIN_MS = 3000;
 
 export interface Ending {
   ended: ProcessInfo[];
@@ -42,11 +42,20 @@ export async function probe({ pipeline, isRunning }: Terminal): Promise<TtyFacts
 }
 
 async function findOwned(terminal: Terminal, known: string[]): Promise<{ owned: ProcessEntry[]; tty?: TtyFacts }> {
-  const { pid, marker, cgroup } = terminal.record;
+  const { pid, marker, earlierMarkers = [], cgroup } = terminal.record;
   const table = await listProcesses();
   const tty = await probe(terminal);
   const members = cgroup ? cgroupMembers(cgroup) : [];
-  return { owned: processesOf(table, { pid, marker, cgroupMembers: members, known, isAlive: tty !== undefined }), tty };
+  return {
+    owned: processesOf(table, {
+      pid,
+      markers: [marker, ...earlierMarkers],
+      cgroupMembers: members,
+      known,
+      isAlive: tty !== undefined,
+    }),
+    tty,
+  };
 }
 
 /** What is left of a launch whose program has ended. */
@@ -112,6 +121,8 @@ export async function endLaunch(terminal: Terminal, request: KillRequest & { gra
   }
 
   await untilEnded(terminal, DRAIN_MS);
+  if (terminal.pipeline?.hasBacklog) terminal.pipeline.skipOutput();
+  await untilEnded(terminal, DRAIN_MS);
   if (terminal.isRunning) {
     throw new BerthError(
       'keeper_unreachable',
@@ -134,7 +145,7 @@ export function killTerminal(terminal: Terminal, request: KillRequest & { graceM
 export async function abandonLaunch({ pid, launch, cgroup }: HeldTerminal): Promise<void> {
   const traces = {
     pid,
-    marker: launch.marker,
+    markers: [launch.marker],
     cgroupMembers: cgroup ? cgroupMembers(cgroup) : [],
     known: [],
     isAlive: false,

@@ -9,8 +9,10 @@ import type { Terminal } from './terminal.ts';
 /** An exited terminal will not change again, so it is parked as soon as nobody reads it. */
 const PARK_EXITED_MS = 1000;
 
-function park({ pipeline, isRunning, audience }: Terminal, { config }: Services): Promise<void> | undefined {
+function park({ pipeline, isRunning, audience, monitor }: Terminal, { config }: Services): Promise<void> | undefined {
   if (!pipeline || pipeline.isParked || pipeline.isBusy) return;
+  // Its status and last line go into the checkpoint, so that a list need not wake it.
+  if (pipeline.witness.state.sightedAt !== pipeline.position) return monitor.look();
   const restAfter = Math.min(
     milliseconds(config.settings.park_after),
     isRunning ? Number.POSITIVE_INFINITY : PARK_EXITED_MS,

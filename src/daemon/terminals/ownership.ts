@@ -5,7 +5,7 @@ import type { ProcessEntry } from '../../platform/processes.ts';
 export interface LaunchTraces {
   /** The program's pid, which is also its session's id. */
   pid: number;
-  marker: number;
+  markers: number[];
   cgroupMembers: number[];
   /** Processes that were found to belong to it before, as `identify` gives them. */
   known: string[];
@@ -35,7 +35,7 @@ function withDescendants(table: ProcessEntry[], roots: ProcessEntry[]): Set<Proc
 
 export function processesOf(table: ProcessEntry[], launch: LaunchTraces): ProcessEntry[] {
   const bearsMark = (entry: ProcessEntry): boolean =>
-    entry.markers.includes(launch.marker) ||
+    entry.markers.some((marker) => launch.markers.includes(marker)) ||
     launch.cgroupMembers.includes(entry.pid) ||
     launch.known.includes(identify(entry));
   const marked = table.filter(bearsMark);

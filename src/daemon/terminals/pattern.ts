@@ -34,6 +34,17 @@ function compile(source: string): RegExp {
   }
 }
 
+const call = new Script('job()');
+
+/** For a job that runs a user's regular expressions. It gives undefined if they take more than a moment. */
+export function briefly<T>(job: () => T): T | undefined {
+  try {
+    return call.runInContext(Object.assign(sandbox, { job }), { timeout: 5 * INLINE_MS });
+  } catch {
+    return undefined;
+  }
+}
+
 export function tooSlow(): BerthError {
   return new BerthError(
     'pattern_too_slow',

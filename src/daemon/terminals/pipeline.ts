@@ -2,13 +2,17 @@
 // a crash and waking a parked terminal are all the same path through this class.
 
 import { EventEmitter } from 'node:events';
+import { constants } from 'node:os';
 import { KiB, MiB, toBytes } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { HeldTerminal, LogEntry, ProgramExit } from '../../protocol/keeper.ts';
+import type { Exit } from '../../protocol/schemas.ts';
 import type { Theme } from '../../protocol/stream-schemas.ts';
+import { MARK, type Signal } from '../../screen/context.ts';
 import { restoreScreen, saveScreen } from '../../screen/saved.ts';
 import { Screen, type ScreenOptions } from '../../screen/screen.ts';
+import type { Point } from '../../screen/state.ts';
 import { bytes } from '../config/file.ts';
 import type { KeeperLink } from '../keepers/link.ts';
 import { Serial } from '../serial.ts';
@@ -16,6 +20,7 @@ import type { Services } from '../services.ts';
 import { Batch } from './batch.ts';
 import { packCheckpoint, type Summary, unpackCheckpoint } from './checkpoint.ts';
 import { Tail } from './tail.ts';
+import type { Moment, Note, Witness, WitnessState } from './witness.ts';
 
 /** More log than this is replaced by a checkpoint. It trades the keeper's memory and replay time against throughput. */
 const CHECKPOINT_BYTES = 8 * MiB;
@@ -31,7 +36,8 @@ interface PipelineEvents {
   output: [Batch, Screen];
   /** The screen has changed in a way that output does not tell. */
   repaint: [cause: 'resize' | 'reset'];
-  exit: [ProgramExit];
+  mark: [];
+  exit: [Exit];
   /** The position has moved, or the pipeline has closed. */
   progress: [];
 }
@@ -39,13 +45,20 @@ interface PipelineEvents {
 /** Follows the output at the pipeline's own pace, so it never falls behind. */
 export type Observer = (output: Uint8Array, grid: Grid) => Generator<void, void>;
 
+function describeExit({ code, signal }: ProgramExit): Exit {
+  if (signal === 0) return { cause: 'exited', code, signal: null };
+  const name = Object.entries(constants.signals).find(([, number]) => number === signal)?.[0];
+  return { cause: 'signaled', code: null, signal: name ?? `SIG${signal}` };
+}
+
 export class Pipeline extends EventEmitter<PipelineEvents> {
   readonly key: string;
   /** How far the log has been parsed. */
   position: number;
   summary: Summary;
   tail = new Tail();
-  exit: ProgramExit | undefined;
+  readonly witness: Witness;
+  exit: Exit | undefined;
   isClosed = false;
   /** When the screen was last needed, by `performance.now()`. */
   usedAt = performance.now();
@@ -63,12 +76,13 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
   private uncheckpointed = 0;
   private batch = new Batch();
   private replies = '';
+  private signal: Signal | undefined;
 
   constructor(
     private readonly services: Services,
     readonly link: KeeperLink,
     readonly held: HeldTerminal,
-    private readonly theme: () => Theme,
+    private readonly owner: { theme(): Theme; witness(saved: WitnessState | undefined): Witness },
   ) {
     super();
     this.setMaxListeners(0);
@@ -84,11 +98,16 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
       screenReset: false,
     };
     this.summary = { ...fresh, ...(checkpoint?.summary as Summary | undefined) };
-    if (exit && this.position === end) this.exit = exit;
+    this.witness = owner.witness(this.summary.witness);
+    if (exit && this.position === end) this.exit = describeExit(exit);
   }
 
   get isParked(): boolean {
     return !this.screen;
+  }
+
+  get isReplaying(): boolean {
+    return this.position < this.replayEnd;
   }
 
   get hasBacklog(): boolean {
@@ -114,6 +133,11 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     void this.serial.run(() => this.dropScreen());
   }
 
+  /** What is still to come is not parsed. */
+  skipOutput(): void {
+    this.skipUntil = Number.POSITIVE_INFINITY;
+  }
+
   /** Resolves once `isReached` holds or nothing more can happen. */
   until(isReached: () => boolean): Promise<void> {
     return new Promise((resolve) => {
@@ -129,7 +153,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
 
   /** What the keeper had when this daemon came is the past: nobody is shown it happening. */
   replayed(): Promise<void> {
-    return this.until(() => this.position >= this.replayEnd);
+    return this.until(() => !this.isReplaying);
   }
 
   /** The screen stands still at `position` while the job runs. */
@@ -203,8 +227,13 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     else {
       // Whatever comes of it, it is not tried again.
       this.position = end;
-      if (entry.type === 'resize') await this.resize(screen, { cols: entry.cols, rows: entry.rows });
-      if (entry.type === 'exit') this.exit = { code: entry.code, signal: entry.signal };
+      const moment = { position: end, time: entry.time, screen };
+      if (entry.type === 'resize') await this.resize({ cols: entry.cols, rows: entry.rows }, moment);
+      if (entry.type === 'note') await this.witness.note(entry.note as Note, moment);
+      if (entry.type === 'exit') {
+        await this.witness.exited(describeExit(entry), moment);
+        this.exit = describeExit(entry);
+      }
     }
     const cost = this.position - before + ENTRY_OVERHEAD;
     this.unreported += cost;
@@ -214,27 +243,47 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
   }
 
   private async parse(screen: Screen, entry: LogEntry, body: Uint8Array, until: number): Promise<void> {
-    const { breadcrumbs, pacer } = this.services;
+    const { breadcrumbs } = this.services;
     const cursor = { x: screen.emulator.x, y: screen.emulator.y };
     const end = entry.position + body.length;
     this.position = Math.max(this.position, Math.min(this.skipUntil, end));
-    while (this.position < end) {
-      if (this.position < this.replayEnd) breadcrumbs.enter(this.place());
+    const moment = (): Moment => ({ position: this.position, time: entry.time, screen });
+    const { witness } = this;
+    let mark: Signal | undefined;
+    while (this.position < end && !mark) {
+      if (this.isReplaying) breadcrumbs.enter(this.place());
       this.position = entry.position + screen.step(body, this.position - entry.position);
       if (this.replies) this.link.send('reply', { key: this.key, position: this.position }, toBytes(this.replies));
       this.replies = '';
+      witness.commands.stepped(moment, screen);
+      // A mark ends the batch, so that a command's output starts and ends with one.
+      if (this.signal?.id === MARK) mark = this.signal;
+      else if (this.signal) witness.signal(this.signal, moment());
+      this.signal = undefined;
       if (performance.now() >= until) break;
     }
     breadcrumbs.leave();
     this.summary.activeAt = entry.time;
+    await this.passOn(cursor, moment());
+    if (!mark) return;
+    witness.signal(mark, moment());
+    this.emit('mark');
+    const { start, exec } = witness.commands.open ?? {};
+    if (start === this.position) this.tail.keepStart(start, exec !== undefined);
+    // What the witness has drawn in answer to it.
+    if (this.batch.length > 0) await this.passOn(undefined, moment());
+  }
 
+  /** With `cursor`, where that was before it, the batch is the program's own output. */
+  private async passOn(cursor: Point | undefined, { time, screen }: Moment): Promise<void> {
     const { batch } = this;
     this.batch = new Batch();
     // Even with nothing to show, so that viewers' sequence keeps up.
     this.emit('output', batch, screen);
     const drawn = batch.bytes('drawing');
-    if (drawn.length > 0) this.tail.add({ end: this.position, cursor, bytes: drawn });
-    for (const observe of this.observers) await pacer.run(observe(drawn, screen.grid));
+    this.witness.output(drawn, time);
+    if (cursor && drawn.length > 0) this.tail.add({ end: this.position, cursor, bytes: drawn });
+    for (const observe of this.observers) await this.services.pacer.run(observe(drawn, screen.grid));
   }
 
   /** It names the checkpoint too, so what comes after a reset is not taken for what caused it. */
@@ -242,19 +291,21 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     return `${this.key}+${this.checkpointed.position}@${Math.floor(this.position / BLOCK_BYTES)}`;
   }
 
-  private async resize(screen: Screen, grid: Grid): Promise<void> {
+  private async resize(grid: Grid, moment: Moment): Promise<void> {
     const { breadcrumbs, pacer } = this.services;
-    const steps = screen.resize(grid);
+    const steps = moment.screen.resize(grid);
     try {
       await pacer.run(this.position <= this.replayEnd ? breadcrumbs.follow(this.place(), steps) : steps);
     } finally {
       this.summary.grid = grid;
     }
+    this.witness.resized(moment);
     this.emit('repaint', 'resize');
   }
 
   private async checkpoint(screen: Screen, isCompact: boolean): Promise<void> {
-    const { key, position, summary, tail } = this;
+    const { key, position, tail } = this;
+    const summary = { ...this.summary, witness: await this.witness.save() };
     const packed = await packCheckpoint({ screen: await this.services.pacer.run(saveScreen(screen)), tail }, isCompact);
     const stored = this.link.call('putCheckpoint', { key, position, summary }, packed);
     // The emulator may be dropped only once the keeper has what replaces it. A flood need not wait for that.
@@ -270,7 +321,10 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
       throw new BerthError('terminal_lost', "The terminal's screen is gone. Use restart to start it anew.");
     this.usedAt = performance.now();
     if (this.screen) return this.screen;
-    if (this.position === 0) return this.use(new Screen(this.summary.grid, this.screenOptions()));
+    if (this.position === 0) {
+      if (this.witness.commands.open) this.tail.keepStart(0, true);
+      return this.use(new Screen(this.summary.grid, this.screenOptions()));
+    }
     const { body } = await this.link.exchange('getCheckpoint', { key: this.key });
     try {
       const { screen, tail } = await unpackCheckpoint(body);
@@ -303,7 +357,10 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
       reply: (sequences) => {
         this.replies += sequences;
       },
-      theme: this.theme,
+      signal: (signal) => {
+        this.signal = signal;
+      },
+      theme: this.owner.theme,
       allowsClipboard: () => this.services.config.settings.clipboard,
     };
     this.screen = screen;
@@ -313,7 +370,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
   private dropScreen(): void {
     this.screen?.emulator.dispose();
     this.screen = undefined;
-    this.tail = new Tail(this.position);
+    this.tail = new Tail({ start: this.position });
     this.batch = new Batch();
   }
 }

@@ -88,6 +88,11 @@ export async function chooseShell(...shells: (string | undefined)[]): Promise<st
   return '/bin/sh';
 }
 
+/** For a directory that a caller names, and that may be gone. */
+export async function workspaceAt(path: string): Promise<string> {
+  return workspaceOf(await realpath(path).catch(() => path));
+}
+
 /** The git root that a directory is in, or the directory itself. */
 export async function workspaceOf(directory: string): Promise<string> {
   for (let folder = directory; ; folder = dirname(folder)) {

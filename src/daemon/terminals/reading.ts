@@ -1,7 +1,9 @@
 // `read`: the visible rows, the whole history, or what is new.
 
+import { concat, toBytes, toText } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Reading, ReadRequest } from '../../protocol/schemas.ts';
+import { moveTo, setMode } from '../../screen/ansi.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { readAllLines, readLines, trimBlanks } from '../../screen/text.ts';
 import { Pattern } from './pattern.ts';
@@ -12,12 +14,20 @@ import { Transcript } from './transcript.ts';
 /** Only what `--ansi` itself writes. */
 const STYLING = /\x1b\[[\d:;]*(m|"q)|\x1b\].*?\x1b\\/g;
 
+const SCREEN_SWITCH = /\x1b\[\?(?:1049|1047|47)([hl])/;
+const GAP = '\r\n[berth: the output here is no longer held]\r\n';
+/** zsh writes a sign and a row of spaces before each prompt, to keep a last line that has no newline. */
+const PARTIAL_LINE_MARK = /(?:\x1b\[[\d;]*m){0,4}(?:(?<=m)[%#])?(?:\x1b\[[\d;]*m){1,4} +\r ?\r(?:\x1b\[K)?/g;
+
+function withoutPartialLineMark(last: Uint8Array[]): Uint8Array {
+  return toBytes(toText(concat(last)).replace(PARTIAL_LINE_MARK, ''));
+}
+
 export function* transcribeSince(
   pipeline: Pipeline,
   screen: Screen,
-  since: number,
-  ansi = false,
-): Generator<void, { transcript: Transcript; isTruncated: boolean }> {
+  { since, until = Number.POSITIVE_INFINITY, ansi = false }: ReadRequest & { since: number },
+): Generator<void, { transcript: Transcript; isTruncated: boolean; indent: number }> {
   if (since > pipeline.position) {
     const advice = 'Take a sequence from read, write or get; a restart begins again at 0.';
     throw new BerthError(
@@ -25,10 +35,16 @@ export function* transcribeSince(
       `The sequence ${since} is past the terminal's, ${pipeline.position}. ${advice}`,
     );
   }
-  const { pieces, isTruncated } = pipeline.tail.since(since);
+  const { pieces, gapAt } = pipeline.tail.between(since, until);
+  const { x, y } = pieces[0]?.cursor ?? screen.emulator;
+  const parts = pieces.map(({ bytes }) => bytes);
+  if (gapAt) parts.splice(gapAt, 0, toBytes(GAP));
+  if (Number.isFinite(until)) parts.push(withoutPartialLineMark(parts.splice(-3)));
   const transcript = new Transcript(screen.grid, ansi);
-  yield* transcript.startAt(screen.emulator, pieces);
-  return { transcript, isTruncated };
+  const startsOnAlternate = parts.map((bytes) => SCREEN_SWITCH.exec(toText(bytes))?.[1]).find(Boolean) === 'l';
+  const start = (startsOnAlternate ? setMode(1049, true) : '') + moveTo(x, y);
+  for (const bytes of [toBytes(start), ...parts]) yield* transcript.add(bytes, screen.grid);
+  return { transcript, isTruncated: gapAt !== undefined, indent: x };
 }
 
 function* readScreen(
@@ -42,7 +58,7 @@ function* readScreen(
     const visible = readLines(emulator, emulator.active, 0, emulator.rows, { ansi });
     return { lines: yield* scrollback ? readAllLines(emulator, ansi) : visible, truncated: false };
   }
-  const { transcript, isTruncated } = yield* transcribeSince(pipeline, screen, since, ansi);
+  const { transcript, isTruncated, indent } = yield* transcribeSince(pipeline, screen, { ...request, since });
   const lines = yield* transcript.take();
   transcript.dispose();
   // The rows above where it began are blank, and so is the start of that row.
@@ -50,7 +66,6 @@ function* readScreen(
     0,
     lines.findIndex((line) => line !== ''),
   );
-  const indent = pipeline.tail.since(since).pieces[0]?.cursor.x ?? 0;
   const text = lines
     .slice(first)
     .map((line, index) => (index === 0 && line.startsWith(' '.repeat(indent)) ? line.slice(indent) : line));
@@ -69,6 +84,8 @@ export async function read(terminal: Terminal, request: ReadRequest): Promise<Re
   });
   let kept = lines.map(trimBlanks);
   kept = kept.slice(0, kept.findLastIndex(Boolean) + 1);
+  const { from = 1, to = -1 } = request.lines ?? {};
+  kept = kept.slice(from > 0 ? from - 1 : from, to < 0 ? Math.max(0, kept.length + to + 1) : to);
   if (pattern) {
     const plain = request.ansi ? kept.map((line) => line.replace(STYLING, '')) : kept;
     const matches = await pattern.match(plain).finally(() => pattern.dispose());

@@ -17,12 +17,28 @@ export interface Identity {
   context: Record<string, string>;
   sizePolicy: SizePolicy | null;
   requestId: string | null;
+  /** Set for the fresh terminal of an exec. `line` is masked. */
+  exec?: { line: string; visible: boolean; tty: boolean };
+  harness?: { resume?: string };
   createdAt: string;
 }
 
 /** A keeper is given this with each launch, so a terminal is found again even if its row was never written. */
 export interface Label extends Identity {
   epoch: number;
+  launchedAt: string;
+  /** Those of earlier launches, whose survivors are still this terminal's. */
+  earlierMarkers?: number[];
+  /** This launch is a harness's one automatic recovery. */
+  isRecovery?: boolean;
+}
+
+/** What only the keeper is given, so that it stays off the disk. */
+export interface HeldLabel extends Label {
+  nonce: string;
+  isHooked: boolean;
+  /** As it was before the hooks changed it, for a restart. */
+  original: { command: string[]; env: Record<string, string> };
 }
 
 export interface KillStamp {
@@ -43,6 +59,10 @@ export interface TerminalRecord extends Label {
   exit: Exit | null;
   endedAt: string | null;
   kill: KillStamp | null;
+  /** A harness's recovery could not even be started. */
+  recoveryFailed?: boolean;
+  /** As last published. */
+  status?: TerminalInfo['status']['state'];
 }
 
 /** A failed write is logged and nothing more: a full disk must not keep anyone from the shell that would free it. */

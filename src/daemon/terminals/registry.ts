@@ -1,16 +1,20 @@
 // Every terminal of this host: finding them, and bringing the stored ones together with what the keepers hold.
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import { BerthError } from '../../protocol/errors.ts';
 import type { HeldTerminal } from '../../protocol/keeper.ts';
 import type { KeeperLink } from '../keepers/link.ts';
 import type { KeeperPool } from '../keepers/pool.ts';
 import { Serial } from '../serial.ts';
 import type { Services } from '../services.ts';
+import { withdrawNonce } from '../shell/integration.ts';
 import { removeAgentLink } from './agent-link.ts';
-import type { Label, Records, TerminalRecord } from './records.ts';
+import type { HeldLabel, Label, Records, TerminalRecord } from './records.ts';
 import { launchKey, Terminal } from './terminal.ts';
 
 export const LOCAL_HOST = 'local';
+
+const REPLAY_PATIENCE_MS = 2000;
 
 export class Registry {
   /** Whatever takes a name or a place under a limit goes through here. */
@@ -46,15 +50,26 @@ export class Registry {
   }
 
   /** By id, name or `host/name`. A name means the running terminal, else the newest that had it. */
-  find(reference: string): Terminal {
+  lookUp(reference: string): Terminal | undefined {
     const name = reference.startsWith(`${LOCAL_HOST}/`) ? reference.slice(LOCAL_HOST.length + 1) : reference;
-    const found =
-      this.terminals.get(name) ?? this.runningNamed(name) ?? this.all().findLast(({ record }) => record.name === name);
+    return (
+      this.terminals.get(name) ?? this.runningNamed(name) ?? this.all().findLast(({ record }) => record.name === name)
+    );
+  }
+
+  find(reference: string): Terminal {
+    const found = this.lookUp(reference);
     if (found) return found;
     throw new BerthError(
       'terminal_not_found',
       `There is no terminal "${reference}". See which there are with: berth list`,
     );
+  }
+
+  /** Resolves once what happened while no daemon ran has been taken in, or after a moment. */
+  async replayed(): Promise<void> {
+    const all = Promise.all(this.all().map(({ pipeline }) => pipeline?.replayed()));
+    await Promise.race([all, sleep(REPLAY_PATIENCE_MS, undefined, { ref: false })]);
   }
 
   assertNameFree(name: string, claimant?: Terminal): void {
@@ -79,11 +94,11 @@ export class Registry {
   /** Takes on a launch that a keeper holds: a terminal's first, or its next. */
   adopt(link: KeeperLink, held: HeldTerminal): Terminal {
     const { pid, cgroup, launch, key } = held;
-    const label = held.label as Label;
+    const { nonce, isHooked, original, ...label } = held.label as HeldLabel;
     const record: TerminalRecord = {
       ...label,
       ...{ keeper: link.id, pid, marker: launch.marker, cgroup, grid: { cols: launch.cols, rows: launch.rows } },
-      ...{ state: 'running', exit: null, endedAt: null, kill: null },
+      ...{ state: 'running', exit: null, endedAt: null, kill: null, recoveryFailed: false },
     };
     const terminal = this.terminals.get(label.id) ?? new Terminal(this.services, this.records, record);
     const { id, name, epoch, workspace } = record;
@@ -108,6 +123,7 @@ export class Registry {
     terminal.lose();
     this.records.delete(id);
     removeAgentLink(this.services.paths, id);
+    withdrawNonce(this.services.paths, id);
     this.services.events.publish('terminal.removed', id, { name });
   }
 

@@ -1,10 +1,14 @@
 // The newest output, as viewers got it. It answers "what is new since this sequence", which a screen cannot.
+// The start of the last command's output is kept too, however much follows it.
 
-import { concat, KiB } from '../../protocol/bytes.ts';
+import { concat, KiB, MiB } from '../../protocol/bytes.ts';
 import type { Point } from '../../screen/state.ts';
 
 const MAX_BYTES = 512 * KiB;
 const MAX_PIECES = 16_384;
+/** For a quote, and for an exec, whose caller may page through it. */
+const START_BYTES = 32 * KiB;
+const EXEC_START_BYTES = 2 * MiB;
 
 export interface Piece {
   /** The log position after it. */
@@ -14,42 +18,70 @@ export interface Piece {
   bytes: Uint8Array;
 }
 
-export interface SavedTail {
+interface Bounds {
+  /** Output before this is gone, but for the kept start. */
   start: number;
+  /** The kept start reaches from `from` to `to`, in the first `count` pieces, and may grow by `room` bytes. */
+  kept?: { from: number; to: number; count: number; room: number };
+}
+
+export interface SavedTail extends Bounds {
   /** End, cursor column, cursor row and length of each piece. */
   pieces: [number, number, number, number][];
 }
 
 export class Tail {
   private pieces: Piece[] = [];
+  /** Without the kept start. */
   private size = 0;
 
-  /** Output before `start` is gone. */
-  constructor(private start = 0) {}
+  constructor(private readonly bounds: Bounds = { start: 0 }) {}
 
-  static restore({ start, pieces }: SavedTail, bytes: Uint8Array): Tail {
-    const tail = new Tail(start);
+  static restore({ pieces, ...bounds }: SavedTail, bytes: Uint8Array): Tail {
+    const tail = new Tail(bounds);
     let offset = 0;
     for (const [end, x, y, length] of pieces) {
-      tail.add({ end, cursor: { x, y }, bytes: bytes.subarray(offset, offset + length) });
+      if (
+        tail.pieces.push({ end, cursor: { x, y }, bytes: bytes.subarray(offset, offset + length) }) >
+        (bounds.kept?.count ?? 0)
+      )
+        tail.size += length;
       offset += length;
     }
     return tail;
   }
 
+  keepStart(from: number, isExec: boolean): void {
+    this.pieces.splice(0, this.bounds.kept?.count ?? 0);
+    this.bounds.kept = { from, to: from, count: 0, room: isExec ? EXEC_START_BYTES : START_BYTES };
+  }
+
   add(piece: Piece): void {
+    const { pieces, bounds } = this;
+    const { kept } = bounds;
     // A copy, or a few bytes would keep alive all that was read together with them.
-    this.pieces.push(piece.bytes.length < KiB ? { ...piece, bytes: new Uint8Array(piece.bytes) } : piece);
+    pieces.push(piece.bytes.length < KiB ? { ...piece, bytes: new Uint8Array(piece.bytes) } : piece);
     this.size += piece.bytes.length;
-    while (this.pieces.length > MAX_PIECES || (this.size > MAX_BYTES && this.pieces.length > 1)) {
-      const oldest = this.pieces.shift() as Piece;
-      this.size -= oldest.bytes.length;
-      this.start = oldest.end;
+    for (
+      let first = kept?.count ?? 0;
+      pieces.length - first > MAX_PIECES || (this.size > MAX_BYTES && pieces.length - first > 1);
+    ) {
+      const { end, bytes } = pieces[first] as Piece;
+      this.size -= bytes.length;
+      bounds.start = end;
+      if (kept && end > kept.from && kept.room > 0 && first < MAX_PIECES)
+        Object.assign(kept, { to: end, count: ++first, room: kept.room - bytes.length });
+      else pieces.splice(first, 1);
     }
   }
 
-  since(sequence: number): { pieces: Piece[]; isTruncated: boolean } {
-    return { pieces: this.pieces.filter(({ end }) => end > sequence), isTruncated: sequence < this.start };
+  /** The output in this stretch of the log. What is no longer held was before the piece numbered `gapAt`. */
+  between(since: number, until: number): { pieces: Piece[]; gapAt: number | undefined } {
+    const { start, kept } = this.bounds;
+    const pieces = this.pieces.filter(({ end }) => end > since && end <= until);
+    const isKept = kept && since >= kept.from && kept.to >= Math.min(start, until);
+    if (since >= start || isKept) return { pieces, gapAt: undefined };
+    return { pieces, gapAt: pieces.filter(({ end }) => end <= start).length };
   }
 
   save(): { tail: SavedTail; bytes: Uint8Array } {
@@ -59,6 +91,6 @@ export class Tail {
       cursor.y,
       bytes.length,
     ]);
-    return { tail: { start: this.start, pieces }, bytes: concat(this.pieces.map(({ bytes }) => bytes)) };
+    return { tail: { ...this.bounds, pieces }, bytes: concat(this.pieces.map(({ bytes }) => bytes)) };
   }
 }

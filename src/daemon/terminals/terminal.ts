@@ -1,26 +1,21 @@
 // A terminal through all its launches: its record, the pipeline of the current launch, and its viewers.
 
 import { EventEmitter } from 'node:events';
-import { constants } from 'node:os';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
-import type { HeldTerminal, ProgramExit } from '../../protocol/keeper.ts';
+import type { HeldTerminal } from '../../protocol/keeper.ts';
 import type { Exit } from '../../protocol/schemas.ts';
 import type { KeeperLink } from '../keepers/link.ts';
 import { Serial } from '../serial.ts';
 import type { Services } from '../services.ts';
+import { StatusMonitor } from '../status/monitor.ts';
 import { Audience } from '../viewers/audience.ts';
 import { Pipeline } from './pipeline.ts';
-import type { Records, TerminalRecord } from './records.ts';
+import type { HeldLabel, Records, TerminalRecord } from './records.ts';
 import { Resizer } from './resizer.ts';
+import { Witness } from './witness.ts';
 
 export const UNKNOWN_EXIT: Exit = { cause: 'unknown', code: null, signal: null };
-
-function describeExit({ code, signal }: ProgramExit): Exit {
-  if (signal === 0) return { cause: 'exited', code, signal: null };
-  const name = Object.entries(constants.signals).find(([, number]) => number === signal)?.[0];
-  return { cause: 'signaled', code: null, signal: name ?? `SIG${signal}` };
-}
 
 export function launchKey({ id, epoch }: { id: string; epoch: number }): string {
   return `${id}.${epoch}`;
@@ -31,6 +26,7 @@ export class Terminal extends EventEmitter<{ ended: [] }> {
   pipeline: Pipeline | undefined;
   readonly audience: Audience;
   readonly resizer: Resizer;
+  readonly monitor = new StatusMonitor(this);
   /** Killing, restarting and removing. */
   readonly lifecycle = new Serial();
   /** Scripted input, so that two writes do not interleave. */
@@ -38,6 +34,8 @@ export class Terminal extends EventEmitter<{ ended: [] }> {
   /** While this is set, an exit is not the end for viewers. */
   isRestarting = false;
   typedAt = 0;
+  /** Whether the last note on typing said that a line was begun. */
+  hasTyped = false;
 
   constructor(
     readonly services: Services,
@@ -110,13 +108,21 @@ export class Terminal extends EventEmitter<{ ended: [] }> {
     if (this.pipeline?.key === held.key) return this.pipeline.follow();
     const previous = this.pipeline;
     previous?.close();
-    const pipeline = new Pipeline(this.services, link, held, () => this.audience.theme());
+    const pipeline = new Pipeline(this.services, link, held, {
+      theme: () => this.audience.theme(),
+      witness: (saved) => new Witness(this, held.key, held.label as HeldLabel, saved),
+    });
     this.pipeline = pipeline;
     pipeline.on('output', (batch, screen) => this.audience.show(batch, screen));
+    pipeline.on('progress', () => this.monitor.stir());
+    // What was typed before a prompt may have gone to a program, so the next key is noted again.
+    pipeline.on('mark', () => {
+      this.hasTyped = false;
+    });
     pipeline.on('repaint', (cause) => this.repainted(pipeline, cause));
-    pipeline.on('exit', (exit) => pipeline === this.pipeline && this.end('exited', describeExit(exit)));
+    pipeline.on('exit', (exit) => pipeline === this.pipeline && this.end('exited', exit));
     pipeline.follow();
-    if (pipeline.exit) this.end('exited', describeExit(pipeline.exit));
+    if (pipeline.exit) this.end('exited', pipeline.exit);
     this.audience.bound(previous !== undefined || this.isRestarting);
   }
 
@@ -124,6 +130,10 @@ export class Terminal extends EventEmitter<{ ended: [] }> {
   lose(): void {
     this.pipeline?.close();
     this.pipeline = undefined;
+    if (this.isRunning) {
+      this.services.journal.giveUp(this.record.id);
+      this.services.library.abandon(this.record.id);
+    }
     this.end('lost', UNKNOWN_EXIT);
     this.audience.refresh();
   }
@@ -141,6 +151,7 @@ export class Terminal extends EventEmitter<{ ended: [] }> {
     this.services.events.publish(`terminal.${state}`, id, { name, epoch, exit }, `end ${launchKey(this.record)}`);
     this.update({ state, exit, endedAt: new Date().toISOString() });
     this.audience.refresh();
+    this.monitor.publish(undefined);
     this.emit('ended');
   }
 }

@@ -1,19 +1,19 @@
 // A second screen for one reader. Begun blank, it shows what the output since some point says by itself:
 // a progress bar once, and nothing of what was there before.
 
-import { toBytes } from '../../protocol/bytes.ts';
 import { type Grid, sameGrid } from '../../protocol/grid.ts';
-import { moveTo } from '../../screen/ansi.ts';
 import { Screen } from '../../screen/screen.ts';
-import type { Point } from '../../screen/state.ts';
 import { readAllLines, readLines } from '../../screen/text.ts';
-import type { Piece } from './tail.ts';
 
 /** Lines are collected before this many have scrolled, which leaves room for those of one more step. */
 const COLLECT_LINES = 256;
 const SCROLLBACK = 8192;
 /** A line that goes on wrapping is given in parts of about this length. */
 const MAX_LINE_LENGTH = 65_536;
+
+const WIPE = /\r(?![\r\n])|\x1b\[(?:2K|2?J|\?(?:1049|1047|47)[hl])/g;
+/** For each piece of output. */
+const MAX_GLIMPSED_LINES = 2000;
 
 export class Transcript {
   private readonly screen: Screen;
@@ -28,22 +28,42 @@ export class Transcript {
     this.screen = new Screen(grid, { scrollback: SCROLLBACK });
   }
 
-  *startAt(cursor: Point, pieces: Piece[]): Generator<void, void> {
-    const { x, y } = pieces[0]?.cursor ?? cursor;
-    yield* this.add(toBytes(moveTo(x, y)), this.screen.grid);
-    for (const { bytes } of pieces) yield* this.add(bytes, this.screen.grid);
-  }
-
   *add(output: Uint8Array, grid: Grid): Generator<void, void> {
     const { screen } = this;
     if (!sameGrid(grid, screen.grid)) {
       yield* this.collect();
       yield* screen.resize(grid);
+      this.collectedTop = Math.min(this.collectedTop, screen.emulator.top);
     }
     for (const _ of screen.feed(output)) {
       if (screen.emulator.top - this.collectedTop >= COLLECT_LINES) yield* this.collect();
       yield;
     }
+  }
+
+  /** Like `add`, and gives the text that was on show just before the output cleared or overwrote it. */
+  *addWatchfully(output: Uint8Array, grid: Grid): Generator<void, string[]> {
+    const { emulator } = this.screen;
+    const text = Buffer.from(output).toString('latin1');
+    const glimpsed: string[] = [];
+    let start = 0;
+    for (const { index, 0: wipe } of text.matchAll(WIPE)) {
+      if (glimpsed.length > MAX_GLIMPSED_LINES) break;
+      yield* this.add(output.subarray(start, index), grid);
+      start = index;
+      const isOneRow = wipe === '\r' || wipe.endsWith('K');
+      glimpsed.push(
+        ...(yield* readLines(
+          emulator,
+          emulator.active,
+          isOneRow ? emulator.y : 0,
+          isOneRow ? emulator.y + 1 : emulator.rows,
+          { join: true },
+        )),
+      );
+    }
+    yield* this.add(output.subarray(start), grid);
+    return glimpsed;
   }
 
   /** The lines that have scrolled off since the last call, and then those on screen. */

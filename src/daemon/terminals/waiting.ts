@@ -17,7 +17,7 @@ import { Transcript } from './transcript.ts';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const POLL_MS = 50;
-/** A shell that has the foreground and has been quiet for this long is taken to be at its prompt. */
+/** A shell without marks that has the foreground and has been quiet for this long is taken to be at its prompt. */
 const PROMPT_QUIET_MS = 200;
 /** Each costs a second screen. */
 const MAX_TEXT_WAITS = 32;
@@ -31,7 +31,7 @@ function spellings(lines: string[]): string[] {
 async function untilText(
   terminal: Terminal,
   source: string,
-  since: number | undefined,
+  { since, from }: WaitRequest,
   signal: AbortSignal,
 ): Promise<string> {
   const pipeline = terminal.readable();
@@ -41,14 +41,14 @@ async function untilText(
   let unmatchedLength = 0;
 
   function offer(lines: string[]): void {
-    for (const text of spellings(lines)) {
+    for (const text of lines.length > 0 ? spellings(lines) : []) {
       unmatchedLength += text.length;
       if (unmatchedLength <= MAX_UNMATCHED_LENGTH) unmatched.push(text);
     }
   }
   function* observe(output: Uint8Array, grid: Grid): Generator<void, void> {
     if (!transcript || output.length === 0) return;
-    yield* transcript.add(output, grid);
+    offer(yield* transcript.addWatchfully(output, grid));
     offer(yield* since === undefined ? transcript.takeShown() : transcript.take());
   }
 
@@ -61,12 +61,14 @@ async function untilText(
           `${MAX_TEXT_WAITS} waits for text are already open on this terminal. Let one end first.`,
         );
       }
+      if (from !== undefined && from < pipeline.position)
+        offer(yield* (yield* transcribeSince(pipeline, screen, { since: from })).transcript.take());
       if (since === undefined) {
         transcript = new Transcript(grid);
         yield* transcript.add(yield* snapshot(screen, 0), grid);
         offer(yield* transcript.takeShown());
       } else {
-        ({ transcript } = yield* transcribeSince(pipeline, screen, since));
+        ({ transcript } = yield* transcribeSince(pipeline, screen, { since }));
         offer(yield* transcript.take());
       }
       pipeline.observers.add(observe);
@@ -102,8 +104,20 @@ async function untilIdle(terminal: Terminal, idleMs: number, signal: AbortSignal
 }
 
 async function untilPrompt(terminal: Terminal, signal: AbortSignal): Promise<void> {
-  do await untilIdle(terminal, PROMPT_QUIET_MS, signal);
-  while (terminal.running() && (await probe(terminal))?.foregroundGroup !== terminal.record.pid);
+  const { witness } = terminal.running();
+  const isHooked = witness.state.commands.phase !== 'unhooked';
+  for (; ; await sleep(POLL_MS, undefined, { signal })) {
+    // A line that was just entered has not yet left the prompt.
+    if (!isHooked || Date.now() - terminal.typedAt < PROMPT_QUIET_MS)
+      await untilIdle(terminal, PROMPT_QUIET_MS, signal);
+    await terminal.running().replayed();
+    if (
+      isHooked
+        ? witness.state.commands.phase === 'prompt'
+        : (await probe(terminal))?.foregroundGroup === terminal.record.pid
+    )
+      return;
+  }
 }
 
 async function untilStatus(terminal: Terminal, status: string, signal: AbortSignal): Promise<void> {
@@ -114,11 +128,11 @@ async function untilStatus(terminal: Terminal, status: string, signal: AbortSign
 }
 
 async function untilMet(terminal: Terminal, request: WaitRequest, signal: AbortSignal): Promise<string | null> {
-  const { text, since, idleMs, exit, prompt, status } = request;
+  const { text, idleMs, exit, prompt, status } = request;
   if ([text, idleMs, exit, prompt, status].filter((given) => given !== undefined).length !== 1) {
     throw new BerthError('invalid_request', 'Give exactly one of text, idleMs, exit, prompt and status to wait for.');
   }
-  if (text !== undefined) return untilText(terminal, text, since, signal);
+  if (text !== undefined) return untilText(terminal, text, request, signal);
   if (idleMs !== undefined) await untilIdle(terminal, idleMs, signal);
   else if (prompt) await untilPrompt(terminal, signal);
   else if (status) await untilStatus(terminal, status, signal);

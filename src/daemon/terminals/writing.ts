@@ -9,7 +9,9 @@ import type { KeysRequest, WriteRequest, Written } from '../../protocol/schemas.
 import { encodeKey, type KeyModes, parseKey } from '../../screen/keys.ts';
 import { colorSchemeReport } from '../../screen/queries.ts';
 import { isModeSet, Mode } from '../../screen/state.ts';
+import { typingNote } from '../journal/typing-notes.ts';
 import type { Terminal } from './terminal.ts';
+import type { Note } from './witness.ts';
 
 const CHUNK_BYTES = 64 * KiB;
 const MAX_WAITING_SENDERS = 64;
@@ -21,16 +23,45 @@ export interface InputId {
   number: number;
 }
 
-/** Resolves when the keeper has room for more. */
+export function assertWritable({ services: { journal }, record }: Terminal): void {
+  if (journal.isBlocked(record.id)) throw journal.unavailable();
+}
+
+/** Lets a person type on until the journal recovers, when a row of its own says so. */
+export function overrideBlock(terminal: Terminal): void {
+  const { journal } = terminal.services;
+  const { witness } = terminal.running();
+  if (!journal.isBlocked(terminal.record.id)) return;
+  const now = new Date();
+  journal.override({
+    ...witness.rowContext(`override ${now.getTime()}`, now.getTime()),
+    ...{
+      command: '# berth: the journal block was overridden',
+      cwd: witness.state.commands.cwd,
+      approval: null,
+      detectedBy: 'exec',
+    },
+    ...{ startedAt: now.toISOString(), endedAt: now.toISOString(), outcome: 'unknown', exitCode: null, signal: null },
+  });
+}
+
+/** Resolves when the keeper has room for more. Without a note of its own, or null for none, it counts as typing. */
 export function sendInput(
   terminal: Terminal,
   id: InputId,
   bytes: Uint8Array,
   continues: boolean,
+  own?: Note | null,
 ): Promise<InputOutcome> {
   const { link, key } = terminal.running();
-  terminal.typedAt = Date.now();
-  return link.call('input', { key, ...id, generation: 0, continues }, bytes);
+  const isTyping = own === undefined;
+  const note = isTyping
+    ? typingNote(Buffer.from(bytes).toString('latin1'), terminal.hasTyped, terminal.record.pid)
+    : (own ?? undefined);
+  if (note?.typing) terminal.hasTyped = note.typing.endsInText;
+  if (isTyping) terminal.typedAt = Date.now();
+  terminal.monitor.stir();
+  return link.call('input', { key, ...id, generation: 0, continues, note }, bytes);
 }
 
 function readModes(terminal: Terminal): Promise<KeyModes & { bracketedPaste: boolean }> {
@@ -62,6 +93,7 @@ function sendScripted(
     const pipeline = terminal.running();
     await pipeline.replayed();
     if (!pipeline.link.isReachable) throw pipeline.link.unreachable();
+    assertWritable(terminal);
     const parts = await compose();
     const written = { bytes: 0, sequence: pipeline.position };
     let number = 0;
@@ -117,7 +149,10 @@ export async function reportColorScheme(terminal: Terminal): Promise<void> {
     yield;
     return isModeSet(screen.settings, Mode.colorScheme) && colorSchemeReport(screen);
   });
-  if (report) await sendScripted(terminal, undefined, new AbortController().signal, async () => [Buffer.from(report)]);
+  if (report)
+    await terminal.senders.run(() =>
+      sendInput(terminal, { writer: randomUUID(), number: 0 }, Buffer.from(report), false, null),
+    );
 }
 
 /** It goes to the foreground job, as a key such as Ctrl-C would send it. */

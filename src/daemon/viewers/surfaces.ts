@@ -4,7 +4,7 @@ import { concat, toBytes } from '../../protocol/bytes.ts';
 import { type Grid, sameGrid } from '../../protocol/grid.ts';
 import type { Progress } from '../../protocol/stream.ts';
 import type { Hello } from '../../protocol/stream-schemas.ts';
-import { mirror, type Seen, undo } from '../../screen/outer.ts';
+import { mirror, type Seen, spill, undo } from '../../screen/outer.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { snapshot } from '../../screen/snapshot.ts';
 import type { Point } from '../../screen/state.ts';
@@ -16,7 +16,8 @@ export interface Surface {
   readonly origin: Point | undefined;
   /** Whether it can take the output of this screen as it comes. */
   fits(screen: Screen): boolean;
-  snapshots(screen: Screen): Generator<void, Uint8Array[]>;
+  /** `isLast` says that the program has ended. */
+  snapshots(screen: Screen, isLast: boolean): Generator<void, Uint8Array[]>;
   /** What has changed in a cropped view. */
   update(screen: Screen): Generator<void, Uint8Array>;
   output(batch: Batch): Uint8Array;
@@ -64,6 +65,9 @@ export class Painter implements Surface {
 export class Outer implements Surface {
   private viewport: Viewport | undefined;
   private wasResized = false;
+  private isSpilled = false;
+  /** The emulator's `shifted` when it was last sent anything. */
+  private shifted: number | undefined;
   private sentUndo: string | undefined;
 
   constructor(
@@ -79,13 +83,14 @@ export class Outer implements Surface {
     return sameGrid(this.window, screen.grid);
   }
 
-  *snapshots(screen: Screen): Generator<void, Uint8Array[]> {
-    const rowsAboveCursor = this.wasResized ? screen.emulator.primaryCursorRow() - (this.origin?.y ?? 0) : undefined;
-    const seen = { ...this.seen, rowsAboveCursor };
-    this.wasResized = false;
+  *snapshots(screen: Screen, isLast: boolean): Generator<void, Uint8Array[]> {
+    if (this.wasResized) this.allowForOwnResize(screen);
+    const { seen } = this;
+    this.isSpilled = isLast && !this.fits(screen);
     // The viewer uses up what it holds before it draws a snapshot.
     this.sentUndo = undefined;
-    this.viewport = this.fits(screen) ? undefined : new Viewport(this.window);
+    this.viewport = this.fits(screen) || isLast ? undefined : new Viewport(this.window);
+    if (this.isSpilled) return [yield* spill(screen, this.window, seen)];
     return [this.viewport ? toBytes(yield* this.viewport.paint(screen, seen)) : yield* mirror(screen, seen)];
   }
 
@@ -98,7 +103,11 @@ export class Outer implements Surface {
   }
 
   progress(screen: Screen): Omit<Progress, 'sequence'> {
-    const { top } = screen.emulator;
+    const { shifted } = screen.emulator;
+    // A scrollback only grows, also when a resize brings lines back onto the grid.
+    const top = Math.max(screen.emulator.top, (this.viewport && this.seen.top) ?? Number.NEGATIVE_INFINITY);
+    if (this.isSpilled) return { top, usedRows: 0 };
+    this.shifted = shifted;
     const sequences = this.viewport?.undo ?? undo(screen);
     const isNew = sequences !== this.sentUndo;
     this.sentUndo = sequences;
@@ -109,6 +118,22 @@ export class Outer implements Surface {
   resized(window: Grid): void {
     this.window = window;
     this.wasResized = true;
+  }
+
+  rewind(top: number): void {
+    this.seen = { ...this.seen, top };
+  }
+
+  /** The outer terminal has moved lines between its screen and its scrollback by itself. */
+  private allowForOwnResize(screen: Screen): void {
+    const { emulator } = screen;
+    const { top, ownsScreen } = this.seen;
+    const rowsAboveCursor = emulator.primaryCursorRow() - (this.origin?.y ?? 0);
+    // If the grid followed the window, it moved the same ones. If not, they are those that no longer fit above the cursor.
+    const pushed = this.viewport ? 0 : Math.max(0, rowsAboveCursor + 1 - this.window.rows);
+    const moved = this.fits(screen) ? emulator.shifted - (this.shifted ?? emulator.shifted) : pushed;
+    this.seen = { top: top === undefined ? top : top + moved, ownsScreen, rowsAboveCursor };
+    this.wasResized = false;
   }
 
   /** The last launch's screen scrolls up and stays. */

@@ -73,7 +73,8 @@ export class Viewer {
     if (this.state !== 'closed') this.state = 'stale';
   }
 
-  repaint(): void {
+  repaint(top: number | undefined): void {
+    if (this.surface instanceof Outer && top !== undefined) this.surface.rewind(top);
     this.resumeSequence = undefined;
     this.invalidate();
     this.refresh();
@@ -107,7 +108,8 @@ export class Viewer {
     if (!pipeline) {
       if (isOver) this.fail(terminal.lostError());
     } else if (state === 'current') {
-      if (isOver) this.close('exit', record.exit ?? UNKNOWN_EXIT);
+      if (isOver && this.surface.origin) this.repaint(undefined);
+      else if (isOver) this.close('exit', record.exit ?? UNKNOWN_EXIT);
     } else if (this.credit.hasRoomForSnapshot && !(window && terminal.resizer.isHeadingFor(window)))
       void this.paint(pipeline);
   }
@@ -172,7 +174,7 @@ export class Viewer {
     } else if (resumeSequence === pipeline.position && surface.fits(screen)) {
       this.send('unchanged', { ...this.progress(screen), ...place });
     } else {
-      const snapshots = yield* surface.snapshots(screen);
+      const snapshots = yield* surface.snapshots(screen, !terminal.isRunning && !terminal.isRestarting);
       if (pipeline !== terminal.pipeline) return;
       for (const bytes of snapshots) this.send('snapshot', { ...this.progress(screen), ...place }, bytes);
     }

@@ -11,8 +11,10 @@ import { type Buffer, type Core, coreOf, EMPTY, type Line } from './internals.ts
 import { printDirectly, scrollDirectly } from './shortcuts.ts';
 
 export class Emulator {
-  /** The absolute number of the primary screen's top row. A resize leaves it alone. */
+  /** The absolute number of the primary screen's top row. In a resize, the text that was there keeps its number. */
   top = 0;
+  /** How far resizes alone have moved `top`. */
+  shifted = 0;
   private readonly terminal: xterm.Terminal;
   private readonly core: Core;
 
@@ -167,10 +169,16 @@ export class Emulator {
     const savedAboveCursor = normal.ybase + normal.y - normal.savedY;
 
     // xterm.js loses track of the screen's top if a reflow overflows the history, so it is given room, and trimmed after.
+    const [oldCols, oldTop] = [this.cols, normal.ybase];
+    const startsAbove = this.lineStarts().filter((start) => start <= oldTop);
     const { rawOptions } = this.core.optionsService;
     rawOptions.scrollback = normal.lines.length * Math.ceil(this.cols / (cols - 1));
     this.terminal.resize(cols, rows);
     rawOptions.scrollback = this.scrollback;
+    const rowsIntoLine = Math.floor(((oldTop - (startsAbove.at(-1) ?? 0)) * oldCols) / cols);
+    const shift = normal.ybase - ((this.lineStarts()[startsAbove.length - 1] ?? normal.ybase) + rowsIntoLine);
+    this.top += shift;
+    this.shifted += shift;
 
     // A full-screen program returns to the saved cursor, so that must follow the text as the cursor did.
     if (active === alt) normal.savedY = normal.ybase + normal.y - savedAboveCursor;
@@ -185,6 +193,14 @@ export class Emulator {
 
   dispose(): void {
     this.terminal.dispose();
+  }
+
+  /** The index of each row of the primary buffer that starts a line. */
+  private lineStarts(): number[] {
+    const { lines } = this.core.buffers.normal;
+    return Array.from({ length: lines.length }, (_, index) => index).filter(
+      (index) => index === 0 || !isWrapped(lines.get(index)),
+    );
   }
 
   private buffer(screen: ScreenName): Buffer {

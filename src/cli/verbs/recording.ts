@@ -1,0 +1,127 @@
+// `berth record`.
+
+import { createReadStream, createWriteStream, existsSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { concat, toBytes } from '../../protocol/bytes.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import type { Screen } from '../../screen/screen.ts';
+import { readCast } from '../asciicast.ts';
+import type { Invocation } from '../invocation.ts';
+import { table } from '../table.ts';
+import { printable } from '../text.ts';
+import { localTime } from '../times.ts';
+
+interface RecordOptions {
+  output?: string;
+  speed?: number;
+  from?: number;
+  idleLimit?: number;
+}
+
+const COLUMNS = [
+  { title: 'ID' },
+  { title: 'TERMINAL', least: 12 },
+  { title: 'STARTED' },
+  { title: 'SIZE' },
+  { title: 'STATE', least: 9 },
+];
+
+/** A terminal stands for its newest recording. */
+async function castOf({ client }: Invocation, reference: string): Promise<Readable> {
+  const found = (await client.recordings()).find(({ id, terminal, name }) => [id, terminal, name].includes(reference));
+  if (!found)
+    throw new BerthError('recording_not_found', `There is no recording or file "${reference}". See: berth record list`);
+  return Readable.from(client.cast(found.id));
+}
+
+/** The file is anyone's, so it goes through a screen: no query in it is asked, and no mode stays on. */
+async function play(
+  invocation: Invocation,
+  reference: string,
+  { speed = 1, from = 0, idleLimit = 2000 }: RecordOptions,
+): Promise<void> {
+  const [{ Screen }, { undo }] = await Promise.all([import('../../screen/screen.ts'), import('../../screen/outer.ts')]);
+  const input = existsSync(reference) ? createReadStream(reference) : await castOf(invocation, reference);
+  const stopped = new AbortController();
+  const write = (data: string | Uint8Array): Promise<unknown> =>
+    new Promise((resolve) => process.stdout.write(data, resolve));
+  let isCutOff = false;
+  const cutOff = (): void => {
+    isCutOff = true;
+  };
+  const { OuterTerminal } = await import('../attach/outer.ts');
+  const outer = invocation.isInteractive ? new OuterTerminal() : undefined;
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stopped.abort());
+  outer?.take();
+  if (outer) process.stdin.on('data', (keys) => /[q\x03]|\[99;5u/.test(`${keys}`) && stopped.abort());
+
+  const parts: Uint8Array[] = [];
+  let screen: Screen | undefined;
+  let shownMs = from;
+  try {
+    for await (const event of readCast(
+      createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY }),
+      reference,
+      cutOff,
+    )) {
+      const pauseMs = Math.min(event.seconds * 1000 - shownMs, idleLimit) / speed;
+      if (pauseMs >= 1) {
+        if (process.stdout.isTTY) await sleep(pauseMs, undefined, { signal: stopped.signal }).catch(() => {});
+        shownMs = event.seconds * 1000;
+      }
+      if (stopped.signal.aborted) break;
+      if ('grid' in event && !screen) {
+        screen = new Screen(event.grid, { scrollback: 0 });
+        const output = (bytes: Uint8Array, kind: string): unknown => kind === 'drawing' && parts.push(bytes);
+        screen.listener = { output, reply() {}, theme: () => ({}), allowsClipboard: () => false };
+      }
+      Array.from(('grid' in event ? screen?.resize(event.grid) : screen?.feed(toBytes(event.output))) ?? []);
+      await write(concat(parts.splice(0)));
+    }
+  } finally {
+    if (screen && process.stdout.isTTY) await write(`${undo(screen)}\r\n`);
+    await outer?.giveBack();
+    if (outer) process.stdin.pause();
+  }
+  if (isCutOff) process.stderr.write(`berth: ${printable(reference)} is cut off in its last line.\n`);
+}
+
+export async function record(
+  invocation: Invocation,
+  action: string,
+  target: string | undefined,
+  options: RecordOptions,
+): Promise<void> {
+  const { client } = invocation;
+  if (action === 'list') {
+    const recordings = (await client.recordings()).filter(
+      ({ terminal, name }) => !target || [terminal, name].includes(target),
+    );
+    const rows = recordings.map(({ id, name, startedAt, bytes, state, reason }) => [
+      id,
+      name,
+      localTime(startedAt),
+      `${Math.ceil(bytes / 1024)} KiB`,
+      reason ? `truncated: ${reason}` : state,
+    ]);
+    return invocation.report(
+      recordings,
+      rows.length > 0 ? table(COLUMNS, rows).join('\n') : 'No recordings. Start one with: berth record start TERMINAL',
+    );
+  }
+  if (!target)
+    throw new BerthError(
+      'invalid_request',
+      `record ${action} needs a terminal or a recording. See: berth record --help`,
+    );
+  if (action === 'play') return play(invocation, target, options);
+  if (action === 'export') {
+    const cast = await castOf(invocation, target);
+    return pipeline(cast, options.output ? createWriteStream(options.output, { mode: 0o600 }) : process.stdout);
+  }
+  const recording = await client.record(target, action === 'start');
+  invocation.report(recording, recording.id);
+}

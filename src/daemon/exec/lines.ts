@@ -1,0 +1,33 @@
+// What is typed at a prompt to run a shell line. Whatever the line holds, this is one complete line of printable ASCII:
+// no history expansion, completion or continuation prompt can get at it.
+
+import { MARK } from '../../screen/context.ts';
+
+const WORDS = String.raw`[\w@%+=:,./~*?$-]+(?: +[\w@%+=:,./~*?$-]+)*`;
+const SIMPLE = new RegExp(`^${WORDS}(?: (?:&&|\\|\\|?) ${WORDS})*$`);
+const OPENS_BLOCK =
+  /(^|[&|] )(time +)?(if|for|while|until|case|select|function|coproc|begin|switch|repeat|foreach|not|and|or)\b/;
+const MAX_SIMPLE_LENGTH = 1000;
+
+function escapeBytes(line: string, unsafe: RegExp, write: (byte: number) => string): string {
+  return Buffer.from(line)
+    .toString('latin1')
+    .replace(unsafe, (character) => write(character.charCodeAt(0)));
+}
+
+const octal = (byte: number): string => `\\${byte.toString(8).padStart(3, '0')}`;
+
+/** A simple line goes as it is, which is what a person who is watching would rather see. */
+export function lineForHookedShell(line: string, shell: string): string {
+  if (line.length <= MAX_SIMPLE_LENGTH && SIMPLE.test(line) && !OPENS_BLOCK.test(line)) return line;
+  if (shell === 'fish')
+    return ` eval '${escapeBytes(line, /[^ -~]|['\\]/g, (byte) => `'\\X${byte.toString(16).padStart(2, '0')}'`)}'`;
+  return ` eval $'${escapeBytes(line, /[^ -~]|['\\!]/g, (byte) => (byte === 10 ? '\\n' : octal(byte)))}'`;
+}
+
+/** For any POSIX shell: the line prints its own marks. `command` keeps a syntax error from ending it early. */
+export function lineWithMarks(line: string, nonce: string): string {
+  const quoted = escapeBytes(line, /[^ -~]|['\\!%-]/g, octal);
+  const mark = (fields: string): string => `printf '\\033]${MARK};${nonce};${fields}\\a'`;
+  return ` ${mark('start;;')}; command eval "$(printf '${quoted}')"; ${mark('end;%d;')} $?`;
+}

@@ -1,0 +1,47 @@
+// `quote`: a piece of a terminal as Markdown, to paste to an agent.
+
+import type { QuoteRequest } from '../../protocol/activity.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import { read } from '../terminals/reading.ts';
+import type { Terminal } from '../terminals/terminal.ts';
+import { commandOutput, DEFAULT_OUTPUT_BYTES } from './output.ts';
+
+/** Longer than any run of backticks in the text, so that nothing in it can end the quote. */
+function fenceFor(text: string, least: number): string {
+  return '`'.repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), least));
+}
+
+function inline(text: string): string {
+  const fence = fenceFor(text, 1);
+  return fence.length > 1 ? `${fence} ${text} ${fence}` : fence + text.replaceAll('\n', ' ') + fence;
+}
+
+function block(language: string, text: string): string {
+  const fence = fenceFor(text, 3);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+export async function quote(terminal: Terminal, { lines }: QuoteRequest): Promise<{ markdown: string }> {
+  const { name } = terminal.record;
+  if (lines) {
+    const { text } = await read(terminal, { scrollback: true, lines });
+    return { markdown: `From the terminal ${inline(name)}:\n\n${block('text', text)}` };
+  }
+  const pipeline = terminal.readable();
+  await pipeline.replayed();
+  const command = pipeline.witness.state.commands.recent.at(-1);
+  if (!command)
+    throw new BerthError('no_command', `No command has been seen in ${name}. Quote lines instead, with --lines.`);
+  const { text } = await commandOutput(terminal, command, DEFAULT_OUTPUT_BYTES);
+  const { outcome, exitCode, signal, cwd, command: line } = command.entry;
+  const endings = {
+    running: 'still running',
+    exited: `exit code ${exitCode}`,
+    signaled: `ended by ${signal}`,
+    unknown: 'outcome unknown',
+  };
+  const session = `$ ${line}\n${text}`.trimEnd();
+  return {
+    markdown: `In the terminal ${inline(name)}, in ${inline(cwd)} (${endings[outcome]}):\n\n${block('console', session)}`,
+  };
+}

@@ -1,0 +1,183 @@
+// Follows one launch's commands through its log: from the shell's marks where those can be trusted, and otherwise
+// from what is typed at something that looks like a prompt. Its state is plain data, and goes into each checkpoint.
+
+import type { Actor, JournalRow } from '../../protocol/activity.ts';
+import type { Exit } from '../../protocol/schemas.ts';
+import type { Screen } from '../../screen/screen.ts';
+import type { Moment, Note } from '../terminals/witness.ts';
+import { maskCredentials } from './masking.ts';
+import type { Entry } from './store.ts';
+import { type Anchor, anchorAtCursor, hasLeftLine, isAtShellPrompt, readTypedLine } from './typed-line.ts';
+
+const KEPT_COMMANDS = 4;
+const MAX_COMMAND_LENGTH = 128 * 1024;
+
+export interface Command {
+  entry: Entry;
+  /** Log positions around its output. */
+  start: number;
+  end?: number;
+  /** The id of the exec that asked for it. */
+  exec?: string;
+}
+
+export interface CommandState {
+  /** `between` lasts from a command's end, or the launch, until the prompt is drawn. */
+  phase: 'unhooked' | 'between' | 'prompt' | 'running';
+  cwd: string;
+  /** Where the line at a trusted prompt starts, and each of its continuation lines. */
+  anchors: Anchor[];
+  /** The number that bash's history gives this line if it keeps it; `late` if no mark will tell its start. */
+  historyNumber: string;
+  /** Something has been typed since the last Enter. */
+  hasTyped: boolean;
+  /** A line without marks, being typed. */
+  guess?: { anchor: Anchor; cwd?: string; isEntered: boolean };
+  exec?: NonNullable<Note['exec']>;
+  /** Oldest first. */
+  recent: Command[];
+}
+
+export interface CommandListener {
+  /** What a new row takes from its terminal. */
+  context(
+    moment: Pick<Moment, 'position' | 'time'>,
+  ): Pick<Entry, 'key' | 'terminal' | 'name' | 'workspace' | 'profile' | 'recording'> & { actor: Actor };
+  started(command: Command): void;
+  ended(command: Command): void;
+}
+
+type Outcome = Pick<JournalRow, 'outcome' | 'exitCode' | 'signal'>;
+
+const UNKNOWN: Outcome = { outcome: 'unknown', exitCode: null, signal: null };
+
+function outcomeOf(status: string): Outcome {
+  return /^\d{1,3}$/.test(status) ? { outcome: 'exited', exitCode: Number(status), signal: null } : UNKNOWN;
+}
+
+export class Commands {
+  constructor(
+    readonly state: CommandState,
+    private readonly listener: CommandListener,
+  ) {}
+
+  get open(): Command | undefined {
+    return this.state.recent.findLast(({ end }) => end === undefined);
+  }
+
+  /** Whether a person has half a line typed at a trusted prompt. */
+  hasDraft({ emulator }: Screen): boolean {
+    const { anchors, hasTyped } = this.state;
+    const [anchor] = anchors;
+    if (anchors.length > 1) return true;
+    if (!anchor || !hasTyped) return false;
+    const { line, x } = anchorAtCursor(emulator);
+    return line !== anchor.line || x !== anchor.x || /^\S/.test(readTypedLine(emulator, anchor));
+  }
+
+  note({ typing, exec }: Note, { screen: { emulator } }: Moment): void {
+    const { state } = this;
+    if (exec) state.exec = exec;
+    if (!typing) return;
+    state.hasTyped = typing.endsInText;
+    const [anchor] = state.anchors;
+    if (state.phase === 'prompt') {
+      if (state.historyNumber === 'late' && typing.enters && anchor) state.guess = { anchor, isEntered: true };
+      return;
+    }
+    if (!state.guess && typing.toShell && state.phase !== 'between' && isAtShellPrompt(emulator)) {
+      state.guess = { anchor: anchorAtCursor(emulator), cwd: typing.cwd, isEntered: false };
+    }
+    if (state.guess && typing.enters) state.guess.isEntered = true;
+    else if (typing.cancels && !state.guess?.isEntered) state.guess = undefined;
+  }
+
+  /** After each step of output, since the next may clear the line away. */
+  stepped(moment: () => Moment, { emulator }: Screen): void {
+    const { guess, phase } = this.state;
+    if (!guess?.isEntered || !hasLeftLine(emulator, guess.anchor)) return;
+    const line = readTypedLine(emulator, guess.anchor);
+    this.state.guess = undefined;
+    if (/^[\s*•]*$/.test(line)) return;
+    if (phase === 'prompt') this.begin(line, 'marker', moment());
+    else {
+      const command = this.create(line, 'estimated', moment());
+      command.entry = { ...command.entry, ...UNKNOWN, cwd: guess.cwd ?? command.entry.cwd };
+      this.listener.started({ ...command, end: command.start });
+    }
+  }
+
+  /** The end of a prompt. It is only a place, so it needs no nonce, and counts only between trusted marks. */
+  promptDrawn(isContinuation: boolean, historyNumber: string, { screen }: Moment): void {
+    const { state } = this;
+    if (state.phase !== 'between' && state.phase !== 'prompt') return;
+    state.anchors = [...(isContinuation ? state.anchors.slice(0, 1000) : []), anchorAtCursor(screen.emulator)];
+    if (!isContinuation) Object.assign(state, { phase: 'prompt', historyNumber });
+  }
+
+  /** From bash: its newest history entry, and how the command before it ended, which matters if several were pasted. */
+  startedFromHistory(lastStatus: string, entry: string, moment: Moment): void {
+    const { anchors, historyNumber } = this.state;
+    const { emulator } = moment.screen;
+    const [, number, kept] = /^ *(\d+)[ *] (.*)$/s.exec(entry) ?? [];
+    const isKept = kept !== undefined && Number(number) >= Number(historyNumber);
+    const shown = anchors.map((anchor, i) =>
+      readTypedLine(emulator, anchor, anchors[i + 1]?.line ?? anchorAtCursor(emulator).line),
+    );
+    this.finish(outcomeOf(lastStatus), moment);
+    this.begin(isKept ? kept : shown.join('\n'), 'marker', moment);
+    this.state.historyNumber = `${Number(number) + 1}`;
+  }
+
+  begin(line: string, detectedBy: 'marker' | 'exec', moment: Pick<Moment, 'position' | 'time'>): void {
+    const { state } = this;
+    this.finish(UNKNOWN, moment);
+    const { exec } = state;
+    const command = exec
+      ? { ...this.create(exec.line, 'exec', moment), exec: exec.id }
+      : this.create(line, detectedBy, moment);
+    Object.assign(state, {
+      anchors: [],
+      guess: undefined,
+      exec: undefined,
+      recent: [...state.recent.slice(1 - KEPT_COMMANDS), command],
+    });
+    if (state.phase !== 'unhooked') state.phase = 'running';
+    this.listener.started(command);
+  }
+
+  /** The shell is back, with the status of its last command if it has one to give. */
+  returned(status: string, cwd: string, moment: Moment): void {
+    const { state } = this;
+    // An exec's line that the shell would not even start.
+    if (state.exec && state.phase === 'prompt') this.begin('', 'exec', moment);
+    this.finish(outcomeOf(status), moment);
+    Object.assign(state, { cwd: cwd || state.cwd, anchors: [], guess: undefined });
+    if (state.phase !== 'unhooked') state.phase = 'between';
+  }
+
+  /** A shell that a signal ended says nothing of how its command did. */
+  exited({ cause, code, signal }: Exit, isCommandItself: boolean, moment: Moment): void {
+    const isObserved = cause === 'exited' || (isCommandItself && cause === 'signaled');
+    this.finish(isObserved ? { outcome: cause, exitCode: code, signal } : UNKNOWN, moment);
+  }
+
+  private create(line: string, detectedBy: Entry['detectedBy'], moment: Pick<Moment, 'position' | 'time'>): Command {
+    const isPrivate = detectedBy !== 'exec' && line.startsWith(' ');
+    const entry: Entry = {
+      ...this.listener.context(moment),
+      command: isPrivate ? '' : maskCredentials(line.slice(0, MAX_COMMAND_LENGTH).trimEnd()),
+      ...{ cwd: this.state.cwd, approval: null, detectedBy, startedAt: new Date(moment.time).toISOString() },
+      ...{ endedAt: null, outcome: 'running', exitCode: null, signal: null },
+    };
+    return { entry, start: moment.position };
+  }
+
+  private finish(outcome: Outcome, { position, time }: Pick<Moment, 'position' | 'time'>): void {
+    const command = this.open;
+    if (!command) return;
+    command.entry = { ...command.entry, ...outcome, endedAt: new Date(time).toISOString() };
+    command.end = position;
+    this.listener.ended(command);
+  }
+}

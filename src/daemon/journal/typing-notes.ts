@@ -1,0 +1,23 @@
+// What goes into the log about a person's typing: that a line was begun, entered or cancelled. Never the keys.
+
+import { foregroundOf, workingDirectoryOf } from '../../platform/processes.ts';
+import type { Note } from '../terminals/witness.ts';
+
+/** Programs whose prompt may be a shell's: shells, and what leads to one elsewhere. */
+const SHELL_OR_GATEWAY =
+  /^-?((a|ba|c|da|k|mk|tc|z)?sh|fish|nu|busybox|ssh|mosh-client|telnet|su|sudo|doas|script|docker|podman|kubectl|lxc|incus|adb)$/;
+/** Keys under kitty's protocol, as the control characters they stand for. */
+const KITTY_KEYS: Record<string, string> = { '\x1b[13u': '\r', '\x1b[99;5u': '\x03' };
+
+/** Undefined if it tells nothing new. In `input` a character stands for one byte. */
+export function typingNote(input: string, hasTyped: boolean, pid: number): Note | undefined {
+  const keys = input
+    .replace(/\x1b\[200~.*?(\x1b\[201~|$)/gs, '.')
+    .replace(/\x1b\[[0-?]*[@-~]/g, (sequence) => KITTY_KEYS[sequence] ?? (/[IO]$/.test(sequence) ? '' : '.'));
+  const [enters, cancels] = [/[\r\n]/.test(keys), keys.includes('\x03')];
+  if (keys === '' || (hasTyped && !enters && !cancels)) return undefined;
+  const foreground = foregroundOf(pid);
+  const toShell = !foreground || SHELL_OR_GATEWAY.test(foreground.name);
+  const cwd = foreground && toShell ? workingDirectoryOf(foreground.pid) : undefined;
+  return { typing: { enters, cancels, endsInText: !/[\r\n\x03]$/.test(keys), toShell, cwd } };
+}

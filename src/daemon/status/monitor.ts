@@ -1,0 +1,92 @@
+// Keeps a terminal's status up to date, and publishes its changes. It looks at the screen only after output,
+// so a parked terminal stays parked.
+
+import { foregroundOf } from '../../platform/processes.ts';
+import type { TtyFacts } from '../../protocol/keeper.ts';
+import type { Screen } from '../../screen/screen.ts';
+import { readLines, trimBlanks } from '../../screen/text.ts';
+import { textBeforeCursor } from '../journal/typed-line.ts';
+import { probe } from '../terminals/ending.ts';
+import { briefly } from '../terminals/pattern.ts';
+import type { Terminal } from '../terminals/terminal.ts';
+import type { Witness } from '../terminals/witness.ts';
+import { applyRules } from './rules.ts';
+import { tidyMessage } from './signals.ts';
+import { BOX_MISSING_MS, type Status, statusOf } from './verdict.ts';
+
+/** Long enough for a frame to be whole, and for typing not to be looked at key by key. */
+const SETTLE_MS = 200;
+/** A program may turn echo off a moment after it has printed its prompt. */
+const SECOND_LOOK_MS = 1000;
+
+export class StatusMonitor {
+  private soon: NodeJS.Timeout | undefined;
+  private later: NodeJS.Timeout | undefined;
+
+  constructor(private readonly terminal: Terminal) {}
+
+  /** There was output or input. */
+  stir(): void {
+    this.soon ??= setTimeout(() => {
+      this.soon = undefined;
+      void this.review(true);
+    }, SETTLE_MS);
+  }
+
+  /** Brings what is known of the screen up to date, if there has been output since. */
+  async look(): Promise<void> {
+    const { pipeline } = this.terminal;
+    if (!pipeline || pipeline.witness.state.sightedAt === pipeline.position) return;
+    await pipeline.withScreen((screen) => this.sight(screen, pipeline.witness, pipeline.position)).catch(() => {});
+  }
+
+  status(tty: TtyFacts | undefined): Status {
+    const { record, pipeline, typedAt } = this.terminal;
+    const { commands, signals, sighting, typedAt: notedAt = 0 } = pipeline?.witness.state ?? {};
+    const times = { typedAt: Math.max(typedAt, notedAt), outputAt: pipeline?.summary.activeAt ?? 0, now: Date.now() };
+    return statusOf({ record, commands, signals, sighting, tty, ...times });
+  }
+
+  /** Gives the status, and publishes it if it is news. */
+  publish(tty: TtyFacts | undefined): Status {
+    const { record, pipeline, services } = this.terminal;
+    const status = this.status(tty);
+    const { state, source, message } = status;
+    const question = state === 'blocked' ? message : null;
+    const said = pipeline?.witness.state;
+    if (!said || pipeline.isReplaying || (record.status === state && (said.question ?? question) === question))
+      return status;
+    said.question = question;
+    const data = { name: record.name, state, source, before: record.status ?? null };
+    this.terminal.update({ status: state });
+    // The message is a program's output, so it is sent on but not stored.
+    services.events.publish('status.changed', record.id, data, null, { message });
+    return status;
+  }
+
+  private async review(isFirstLook: boolean): Promise<void> {
+    await this.look();
+    this.publish(await probe(this.terminal));
+    clearTimeout(this.later);
+    const missingSince = this.terminal.pipeline?.witness.state.sighting?.boxMissingSince ?? 0;
+    const wait = isFirstLook ? SECOND_LOOK_MS : missingSince + BOX_MISSING_MS - Date.now();
+    if (wait > 0 && this.terminal.isRunning) this.later = setTimeout(() => this.review(false), wait + 1);
+  }
+
+  private *sight({ emulator, settings }: Screen, { state }: Witness, position: number): Generator<void, void> {
+    const { record, services } = this.terminal;
+    const rows = (yield* readLines(emulator, emulator.active, 0, emulator.rows, {})).map(trimBlanks);
+    const screen = rows.join('\n').trimEnd();
+    const isShellItself = state.commands.phase === 'prompt' || state.commands.phase === 'between';
+    const view = { program: foregroundOf(record.pid)?.name, title: settings.title.text, screen, known: state.harness };
+    const finding = isShellItself ? undefined : briefly(() => applyRules(services.rules(), view));
+    state.harness = finding?.harness;
+    state.sightedAt = position;
+    state.sighting = {
+      lastLine: tidyMessage(rows.findLast((row) => /[\p{L}\p{N}]/u.test(row)) ?? '') ?? '',
+      prompt: textBeforeCursor(emulator),
+      rule: finding?.claim,
+      boxMissingSince: finding?.hasInputBox === false ? (state.sighting?.boxMissingSince ?? Date.now()) : undefined,
+    };
+  }
+}

@@ -1,0 +1,76 @@
+// Title and screen rules: the built-in ones, after any from the user's status-rules.toml.
+
+import { readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { parseToml } from '../config/parse.ts';
+import { type Claim, tidyMessage } from './signals.ts';
+
+const regexp = z.string().transform((source, context) => {
+  try {
+    return new RegExp(source, 'm');
+  } catch {
+    context.addIssue('must be a regular expression');
+    return z.NEVER;
+  }
+});
+
+const ruleSchema = z.strictObject({
+  state: z.enum(['idle', 'working', 'blocked', 'done', 'error']),
+  title: regexp.optional(),
+  screen: regexp.optional(),
+  input_box: z.boolean().optional(),
+  message: z.string().optional(),
+});
+
+const harnessSchema = z.strictObject({
+  name: z.string(),
+  programs: z.array(z.string()).default([]),
+  title: regexp.optional(),
+  screen: regexp.optional(),
+  input_box: regexp.optional(),
+  rules: z.array(ruleSchema).default([]),
+});
+
+export const rulesSchema = z.strictObject({ harness: z.array(harnessSchema).default([]) });
+
+export type Harness = z.output<typeof harnessSchema>;
+
+export interface View {
+  program: string | undefined;
+  title: string;
+  /** The rows, without blanks at their ends or blank rows at the end. */
+  screen: string;
+  /** The harness that was recognised before, and has not been seen to end. */
+  known: string | undefined;
+}
+
+export interface Finding {
+  harness: string;
+  claim: Claim | undefined;
+  /** Undefined if the harness does not say what its input box looks like. */
+  hasInputBox: boolean | undefined;
+}
+
+export function readBuiltInRules(): Harness[] {
+  const file = new URL('./status-rules.toml', import.meta.url);
+  return parseToml(rulesSchema, readFileSync(file), file.pathname).harness;
+}
+
+/** Entries of one name add up, so a user can put a rule before the built-in ones. */
+export function applyRules(harnesses: Harness[], { program, title, screen, known }: View): Finding | undefined {
+  const isOn = (one: Harness): unknown =>
+    one.programs.includes(program ?? '') || one.title?.test(title) || one.screen?.test(screen);
+  const name = known ?? harnesses.find(isOn)?.name;
+  const entries = harnesses.filter((one) => one.name === name);
+  if (name === undefined || entries.length === 0) return undefined;
+  const boxes = entries.flatMap((one) => one.input_box ?? []);
+  const hasInputBox = boxes.length > 0 ? boxes.some((box) => box.test(screen)) : undefined;
+  for (const rule of entries.flatMap((one) => one.rules)) {
+    if (rule.input_box !== undefined && rule.input_box !== hasInputBox) continue;
+    const matches = [rule.title?.exec(title), rule.screen?.exec(screen)];
+    if (matches.includes(null)) continue;
+    const message = matches.map((match) => match?.groups?.message).find(Boolean) ?? rule.message ?? '';
+    return { harness: name, hasInputBox, claim: { state: rule.state, message: tidyMessage(message) } };
+  }
+  return { harness: name, hasInputBox, claim: undefined };
+}

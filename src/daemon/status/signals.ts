@@ -1,0 +1,83 @@
+// What programs say of themselves: status reports (OSC 7501), progress (OSC 9;4) and notifications.
+
+import type { Signal } from '../../screen/context.ts';
+
+export type ReportedState = 'idle' | 'working' | 'blocked' | 'done' | 'error';
+
+export interface Claim {
+  state: ReportedState;
+  message: string | null;
+}
+
+export interface Signals {
+  /** By the report's id. Ids nest with `/`. */
+  reports: [id: string, claim: Claim][];
+  progress?: Claim;
+  notification?: { message: string | null; time: number };
+}
+
+const MAX_REPORT_BYTES = 4096;
+const MAX_REPORTS = 64;
+const MAX_MESSAGE_LENGTH = 500;
+const PROGRESS_STATES: Record<string, ReportedState> = { 1: 'working', 2: 'error', 3: 'working', 4: 'blocked' };
+
+export function tidyMessage(text: string): string | null {
+  return (
+    [
+      ...text
+        .slice(0, 2 * MAX_MESSAGE_LENGTH)
+        .replace(/[\s\p{Cc}]+/gu, ' ')
+        .trim(),
+    ]
+      .slice(0, MAX_MESSAGE_LENGTH)
+      .join('') || null
+  );
+}
+
+const fromBase64 = (text = ''): string => Buffer.from(text, 'base64').toString();
+
+function fieldsOf(text: string): Map<string, string> {
+  return new Map(
+    Array.from(text.matchAll(/(?:^|:) *(\w+) *=([^:]*)/g), ([, key = '', value = '']) => [key, value.trim()]),
+  );
+}
+
+function takeReport(signals: Signals, text: string): void {
+  const fields = fieldsOf(Buffer.byteLength(text) <= MAX_REPORT_BYTES ? text : '');
+  const [state = '', id = ''] = [fields.get('state'), fields.get('id')];
+  if (state === 'clear') {
+    signals.reports = signals.reports.filter(([other]) => id !== '' && !`${other}/`.startsWith(`${id}/`));
+  } else if (/^(idle|working|blocked|done|error)$/.test(state)) {
+    const claim = {
+      state: state as ReportedState,
+      message: tidyMessage(fromBase64(fields.get('msg') ?? fields.get('title'))),
+    };
+    signals.reports = [...signals.reports.filter(([other]) => other !== id).slice(1 - MAX_REPORTS), [id, claim]];
+  }
+}
+
+function notificationText({ id, text }: Signal): string {
+  if (id === 777) return text.split(';').slice(1).filter(Boolean).join(': ');
+  if (id !== 99) return text;
+  const [, metadata = '', payload = ''] = /^([^;]*);?(.*)$/s.exec(text) ?? [];
+  return fieldsOf(metadata).get('e') === '1' ? fromBase64(payload) : payload;
+}
+
+export function takeSignal(signals: Signals, signal: Signal, time: number): void {
+  const [isProgress, kind = '', percent] = (signal.id === 9 && /^4(?:;(\d)?(?:;(\d{1,3}))?|$)/.exec(signal.text)) || [];
+  if (signal.id === 7501) takeReport(signals, signal.text);
+  else if (isProgress) {
+    const state = PROGRESS_STATES[kind];
+    signals.progress = state && { state, message: percent && kind !== '3' ? `${percent}%` : null };
+  } else {
+    // A bell often follows a notification, and says less.
+    const earlier = time - (signals.notification?.time ?? 0) < 1000 ? signals.notification?.message : undefined;
+    signals.notification = { message: tidyMessage(notificationText(signal)) ?? earlier ?? null, time };
+  }
+}
+
+/** What a program said of its work ends with it. How that work came out stays until the next command. */
+export function endSignals(signals: Signals): void {
+  signals.reports = signals.reports.filter(([, { state }]) => state === 'done' || state === 'error');
+  signals.progress = signals.notification = undefined;
+}

@@ -1,0 +1,89 @@
+// Has a keeper start a terminal's program, for the first time or again.
+
+import { randomBytes, randomInt } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
+import { MARKER_VARIABLE } from '../../platform/marks.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import type { Grid } from '../../protocol/grid.ts';
+import type { Launch } from '../../protocol/keeper.ts';
+import { bytes } from '../config/file.ts';
+import { refuse } from '../limits.ts';
+import { offerNonce, withdrawNonce, withHooks } from '../shell/integration.ts';
+import { pointAgentLink, removeAgentLink } from './agent-link.ts';
+import { abandonLaunch } from './ending.ts';
+import { identityEnvironment } from './environment.ts';
+import type { HeldLabel, Identity, Label } from './records.ts';
+import type { Registry } from './registry.ts';
+import { launchKey, type Terminal } from './terminal.ts';
+
+const PIPED = fileURLToPath(new URL('./piped.js', import.meta.url));
+export const DEFAULT_UMASK = 0o022;
+
+interface Plan {
+  label: Label;
+  /** What is run. The label's is what is shown and stored. */
+  command: string[];
+  env: Record<string, string>;
+  grid: Grid;
+  umask: number;
+  agentSocket: string | undefined;
+}
+
+export function assertRoom(registry: Registry, { workspace }: Identity): void {
+  const { services } = registry;
+  const { terminals, terminals_per_workspace: perWorkspace } = services.config.settings.limits;
+  const running = registry.running();
+  if (running.length >= terminals) refuse(services, 'terminals', `This host already runs ${terminals} terminals`);
+  if (running.filter(({ record }) => record.workspace === workspace).length >= perWorkspace) {
+    refuse(services, 'terminals_per_workspace', `${workspace} already has ${perWorkspace} running terminals`);
+  }
+}
+
+export function assertConfigured({ services: { config } }: Registry): void {
+  if (config.problem)
+    throw new BerthError(
+      'invalid_config',
+      `${config.problem}\nMend the file to start terminals. Running ones are not affected.`,
+    );
+}
+
+export async function launch(registry: Registry, plan: Plan, cancelled?: AbortSignal): Promise<Terminal> {
+  const { paths, config } = registry.services;
+  const { label, grid, umask } = plan;
+  const original = { command: plan.command, env: plan.env };
+  const nonce = randomBytes(16).toString('hex');
+  const piped =
+    label.exec?.tty === false ? { ...original, command: [process.execPath, PIPED, ...plan.command] } : undefined;
+  const wrapped = piped ?? withHooks(original);
+  const marking = wrapped && offerNonce(paths, label.id, nonce, wrapped);
+  if (piped && !marking)
+    throw new BerthError('storage_failed', `Cannot write to ${paths.run}. Free some space, or run it on a tty.`);
+  const {
+    command: [file = '', ...args],
+    env: given,
+  } = marking ?? original;
+  const heldLabel: HeldLabel = { ...label, nonce, original, isHooked: Boolean(marking && !piped) };
+  // Too large to matter as the resource limit that it also serves as.
+  const marker = randomInt(2 ** 40, 2 ** 48);
+  const env = { ...given, ...identityEnvironment(label, paths), [MARKER_VARIABLE]: `${marker}` };
+  const description: Launch = { file, args, cwd: label.cwd, env, ...grid, umask, marker };
+  const { held_output, pending_input } = config.settings.limits;
+  const limits = { outputBytes: bytes(held_output), inputBytes: bytes(pending_input) };
+  const key = launchKey(label);
+
+  const link = await registry.keepers.current();
+  cancelled?.throwIfAborted();
+  pointAgentLink(paths, label.id, plan.agentSocket);
+  try {
+    const held = await link.call('spawn', { key, launch: description, label: heldLabel, limits });
+    if (!cancelled?.aborted) return registry.adopt(link, held);
+    await abandonLaunch(held);
+    throw cancelled.reason;
+  } catch (error) {
+    // A keeper that was only slow would still start it.
+    link.send('release', { key });
+    withdrawNonce(paths, label.id);
+    if (label.epoch === 1) removeAgentLink(paths, label.id);
+    throw error;
+  }
+}

@@ -1,0 +1,163 @@
+// Reads along in a launch's log for what happens there, as against what it draws: commands, what programs say of
+// their status, and recordings. All its state goes into each checkpoint, and all its effects are keyed by position.
+
+import { toText } from '../../protocol/bytes.ts';
+import type { Exit } from '../../protocol/schemas.ts';
+import { MARK, type Signal } from '../../screen/context.ts';
+import { clearLeftovers } from '../../screen/controls.ts';
+import type { Screen } from '../../screen/screen.ts';
+import { snapshot } from '../../screen/snapshot.ts';
+import { type Pipes, takePiped } from '../exec/pipes.ts';
+import { type CommandListener, type CommandState, Commands } from '../journal/commands.ts';
+import type { Entry } from '../journal/store.ts';
+import { Recorder, type RecorderState } from '../recordings/recorder.ts';
+import { endSignals, type Signals, takeSignal } from '../status/signals.ts';
+import type { Sighting } from '../status/verdict.ts';
+import { accountEnvironment } from './environment.ts';
+import type { HeldLabel } from './records.ts';
+import type { Terminal } from './terminal.ts';
+
+export interface Moment {
+  position: number;
+  time: number;
+  screen: Screen;
+}
+
+/** What this daemon has a keeper put in the log, for itself and for its successors. */
+export interface Note {
+  typing?: { enters: boolean; cancels: boolean; endsInText: boolean; toShell: boolean; cwd?: string };
+  /** `line` is the row's text, already masked. `nonce` is for a shell without hooks, whose marks the line itself prints. */
+  exec?: { id: string; line: string; nonce?: string };
+  recording?: { id: string; on: boolean };
+}
+
+export interface WitnessState {
+  commands: CommandState;
+  signals: Signals;
+  typedAt: number;
+  execNonce?: string;
+  pipes?: Pipes;
+  recorder?: RecorderState;
+  unwrittenRows: Entry[];
+  // The status monitor's.
+  sighting?: Sighting;
+  sightedAt?: number;
+  harness?: string;
+  question?: string | null;
+}
+
+function unescapeMark(text: string): string {
+  return text.replace(/%(25|0A|09)/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+}
+
+export class Witness {
+  readonly state: WitnessState;
+  readonly commands: Commands;
+  private recorder: Recorder | undefined;
+
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly key: string,
+    private readonly label: HeldLabel,
+    saved: WitnessState | undefined,
+  ) {
+    const { journal, library } = terminal.services;
+    const phase = label.isHooked ? 'between' : 'unhooked';
+    const commands: CommandState = {
+      phase,
+      cwd: label.cwd,
+      anchors: [],
+      historyNumber: '',
+      hasTyped: false,
+      recent: [],
+    };
+    this.state = structuredClone(saved) ?? { commands, signals: { reports: [] }, typedAt: 0, unwrittenRows: [] };
+    this.commands = new Commands(this.state.commands, {
+      context: ({ position, time }) => this.rowContext(position, time),
+      started: ({ entry }) => {
+        this.recorder?.add(Date.parse(entry.startedAt), 'm', entry.command);
+        journal.record(entry);
+      },
+      ended: ({ entry }) => journal.record(entry),
+    });
+    for (const entry of this.state.unwrittenRows) journal.record(entry);
+    const { recorder } = this.state;
+    if (recorder && library.find(recorder.id)?.state === 'recording') this.recorder = new Recorder(library, recorder);
+    if (label.exec && !saved) {
+      this.state.commands.exec = { id: label.requestId ?? '', line: label.exec.line };
+      this.commands.begin('', 'exec', { position: 0, time: Date.parse(label.launchedAt) });
+    }
+  }
+
+  /** The id of the recording that is on. */
+  get recording(): string | undefined {
+    return this.recorder?.isOver === false ? this.recorder.state.id : undefined;
+  }
+
+  rowContext(position: number | string, time: number): ReturnType<CommandListener['context']> {
+    const { id: terminal, name, workspace, profile } = this.terminal.record;
+    const { recording: id, recorder } = this;
+    const actor = { kind: 'person', name: accountEnvironment().USER ?? '' } as const;
+    const recording = id && recorder ? { id, at: recorder.secondsAt(time) } : null;
+    return { key: `${this.key}@${position}`, terminal, name, workspace, profile, actor, recording };
+  }
+
+  signal(signal: Signal, moment: Moment): void {
+    if (signal.id === MARK) this.mark(signal.text, moment);
+    else takeSignal(this.state.signals, signal, moment.time);
+  }
+
+  output(drawn: Uint8Array, time: number): void {
+    if (drawn.length > 0) this.recorder?.add(time, 'o', toText(drawn));
+  }
+
+  resized({ time, screen: { grid } }: Moment): void {
+    this.recorder?.add(time, 'r', `${grid.cols}x${grid.rows}`);
+  }
+
+  async note(note: Note, moment: Moment): Promise<void> {
+    const { library, pacer } = this.terminal.services;
+    const { typing, exec, recording } = note;
+    if (typing) this.state.typedAt = moment.time;
+    if (exec) this.state.execNonce = exec.nonce;
+    this.commands.note(note, moment);
+    if (!recording) return;
+    await this.recorder?.stop();
+    // In replay it may long have been finished.
+    if (!recording.on || library.find(recording.id)?.state !== 'recording') return;
+    this.recorder = new Recorder(library, { id: recording.id, startTime: moment.time, offset: 0 });
+    this.recorder.addHeader(moment.screen.grid);
+    this.output(await pacer.run(snapshot(moment.screen, 0)), moment.time);
+  }
+
+  async exited(exit: Exit, moment: Moment): Promise<void> {
+    this.commands.exited(exit, Boolean(this.label.exec), moment);
+    await this.recorder?.stop();
+  }
+
+  async save(): Promise<WitnessState> {
+    await this.recorder?.flush();
+    const unwrittenRows = this.terminal.services.journal.unwrittenRows(this.label.id);
+    return { ...this.state, unwrittenRows, recorder: this.recording ? this.recorder?.state : undefined };
+  }
+
+  /** `nonce;kind;detail;text`. Without the launch's nonce it could be any program's output. */
+  private mark(payload: string, moment: Moment): void {
+    const { commands, state } = this;
+    const [, nonce, kind, detail = '', escaped = ''] = /^([^;]*);(\w+);([^;]*);?(.*)$/s.exec(payload) ?? [];
+    if (kind === 'ready' || kind === 'more') return commands.promptDrawn(kind === 'more', detail, moment);
+    if (!nonce || (nonce !== this.label.nonce && nonce !== state.execNonce)) return;
+    const text = unescapeMark(escaped);
+    if (kind === 'stdout' || kind === 'stderr') state.pipes = takePiped(state.pipes, kind, detail);
+    else if (kind === 'end') {
+      if (commands.open) clearLeftovers(moment.screen);
+      commands.returned(detail, text, moment);
+      endSignals(state.signals);
+      state.execNonce = state.harness = undefined;
+    } else {
+      state.signals.reports = [];
+      if (kind === 'history') commands.startedFromHistory(detail, text, moment);
+      else commands.begin(text, 'marker', moment);
+    }
+  }
+}

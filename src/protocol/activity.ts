@@ -1,0 +1,103 @@
+// The API's schemas for what runs in terminals: the journal, exec and recordings.
+
+import { z } from 'zod';
+import { KiB, MiB } from './bytes.ts';
+import {
+  absolutePath,
+  callerSchema,
+  count,
+  lineRange,
+  milliseconds,
+  requestIdSchema,
+  time,
+  variables,
+  withoutNul,
+} from './schemas.ts';
+
+export const actorSchema = z.object({ kind: z.enum(['person', 'agent']), name: z.string() });
+
+export const journalRowSchema = z.object({
+  id: count.describe('Rises with `startedAt`'),
+  terminal: z.string(),
+  name: z.string().describe("The terminal's name at the time"),
+  workspace: z.string(),
+  profile: z.string(),
+  command: z.string().describe("With credentials masked. Empty for a person's line that starts with a space"),
+  cwd: z.string(),
+  actor: actorSchema,
+  approval: z.string().nullable(),
+  startedAt: time,
+  endedAt: time.nullable(),
+  outcome: z.enum(['running', 'exited', 'signaled', 'unknown']),
+  exitCode: z.int().nullable(),
+  signal: z.string().nullable(),
+  detectedBy: z.enum(['marker', 'exec', 'estimated']),
+  recording: z.object({ id: z.string(), at: z.number().describe('Seconds into it') }).nullable(),
+});
+
+export const journalQuerySchema = z.strictObject({
+  terminal: z.string().max(256).optional(),
+  workspaceOf: absolutePath.optional(),
+  actor: z.string().max(256).optional().describe('A kind or a name'),
+  failed: z.boolean().optional(),
+  text: withoutNul.min(1).max(1024).optional().describe('A part of the command, in any case'),
+  since: time.optional(),
+  until: time.optional(),
+  before: count.optional().describe("The last row's id of the page before"),
+  id: count.optional(),
+  limit: count.min(1).max(1000).optional().describe('Default 50'),
+});
+
+export const execSchema = callerSchema.extend({
+  command: withoutNul.regex(/\S/, 'must not be blank').max(120 * KiB),
+  terminal: z.string().optional().describe('Run it at this prompt. Default: in a fresh terminal'),
+  cwd: absolutePath.optional(),
+  env: variables.optional(),
+  visible: z.boolean().optional().describe('Keep the fresh terminal in lists once it has finished'),
+  tty: z.boolean().optional().describe('False runs it on pipes, and keeps standard error apart'),
+  timeoutMs: milliseconds.optional().describe('Default 30,000; 0 for none. The command is left running'),
+  maxOutputBytes: count
+    .min(256)
+    .max(4 * MiB)
+    .optional()
+    .describe('Default 16 KiB'),
+  requestId: requestIdSchema,
+});
+
+export const executedSchema = z.object({
+  outcome: z.enum(['exited', 'running', 'needs_secret', 'needs_input', 'fullscreen']),
+  exitCode: z.int().nullable(),
+  output: z.string(),
+  stderr: z.string().nullable().describe('Only without a tty'),
+  truncated: z.boolean(),
+  page: z
+    .object({ since: count, until: count })
+    .describe('Give these to `read`, with `lines`, for any part of the output'),
+  terminal: z.string(),
+  url: z.string().nullable(),
+  durationMs: count,
+});
+
+export const quoteSchema = z.strictObject({ lines: lineRange.optional() });
+export const quotedSchema = z.object({ markdown: z.string() });
+
+export const recordingSchema = z.object({
+  id: z.string(),
+  terminal: z.string(),
+  name: z.string(),
+  path: z.string(),
+  state: z.enum(['recording', 'stopped']),
+  startedAt: time,
+  endedAt: time.nullable(),
+  bytes: count,
+  truncated: z.boolean(),
+  reason: z.string().nullable().describe('Why it stopped early'),
+});
+
+export type Actor = z.output<typeof actorSchema>;
+export type JournalRow = z.output<typeof journalRowSchema>;
+export type JournalQuery = z.output<typeof journalQuerySchema>;
+export type ExecRequest = z.output<typeof execSchema>;
+export type Executed = z.output<typeof executedSchema>;
+export type QuoteRequest = z.output<typeof quoteSchema>;
+export type Recording = z.output<typeof recordingSchema>;
