@@ -1,9 +1,11 @@
 // `npm run bench`: output throughput and keystroke echo, beside tmux and a bare PTY in the same run.
+// Then the journal. `npm run bench -- terminals` or `-- journal` runs one part.
 // Subjects take turns within each round, so that a change in the machine's load falls on all alike.
 
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { benchJournal } from './journal.ts';
 import { GRID, generateLoad, HISTORY, LOAD_NAMES } from './loads.ts';
 import { type Subject, subjectsIn } from './subjects.ts';
 
@@ -73,7 +75,7 @@ function report(measure: string, figures: number[], digits: number): number {
   return ratio;
 }
 
-try {
+async function benchTerminals(): Promise<void> {
   const machine = `${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`;
   console.log(`${GRID.cols}x${GRID.rows}, ${HISTORY} lines of history, ${ROUNDS} rounds, ${machine}\n`);
   console.log(`| measure | ${subjects.map(({ name }) => name).join(' | ')} | berth / tmux |\n|---|---|---|---|---|`);
@@ -103,6 +105,12 @@ try {
     busy.map((values) => percentile(values, 0.99)),
     2,
   );
+}
+
+const [part] = process.argv.slice(2);
+try {
+  if (part !== 'journal') await benchTerminals();
+  if (part !== 'terminals') benchJournal(folder);
 } finally {
   for (const subject of subjects) subject.stop();
   rmSync(folder, { recursive: true });

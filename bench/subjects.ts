@@ -54,7 +54,7 @@ export function subjectsIn(folder: string): Subject[] {
       run([...tmux, 'kill-session', '-t', name]);
       return text;
     },
-    stop: () => run([...tmux, 'kill-server']),
+    stop: () => spawnSync(program, [...tmux.slice(1), 'kill-server']),
   });
   return subjects;
 }

@@ -1,0 +1,251 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect } from 'vitest';
+import { parseToml } from '../../src/daemon/config/parse.ts';
+import { applyRules, rulesSchema } from '../../src/daemon/status/rules.ts';
+import { statusOf } from '../../src/daemon/status/verdict.ts';
+import { readLines, trimBlanks } from '../../src/screen/text.ts';
+import { hasCorpus, recordedStreams } from '../support/corpus.ts';
+import { eventually, test } from '../support/home.ts';
+import { finish, Model } from '../support/model.ts';
+import { PREFIX } from '../support/window.ts';
+
+const report = (fields, message) =>
+  `\x1b]7501;${fields}${message ? `:msg=${Buffer.from(message).toString('base64')}` : ''}\x1b\\`;
+const status = async (home, { id }) => Object.values((await home.client.get(id)).status);
+
+test('evidence counts in its order of trust, and says which it was', async ({ home }) => {
+  const puppet = await home.puppet();
+  for (const [output, expected] of [
+    ['', ['working', 'process', null]],
+    ['\x1b]2;✳ Claude Code\x07', ['idle', 'rule', null]],
+    ['\x07', ['maybe_blocked', 'notification', 'Rang the bell']],
+    ['\x1b]777;notify;Build;Look here\x07', ['blocked', 'notification', 'Build: Look here']],
+    ['\x1b]9;4;1;40\x07', ['working', 'progress', '40%']],
+    [report('state=done'), ['done', 'report', null]],
+    [report('state=blocked:kind=permission:id=tool/1', 'Run\nrm?'), ['blocked', 'report', 'Run rm?']],
+    [report('state=nonsense') + report('state=clear:id=tool'), ['done', 'report', null]],
+    [`${report('state=clear')}\x1b]9;4;2\x07`, ['error', 'progress', null]],
+  ]) {
+    await puppet.print(output);
+    expect(await status(home, puppet)).toEqual(expected);
+  }
+  await puppet.print('\x1b]7501;?\x1b\\\x1b[c');
+  await eventually(() => expect(puppet.input()).toBe('\x1b]7501;?\x1b\\\x1b[?62;22c'));
+});
+
+test('a shell is idle, working, or blocked at a password prompt; at its prompt only done and error stay', async ({
+  home,
+}) => {
+  const terminal = await home.shell();
+  const run = (command) => home.client.exec({ terminal: terminal.id, command });
+  await run(String.raw`printf '\033]7501;state=blocked\a\033]9;4;3\a\a'`);
+  expect(await status(home, terminal)).toEqual(['idle', 'shell', null]);
+  await run(String.raw`printf '\033]7501;state=error\a'`);
+  expect(await status(home, terminal)).toEqual(['error', 'report', null]);
+  await run('read -s -p "Passphrase: " x; sleep 600');
+  expect(await status(home, terminal)).toEqual(['blocked', 'termios', 'Passphrase:']);
+  await home.client.keys(terminal.id, ['Enter']);
+  await home.client.wait(terminal.id, { status: 'working' });
+  expect(await status(home, terminal)).toEqual(['working', 'shell', null]);
+});
+
+test("a long command's end is news until someone types", () => {
+  const entry = { startedAt: new Date(0).toISOString(), endedAt: new Date(60_000).toISOString(), exitCode: 2 };
+  const evidence = { record: { state: 'running' }, commands: { phase: 'prompt', recent: [{ entry }] } };
+  expect([0, 61_000].map((typedAt) => statusOf({ ...evidence, typedAt }).state)).toEqual(['error', 'idle']);
+});
+
+describe('the built-in rules', () => {
+  const rules = parseToml(rulesSchema, readFileSync('src/daemon/status/status-rules.toml'), 'rules').harness;
+  const line = '─'.repeat(60);
+  const dialog = ' Do you want to proceed?\n ❯ 1. Yes\n   2. No';
+
+  test.for([
+    ['a Claude Code dialog', 'claude', '✳ x', `${line}\n Bash command\n${dialog}`, 'blocked', false],
+    [
+      'a draft that quotes one',
+      'claude',
+      '✳ x',
+      `${line}\n❯ it said:\n${dialog.replace(/^/gm, '  ')}\n${line}`,
+      'idle',
+      true,
+    ],
+    ['its shell mode', 'claude', '⠂ x', `${line}\n! ls\n${line}\n  ! for bash mode`, 'working', true],
+    ['its history search', 'claude', '⠂ x', `${line}\n  search prompts: abc`, 'working', true],
+    [
+      'a Codex dialog',
+      'codex',
+      '',
+      '› do it\n\n  Would you like to run the following command?\n\n  $ rm x\n\n› 1. Yes, proceed (y)\n  2. No',
+      'blocked',
+      false,
+    ],
+    [
+      'a Codex draft that quotes one',
+      'codex',
+      '',
+      '› see:\n  Would you like to run it?\n  › 1. Yes\n\n  model · ~',
+      'idle',
+      true,
+    ],
+  ])('read %s', ([, program, title, screen, state, hasInputBox]) => {
+    expect(applyRules(rules, { program, title, screen })).toMatchObject({ claim: { state }, hasInputBox });
+  });
+
+  test.skipIf(!hasCorpus)(
+    'follow the recorded Claude Code and Codex sessions, and see the input box while they work',
+    () => {
+      const sessions = recordedStreams().filter(({ name }) => name.startsWith('agents'));
+      const seen = sessions.map(({ bytes, cols, rows }) => {
+        const model = new Model({ cols, rows });
+        const states = [];
+        let known = undefined as string | undefined;
+        // Both set the title between frames.
+        for (const frame of bytes.toString().split(/(?=\x1b\]0;|╭─── Claude)/)) {
+          const { emulator, settings } = model.write(frame).screen;
+          const screen = finish(readLines(emulator, emulator.active, 0, rows, {}))
+            .map(trimBlanks)
+            .join('\n')
+            .trimEnd();
+          const { harness, claim, hasInputBox } =
+            applyRules(rules, { title: settings.title.text, screen, known }) ?? {};
+          const state = claim?.state === 'working' && !hasInputBox ? 'boxless' : claim?.state;
+          if (state && state !== states.at(-1)) states.push(state);
+          known = harness;
+        }
+        return states.join(' ');
+      });
+      expect(seen).toEqual(['blocked idle working idle', 'idle working']);
+    },
+  );
+});
+
+test('a harness that claims to work with no input box may need input; one with a box does not', async ({ home }) => {
+  const [bare, boxed] = [await home.puppet(), await home.puppet()];
+  await boxed.print(`\x1b]2;⠂ Claude Code\x07${'─'.repeat(40)}\r\n❯ \r\n${'─'.repeat(40)}`);
+  await bare.print('\x1b]2;⠂ Claude Code\x07Some dialog that no rule knows');
+  expect(await status(home, bare)).toEqual(['working', 'rule', null]);
+  for await (const { terminal, data } of home.client.events())
+    if (terminal === bare.id && data.state === 'maybe_blocked') break;
+  expect([await status(home, bare), await status(home, boxed)]).toEqual([
+    ['maybe_blocked', 'rule', 'May need input'],
+    ['working', 'rule', null],
+  ]);
+});
+
+test("a user's rules apply, and a mistake in them is named", async ({ home }) => {
+  const path = join(home.dir, 'status-rules.toml');
+  writeFileSync(
+    path,
+    `[[harness]]\nname = "mine"\nscreen = 'MyTool'\n[[harness.rules]]\nstate = "blocked"\nscreen = '^(?<message>.*\\?) \\[y/n\\]'\n`,
+  );
+  const puppet = await home.puppet();
+  await puppet.print('MyTool 1.0\r\nDeploy? [y/n]');
+  expect(await status(home, puppet)).toEqual(['blocked', 'rule', 'Deploy?']);
+  writeFileSync(path, `[[harness]]\nname = "mine"\nscreen = '('\n`);
+  expect((await home.berth(['config', 'check'])).stderr).toContain(
+    'line 3: harness.0.screen = "(": must be a regular expression',
+  );
+});
+
+test('list puts those that need attention first, stays live, and wakes nothing; the prefix key goes to them', async ({
+  home,
+}) => {
+  home.configure('park_after = "0ms"');
+  const [calm, needy] = [await home.puppet({ name: 'calm' }), await home.puppet({ name: 'needy' })];
+  await calm.print('compiled 3 files\r\n');
+  await needy.print('over here');
+  const watching = home.window(['list', '--watch'], { cols: 120 });
+  await watching.shows('compiled 3 files');
+  await needy.print(report('state=blocked', 'Which one?'));
+  await watching.until(() => /^needy .* blocked +\d+s +Which one\?/.test(watching.screen.rows()[1]));
+  await eventually(async () => expect((await home.client.list()).map(({ parked }) => parked)).toEqual([true, true]));
+  home.configure('');
+  await home.killDaemon();
+  await home.json(['list']);
+  expect(await home.json(['list'])).toMatchObject([
+    { parked: true, status: { message: 'Which one?' } },
+    { parked: true, lastLine: 'compiled 3 files' },
+  ]);
+  const window = await home.attach(calm);
+  await window.type(`${PREFIX}a`);
+  await window.shows('over here');
+});
+
+test('a stopped harness is recovered once by opening it, and after a failure waits for a restart', async ({ home }) => {
+  const open = () =>
+    home.json([
+      'open',
+      '-d',
+      '--name',
+      'bot',
+      '--agent',
+      '--resume',
+      'echo resumed | tee -a tries; test -e fine && cat',
+      '--',
+      'cat',
+    ]);
+  const harness = async () => (await home.client.get('bot')).harness;
+  const { id } = await open();
+  expect(await harness()).toMatchObject({ state: 'starting' });
+  const window = await home.attach({ id });
+  await window.type('hello\r');
+  await eventually(async () => expect((await harness()).state).toBe('running'));
+  await window.type('\x04');
+  await window.exited;
+  expect(await harness()).toMatchObject({ state: 'stopped', needsResume: false });
+
+  await open();
+  await home.ends({ id });
+  expect([(await open()).error.message, home.file('tries')]).toEqual([
+    expect.stringContaining('berth restart'),
+    'resumed\n',
+  ]);
+  writeFileSync(home.path('fine'), '');
+  await home.berth(['restart', 'bot']);
+  await eventually(async () =>
+    expect(await home.client.get('bot')).toMatchObject({ id, epoch: 3, harness: { state: 'running' } }),
+  );
+});
+
+describe('hooks', () => {
+  test('get events as JSON on standard input, and a slow or failing one harms nothing', async ({ home }) => {
+    const hook = (command, more = '') => `[[hooks]]\ncommand = ${JSON.stringify(command)}\n${more}\n`;
+    const log = hook(`cat >>${home.path('seen')}`, 'events = ["command.*", "status.changed"]');
+    home.configure(
+      hook(['/no/such/program']) +
+        hook('exit 1') +
+        hook('sleep 600', 'timeout = "20ms"\nevents = ["terminal.opened"]') +
+        log,
+    );
+    const command = `printf '${report('state=blocked', 'Go on?').replace('\x1b\\', '\x07')}'; read x; echo "$(touch never)"`;
+    await home.client.exec({ command, cwd: home.work });
+    const seen = () =>
+      home
+        .file('seen')
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line))
+        .filter(({ data }) => data.state !== 'working');
+    await eventually(() =>
+      expect(seen()).toMatchObject([
+        { type: 'command.started', data: { command } },
+        { type: 'status.changed', data: { state: 'blocked', message: 'Go on?' } },
+      ]),
+    );
+    await eventually(() => expect(readFileSync(join(home.dir, 'daemon.log'), 'utf8')).toContain('ended with SIGKILL'));
+    expect(() => home.file('never')).toThrow('ENOENT');
+  });
+
+  test('run again, with the same event id, if the daemon died while they ran', async ({ home }) => {
+    const command = `cd ${home.work}; cat >>seen; until [ -e go ]; do sleep 0.02; done; touch ended`;
+    home.configure(`[[hooks]]\nevents = ["terminal.opened"]\ncommand = ${JSON.stringify(command)}`);
+    await home.open('cat');
+    const first = await eventually(() => /.+\n/.exec(home.file('seen'))[0]);
+    await home.killDaemon();
+    await eventually(() => expect(home.file('seen')).toBe(first + first));
+    writeFileSync(home.path('go'), '');
+    await eventually(() => home.file('ended'));
+  });
+});
