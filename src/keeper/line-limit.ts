@@ -39,7 +39,7 @@ export class LineLimit {
       return this.pty.write(bytes);
     }
     if (this.heldSince !== undefined) {
-      const reading = readsTerminal(this.pty.pid, facts.foregroundGroup);
+      const reading = readsTerminal(this.pty.pid, facts);
       const isReading =
         reading === 'yes' || (reading !== 'no' && performance.now() - this.heldSince > PRESUME_READING_MS);
       if (!isReading || this.pty.write(Uint8Array.of(facts.endOfFile)) === 0) return 0;

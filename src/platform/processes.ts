@@ -4,6 +4,7 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import type { TtyFacts } from '../protocol/keeper.ts';
 import { IS_LINUX, systemCall } from './libc.ts';
 import { MARKER_VARIABLE, readOrEmpty } from './marks.ts';
 
@@ -25,7 +26,10 @@ const getsid = systemCall('int getsid(int pid)');
 const procName = systemCall('int proc_name(int pid, void *buffer, uint32_t size)');
 
 const MARKER_IN_ENVIRONMENT = new RegExp(`(?:^|[\\0 ])${MARKER_VARIABLE}=(\\d+)`);
-const READ_CALL = process.arch === 'x64' ? '0' : '63';
+const CALLS =
+  process.arch === 'x64'
+    ? { read: ['0'], select: ['23', '270'], epoll: ['232', '281', '441'] }
+    : { read: ['63'], select: ['72'], epoll: ['22', '441'] };
 const PROCESSES_IN_STEP = 50;
 
 function markersIn(...found: (RegExpExecArray | null)[]): number[] {
@@ -110,13 +114,25 @@ function family(pid: number): number[] {
  * Whether a process of the foreground group, under `root`, is blocked reading its tty. `perhaps` if one waits on
  * several descriptors at once. `unknown` where the kernel does not tell: on macOS, and under Yama's ptrace rules.
  */
-export function readsTerminal(root: number, group: number): 'yes' | 'no' | 'perhaps' | 'unknown' {
+export function readsTerminal(
+  root: number,
+  { foregroundGroup: group, canonical: isCanonical }: TtyFacts,
+): 'yes' | 'no' | 'perhaps' | 'unknown' {
   const members = family(root).filter((pid) => readProc(pid)?.group === group);
   const verdicts = members.map((pid) => {
     const [call = '', fd = ''] = readOrEmpty(`/proc/${pid}/syscall`).split(' ');
     const channel = readOrEmpty(`/proc/${pid}/wchan`);
-    if (call === READ_CALL)
-      return /^\/dev\/(pts\/|tty$)/.test(linkOrEmpty(`/proc/${pid}/fd/${Number(fd)}`)) ? 'yes' : 'no';
+    const isTty = (number: number): boolean => /^\/dev\/(pts\/|tty$)/.test(linkOrEmpty(`/proc/${pid}/fd/${number}`));
+    if (CALLS.read.includes(call)) return isTty(Number(fd)) ? 'yes' : 'no';
+    // Its first argument says that it looks at descriptor 0 alone.
+    if (CALLS.select.includes(call) && Number(fd) === 1 && isTty(0)) return 'yes';
+    if (CALLS.epoll.includes(call)) {
+      const watched = readOrEmpty(`/proc/${pid}/fdinfo/${Number(fd)}`).matchAll(
+        /^tfd: +(\d+) events: +\w*[13579bdf] /gm,
+      );
+      // A program that draws reads keys all along, whether or not it waits for one.
+      return Array.from(watched).some(([, number]) => isTty(Number(number))) ? (isCanonical ? 'yes' : 'perhaps') : 'no';
+    }
     if (/nanosleep|do_wait|pipe|sigsuspend/.test(channel) || call.startsWith('running')) return 'no';
     return call === '' ? 'unknown' : 'perhaps';
   });
@@ -129,6 +145,12 @@ function linkOrEmpty(path: string): string {
   } catch {
     return '';
   }
+}
+
+/** Known only on Linux. */
+export function argumentsOf(pid: number): string[] | undefined {
+  const text = readOrEmpty(`/proc/${pid}/cmdline`);
+  return text ? text.split('\0').slice(0, -1) : undefined;
 }
 
 export function sessionOf(pid: number): number {

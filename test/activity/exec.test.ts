@@ -34,6 +34,7 @@ test('--no-tty uses pipes, and keeps the streams apart and exact', async ({ home
     stdout: 'a\tb\r\n日本',
     stderr: 'oops\n',
   });
+  expect((await home.berth(['exec', '--no-tty', 'kill -PIPE $$'])).code).toBe(141);
   expect(await home.json(['exec', '--no-tty', 'seq 200000'])).toMatchObject({
     truncated: true,
     output: expect.stringMatching(/^1\n2\n.*\n200000\n$/s),
@@ -70,6 +71,8 @@ test.for([
   ['read -s -p "Password: " x', 'needs_secret', 'Password:'],
   ['read -p "Continue? " x', 'needs_input', 'Continue?'],
   ['cat', 'needs_input', ''],
+  ['read -t 600 -p "Name: " x', 'needs_input', 'Name:'],
+  [`${process.execPath} -e 'process.stdin.resume()'`, 'needs_input', ''],
   [`${process.execPath} -i`, 'needs_input', expect.stringMatching(/>$/)],
   ['tput smcup; echo drawn; sleep 600', 'fullscreen', expect.stringContaining('drawn')],
 ])('%s returns early with %s', async ([command, outcome, output], { home }) => {

@@ -21,6 +21,23 @@ test.for([
   ['curl -u me:pw "http://h:80/?access_token=t&page=2"', 'curl -u me:*** "http://h:80/?access_token=***&page=2"'],
   ['tool --password pw --api-key=k -e "DB_PASS=a b"', 'tool --password *** --api-key=*** -e "DB_PASS=***"'],
   ['curl -d \'{"password": "pw"}\'; mysql -uroot -ppw', 'curl -d \'{"password": "***"}\'; mysql -uroot -p***'],
+  [
+    "TOKEN='$ecret' GITHUB_TOKEN2=a DBPASS=b BYPASS=1 EMPTY_TOKEN= x",
+    'TOKEN=*** GITHUB_TOKEN2=*** DBPASS=*** BYPASS=1 EMPTY_TOKEN= x',
+  ],
+  [
+    'curl -H "Authorization: ApiKey k" -H "Authorization: Bearer $T"',
+    'curl -H "Authorization: ApiKey ***" -H "Authorization: Bearer $T"',
+  ],
+  [
+    'get https://u:p/w@h https://tokentokentokentoken@h/x http://h:80/@me',
+    'get https://u:***@h https://***@h/x http://h:80/@me',
+  ],
+  [
+    'aws configure set aws_secret_access_key k; docker login -u me -p pw',
+    'aws configure set aws_secret_access_key ***; docker login -u me -p ***',
+  ],
+  ['echo "export TOKEN=t" "next one"', 'echo "export TOKEN=***" "next one"'],
   ['set -gx GH_TOKEN abc', 'set -gx GH_TOKEN ***'],
   [`echo ghp_${'a'.repeat(36)} AKIA${'A'.repeat(16)} sk-ant-${'b'.repeat(30)}`, 'echo *** *** ***'],
   ['TOKEN=$OTHER make MONKEY=1 --token-file f --password-stdin x; ssh -p 22 git@host:a; mkdir -p tokens'],

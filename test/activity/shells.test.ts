@@ -95,8 +95,11 @@ describe.for(['bash', 'zsh', 'fish'])('%s', (shell) => {
       expect.toSatisfy((code) => code > 0),
       expect.stringMatching(/EOF|unmatched|quotes/),
     ]);
+    for (const wrong of ['done', 'echo a | fi'])
+      expect(await run(wrong)).toEqual([expect.toSatisfy((code) => code > 0), expect.stringMatching(/done|fi/)]);
+    expect((await run('echo $?'))[0]).toEqual(expect.any(Number));
     expect(await run('echo after')).toEqual([0, 'after']);
-    expect((await terminal.rows()).map(({ detectedBy }) => detectedBy)).toEqual(Array(8).fill('exec'));
+    expect((await terminal.rows()).map(({ detectedBy }) => detectedBy)).toEqual(Array(11).fill('exec'));
   });
 
   test('refuses an exec while a program runs or half a line is typed', async ({ home, skip }) => {
@@ -135,7 +138,89 @@ describe.for(['bash', 'zsh', 'fish'])('%s', (shell) => {
   });
 });
 
+test.for([
+  ['bash', 'PROMPT_COMMAND="echo prompting $?"'],
+  ['bash', 'PROMPT_COMMAND="true; $PROMPT_COMMAND"'],
+  ['zsh', 'mine() { :; }; precmd_functions=(mine); preexec_functions=(); precmd() { print prompting }; PROMPT="[%?] "'],
+])('%s keeps one row a command, and clean output, when %s is read again', async ([shell, rc], { home, skip }) => {
+  need(shell, skip);
+  const terminal = await openShell(home, shell, rc);
+  const again = `. ~/${RC_FILES[shell]}; (exit 4)`;
+  await terminal.type(again, 'echo one', 'false');
+  expect(await terminal.ran()).toEqual([
+    [again, 4],
+    ['echo one', 0],
+    ['false', 1],
+  ]);
+  if (shell === 'zsh') expect(await home.text(terminal)).toMatch(/\[4\] echo one.*\[1\]$/s);
+  expect((await home.client.exec({ terminal: terminal.id, command: 'echo hi' })).output).toBe('hi');
+});
+
+test.for([
+  ['bash', 'set -x'],
+  ['zsh', 'set -x'],
+  ['bash', 'exec >log'],
+])('%s shows no nonce and keeps its rows after %s', async ([shell, line], { home, skip }) => {
+  need(shell, skip);
+  const terminal = await openShell(home, shell);
+  await terminal.type(line, 'true', 'false');
+  expect(await terminal.ran()).toEqual([
+    [line, 0],
+    ['true', 0],
+    ['false', 1],
+  ]);
+  expect(line === 'set -x' ? await home.text(terminal, { scrollback: true }) : home.file('log')).not.toMatch(
+    /[0-9a-f]{32}|6973|berth_/,
+  );
+});
+
+test.for([
+  ['exec dash', []],
+  ['readonly PROMPT_COMMAND=:', []],
+  ['', ['exec bash --norc']],
+  ['', ['unset PROMPT_COMMAND']],
+])('after %j and %j, which end the marks, each command is one estimated row', async ([rc, lines], { home }) => {
+  const terminal = await openShell(home, 'bash', rc);
+  for (const text of [...lines, 'echo one', 'echo two']) {
+    await home.shows(terminal, '[$#] $');
+    await home.shows(terminal, '\\n.*[$#] $', (await home.client.write(terminal.id, { text, enter: true })).sequence);
+  }
+  const rows = await terminal.rows();
+  expect(rows.map(({ command }) => command)).toEqual([...lines, 'echo one', 'echo two']);
+  expect(rows.slice(-2)).toMatchObject(Array(2).fill({ detectedBy: 'estimated' }));
+  expect((await home.client.quote(terminal.id)).markdown).toContain('$ echo two\ntwo');
+  expect((await home.client.get(terminal.id)).status.state).toBe('idle');
+  expect((await home.client.exec({ terminal: terminal.id, command: 'echo three' })).output).toBe('three');
+});
+
 describe('bash', () => {
+  test('keeps PIPESTATUS, fires an ERR trap once, and hands a child shell a clean PS1', async ({ home }) => {
+    const terminal = await openShell(
+      home,
+      'bash',
+      `export PS1='p> '; trap 'echo TRAP' ERR; PROMPT_COMMAND='echo "\${PIPESTATUS[*]}"'`,
+    );
+    await terminal.type('false | true | sh -c "exit 3"', '', 'dash -i </dev/null');
+    expect(await home.text(terminal)).toMatch(/^0\np> false.*\nTRAP\n1 0 3\np>\n1 0 3\np> dash.*\np>\n0\np>$/);
+  });
+
+  test('takes the lines of a paste one by one where history does not keep them', async ({ home }) => {
+    const terminal = await openShell(home, 'bash', 'HISTCONTROL=ignoreboth');
+    await terminal.type('echo A', '\x1b[200~echo A\r echo PRIVATE\recho B\recho B\x1b[201~');
+    expect((await terminal.ran()).map(([command]) => command)).toEqual(['echo A', 'echo A', '', 'echo B', 'echo B']);
+  });
+
+  test.for(['read -p "Token> " x', 'read -p "Amount in % " x', 'bash -c "read -e -p \'Vault passphrase> \' x"'])(
+    'makes no row of the answer to %s',
+    async (command, { home }) => {
+      const terminal = await openShell(home, 'bash');
+      expect((await home.client.exec({ terminal: terminal.id, command })).outcome).toMatch(/^needs_/);
+      await home.client.write(terminal.id, { text: 'hunter2', enter: true });
+      await terminal.type();
+      expect(await terminal.ran()).toEqual([[command, 0]]);
+    },
+  );
+
   test("keeps a DEBUG trap, an array PROMPT_COMMAND's $?, set -u and a prompt that is rewritten", async ({ home }) => {
     const rc = `set -u; trap 'echo "$BASH_COMMAND" >>~/debug' DEBUG
       PROMPT_COMMAND=('echo "first $?"' 'PS1="[$?] \\$ "')`;

@@ -7,7 +7,7 @@ import { readsTerminal } from '../../platform/processes.ts';
 import type { ExecRequest, Executed } from '../../protocol/activity.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Command } from '../journal/commands.ts';
-import { textBeforeCursor } from '../journal/typed-line.ts';
+import { ASKS_SECRET, textBeforeCursor } from '../journal/typed-line.ts';
 import { probe } from '../terminals/ending.ts';
 import { openTerminal } from '../terminals/opening.ts';
 import type { Registry } from '../terminals/registry.ts';
@@ -29,7 +29,6 @@ const NO_PAGER = {
   GH_PAGER: 'cat',
   AWS_PAGER: '',
 };
-const ASKS_SECRET = /pass(word|phrase)|\bpin\b|\bsecret\b/i;
 
 type Outcome = Executed['outcome'];
 
@@ -43,14 +42,12 @@ async function obstacle(terminal: Terminal, quietMs: number): Promise<Outcome | 
   });
   if (isAlternate) return 'fullscreen';
   if (quietMs < QUIET_MS) return undefined;
-  const reading = readsTerminal(terminal.record.pid, tty.foregroundGroup);
+  const reading = readsTerminal(terminal.record.pid, tty);
   const looksLikeIt = quietMs >= (tty.canonical && tty.echo ? QUIET_BY_LOOKS_MS : 2 * QUIET_MS) && prompt !== '';
   // One that waits on several things at once is judged by its tty: a line editor or a hidden prompt has changed that.
+  const looksLikeQuestion = (reading === 'unknown' ? /[?:>\])]$/ : /\?|\[y\/n\]/i).test(prompt);
   const isWaiting =
-    reading === 'yes' ||
-    (reading !== 'no' &&
-      looksLikeIt &&
-      (!tty.canonical || !tty.echo || (reading === 'unknown' && /[?:>\])]$/.test(prompt))));
+    reading === 'yes' || (reading !== 'no' && looksLikeIt && (!tty.canonical || !tty.echo || looksLikeQuestion));
   if (!isWaiting) return undefined;
   return !tty.echo && (tty.canonical || ASKS_SECRET.test(prompt)) ? 'needs_secret' : 'needs_input';
 }

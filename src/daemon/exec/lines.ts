@@ -5,8 +5,10 @@ import { MARK } from '../../screen/context.ts';
 
 const WORDS = String.raw`[\w@%+=:,./~*?$-]+(?: +[\w@%+=:,./~*?$-]+)*`;
 const SIMPLE = new RegExp(`^${WORDS}(?: (?:&&|\\|\\|?) ${WORDS})*$`);
-const OPENS_BLOCK =
-  /(^|[&|] )(time +)?(if|for|while|until|case|select|function|coproc|begin|switch|repeat|foreach|not|and|or)\b/;
+const KEYWORD =
+  /(^|[&|] )(time|if|then|elif|else|fi|for|in|while|until|do|done|case|esac|select|function|coproc|begin|end|switch|repeat|foreach|not|and|or|break|continue|return|exec)\b/;
+/** fish refuses some uses of these before the line starts, and leaves it standing at the prompt. */
+const RISKY_IN_FISH = /[$=%]|(^|[&|] )(-|command|builtin)/;
 const MAX_SIMPLE_LENGTH = 1000;
 
 function escapeBytes(line: string, unsafe: RegExp, write: (byte: number) => string): string {
@@ -19,15 +21,16 @@ const octal = (byte: number): string => `\\${byte.toString(8).padStart(3, '0')}`
 
 /** A simple line goes as it is, which is what a person who is watching would rather see. */
 export function lineForHookedShell(line: string, shell: string): string {
-  if (line.length <= MAX_SIMPLE_LENGTH && SIMPLE.test(line) && !OPENS_BLOCK.test(line)) return line;
+  const isSimple = line.length <= MAX_SIMPLE_LENGTH && SIMPLE.test(line) && !KEYWORD.test(line);
+  if (isSimple && !(shell === 'fish' && RISKY_IN_FISH.test(line))) return line;
   if (shell === 'fish')
     return ` eval '${escapeBytes(line, /[^ -~]|['\\]/g, (byte) => `'\\X${byte.toString(16).padStart(2, '0')}'`)}'`;
   return ` eval $'${escapeBytes(line, /[^ -~]|['\\!]/g, (byte) => (byte === 10 ? '\\n' : octal(byte)))}'`;
 }
 
-/** For any POSIX shell: the line prints its own marks. `command` keeps a syntax error from ending it early. */
-export function lineWithMarks(line: string, nonce: string): string {
+/** For any POSIX shell: the line prints its own marks. `command` keeps a syntax error from ending it early, but not in zsh. */
+export function lineWithMarks(line: string, nonce: string, shell: string): string {
   const quoted = escapeBytes(line, /[^ -~]|['\\!%-]/g, octal);
   const mark = (fields: string): string => `printf '\\033]${MARK};${nonce};${fields}\\a'`;
-  return ` ${mark('start;;')}; command eval "$(printf '${quoted}')"; ${mark('end;%d;')} $?`;
+  return ` ${mark('start;;')}; ${shell.endsWith('zsh') ? '' : 'command '}eval "$(printf '${quoted}')"; ${mark('end;%d;')} $?`;
 }

@@ -3,6 +3,7 @@
 
 import { spawn } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
+import { constants } from 'node:os';
 import { MARK } from '../../screen/context.ts';
 
 const { BERTH_NONCE_FILE: file = '', ...env } = process.env;
@@ -21,8 +22,10 @@ for (const stream of ['stdout', 'stderr'] as const) {
 }
 
 function finish(): void {
-  if (child.signalCode) process.kill(process.pid, child.signalCode);
-  process.exit(child.exitCode ?? 1);
+  const { signalCode, exitCode } = child;
+  // Node has its own use for these two, so they can only be told as a shell would tell them.
+  if (signalCode && signalCode !== 'SIGUSR1' && signalCode !== 'SIGPIPE') process.kill(process.pid, signalCode);
+  process.exit(signalCode ? 128 + constants.signals[signalCode] : (exitCode ?? 1));
 }
 // Writing to a tty blocks, so a timer alone could fire with output still in the pipes.
 child.on('close', finish).on('exit', () => setTimeout(() => setImmediate(finish), EXIT_GRACE_MS));

@@ -2,7 +2,7 @@
 
 import { KiB } from '../../protocol/bytes.ts';
 
-const KEPT_BYTES = 128 * KiB;
+const KEPT_BYTES = 512 * KiB;
 
 /** A character stands for one byte. */
 export interface Piped {
@@ -27,5 +27,8 @@ export function takePiped(pipes: Pipes | undefined, stream: keyof Pipes, base64:
 }
 
 export function pipedText({ head, tail, dropped }: Piped = { head: '', tail: '', dropped: 0 }): string {
-  return Buffer.from(head + (dropped > 0 ? `\n[berth: ${dropped} bytes omitted]\n` : '') + tail, 'latin1').toString();
+  return Buffer.from(
+    head + (dropped > 0 ? `\n[berth: ${dropped} bytes here are no longer held]\n` : '') + tail,
+    'latin1',
+  ).toString();
 }

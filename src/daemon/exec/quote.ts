@@ -29,7 +29,8 @@ export async function quote(terminal: Terminal, { lines }: QuoteRequest): Promis
   }
   const pipeline = terminal.readable();
   await pipeline.replayed();
-  const command = pipeline.witness.state.commands.recent.at(-1);
+  const { estimated, recent } = pipeline.witness.state.commands;
+  const command = estimated ?? recent.at(-1);
   if (!command)
     throw new BerthError('no_command', `No command has been seen in ${name}. Quote lines instead, with --lines.`);
   const { text } = await commandOutput(terminal, command, DEFAULT_OUTPUT_BYTES);
@@ -40,7 +41,8 @@ export async function quote(terminal: Terminal, { lines }: QuoteRequest): Promis
     signaled: `ended by ${signal}`,
     unknown: 'outcome unknown',
   };
-  const session = `$ ${line}\n${text}`.trimEnd();
+  // With no mark to go by, the output starts with the echo of the line.
+  const session = `$ ${line}\n${estimated ? text.replace(/^.*\n?/, '') : text}`.trimEnd();
   return {
     markdown: `In the terminal ${inline(name)}, in ${inline(cwd)} (${endings[outcome]}):\n\n${block('console', session)}`,
   };

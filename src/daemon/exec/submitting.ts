@@ -14,7 +14,7 @@ import type { Terminal } from '../terminals/terminal.ts';
 import { assertWritable, PASTE_END, PASTE_START, sendInput } from '../terminals/writing.ts';
 import { lineForHookedShell, lineWithMarks } from './lines.ts';
 
-const POSIX_SHELL = /^-?(a|ba|da|k|mk)?sh$/;
+const POSIX_SHELL = /^-?(a|ba|da|k|mk|z)?sh$/;
 /** For what was just typed to show, and for a line that was just entered to start. */
 const ECHO_MS = 150;
 /** For a shell that is starting, or between a command and its prompt. */
@@ -77,7 +77,7 @@ export function submit(terminal: Terminal, id: string, line: string, cancelled: 
     const nonce =
       state.phase === 'unhooked' || state.historyNumber === 'late' ? randomBytes(8).toString('hex') : undefined;
     const typed = nonce
-      ? lineWithMarks(line, nonce)
+      ? lineWithMarks(line, nonce, processName(terminal.record.pid) ?? '')
       : lineForHookedShell(line, basename(terminal.record.command[0] ?? ''));
     const bytes = Buffer.from(`${pastes ? PASTE_START + typed + PASTE_END : typed}\r`);
     const note = { exec: { id, line: maskCredentials(line), nonce } };

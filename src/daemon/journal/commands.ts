@@ -7,8 +7,16 @@ import type { Screen } from '../../screen/screen.ts';
 import type { Moment, Note } from '../terminals/witness.ts';
 import { maskCredentials } from './masking.ts';
 import type { Entry } from './store.ts';
-import { type Anchor, anchorAtCursor, hasLeftLine, isAtShellPrompt, readTypedLine } from './typed-line.ts';
+import {
+  type Anchor,
+  anchorAtCursor,
+  hasLeftLine,
+  isAtShellPrompt,
+  readTypedLine,
+  textBeforeCursor,
+} from './typed-line.ts';
 
+const REPLACES_SHELL = /^exec +(-l +)?(\S*\/)?(\w*sh|"?\$(SHELL|0)"?)( +-+\w+)*$/;
 const KEPT_COMMANDS = 4;
 const MAX_COMMAND_LENGTH = 128 * 1024;
 
@@ -29,10 +37,16 @@ export interface CommandState {
   anchors: Anchor[];
   /** The number that bash's history gives this line if it keeps it; `late` if no mark will tell its start. */
   historyNumber: string;
+  /** The last two characters of the last trusted prompt. */
+  promptEnd?: string;
+  /** The lines of a paste that bash has yet to start. */
+  pasted?: string[];
+  /** The newest command, if that is an estimated one. */
+  estimated?: Command;
   /** Something has been typed since the last Enter. */
   hasTyped: boolean;
   /** A line without marks, being typed. */
-  guess?: { anchor: Anchor; cwd?: string; isEntered: boolean };
+  guess?: { anchor: Anchor; position: number; cwd?: string; isEntered: boolean };
   exec?: NonNullable<Note['exec']>;
   /** Oldest first. */
   recent: Command[];
@@ -75,18 +89,26 @@ export class Commands {
     return line !== anchor.line || x !== anchor.x || /^\S/.test(readTypedLine(emulator, anchor));
   }
 
-  note({ typing, exec }: Note, { screen: { emulator } }: Moment): void {
+  note({ typing, exec }: Note, moment: Moment): void {
     const { state } = this;
+    const { emulator } = moment.screen;
     if (exec) state.exec = exec;
     if (!typing) return;
     state.hasTyped = typing.endsInText;
+    if (typing.cancels) state.exec = undefined;
+    if (typing.isReplaced && state.phase !== 'unhooked' && state.phase !== 'prompt') this.unhooked(moment);
     const [anchor] = state.anchors;
     if (state.phase === 'prompt') {
-      if (state.historyNumber === 'late' && typing.enters && anchor) state.guess = { anchor, isEntered: true };
+      if (state.historyNumber === 'late' && typing.enters && anchor)
+        state.guess = { anchor, position: moment.position, isEntered: true };
       return;
     }
-    if (!state.guess && typing.toShell && state.phase !== 'between' && isAtShellPrompt(emulator)) {
-      state.guess = { anchor: anchorAtCursor(emulator), cwd: typing.cwd, isEntered: false };
+    // A shell with marks that reads while it runs a command is asking a question, unless it shows the prompt it had.
+    const isQuestion =
+      state.phase === 'between' ||
+      (state.phase === 'running' && typing.toOwnShell && textBeforeCursor(emulator).slice(-2) !== state.promptEnd);
+    if (!state.guess && typing.toShell && !isQuestion && isAtShellPrompt(emulator)) {
+      state.guess = { anchor: anchorAtCursor(emulator), position: moment.position, cwd: typing.cwd, isEntered: false };
     }
     if (state.guess && typing.enters) state.guess.isEntered = true;
     else if (typing.cancels && !state.guess?.isEntered) state.guess = undefined;
@@ -101,9 +123,10 @@ export class Commands {
     if (/^[\s*•]*$/.test(line)) return;
     if (phase === 'prompt') this.begin(line, 'marker', moment());
     else {
-      const command = this.create(line, 'estimated', moment());
+      const command = this.create(line, 'estimated', { ...moment(), position: guess.position });
       command.entry = { ...command.entry, ...UNKNOWN, cwd: guess.cwd ?? command.entry.cwd };
-      this.listener.started({ ...command, end: command.start });
+      this.state.estimated = command;
+      this.listener.started(command);
     }
   }
 
@@ -112,7 +135,13 @@ export class Commands {
     const { state } = this;
     if (state.phase !== 'between' && state.phase !== 'prompt') return;
     state.anchors = [...(isContinuation ? state.anchors.slice(0, 1000) : []), anchorAtCursor(screen.emulator)];
-    if (!isContinuation) Object.assign(state, { phase: 'prompt', historyNumber });
+    if (!isContinuation)
+      Object.assign(state, {
+        phase: 'prompt',
+        historyNumber,
+        pasted: undefined,
+        promptEnd: textBeforeCursor(screen.emulator).slice(-2),
+      });
   }
 
   /** From bash: its newest history entry, and how the command before it ended, which matters if several were pasted. */
@@ -124,9 +153,14 @@ export class Commands {
     const shown = anchors.map((anchor, i) =>
       readTypedLine(emulator, anchor, anchors[i + 1]?.line ?? anchorAtCursor(emulator).line),
     );
+    // Lines that were typed at continuation prompts are one command. Those of a paste are taken to be one each.
+    const lines =
+      this.state.pasted ?? (shown.length > 1 ? [shown.join('\n')] : (shown[0] ?? '').split('\n').filter(Boolean));
+    const [first = ''] = lines.splice(0, 1);
+    while (isKept && kept !== first && lines[0] && kept.includes(lines[0].trim())) lines.shift();
     this.finish(outcomeOf(lastStatus), moment);
-    this.begin(isKept ? kept : shown.join('\n'), 'marker', moment);
-    this.state.historyNumber = `${Number(number) + 1}`;
+    this.begin(isKept ? kept : first, 'marker', moment);
+    Object.assign(this.state, { historyNumber: `${Number(number) + 1}`, pasted: lines });
   }
 
   begin(line: string, detectedBy: 'marker' | 'exec', moment: Pick<Moment, 'position' | 'time'>): void {
@@ -139,21 +173,29 @@ export class Commands {
     Object.assign(state, {
       anchors: [],
       guess: undefined,
+      estimated: undefined,
       exec: undefined,
       recent: [...state.recent.slice(1 - KEPT_COMMANDS), command],
     });
     if (state.phase !== 'unhooked') state.phase = 'running';
     this.listener.started(command);
+    if (state.phase === 'running' && REPLACES_SHELL.test(command.entry.command)) this.unhooked(moment);
+  }
+
+  /** No more marks will come, unless an `exec` has failed. */
+  unhooked(moment: Pick<Moment, 'position' | 'time'>): void {
+    this.finish(UNKNOWN, moment);
+    this.state.phase = 'unhooked';
   }
 
   /** The shell is back, with the status of its last command if it has one to give. */
-  returned(status: string, cwd: string, moment: Moment): void {
+  returned(status: string, cwd: string, isFromHook: boolean, moment: Moment): void {
     const { state } = this;
     // An exec's line that the shell would not even start.
     if (state.exec && state.phase === 'prompt') this.begin('', 'exec', moment);
     this.finish(outcomeOf(status), moment);
     Object.assign(state, { cwd: cwd || state.cwd, anchors: [], guess: undefined });
-    if (state.phase !== 'unhooked') state.phase = 'between';
+    if (isFromHook || state.phase !== 'unhooked') state.phase = 'between';
   }
 
   /** A shell that a signal ended says nothing of how its command did. */

@@ -48,7 +48,14 @@ export function textBeforeCursor(emulator: Emulator): string {
   return runsToText(emulator.row(emulator.active, emulator.y, 0, emulator.x).runs, false);
 }
 
-/** A shell's prompt, as against an interpreter's `>>> ` or a question. */
+export const ASKS_SECRET = /pass(word|phrase)|\b(pin|secret|token)\b/i;
+
+/** A shell's prompt, as against an interpreter's `>>> ` or a question. One that ends in `>` must name a place, as fish's does. */
+export function looksLikeShellPrompt(text: string): boolean {
+  const isQuestion = ASKS_SECRET.test(text) && !/[@~/]/.test(text);
+  return !isQuestion && (/[$#%❯➜λ»] ?$/.test(text) || (/[^>]> ?$/.test(text) && /[@~/]/.test(text)));
+}
+
 export function isAtShellPrompt(emulator: Emulator): boolean {
-  return emulator.active === 'primary' && /([$#%❯➜λ»]|[^>\s]>) ?$/.test(textBeforeCursor(emulator));
+  return emulator.active === 'primary' && looksLikeShellPrompt(textBeforeCursor(emulator));
 }

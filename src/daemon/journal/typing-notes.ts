@@ -1,6 +1,7 @@
 // What goes into the log about a person's typing: that a line was begun, entered or cancelled. Never the keys.
 
-import { foregroundOf, workingDirectoryOf } from '../../platform/processes.ts';
+import { argumentsOf, foregroundOf, workingDirectoryOf } from '../../platform/processes.ts';
+import type { HeldTerminal } from '../../protocol/keeper.ts';
 import type { Note } from '../terminals/witness.ts';
 
 /** Programs whose prompt may be a shell's: shells, and what leads to one elsewhere. */
@@ -10,7 +11,7 @@ const SHELL_OR_GATEWAY =
 const KITTY_KEYS: Record<string, string> = { '\x1b[13u': '\r', '\x1b[99;5u': '\x03' };
 
 /** Undefined if it tells nothing new. In `input` a character stands for one byte. */
-export function typingNote(input: string, hasTyped: boolean, pid: number): Note | undefined {
+export function typingNote(input: string, hasTyped: boolean, { pid, launch }: HeldTerminal): Note | undefined {
   const keys = input
     .replace(/\x1b\[200~.*?(\x1b\[201~|$)/gs, '.')
     .replace(/\x1b\[[0-?]*[@-~]/g, (sequence) => KITTY_KEYS[sequence] ?? (/[IO]$/.test(sequence) ? '' : '.'));
@@ -19,5 +20,7 @@ export function typingNote(input: string, hasTyped: boolean, pid: number): Note 
   const foreground = foregroundOf(pid);
   const toShell = !foreground || SHELL_OR_GATEWAY.test(foreground.name);
   const cwd = foreground && toShell ? workingDirectoryOf(foreground.pid) : undefined;
-  return { typing: { enters, cancels, endsInText: !/[\r\n\x03]$/.test(keys), toShell, cwd } };
+  const isReplaced = `${argumentsOf(pid)?.slice(1) ?? launch.args}` !== `${launch.args}`;
+  const toOwnShell = foreground?.pid === pid;
+  return { typing: { enters, cancels, endsInText: !/[\r\n\x03]$/.test(keys), toShell, toOwnShell, isReplaced, cwd } };
 }

@@ -3,6 +3,7 @@
 import type { TtyFacts } from '../../protocol/keeper.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
 import type { CommandState } from '../journal/commands.ts';
+import { ASKS_SECRET, looksLikeShellPrompt } from '../journal/typed-line.ts';
 import type { TerminalRecord } from '../terminals/records.ts';
 import type { Claim, Signals } from './signals.ts';
 
@@ -69,8 +70,9 @@ function claimed(evidence: Evidence): Status {
   const phase = commands?.phase;
   const hasReturned = phase === 'prompt' || (phase === 'between' && commands?.recent.length);
   if (hasReturned) return atPrompt(evidence);
-  if (tty?.canonical && !tty.echo && sighting?.prompt.trim())
-    return { state: 'blocked', source: 'termios', message: sighting.prompt.trim() };
+  const { prompt = '', lastLine = '' } = sighting ?? {};
+  const question = prompt.trim() || (ASKS_SECRET.test(lastLine) ? lastLine : '');
+  if (tty?.canonical && !tty.echo && question) return { state: 'blocked', source: 'termios', message: question };
   if (signals?.progress) return { ...signals.progress, source: 'progress' };
   const { message = null, time = 0 } = signals?.notification ?? {};
   const isUnanswered = time > typedAt + (message ? 0 : ANSWER_MS) && outputAt < time + MOVED_ON_MS;
@@ -82,7 +84,8 @@ function claimed(evidence: Evidence): Status {
     };
   if (sighting?.rule) return { ...sighting.rule, source: 'rule' };
   if (phase === 'running') return { state: 'working', source: 'shell', message: null };
-  const isIdle = record.shell && phase === 'unhooked' && tty?.foregroundGroup === record.pid;
+  const isIdle =
+    (record.shell || looksLikeShellPrompt(prompt)) && phase === 'unhooked' && tty?.foregroundGroup === record.pid;
   return { state: isIdle ? 'idle' : 'working', source: 'process', message: null };
 }
 

@@ -105,8 +105,8 @@ async function untilIdle(terminal: Terminal, idleMs: number, signal: AbortSignal
 
 async function untilPrompt(terminal: Terminal, signal: AbortSignal): Promise<void> {
   const { witness } = terminal.running();
-  const isHooked = witness.state.commands.phase !== 'unhooked';
   for (; ; await sleep(POLL_MS, undefined, { signal })) {
+    const isHooked = witness.state.commands.phase !== 'unhooked';
     // A line that was just entered has not yet left the prompt.
     if (!isHooked || Date.now() - terminal.typedAt < PROMPT_QUIET_MS)
       await untilIdle(terminal, PROMPT_QUIET_MS, signal);

@@ -25,7 +25,17 @@ export interface Moment {
 
 /** What this daemon has a keeper put in the log, for itself and for its successors. */
 export interface Note {
-  typing?: { enters: boolean; cancels: boolean; endsInText: boolean; toShell: boolean; cwd?: string };
+  typing?: {
+    enters: boolean;
+    cancels: boolean;
+    endsInText: boolean;
+    /** The foreground program is a shell or leads to one; it is the terminal's own program. */
+    toShell: boolean;
+    toOwnShell: boolean;
+    /** The terminal's program has `exec`ed another. */
+    isReplaced: boolean;
+    cwd?: string;
+  };
   /** `line` is the row's text, already masked. `nonce` is for a shell without hooks, whose marks the line itself prints. */
   exec?: { id: string; line: string; nonce?: string };
   recording?: { id: string; on: boolean };
@@ -149,9 +159,10 @@ export class Witness {
     if (!nonce || (nonce !== this.label.nonce && nonce !== state.execNonce)) return;
     const text = unescapeMark(escaped);
     if (kind === 'stdout' || kind === 'stderr') state.pipes = takePiped(state.pipes, kind, detail);
+    else if (kind === 'unhooked') commands.unhooked(moment);
     else if (kind === 'end') {
       if (commands.open) clearLeftovers(moment.screen);
-      commands.returned(detail, text, moment);
+      commands.returned(detail, text, nonce === this.label.nonce, moment);
       endSignals(state.signals);
       state.execNonce = state.harness = undefined;
     } else {

@@ -53,10 +53,10 @@ export function sendInput(
   continues: boolean,
   own?: Note | null,
 ): Promise<InputOutcome> {
-  const { link, key } = terminal.running();
+  const { link, key, held } = terminal.running();
   const isTyping = own === undefined;
   const note = isTyping
-    ? typingNote(Buffer.from(bytes).toString('latin1'), terminal.hasTyped, terminal.record.pid)
+    ? typingNote(Buffer.from(bytes).toString('latin1'), terminal.hasTyped, held)
     : (own ?? undefined);
   if (note?.typing) terminal.hasTyped = note.typing.endsInText;
   if (isTyping) terminal.typedAt = Date.now();

@@ -5,6 +5,7 @@ command rm -f -- $BERTH_NONCE_FILE
 set -e BERTH_NONCE_FILE
 
 function __berth_mark -a kind text
+    set -l fish_trace
     set -l lines (string replace -a % %25 -- $text | string replace -a \t %09 | string replace -ra '[[:cntrl:]]' '?')
     printf '\e]6973;%s;%s;%s\a' $__berth_nonce $kind (string join %0A -- $lines; or true)
 end

@@ -1,28 +1,48 @@
-# berth's marks for zsh.
+# berth's marks for zsh. Standard error is closed off around each hook, so that `set -x` does not trace it.
 
 IFS= read -r __berth_nonce <"$BERTH_NONCE_FILE"
 command -p rm -f -- "$BERTH_NONCE_FILE"
 unset BERTH_NONCE_FILE
 
 __berth_mark() {
-  emulate -L zsh
+  emulate -L zsh -o no_xtrace
   local text=${${${2//\%/%25}//$'\n'/%0A}//$'\t'/%09}
   builtin printf '\033]6973;%s;%s;%s\a' "$__berth_nonce" "$1" "${text//[[:cntrl:]]/?}" >$TTY
 }
 
-__berth_start() { __berth_mark 'start;' "${1:-$3}" }
-__berth_end() { __berth_mark "end;$?" "$PWD" }
 __berth_ready() { if [[ $CONTEXT == start ]]; then __berth_mark ready ''; fi }
 
-# Just before the first prompt, when the user's files can no longer overwrite the lists of hooks.
+__berth_start() { {
+  __berth_mark 'start;' "${1:-$3}"
+  __berth_has_ended=0
+  sched +0 '{ __berth_install && : } 2>/dev/null'
+} 2>/dev/null }
+
+__berth_end() {
+  local code=$?
+  __berth_mark "end;$code" "$PWD"
+  __berth_has_ended=1
+  return $code
+}
+
+__berth_precmd() { { __berth_end || : } 2>/dev/null }
+
+# Just before each prompt, since the user's files may have overwritten the hooks, at the start or by being read again.
 __berth_install() {
+  local code=$?
   emulate -L zsh
-  precmd_functions=(__berth_end $precmd_functions)
-  preexec_functions+=(__berth_start)
+  if (( ! __berth_has_ended )); then __berth_mark "end;$code" "$PWD"; fi
+  precmd_functions=(__berth_precmd ${precmd_functions:#__berth_precmd})
+  preexec_functions=(${preexec_functions:#__berth_start} __berth_start)
+  # A function of this name runs before all of that list.
+  if (( ${+functions[precmd]} )) && [[ $functions[precmd] != *__berth_end* ]]; then
+    functions[precmd]=$'{ __berth_end && : } 2>/dev/null\n'$functions[precmd]
+  fi
   zmodload zsh/zle
   autoload -Uz add-zle-hook-widget
   add-zle-hook-widget line-init __berth_ready
-  __berth_end
+  return $code
 }
 
-zmodload -F zsh/sched b:sched && sched +0 __berth_install
+__berth_has_ended=0
+zmodload -F zsh/sched b:sched && sched +0 '{ __berth_install && : } 2>/dev/null'
