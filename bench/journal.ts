@@ -60,6 +60,7 @@ const QUERIES: Record<string, Filter> = {
   'rare text': { text: 'needle' },
   'common text in one terminal': { text: 'git status', terminal: 't4' },
   'common text in a terminal that never ran it': { text: 'git status', terminal: 't3' },
+  'two common characters': { text: 'ls' },
   'two characters that no row has': { text: 'zq' },
 };
 

@@ -25,9 +25,11 @@ const MIGRATIONS = [
    CREATE INDEX journal_by_name ON journal (name);
    CREATE INDEX journal_by_terminal ON journal (terminal);
    CREATE INDEX journal_failed ON journal (id) WHERE exit_code != 0 OR signal IS NOT NULL;
-   CREATE VIRTUAL TABLE journal_text USING fts5 (command, content = journal, content_rowid = id, tokenize = trigram);
+   CREATE VIRTUAL TABLE journal_text USING fts5 (command, content = '', tokenize = trigram);
+   CREATE VIRTUAL TABLE journal_trigrams USING fts5vocab (journal_text, instance);
    CREATE TRIGGER journal_added AFTER INSERT ON journal BEGIN
-     INSERT INTO journal_text (rowid, command) VALUES (new.id, new.command);
+     -- Padded, so that the last characters start a trigram too.
+     INSERT INTO journal_text (rowid, command) VALUES (new.id, new.command || char(1, 1));
    END;
    CREATE TABLE recordings (
      id TEXT PRIMARY KEY, terminal TEXT NOT NULL, name TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT, reason TEXT

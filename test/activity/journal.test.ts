@@ -62,6 +62,7 @@ test('journal filters, pages, follows and exports', async ({ home }) => {
   expect(await found()).toEqual(['TOKEN=*** false', 'TOKEN=*** true', '=1+"2"', 'echo 100%_Done']);
   expect(await found('--failed')).toEqual(['TOKEN=*** false', '=1+"2"']);
   expect(await found('--terminal', 'one', '--failed', '--actor', 'person', '--since', '1h')).toEqual(['=1+"2"']);
+  expect([await found('--text', 'NE'), await found('--text', 'zq')]).toEqual([['echo 100%_Done'], []]);
   expect(await found('--workspace', '/')).toEqual(['TOKEN=*** false']);
   expect(await Promise.all(['0%_d', '%', '+"2'].map((text) => found('--text', text)))).toEqual([
     ['echo 100%_Done'],
@@ -130,7 +131,7 @@ test('a database of the first schema is migrated whole', async ({ home }) => {
   await home.berth(['daemon', 'stop']);
   const database = new DatabaseSync(join(home.dir, 'berth.db'));
   database.exec(
-    'DROP TABLE journal; DROP TABLE journal_text; DROP TABLE recordings; DROP TABLE hooks; PRAGMA user_version = 1',
+    'DROP TABLE journal_trigrams; DROP TABLE journal; DROP TABLE journal_text; DROP TABLE recordings; DROP TABLE hooks; PRAGMA user_version = 1',
   );
   database.close();
   await home.client.exec({ command: 'true' });

@@ -4,7 +4,7 @@ import type { JournalQuery, JournalRow } from '../../protocol/activity.ts';
 import type { Database } from '../database.ts';
 
 const DEFAULT_PAGE = 50;
-/** The index knows runs of three characters. Shorter text is looked for row by row. */
+/** The index knows runs of three characters. Shorter text is the start of such a run. */
 const TRIGRAM = 3;
 /** So few rows are quicker read one by one than matched against another index. */
 const RARE_ROWS = 20_000;
@@ -80,14 +80,19 @@ export class JournalStore {
     ]);
     // SQLite keeps no statistics here, so the index to go by is chosen by looking.
     const narrowest = narrowing.find((condition) => this.isRare(condition));
+    const holders =
+      !narrowest && text !== undefined && [...text].length < TRIGRAM ? this.rowsWithRare(text) : undefined;
     const usesText = !narrowest && text !== undefined && [...text].length >= TRIGRAM;
     const id = usesText ? 'journal_text.rowid' : 'journal.id';
     const conditions = given([
       // A plus before a column keeps its index out of the plan.
-      ...narrowing.map((one): Condition => (narrowest && one !== narrowest ? [`+${one[0]}`, one[1]] : one)),
+      ...narrowing.map(
+        (one): Condition => (holders || (narrowest && one !== narrowest) ? [`+${one[0]}`, one[1]] : one),
+      ),
       [`${id} >= ?`, since && microseconds(since)],
       [`${id} < ?`, until && microseconds(until)],
       [`${id} < ?`, before],
+      ['journal.id IN (SELECT value FROM json_each(?))', holders && JSON.stringify(holders)],
       usesText
         ? ['journal_text MATCH ?', `"${text.replaceAll('"', '""')}"`]
         : ["journal.command LIKE ? ESCAPE '\\'", text && `%${text.replace(/[%_\\]/g, '\\$&')}%`],
@@ -103,6 +108,16 @@ export class JournalStore {
       actor: { kind, name },
       recording: recording ? JSON.parse(recording) : null,
     }));
+  }
+
+  /** The ids of the rows with a trigram that starts so, unless there are many. Then a page of them is soon found anyway. */
+  private rowsWithRare(start: string): number[] | undefined {
+    const from = start.toLowerCase();
+    const found = this.database.prepare(
+      `SELECT doc FROM journal_trigrams WHERE term >= ? AND term < ? LIMIT ${RARE_ROWS / 10}`,
+    );
+    const ids = (found.all(from, `${from}\u{10ffff}`) as { doc: number }[]).map(({ doc }) => doc);
+    return ids.length < RARE_ROWS / 10 ? ids : undefined;
   }
 
   private isRare(condition: Condition): boolean {
