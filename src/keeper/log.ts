@@ -13,6 +13,8 @@ const FLOOD_BYTES = 4 * KiB;
 const FLOOD_GAP_MS = 5;
 const BATCH_BYTES = 124 * KiB;
 const BATCH_MS = 5;
+/** With no daemon nobody waits for it, and small entries would use up the held output on overhead alone. */
+const UNFOLLOWED_BATCH_MS = 100;
 
 interface Entry {
   end: number;
@@ -58,8 +60,8 @@ export class Log {
     this.lastOutputAt = now;
     this.batch.push(Buffer.from(bytes));
     this.batchBytes += bytes.length;
-    if (this.floodBytes < FLOOD_BYTES || this.batchBytes >= BATCH_BYTES) this.flush();
-    else this.batchTimer ??= setTimeout(() => this.flush(), BATCH_MS);
+    if ((this.follower && this.floodBytes < FLOOD_BYTES) || this.batchBytes >= BATCH_BYTES) this.flush();
+    else this.batchTimer ??= setTimeout(() => this.flush(), this.follower ? BATCH_MS : UNFOLLOWED_BATCH_MS);
     this.floodBytes += bytes.length;
   }
 
@@ -76,6 +78,7 @@ export class Log {
   }
 
   follow(follower: Follower, from: number): void {
+    this.flush();
     const first = this.entries.findIndex(({ end }) => end > from);
     this.unsent = this.unparsed = first < 0 ? this.entries.length : first;
     this.unparsedCost = this.entries.slice(this.unparsed).reduce((sum, { cost }) => sum + cost, 0);
@@ -111,7 +114,7 @@ export class Log {
     this.onChange();
   }
 
-  private flush(): void {
+  flush(): void {
     clearTimeout(this.batchTimer);
     this.batchTimer = undefined;
     if (this.batchBytes === 0) return;

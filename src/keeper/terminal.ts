@@ -44,6 +44,7 @@ export class Terminal {
   }
 
   describe(): HeldTerminal {
+    this.log.flush();
     const { key, launch, label } = this.request;
     const { cgroup, exit } = this;
     const checkpoint = this.checkpoint

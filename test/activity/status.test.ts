@@ -239,13 +239,13 @@ describe('hooks', () => {
   });
 
   test('run again, with the same event id, if the daemon died while they ran', async ({ home }) => {
-    const command = `cd ${home.work}; cat >>seen; until [ -e go ]; do sleep 0.02; done; touch ended`;
+    const command = `cd ${home.work}; cat >>seen; until [ -e go ]; do sleep 0.02; done; echo >>ended`;
     home.configure(`[[hooks]]\nevents = ["terminal.opened"]\ncommand = ${JSON.stringify(command)}`);
     await home.open('cat');
     const first = await eventually(() => /.+\n/.exec(home.file('seen'))[0]);
     await home.killDaemon();
     await eventually(() => expect(home.file('seen')).toBe(first + first));
     writeFileSync(home.path('go'), '');
-    await eventually(() => home.file('ended'));
+    await eventually(() => expect(home.file('ended')).toBe('\n\n'));
   });
 });
