@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { KiB, MiB } from './bytes.ts';
-import { colorSchema, sizePolicySchema } from './schemas.ts';
+import { between, colorSchema, sizePolicySchema } from './schemas.ts';
 import { parseDuration, parseSize } from './units.ts';
 
 const duration = z
@@ -15,11 +15,6 @@ function size(min: number, max: number): z.ZodString {
     const bytes = parseSize(text) ?? 0;
     return bytes >= min && bytes <= max;
   }, expected);
-}
-
-function whole(min: number, max: number): z.ZodInt {
-  const expected = `must be a whole number from ${min} to ${max}`;
-  return z.int(expected).min(min, expected).max(max, expected);
 }
 
 const SHARED_HELPERS = [
@@ -39,7 +34,7 @@ export const configSchema = z.strictObject({
     .regex(/^(C|Ctrl)[-+]([a-hj-ln-z\\\]^_]|Space)$/i, 'must be Ctrl and a key that has a control code, such as "C-a"')
     .default('C-\\'),
   size_policy: sizePolicySchema.default('latest'),
-  scrollback: whole(0, 100_000).default(5000),
+  scrollback: between(0, 100_000).default(5000),
   clipboard: z.boolean('must be true or false').default(true),
   idle_timeout: z
     .string('must be "off" or a duration in quotes')
@@ -69,13 +64,13 @@ export const configSchema = z.strictObject({
     .default([]),
   limits: z
     .strictObject({
-      terminals: whole(1, 10_000).default(512),
-      terminals_per_workspace: whole(1, 10_000).default(256),
-      viewers: whole(1, 1000).default(32),
+      terminals: between(1, 10_000).default(512),
+      terminals_per_workspace: between(1, 10_000).default(256),
+      viewers: between(1, 1000).default(32),
       pending_input: size(4 * KiB, 64 * MiB).default('1 MiB'),
       escape_string: size(4 * KiB, 8 * MiB).default('1 MiB'),
       held_output: size(64 * KiB, 1024 * MiB).default('16 MiB'),
-      exited_terminals: whole(1, 10_000).default(512),
+      exited_terminals: between(1, 10_000).default(512),
       exited_retention: duration.default('24h'),
     })
     .prefault({}),

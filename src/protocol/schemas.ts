@@ -12,7 +12,7 @@ const pattern = z.string().min(1).max(4096);
 /** The longest that a timer can run. */
 export const milliseconds = count.max(2 ** 31 - 1);
 
-function between(min: number, max: number): z.ZodInt {
+export function between(min: number, max: number): z.ZodInt {
   const range = `must be a whole number from ${min} to ${max}`;
   return z.int(range).min(min, range).max(max, range);
 }

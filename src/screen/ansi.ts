@@ -6,6 +6,8 @@ export const CSI = '\x1b[';
 export const ST = '\x1b\\';
 export const SAVE_CURSOR = '\x1b7';
 export const RESTORE_CURSOR = '\x1b8';
+export const PASTE_START = `${CSI}200~`;
+export const PASTE_END = `${CSI}201~`;
 export const ERASE_HISTORY = `${CSI}3J`;
 export const ASCII_CHARSETS: Charsets = { sets: ['B', 'B', 'B', 'B'], level: 0 };
 

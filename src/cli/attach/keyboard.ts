@@ -1,11 +1,10 @@
 // Sorts what the outer terminal sends into input for the program, prefix commands, and replies to our own probe.
 // In all of it, a character stands for one byte.
 
+import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
 import { CTRL, controlCode, parseKey } from '../../screen/keys.ts';
 import type { ThemeProbe } from './theme.ts';
 
-const PASTE_START = '\x1b[200~';
-const PASTE_END = '\x1b[201~';
 const TOKEN = /\x1b\[M.{3}|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1bO.|[^\0-\x1f]+|./gs;
 const UNFINISHED = /\x1b(\[[0-?]{0,64}|\][^\x07\x1b]{0,64}\x1b?)?$/;
 const KITTY_KEY = /^\x1b\[(\d+)(?::(\d*))?(?::(\d+))?(?:;(\d*)(?::(\d))?(?:;[\d:]*)?)?u$/;

@@ -5,13 +5,14 @@ import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { processName } from '../../platform/processes.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { isModeSet, Mode } from '../../screen/state.ts';
 import { maskCredentials } from '../journal/masking.ts';
 import { isAtShellPrompt } from '../journal/typed-line.ts';
 import { probe } from '../terminals/ending.ts';
 import type { Terminal } from '../terminals/terminal.ts';
-import { assertWritable, PASTE_END, PASTE_START, sendInput } from '../terminals/writing.ts';
+import { assertWritable, sendInput } from '../terminals/writing.ts';
 import { lineForHookedShell, lineWithMarks } from './lines.ts';
 
 const POSIX_SHELL = /^-?(a|ba|da|k|mk|z)?sh$/;

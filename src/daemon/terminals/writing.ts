@@ -6,6 +6,7 @@ import { KiB } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { InputOutcome } from '../../protocol/keeper.ts';
 import type { KeysRequest, WriteRequest, Written } from '../../protocol/schemas.ts';
+import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
 import { encodeKey, type KeyModes, parseKey } from '../../screen/keys.ts';
 import { colorSchemeReport } from '../../screen/queries.ts';
 import { isModeSet, Mode } from '../../screen/state.ts';
@@ -15,8 +16,6 @@ import type { Note } from './witness.ts';
 
 const CHUNK_BYTES = 64 * KiB;
 const MAX_WAITING_SENDERS = 64;
-export const PASTE_START = '\x1b[200~';
-export const PASTE_END = '\x1b[201~';
 
 export interface InputId {
   writer: string;

@@ -1,7 +1,7 @@
 // Reads a viewer's input just far enough to tell typing from reports, and whether it stops in the middle of something.
 
+import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
 import type { Point } from '../../screen/state.ts';
-import { PASTE_END, PASTE_START } from '../terminals/writing.ts';
 
 /** Focus changes, key releases, and replies to probes. */
 const REPORT =
