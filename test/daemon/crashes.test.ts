@@ -96,7 +96,13 @@ describe('kill -9 of the daemon', () => {
       count((text) => window.type(text)),
       count((text) => home.client.write(written.id, { text })),
     ]);
-    for (const delay of seededDelays(8, 300)) await sleep(100 + delay).then(() => home.killDaemon());
+    for (const [index, delay] of [...seededDelays(8, 300)].entries()) {
+      await sleep(100 + delay).then(() => home.killDaemon());
+      if (index % 2 === 0) continue;
+      // A window that missed every daemon would see one outage, long enough to drop its input on purpose.
+      const before = typed.input().length;
+      await eventually(() => expect(typed.input().length).toBeGreaterThan(before));
+    }
     isOver = true;
     const sent = await sending;
     await eventually(() => expect([typed.input(), written.input()]).toEqual(sent));
