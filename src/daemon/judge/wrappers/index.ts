@@ -1,0 +1,25 @@
+// Programs that run another command, and what each of them would run. Nothing here judges.
+
+import { dialectOf } from '../shells.ts';
+import { programName, type Word } from '../words.ts';
+import { ELSEWHERE } from './elsewhere.ts';
+import type { Inner } from './inner.ts';
+import { LAUNCHERS } from './launchers.ts';
+import { PROJECT_TOOLS } from './projects.ts';
+import { REPEATERS } from './repeaters.ts';
+import { BUILTINS, shell } from './shell.ts';
+import { AS_ANOTHER_USER } from './users.ts';
+
+export type { Inner };
+
+const WRAPPERS = { ...BUILTINS, ...AS_ANOTHER_USER, ...LAUNCHERS, ...REPEATERS, ...ELSEWHERE, ...PROJECT_TOOLS };
+const BY_NAME = new Map(
+  Object.entries(WRAPPERS).flatMap(([names, unwrap]) => names.split(' ').map((name) => [name, unwrap] as const)),
+);
+
+/** What a command would run in its turn: nothing, unless its program is a wrapper. */
+export function unwrap([program, ...args]: Word[]): Inner[] {
+  const name = programName(program?.text ?? '');
+  const dialect = dialectOf(name);
+  return dialect ? shell(dialect, args) : (BY_NAME.get(name)?.(args) ?? []);
+}

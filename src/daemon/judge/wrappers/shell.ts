@@ -1,0 +1,60 @@
+// Shells, and the builtins and reserved words that run a command or a text.
+
+import { readOptions, valuesOf } from '../options.ts';
+import { TOUCHES_HOOKS } from '../shell-state.ts';
+import { type Dialect, isStandardInput, isStream, readInvocation } from '../shells.ts';
+import { fits, isLiteral, type Word } from '../words.ts';
+import {
+  command,
+  FROM_STREAM,
+  type Inner,
+  joined,
+  precommand,
+  prefix,
+  reading,
+  scripts,
+  UNCERTAIN,
+  type Wrappers,
+} from './inner.ts';
+
+function mayBeStandardInput(file: Word): boolean {
+  return isStandardInput(file) || fits(file.pieces, '/dev/stdin');
+}
+
+export function shell(dialect: Dialect, args: Word[]): Inner[] {
+  const invocation = readInvocation(dialect, args);
+  return [
+    ...scripts(invocation.scripts, dialect),
+    ...(invocation.readsInput || invocation.files.some(mayBeStandardInput)
+      ? [{ kind: 'input', dialect } as const]
+      : []),
+    ...(invocation.files.some(isStream) ? [FROM_STREAM] : []),
+    ...(invocation.isCertain ? [] : [UNCERTAIN]),
+  ];
+}
+
+function source(args: Word[]): Inner[] {
+  const file = args[args[0]?.text === '--' ? 1 : 0];
+  if (!file || mayBeStandardInput(file)) return [{ kind: 'input' }];
+  return isStream(file) ? [FROM_STREAM] : [];
+}
+
+const trap = reading({ short: 'lpP' }, ({ operands: [text, ...signals] }) => {
+  if (!text || signals.length === 0 || text.text === '-') return [];
+  // This one runs before every later command, whoever types it.
+  const isHook = signals.some((signal) => !isLiteral(signal) || /^(sig)?debug$/i.test(signal.text));
+  return [...joined([text]), ...(isHook ? [{ kind: 'doubt', reason: TOUCHES_HOOKS } as const] : [])];
+});
+
+export const BUILTINS: Wrappers = {
+  'builtin noglob nocorrect - and or not begin': precommand,
+  repeat: (args) => command(args.slice(1)),
+  command: reading({ short: 'apqsvV', long: 'all query search' }, (options) =>
+    options.given.some(([name]) => name !== 'p') ? [] : command(options.operands),
+  ),
+  exec: prefix('cla:'),
+  eval: (args) => joined(args.slice(args[0]?.text === '--' ? 1 : 0)),
+  'source .': source,
+  trap,
+  emulate: (args) => scripts(valuesOf(readOptions(args, { short: 'c:', permutes: true }), 'c'), 'zsh'),
+};
