@@ -10,7 +10,8 @@ const MAY_IMPORT = {
   keeper: ['protocol', 'platform'],
   daemon: ['protocol', 'screen', 'platform'],
   client: ['protocol'],
-  cli: ['protocol', 'client', 'screen'],
+  mcp: ['protocol', 'client', 'screen'],
+  cli: ['protocol', 'client', 'screen', 'mcp'],
 };
 
 /** Static, dynamic, type-only and side-effect imports, and re-exports. */

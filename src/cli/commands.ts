@@ -8,7 +8,7 @@ import { time } from './times.ts';
 
 /** It is given the verb's arguments, then its options, then the command. */
 type Action = (invocation: Invocation, ...args: never[]) => Promise<void>;
-/** Each function is named after its verb. */
+/** Each function is exported under its verb's name. */
 type Verbs = () => Promise<Record<string, Action>>;
 
 const opening: Verbs = () => import('./verbs/opening.ts');
@@ -17,6 +17,8 @@ const driving: Verbs = () => import('./verbs/driving.ts');
 const managing: Verbs = () => import('./verbs/managing.ts');
 const running: Verbs = () => import('./verbs/running.ts');
 const recording: Verbs = () => import('./verbs/recording.ts');
+const answering: Verbs = () => import('./verbs/answering.ts');
+const admitting: Verbs = () => import('./verbs/admitting.ts');
 const system: Verbs = () => import('./verbs/system.ts');
 const completing: Verbs = () => import('./verbs/completing.ts');
 
@@ -35,6 +37,8 @@ export function defineCommands(invocation: Invocation): Command {
     .description('Terminals that outlive windows, connections, crashes and upgrades.')
     .version(VERSION)
     .option('--json', 'report as JSON')
+    .option('--profile <profile>', 'work in this profile (default: $BERTH_PROFILE, else the current one)')
+    .option('--all-profiles', 'look in every profile')
     .configureOutput({ outputError: () => {} })
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .exitOverride()
@@ -42,7 +46,8 @@ export function defineCommands(invocation: Invocation): Command {
     .helpCommand('help [command]', 'show the help of a command')
     .hook('preSubcommand', (_, command) => {
       invocation.verb = `${command.name()} `;
-    });
+    })
+    .hook('preAction', () => invocation.connect(program.opts()));
 
   function verb(usage: string, verbs: Verbs, description: string, ...examples: string[]): Command {
     const command = program.command(usage, { hidden: examples.length === 0 }).description(description);
@@ -70,7 +75,6 @@ export function defineCommands(invocation: Invocation): Command {
     .option('-e, --env <name=value>', 'set a variable; may be repeated', assignments)
     .option('--clean-env', 'start from an allow-list, not from your whole environment')
     .option('--context <key=value>', 'a public fact, set as BERTH_CONTEXT_<KEY>; may be repeated', assignments)
-    .option('--profile <profile>', 'the profile that it belongs to')
     .option('--agent', "it runs a coding agent's own interface")
     .option('--resume <line>', 'with --agent: the shell line that brings it back once it has stopped')
     .option('-d, --detach', 'do not attach; print its id');
@@ -215,6 +219,57 @@ export function defineCommands(invocation: Invocation): Command {
     'berth kill web --keep-detached',
   ).option('--keep-detached', 'spare what has detached from it');
   verb('remove <terminal>', managing, 'forget a terminal that has ended', 'berth remove web').alias('rm');
+
+  verb('take <terminal>', managing, 'take control, until you yield it', 'berth take web').option(
+    '--from <name>',
+    'the person who has it, in place of being asked',
+  );
+  verb('yield <terminal>', managing, 'give up control', 'berth yield web');
+  verb('approvals', answering, 'list what agents are waiting to run', 'berth approvals');
+  verb(
+    'approve <id>',
+    answering,
+    'show a request in full, and ask whether to allow it',
+    'berth approve a4kq7mxe',
+    "berth approve a4kq7mxe --prefix 'npm run'",
+  )
+    .option('--always', 'also allow this command from now on, in this workspace')
+    .option('--prefix <words>', 'likewise, for every command that starts so');
+  verb('deny <id> [reason...]', answering, 'refuse a request', 'berth deny a4kq7mxe use the staging database').option(
+    '--reason <text>',
+    'what the agent is told',
+  );
+  verb('grants', answering, 'list or revoke what is allowed for always', 'berth grants', 'berth grants revoke g8wd3hna')
+    .addArgument(new Argument('[action]').choices(['list', 'revoke']).default('list'))
+    .argument('[id]');
+  verb('input-requests', answering, 'list the prompts that wait for your answer', 'berth input-requests');
+  verb('respond <id>', answering, 'answer a prompt; no agent sees a secret', 'berth respond i2vb9rtc').option(
+    '--reject',
+    'decline to answer',
+  );
+
+  verb('mcp', admitting, 'serve an agent over standard input and output', 'claude mcp add berth -- berth mcp')
+    .option('--workspace <directory>', "fence it to this directory's workspace (default: here)")
+    .option('--name <name>', "what the agent is called (default: its client's name)")
+    .option('--skill', 'print the agent skill instead');
+  verb(
+    'token',
+    admitting,
+    'make, list and revoke tokens',
+    'berth token create sandbox --agent --scope exec --expires 7d',
+    'berth token revoke sandbox',
+  )
+    .addArgument(new Argument('[action]').choices(['list', 'create', 'revoke']).default('list'))
+    .argument('[name]')
+    .addOption(new Option('--scope <scope>', 'what it may do (default: observe)').choices(['observe', 'exec']))
+    .option('--agent', "it is an agent's: fenced to one workspace, and what it runs needs approval")
+    .option('--person <name>', "it is another person's (default: yours, for another device)")
+    .option('--workspace <directory>', "fence it to this directory's workspace (default for an agent: here)")
+    .option('--expires <duration>', 'how long it lasts (default: 30d)', duration);
+  verb('profile', admitting, 'keep sets of terminals apart', 'berth profile create work', 'berth profile use work')
+    .addArgument(new Argument('[action]').choices(['list', 'create', 'use', 'archive', 'restore']).default('list'))
+    .argument('[name]')
+    .option('--force', 'for archive: do not ask');
 
   verb('status', system, 'describe the daemon and its keepers', 'berth status');
   verb('events', listing, 'follow events', 'berth events', 'berth events --json --after 0').option(

@@ -1,22 +1,49 @@
 // What every verb works with: the client, and the way to report.
 
 import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { resolveOptions, transportFor } from '../client/choosing.ts';
 import { Client } from '../client/client.ts';
+import type { ConnectOptions } from '../client/connecting.ts';
 import { LocalTransport } from '../client/local.ts';
+import type { SocketTransport } from '../client/sockets.ts';
+import type { ScopeQuery } from '../protocol/access.ts';
+import { BerthError } from '../protocol/errors.ts';
 import type { Caller } from '../protocol/schemas.ts';
-import { printable, toJson } from './text.ts';
+import { printable } from '../protocol/text.ts';
+import { toJson } from './text.ts';
 
 export class Invocation {
-  readonly transport = new LocalTransport();
-  readonly client = new Client(this.transport, (warning) => {
-    this.warning = warning;
-  });
+  /** These three are set once the flags are known, before any verb runs. */
+  options!: ConnectOptions;
+  transport!: SocketTransport;
+  client!: Client;
   exitCode = 0;
   /** With a space after it, once it is known. */
   verb = '';
   private warning: string | undefined;
 
   constructor(readonly isJson: boolean) {}
+
+  connect({ profile, allProfiles }: ScopeQuery): void {
+    const onWarning = (warning: string): void => {
+      this.warning = warning;
+    };
+    this.options = resolveOptions({ profile, allProfiles, onWarning });
+    this.transport = transportFor(this.options);
+    this.client = new Client(this.transport, this.options);
+  }
+
+  /** For what only makes sense on the daemon's own machine. */
+  get local(): LocalTransport {
+    if (this.transport instanceof LocalTransport) return this.transport;
+    throw new BerthError('forbidden', "This needs the daemon's own machine and account, and BERTH_URL is set.");
+  }
+
+  /** Where the caller is. That means nothing to a daemon that is reached by BERTH_URL. */
+  get here(): string | undefined {
+    return this.options.url === undefined ? absolute('.') : undefined;
+  }
 
   get isInteractive(): boolean {
     return Boolean(process.stdin.isTTY && process.stdout.isTTY);
@@ -36,10 +63,28 @@ export class Invocation {
     for (const line of warning.split('\n')) process.stderr.write(`berth: warning: ${printable(line)}\n`);
   }
 
+  /** For what a person must decide, and a script must not. */
+  assertInteractive(): void {
+    if (this.isInteractive) return;
+    throw new BerthError(
+      'invalid_request',
+      `${this.verb}needs a terminal for its input and output. Over ssh, give -t.`,
+    );
+  }
+
   caller(cleanEnv?: boolean): Caller {
+    if (this.options.url !== undefined) return {};
     const umask = process.umask(0o022);
     process.umask(umask);
     return { callerEnv: process.env as Record<string, string>, cleanEnv, umask };
+  }
+}
+
+export function absolute(directory: string): string {
+  try {
+    return resolve(directory);
+  } catch {
+    throw new BerthError('bad_directory', 'The current directory no longer exists. Change to another, or give --cwd.');
   }
 }
 

@@ -2,11 +2,18 @@
 
 import { CommanderError } from 'commander';
 import { BerthError, codeOf, type ErrorCode } from '../protocol/errors.ts';
+import { printable } from '../protocol/text.ts';
 import { defineCommands } from './commands.ts';
 import { Invocation } from './invocation.ts';
-import { printable, toJson } from './text.ts';
+import { toJson } from './text.ts';
 
 const EXIT_CODES: Partial<Record<ErrorCode, number>> = { invalid_request: 2, invalid_pattern: 2, timeout: 124 };
+
+function hasVerb(args: string[]): boolean {
+  return args.some(
+    (arg, index) => !/^--(json|all-profiles|profile(=.*)?)$/.test(arg) && args[index - 1] !== '--profile',
+  );
+}
 
 export async function run(args: string[]): Promise<number> {
   const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
@@ -14,9 +21,7 @@ export async function run(args: string[]): Promise<number> {
   // Whoever was reading, such as `head`, has had enough.
   process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1));
   try {
-    await defineCommands(invocation).parseAsync(args.every((arg) => arg === '--json') ? ['home'] : args, {
-      from: 'user',
-    });
+    await defineCommands(invocation).parseAsync(hasVerb(args) ? args : ['home', ...args], { from: 'user' });
     return invocation.exitCode;
   } catch (thrown) {
     if (thrown instanceof CommanderError && thrown.exitCode === 0) return 0;

@@ -9,6 +9,8 @@ const COLUMNS: Column[] = [
   { title: 'ID' },
   { title: 'STATE' },
   { title: 'STATUS' },
+  { title: 'PROFILE', least: 8 },
+  { title: 'CONTROLLER', least: 10 },
   { title: 'AGE' },
   { title: 'LAST LINE', least: 20 },
   { title: 'PROGRAM', least: 7 },
@@ -62,18 +64,26 @@ function age(time: string): string {
   return `${Math.floor(seconds / length)}${unit}`;
 }
 
-function fromHome(path: string): string {
+export function fromHome(path: string): string {
   const home = homedir();
   return path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
 
+/** The controller and the profile get a column only where they tell terminals apart. */
 export function terminalTable(terminals: TerminalInfo[], width?: number): string[] {
+  const isShown: Record<string, boolean> = {
+    CONTROLLER: terminals.some(({ controller }) => controller),
+    PROFILE: terminals.some(({ profile }) => profile !== terminals[0]?.profile),
+  };
+  const shown = <Cell>(cells: Cell[]): Cell[] =>
+    cells.filter((_, index) => isShown[COLUMNS[index]?.title ?? ''] ?? true);
   const rows = terminals.map((terminal) => {
     const { name, id, foreground, command, viewers, activeAt, cwd, title } = terminal;
     const program = foreground?.name || (command[0]?.split('/').at(-1) ?? '');
     const { state, message } = terminal.status;
     const said = (needsAttention(terminal) && message) || terminal.lastLine;
-    return [name, id, describeState(terminal), state, age(activeAt), said, program, `${viewers}`, fromHome(cwd), title];
+    const standing = [describeState(terminal), state, terminal.profile, terminal.controller?.name ?? ''];
+    return shown([name, id, ...standing, age(activeAt), said, program, `${viewers}`, fromHome(cwd), title]);
   });
-  return table(COLUMNS, rows, width);
+  return table(shown(COLUMNS), rows, width);
 }

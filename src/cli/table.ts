@@ -1,7 +1,7 @@
 // Tables that fit the window.
 
+import { printable } from '../protocol/text.ts';
 import { textWidth } from '../screen/widths.ts';
-import { printable } from './text.ts';
 
 export interface Column {
   title: string;
@@ -26,6 +26,20 @@ export function cut(text: string, width: number, keepsEnd = false): string {
     return room >= 0;
   });
   return keepsEnd ? `…${kept.reverse().join('')}` : `${kept.join('')}…`;
+}
+
+export function wrap(text: string, width: number): string[] {
+  const rows = [''];
+  let room = width;
+  for (const character of text) {
+    if (textWidth(character) > room && room < width) {
+      rows.push('');
+      room = width;
+    }
+    rows[rows.length - 1] += character;
+    room -= textWidth(character);
+  }
+  return rows;
 }
 
 /** Takes from the widest columns first. If that is not enough, drops columns from the right. */

@@ -1,14 +1,6 @@
-// Titles, names and paths come from programs and people. They are shown as text, whatever they hold.
+// Small pieces of what the command line prints.
 
-const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
-function escapeCharacter(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-}
-
-export function printable(text: string): string {
-  return text.replace(UNSAFE, escapeCharacter);
-}
+import { printable } from '../protocol/text.ts';
 
 export function toJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, null, indent).split('\n').map(printable).join('\n');

@@ -13,7 +13,6 @@ import {
   toViewer,
 } from '../protocol/stream.ts';
 import type { FromViewer, Theme } from '../protocol/stream-schemas.ts';
-import { API_PREFIX } from '../protocol/version.ts';
 import { Outbox } from './outbox.ts';
 import { backOff, randomId, type Socket, type Transport } from './transport.ts';
 
@@ -33,7 +32,7 @@ export interface AttachOptions extends Partial<Omit<FromViewer['hello'], 'writer
   onConnection?(isConnected: boolean): void;
   /** Some of these bytes may have arrived; none will be sent again. */
   onInputDropped?(bytes: number): void;
-  /** The daemon dropped input, since the terminal is audit-blocked. */
+  /** The daemon dropped input, since another actor has control, this one may only watch, or the terminal is audit-blocked. */
   onInputRefused?(error: BerthError): void;
   /** Input is kept through an outage of this length, 10 s by default. After a longer one it would be a surprise. */
   keepInputMs?: number;
@@ -59,6 +58,7 @@ export class Attachment {
 
   constructor(
     private readonly transport: Transport,
+    private readonly pathTo: (terminal: string) => string,
     private terminal: string,
     private readonly options: AttachOptions,
   ) {
@@ -138,7 +138,7 @@ export class Attachment {
       drawn = 0;
     };
     return new Promise((resolve, reject) => {
-      const opening = this.transport.openSocket(`${API_PREFIX}/terminals/${encodeURIComponent(this.terminal)}/stream`, {
+      const opening = this.transport.openSocket(this.pathTo(this.terminal), {
         open: () => {
           this.isOpen = true;
           this.send('hello', { ...this.hello, resume: this.position });

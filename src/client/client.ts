@@ -1,19 +1,35 @@
 // The typed API. A request rides out a daemon restart wherever repeating it is safe.
 
-import type { ExecRequest, Executed, JournalQuery, JournalRow, QuoteRequest, Recording } from '../protocol/activity.ts';
+import type * as access from '../protocol/access.ts';
+import type {
+  ExecRequest,
+  Executed,
+  JournalQuery,
+  JournalRow,
+  OutcomeRequest,
+  QuoteRequest,
+  Recording,
+} from '../protocol/activity.ts';
 import type { ConfigReport } from '../protocol/config.ts';
 import { BerthError, messageOf } from '../protocol/errors.ts';
 import type { Grid } from '../protocol/grid.ts';
+import type * as requests from '../protocol/requests.ts';
 import type * as api from '../protocol/schemas.ts';
 import { API_PREFIX } from '../protocol/version.ts';
 import { Attachment, type AttachOptions } from './attachment.ts';
 import { backOff, type Request, type Response, randomId, type Transport } from './transport.ts';
 
+const part = encodeURIComponent;
 const MAX_ATTEMPTS = 12;
 const DEFAULT_WAIT_MS = 30_000;
 
 export interface CallOptions {
   signal?: AbortSignal;
+}
+
+export interface ClientOptions extends access.ScopeQuery {
+  /** Told of something the user should know, such as a mistake in the config. */
+  onWarning?(warning: string): void;
 }
 
 interface Call extends CallOptions {
@@ -26,14 +42,14 @@ interface Call extends CallOptions {
 
 async function readJson<T>({ status, body }: Response): Promise<T> {
   let text = '';
-  for await (const part of body) text += part;
+  for await (const piece of body) text += piece;
   const value = JSON.parse(text);
-  if (status >= 400) throw new BerthError(value.error.code, value.error.message);
+  if (status >= 400) throw new BerthError(value.error.code, value.error.message, value.error.approval);
   return value;
 }
 
 /** A request that is sent again gets only what is left of its time. */
-function withTimeLeft(request: { timeoutMs?: number }): () => object {
+function withTimeLeft<Request extends { timeoutMs?: number }>(request: Request): () => object {
   const { timeoutMs = DEFAULT_WAIT_MS } = request;
   const deadline = Date.now() + timeoutMs;
   return () => ({ ...request, timeoutMs: timeoutMs && Math.max(1, deadline - Date.now()) });
@@ -43,15 +59,20 @@ function withTimeLeft(request: { timeoutMs?: number }): () => object {
 export class Client {
   constructor(
     private readonly transport: Transport,
-    private readonly onWarning?: (warning: string) => void,
+    private readonly options: ClientOptions = {},
   ) {}
 
+  /** A client that stays in one profile, whichever becomes current. */
+  inProfile(profile: string): Client {
+    return new Client(this.transport, { ...this.options, profile, allProfiles: false });
+  }
+
   open(request: api.OpenRequest = {}, options?: CallOptions): Promise<api.TerminalInfo> {
-    return this.call('/terminals', { body: { requestId: randomId(), ...request }, ...options });
+    return this.call('/terminals', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
   }
 
   list({ workspaceOf }: api.ListRequest = {}): Promise<api.TerminalInfo[]> {
-    return this.call(`/terminals${workspaceOf ? `?workspaceOf=${encodeURIComponent(workspaceOf)}` : ''}`);
+    return this.call(`/terminals${workspaceOf === undefined ? '' : `?workspaceOf=${encodeURIComponent(workspaceOf)}`}`);
   }
 
   get(terminal: string): Promise<api.TerminalInfo> {
@@ -64,11 +85,16 @@ export class Client {
 
   /** Waits while the terminal has more input pending than its limit. */
   write(terminal: string, request: api.WriteRequest, options?: CallOptions): Promise<api.Written> {
-    return this.on(terminal, '/write', { body: { requestId: randomId(), ...request }, ...options });
+    return this.on(terminal, '/write', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
   }
 
-  keys(terminal: string, keys: string[]): Promise<api.Written> {
-    return this.on(terminal, '/keys', { body: { requestId: randomId(), keys } });
+  keys(
+    terminal: string,
+    keys: string[],
+    request: Omit<api.KeysRequest, 'keys'> = {},
+    options?: CallOptions,
+  ): Promise<api.Written> {
+    return this.on(terminal, '/keys', { body: withTimeLeft({ requestId: randomId(), ...request, keys }), ...options });
   }
 
   async wait(terminal: string, request: api.WaitRequest, options?: CallOptions): Promise<api.Waited> {
@@ -83,6 +109,109 @@ export class Client {
   /** After a daemon restart it rejoins the command, and does not run it again. */
   exec(request: ExecRequest, options?: CallOptions): Promise<Executed> {
     return this.call('/exec', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
+  }
+
+  /** Waits for the command that is running, or gives the last one, as `exec` would. */
+  outcome(terminal: string, request: OutcomeRequest = {}, options?: CallOptions): Promise<Executed> {
+    return this.on(terminal, '/outcome', { body: withTimeLeft(request), ...options });
+  }
+
+  /** Taking it from another person needs their name as `from`. */
+  take(terminal: string, request: { from?: string } = {}): Promise<api.TerminalInfo> {
+    return this.on(terminal, '/take', { body: request });
+  }
+
+  yield(terminal: string): Promise<api.TerminalInfo> {
+    return this.on(terminal, '/yield', { body: {} });
+  }
+
+  approvals(): Promise<requests.Approval[]> {
+    return this.call('/approvals');
+  }
+
+  /** With `timeoutMs`, it first waits that long for an answer. */
+  approval(id: string, request?: { timeoutMs: number }, options?: CallOptions): Promise<requests.Approval> {
+    return this.call(`/approvals/${part(id)}${request ? '/wait' : ''}`, {
+      body: request && withTimeLeft(request),
+      ...options,
+    });
+  }
+
+  approve(id: string, request: requests.ApproveRequest = {}): Promise<requests.Approval> {
+    return this.call(`/approvals/${part(id)}/approve`, { body: request, once: true });
+  }
+
+  deny(id: string, reason?: string): Promise<requests.Approval> {
+    return this.call(`/approvals/${part(id)}/deny`, { body: { reason }, once: true });
+  }
+
+  withdraw(id: string): Promise<requests.Approval> {
+    return this.call(`/approvals/${part(id)}/withdraw`, { body: {} });
+  }
+
+  grants(): Promise<requests.Grant[]> {
+    return this.call('/grants');
+  }
+
+  revokeGrant(id: string): Promise<requests.Grant> {
+    return this.call(`/grants/${part(id)}`, { method: 'DELETE', once: true });
+  }
+
+  requestInput(terminal: string, request: requests.AskInput): Promise<requests.InputRequest> {
+    return this.on(terminal, '/request-input', { body: request });
+  }
+
+  inputRequests(): Promise<requests.InputRequest[]> {
+    return this.call('/input-requests');
+  }
+
+  /** With `timeoutMs`, it first waits that long for an answer. */
+  inputRequest(id: string, request?: { timeoutMs: number }, options?: CallOptions): Promise<requests.InputRequest> {
+    return this.call(`/input-requests/${part(id)}${request ? '/wait' : ''}`, {
+      body: request && withTimeLeft(request),
+      ...options,
+    });
+  }
+
+  respond(id: string, request: requests.RespondRequest): Promise<requests.InputRequest> {
+    return this.call(`/input-requests/${part(id)}/respond`, { body: request, once: true });
+  }
+
+  reject(id: string): Promise<requests.InputRequest> {
+    return this.call(`/input-requests/${part(id)}/reject`, { body: {}, once: true });
+  }
+
+  whoami(): Promise<access.Whoami> {
+    return this.call('/whoami');
+  }
+
+  profiles(): Promise<access.Profile[]> {
+    return this.call('/profiles');
+  }
+
+  profile(action: 'create' | 'use' | 'archive' | 'restore', name: string): Promise<access.Profile> {
+    return this.call(`/profiles/${part(name)}/${action}`, { body: {} });
+  }
+
+  tokens(): Promise<access.Token[]> {
+    return this.call('/tokens');
+  }
+
+  createToken(request: access.MintRequest): Promise<access.Minted> {
+    return this.call('/tokens', { body: request, once: true });
+  }
+
+  revokeToken(idOrName: string): Promise<access.Token> {
+    return this.call(`/tokens/${part(idOrName)}`, { method: 'DELETE', once: true });
+  }
+
+  /** Call with the token that this gives to act as the run. It counts as connected while it follows `events`. */
+  startRun(request: access.RunRequest): Promise<access.Run> {
+    return this.call('/runs', { body: request });
+  }
+
+  endRun(): Promise<access.Token> {
+    return this.call('/runs/current', { method: 'DELETE', once: true });
   }
 
   journal(query: JournalQuery = {}): Promise<JournalRow[]> {
@@ -116,7 +245,7 @@ export class Client {
     await this.status();
     const response = await this.transport.request({
       method: 'GET',
-      path: `${API_PREFIX}/recordings/${encodeURIComponent(id)}`,
+      path: this.pathOf(`/recordings/${part(id)}`),
     });
     if (!response) throw new BerthError('daemon_unreachable', 'The daemon has just stopped. Try again.');
     if (response.status >= 400) await readJson(response);
@@ -148,7 +277,7 @@ export class Client {
   }
 
   attach(terminal: string, options: AttachOptions): Attachment {
-    return new Attachment(this.transport, terminal, options);
+    return new Attachment(this.transport, (id) => this.pathOf(`/terminals/${part(id)}/stream`), terminal, options);
   }
 
   status(options?: CallOptions): Promise<api.DaemonStatus> {
@@ -177,12 +306,12 @@ export class Client {
     let lastId = after;
     for (let attempt = 0; !signal?.aborted; await backOff(attempt++)) {
       try {
-        const path = `${API_PREFIX}/events${lastId === undefined ? '' : `?after=${lastId}`}`;
+        const path = this.pathOf(`/events${lastId === undefined ? '' : `?after=${lastId}`}`);
         const response = await this.transport.request({ method: 'GET', path, signal });
         if (response && response.status >= 400) await readJson(response);
         let rest = '';
-        for await (const part of response?.body ?? []) {
-          const messages = (rest + part).split('\n\n');
+        for await (const piece of response?.body ?? []) {
+          const messages = (rest + piece).split('\n\n');
           rest = messages.pop() ?? '';
           attempt = 0;
           for (const message of messages) {
@@ -197,10 +326,19 @@ export class Client {
     }
   }
 
+  private pathOf(route: string): string {
+    const { profile, allProfiles } = this.options;
+    const query = [
+      profile === undefined ? '' : `profile=${part(profile)}`,
+      allProfiles ? 'allProfiles=true' : '',
+    ].filter(Boolean);
+    return API_PREFIX + route + (query.length > 0 ? (route.includes('?') ? '&' : '?') + query.join('&') : '');
+  }
+
   private async on<T>(terminal: string, action: string, call?: Call): Promise<T> {
     if (terminal === '')
       throw new BerthError('terminal_not_found', 'The name of the terminal is empty. See: berth list');
-    return this.call(`/terminals/${encodeURIComponent(terminal)}${action}`, call);
+    return this.call(`/terminals/${part(terminal)}${action}`, call);
   }
 
   private async call<T>(route: string, { body, method = body ? 'POST' : 'GET', once, signal }: Call = {}): Promise<T> {
@@ -209,8 +347,8 @@ export class Client {
       const json = body && JSON.stringify(typeof body === 'function' ? body() : body);
       const sentAt = Date.now();
       try {
-        const response = await this.transport.request({ method, path: API_PREFIX + route, body: json, signal });
-        if (response?.warning) this.onWarning?.(response.warning);
+        const response = await this.transport.request({ method, path: this.pathOf(route), body: json, signal });
+        if (response?.warning) this.options.onWarning?.(response.warning);
         if (response) return await readJson(response);
         await this.transport.startDaemon();
       } catch (error) {

@@ -1,15 +1,12 @@
-// The transport to the daemon of this machine and user: its Unix socket. The only part of the SDK that needs Node.
+// The transport to the daemon of this machine and user: its Unix socket.
 
 import { closeSync, lstatSync, mkdirSync, openSync, readFileSync } from 'node:fs';
-import { request as httpRequest } from 'node:http';
 import { connect } from 'node:net';
 import { homedir } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { BerthError, codeOf, messageOf } from '../protocol/errors.ts';
 import { EXIT_ALREADY_RUNNING, type Paths, resolvePaths } from '../protocol/paths.ts';
-import { SUBPROTOCOL } from '../protocol/stream.ts';
-import { WARNING_HEADER } from '../protocol/version.ts';
-import type { Request, Response, Socket, SocketListener, Transport } from './transport.ts';
+import { SocketTransport } from './sockets.ts';
 
 /** Beside this file once it is built. */
 export const DAEMON_URL = new URL('./daemon.js', import.meta.url);
@@ -18,63 +15,19 @@ const START_MS = 30_000;
 const POLL_MS = 10;
 /** How soon to try again when another daemon had the lock: it may have been on its way out. */
 const RESPAWN_MS = 400;
-const CLOSE_MS = 250;
 
-export class LocalTransport implements Transport {
+export class LocalTransport extends SocketTransport {
   readonly paths: Paths;
   private starting: Promise<void> | undefined;
 
-  constructor(home?: string) {
+  constructor(home?: string, token?: string) {
+    super(token);
     const env = home === undefined ? process.env : { BERTH_HOME: home };
     this.paths = resolvePaths({
       env,
       homeDirectory: homedir(),
       workingDirectory: process.cwd,
       uid: process.getuid?.() ?? 0,
-    });
-  }
-
-  request({ method, path, body, signal }: Request): Promise<Response | undefined> {
-    return new Promise((resolve, reject) => {
-      const headers = body === undefined ? {} : { 'content-type': 'application/json' };
-      const socket = this.connect();
-      const request = httpRequest({ createConnection: () => socket, method, path, headers, signal }, (response) => {
-        const warning = response.headers[WARNING_HEADER];
-        resolve({
-          status: response.statusCode ?? 0,
-          warning: warning && decodeURIComponent(`${warning}`),
-          body: response.setEncoding('utf8'),
-        });
-      });
-      request.on('error', (error: NodeJS.ErrnoException) =>
-        error.syscall === 'connect' ? resolve(undefined) : reject(error),
-      );
-      request.end(body);
-    });
-  }
-
-  async openSocket(path: string, listener: SocketListener): Promise<Socket> {
-    const { WebSocket } = await import('ws');
-    const options = { createConnection: () => this.connect(), perMessageDeflate: false, maxPayload: 0 };
-    const socket = new WebSocket(`ws://berth${path}`, SUBPROTOCOL, options);
-    socket
-      .on('open', listener.open)
-      .on('message', listener.message)
-      .on('close', listener.close)
-      .on('error', () => {});
-    return {
-      send: (frame) => socket.send(frame),
-      close() {
-        socket.close();
-        setTimeout(() => socket.terminate(), CLOSE_MS).unref();
-      },
-    };
-  }
-
-  isListening(): Promise<boolean> {
-    return new Promise((resolve) => {
-      const socket = this.connect();
-      socket.once('error', () => resolve(false)).once('connect', () => resolve(Boolean(socket.end())));
     });
   }
 
@@ -86,7 +39,7 @@ export class LocalTransport implements Transport {
   }
 
   /** The sockets may be in /tmp, where another user could have put a directory of that name first. */
-  private connect(): ReturnType<typeof connect> {
+  protected connect(): ReturnType<typeof connect> {
     const { run, socket } = this.paths;
     let owner: number | undefined;
     try {

@@ -9,7 +9,13 @@ import { MiB } from '../protocol/bytes.ts';
 import { configSchema } from '../protocol/config.ts';
 import type { Paths } from '../protocol/paths.ts';
 import { VERSION } from '../protocol/version.ts';
+import { Presence } from './access/presence.ts';
+import { Profiles } from './access/profiles.ts';
+import { Tokens } from './access/tokens.ts';
+import { Turns } from './access/turns.ts';
 import { ApiServer } from './api/server.ts';
+import { Approvals } from './approvals/approvals.ts';
+import { Grants } from './approvals/grants.ts';
 import { milliseconds, SettingsFile } from './config/file.ts';
 import { openDatabase } from './database.ts';
 import { EventLog } from './events.ts';
@@ -19,7 +25,9 @@ import { JournalStore } from './journal/store.ts';
 import { KeeperPool } from './keepers/pool.ts';
 import { Pacer } from './pacer.ts';
 import { Library } from './recordings/library.ts';
+import { InputRequests } from './secrets/input-requests.ts';
 import type { Services } from './services.ts';
+import { Shelf } from './shelf.ts';
 import { readBuiltInRules, rulesSchema } from './status/rules.ts';
 import { Breadcrumbs } from './terminals/breadcrumbs.ts';
 import { keepHouse } from './terminals/housekeeping.ts';
@@ -50,8 +58,15 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   );
   const builtInRules = readBuiltInRules();
   const events = new EventLog(database, log);
+  const presence = new Presence();
+  const tokens = new Tokens(new Shelf(database, 'tokens'), presence, events);
+  const grants = new Grants(new Shelf(database, 'grants'), events);
   const services: Services = {
-    ...{ paths, log, config, userRules, events },
+    ...{ paths, log, config, userRules, events, presence, tokens, grants },
+    profiles: new Profiles(new Shelf(database, 'profiles'), events),
+    turns: new Turns(new Shelf(database, 'turns')),
+    approvals: new Approvals(new Shelf(database, 'approvals'), { config, events, tokens, grants }),
+    inputRequests: new InputRequests(new Shelf(database, 'input_requests'), { config, events, tokens }),
     rules: () => [...userRules.settings.harness, ...builtInRules],
     journal: new Journal(new JournalStore(database), paths.state, { config, events, log }),
     library: new Library(database, `${paths.state}/recordings`, { events, log }),
@@ -86,6 +101,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     keepHouse(registry, services);
     userRules.refresh();
     services.journal.retry();
+    for (const kept of [tokens, services.approvals, services.inputRequests]) kept.sweep();
+    void api.refresh();
     services.library.expire(milliseconds(config.settings.recordings.retention));
     if ((statSync(paths.log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) truncateSync(paths.log);
     if (existsSync(paths.socket)) return;

@@ -36,6 +36,17 @@ const MIGRATIONS = [
    ) STRICT;
    CREATE INDEX recordings_by_end ON recordings (ended_at);
    CREATE TABLE hooks (key TEXT PRIMARY KEY, event INTEGER NOT NULL) STRICT;`,
+  `ALTER TABLE events ADD COLUMN workspace TEXT;
+   ALTER TABLE events ADD COLUMN profile TEXT;
+   ALTER TABLE recordings ADD COLUMN workspace TEXT NOT NULL DEFAULT '';
+   ALTER TABLE recordings ADD COLUMN profile TEXT NOT NULL DEFAULT 'default';
+   CREATE INDEX journal_by_profile ON journal (profile);
+   CREATE TABLE profiles (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+   CREATE TABLE tokens (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+   CREATE TABLE turns (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+   CREATE TABLE approvals (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+   CREATE TABLE grants (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+   CREATE TABLE input_requests (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;`,
 ];
 
 function migrate(database: Database, path: string): void {

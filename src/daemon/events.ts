@@ -3,6 +3,7 @@
 import { EventEmitter } from 'node:events';
 import type { Logger } from 'pino';
 import type { BerthEvent } from '../protocol/schemas.ts';
+import type { Scope } from './access/principal.ts';
 import type { Database } from './database.ts';
 
 const KEPT_EVENTS = 10_000;
@@ -14,8 +15,18 @@ export type EventType =
   | `command.${'started' | 'finished'}`
   | `recording.${'started' | 'stopped'}`
   | `journal.${'unavailable' | 'recovered'}`
+  | `approval.${'requested' | 'resolved'}`
+  | `grant.${'added' | 'removed'}`
+  | `input.${'requested' | 'resolved'}`
+  | `run.${'started' | 'ended'}`
+  | `token.${'created' | 'ended'}`
+  | `profile.${'switched' | 'archived'}`
+  | 'control.changed'
   | 'status.changed'
   | 'limit.refused';
+
+/** What an event is about, which says who may hear of it. */
+export type Subject = Scope & { terminal: string | null };
 
 export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
   lastId: number;
@@ -28,20 +39,22 @@ export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
     super();
     this.setMaxListeners(0);
     this.lastId = (database.prepare('SELECT max(id) AS id FROM events').get() as { id: number | null }).id ?? 0;
-    this.insert = database.prepare('INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?)');
+    this.insert = database.prepare('INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)');
   }
 
   /** An event that comes from a terminal's log has its place there as `key`, so replay does not publish it again. */
   publish(
     type: EventType,
-    terminal: string | null,
+    subject: Subject | null,
     data: Record<string, unknown>,
     key: string | null = null,
     unstored: Record<string, unknown> = {},
   ): void {
-    const event = { id: this.lastId + 1, type, time: new Date().toISOString(), terminal, data };
+    const { terminal = null, workspace = null, profile = null } = subject ?? {};
+    const event = { id: this.lastId + 1, type, time: new Date().toISOString(), terminal, workspace, profile, data };
     try {
-      if (this.insert.run(event.id, key, type, event.time, terminal, JSON.stringify(data)).changes === 0) return;
+      const row = [event.id, key, type, event.time, terminal, JSON.stringify(data), workspace, profile];
+      if (this.insert.run(...row).changes === 0) return;
       if (event.id % PRUNE_EVERY === 0)
         this.database.prepare('DELETE FROM events WHERE id <= ?').run(event.id - KEPT_EVENTS);
     } catch (error) {
@@ -53,7 +66,7 @@ export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
 
   after(id: number): BerthEvent[] {
     const rows = this.database
-      .prepare('SELECT id, type, time, terminal, data FROM events WHERE id > ? ORDER BY id')
+      .prepare('SELECT id, type, time, terminal, workspace, profile, data FROM events WHERE id > ? ORDER BY id')
       .all(id);
     return (rows as (Omit<BerthEvent, 'data'> & { data: string })[]).map((row) => ({
       ...row,

@@ -1,10 +1,17 @@
 import type { Logger } from 'pino';
 import type { Paths } from '../protocol/paths.ts';
+import type { Presence } from './access/presence.ts';
+import type { Profiles } from './access/profiles.ts';
+import type { Tokens } from './access/tokens.ts';
+import type { Turns } from './access/turns.ts';
+import type { Approvals } from './approvals/approvals.ts';
+import type { Grants } from './approvals/grants.ts';
 import type { ConfigFile, SettingsFile } from './config/file.ts';
 import type { EventLog } from './events.ts';
 import type { Journal } from './journal/journal.ts';
 import type { Pacer } from './pacer.ts';
 import type { Library } from './recordings/library.ts';
+import type { InputRequests } from './secrets/input-requests.ts';
 import type { Harness } from './status/rules.ts';
 import type { Breadcrumbs } from './terminals/breadcrumbs.ts';
 
@@ -19,6 +26,13 @@ export interface Services {
   events: EventLog;
   journal: Journal;
   library: Library;
+  profiles: Profiles;
+  tokens: Tokens;
+  presence: Presence;
+  turns: Turns;
+  approvals: Approvals;
+  grants: Grants;
+  inputRequests: InputRequests;
   pacer: Pacer;
   breadcrumbs: Breadcrumbs;
 }

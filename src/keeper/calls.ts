@@ -39,9 +39,8 @@ export class Terminals {
         );
       case 'guardedWrite':
         return answer(terminal.guardedWrite(call.header, call.body));
-      case 'secrets':
-        terminal.secrets = terminal.secrets.filter(({ position }) => position >= (call.header.forgetBefore ?? 0));
-        return answer(terminal.secrets);
+      case 'sync':
+        return answer(terminal.sync());
       case 'follow':
         terminal.log.follow(follower, call.header.from);
         break;

@@ -20,6 +20,7 @@ interface Queued {
 }
 
 export class Input {
+  generation = 0;
   private queue: Queued[] = [];
   private queuedBytes = 0;
   private replies: Uint8Array[] = [];
@@ -31,7 +32,6 @@ export class Input {
 
   /** The last number that each writer used, the most recent writer last. */
   private readonly numbers = new Map<string, number>();
-  private generation = 0;
   private lastReplyPosition = -1;
   private waitingSenders: (() => void)[] = [];
   private retry: NodeJS.Timeout | undefined;

@@ -2,12 +2,15 @@
 
 import { forkMarked, removeCgroup } from '../platform/marks.ts';
 import { Pty } from '../platform/pty.ts';
+import { KiB } from '../protocol/bytes.ts';
 import { BerthError, messageOf } from '../protocol/errors.ts';
-import type { HeldTerminal, KeeperCalls, ProgramExit, TtyFacts } from '../protocol/keeper.ts';
+import type { HeldSecret, HeldTerminal, KeeperCalls, ProgramExit, TtyFacts } from '../protocol/keeper.ts';
 import { Input } from './input.ts';
 import { Log } from './log.ts';
 
 const MAX_SECRETS = 64;
+/** More than a PTY holds, so whatever comes after it was written later. */
+const SYNC_BYTES = 128 * KiB;
 
 type Header<Call extends keyof KeeperCalls> = KeeperCalls[Call][0];
 
@@ -16,8 +19,8 @@ export class Terminal {
   readonly pty: Pty;
   readonly input: Input;
   checkpoint: { position: number; summary: unknown; bytes: Uint8Array } | undefined;
-  secrets: { position: number; value: string }[] = [];
   exit: ProgramExit | null = null;
+  private secrets: HeldSecret[] = [];
   private readonly cgroup: string | null;
   private isPaused = false;
 
@@ -46,11 +49,18 @@ export class Terminal {
   describe(): HeldTerminal {
     this.log.flush();
     const { key, launch, label } = this.request;
-    const { cgroup, exit } = this;
+    const { cgroup, exit, secrets } = this;
+    const { generation } = this.input;
     const checkpoint = this.checkpoint
       ? { position: this.checkpoint.position, summary: this.checkpoint.summary }
       : null;
-    return { key, pid: this.pty.pid, launch, cgroup, label, end: this.log.end, checkpoint, exit };
+    return { key, pid: this.pty.pid, launch, cgroup, label, end: this.log.end, checkpoint, exit, generation, secrets };
+  }
+
+  sync(): number {
+    if (this.pty.isRunning) this.pty.drain(SYNC_BYTES);
+    this.log.flush();
+    return this.log.end;
   }
 
   facts(): TtyFacts | null {
@@ -87,10 +97,8 @@ export class Terminal {
     }
     this.note(note);
     if (secret !== undefined) {
-      this.secrets = [
-        ...this.secrets.slice(1 - MAX_SECRETS),
-        { position: this.log.add({ type: 'secret' }), value: secret },
-      ];
+      const position = this.log.add({ type: 'secret', value: secret });
+      this.secrets = [...this.secrets.slice(1 - MAX_SECRETS), { position, time: Date.now(), value: secret }];
     }
     return 'written';
   }

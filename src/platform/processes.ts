@@ -22,6 +22,8 @@ export interface ProcessEntry {
   markers: number[];
 }
 
+type Reading = 'yes' | 'no' | 'perhaps' | 'unknown';
+
 const getsid = systemCall('int getsid(int pid)');
 const procName = systemCall('int proc_name(int pid, void *buffer, uint32_t size)');
 
@@ -36,7 +38,8 @@ function markersIn(...found: (RegExpExecArray | null)[]): number[] {
   return found.flatMap((match) => (match ? [Number(match[1])] : []));
 }
 
-function readProc(pid: number): ProcessEntry | undefined {
+/** Linux only. */
+export function readProc(pid: number): ProcessEntry | undefined {
   const [, name, rest] = /^\d+ \((.*)\) (.*)/s.exec(readOrEmpty(`/proc/${pid}/stat`)) ?? [];
   const fields = rest?.split(' ') ?? [];
   // A zombie has ended, unless it is only the first of several threads.
@@ -114,32 +117,30 @@ function family(pid: number): number[] {
  * Whether a process of the foreground group, under `root`, is blocked reading its tty. `perhaps` if one waits on
  * several descriptors at once. `unknown` where the kernel does not tell: on macOS, and under Yama's ptrace rules.
  */
-export function readsTerminal(
-  root: number,
-  { foregroundGroup: group, canonical: isCanonical }: TtyFacts,
-): 'yes' | 'no' | 'perhaps' | 'unknown' {
+export function readsTerminal(root: number, { foregroundGroup: group, canonical: isCanonical }: TtyFacts): Reading {
   const members = family(root).filter((pid) => readProc(pid)?.group === group);
-  const verdicts = members.map((pid) => {
-    const [call = '', fd = ''] = readOrEmpty(`/proc/${pid}/syscall`).split(' ');
-    const channel = readOrEmpty(`/proc/${pid}/wchan`);
-    const isTty = (number: number): boolean => /^\/dev\/(pts\/|tty$)/.test(linkOrEmpty(`/proc/${pid}/fd/${number}`));
-    if (CALLS.read.includes(call)) return isTty(Number(fd)) ? 'yes' : 'no';
-    // Its first argument says that it looks at descriptor 0 alone.
-    if (CALLS.select.includes(call) && Number(fd) === 1 && isTty(0)) return 'yes';
-    if (CALLS.epoll.includes(call)) {
-      const watched = readOrEmpty(`/proc/${pid}/fdinfo/${Number(fd)}`).matchAll(
-        /^tfd: +(\d+) events: +\w*[13579bdf] /gm,
-      );
-      // A program that draws reads keys all along, whether or not it waits for one.
-      return Array.from(watched).some(([, number]) => isTty(Number(number))) ? (isCanonical ? 'yes' : 'perhaps') : 'no';
-    }
-    if (/nanosleep|do_wait|pipe|sigsuspend/.test(channel) || call.startsWith('running')) return 'no';
-    return call === '' ? 'unknown' : 'perhaps';
-  });
+  const verdicts = members.map((pid) => isReading(pid, isCanonical));
   return (['yes', 'unknown', 'perhaps', 'no'] as const).find((verdict) => verdicts.includes(verdict)) ?? 'unknown';
 }
 
-function linkOrEmpty(path: string): string {
+/** The same for one process. */
+export function isReading(pid: number, isCanonical: boolean): Reading {
+  const [call = '', fd = ''] = readOrEmpty(`/proc/${pid}/syscall`).split(' ');
+  const channel = readOrEmpty(`/proc/${pid}/wchan`);
+  const isTty = (number: number): boolean => /^\/dev\/(pts\/|tty$)/.test(linkOrEmpty(`/proc/${pid}/fd/${number}`));
+  if (CALLS.read.includes(call)) return isTty(Number(fd)) ? 'yes' : 'no';
+  // Its first argument says that it looks at descriptor 0 alone.
+  if (CALLS.select.includes(call) && Number(fd) === 1 && isTty(0)) return 'yes';
+  if (CALLS.epoll.includes(call)) {
+    const watched = readOrEmpty(`/proc/${pid}/fdinfo/${Number(fd)}`).matchAll(/^tfd: +(\d+) events: +\w*[13579bdf] /gm);
+    // A program that draws reads keys all along, whether or not it waits for one.
+    return Array.from(watched).some(([, number]) => isTty(Number(number))) ? (isCanonical ? 'yes' : 'perhaps') : 'no';
+  }
+  if (/nanosleep|do_wait|pipe|sigsuspend/.test(channel) || call.startsWith('running')) return 'no';
+  return call === '' ? 'unknown' : 'perhaps';
+}
+
+export function linkOrEmpty(path: string): string {
   try {
     return readlinkSync(path);
   } catch {

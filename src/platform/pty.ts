@@ -168,14 +168,14 @@ export class Pty {
   }
 
   /** Reads what is there, paused or not. True if nobody has the slave open any more. */
-  private drain(): boolean {
+  drain(maxBytes = MAX_DRAIN_BYTES): boolean {
     try {
       for (let total = 0; this.master >= 0; ) {
         const length = readSync(this.master, readBuffer);
         if (length === 0) break;
         this.listener.output(readBuffer.subarray(0, length));
         total += length;
-        if (total > MAX_DRAIN_BYTES) return false;
+        if (total > maxBytes) return false;
       }
       return true;
     } catch (error) {

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { KiB, MiB } from './bytes.ts';
 import {
   absolutePath,
+  actorSchema,
   callerSchema,
   count,
   lineRange,
@@ -14,8 +15,6 @@ import {
   withoutNul,
 } from './schemas.ts';
 
-export const actorSchema = z.object({ kind: z.enum(['person', 'agent']), name: z.string() });
-
 export const journalRowSchema = z.object({
   id: count.describe('Rises with `startedAt`'),
   terminal: z.string(),
@@ -25,7 +24,10 @@ export const journalRowSchema = z.object({
   command: z.string().describe("With credentials masked. Empty for a person's line that starts with a space"),
   cwd: z.string(),
   actor: actorSchema,
-  approval: z.string().nullable(),
+  approval: z
+    .string()
+    .nullable()
+    .describe("What let an agent run it: an approval's id, `grant`, `allowlist` or `auto`"),
   startedAt: time,
   endedAt: time.nullable(),
   outcome: z.enum(['running', 'exited', 'signaled', 'unknown']),
@@ -48,6 +50,15 @@ export const journalQuerySchema = z.strictObject({
   limit: count.min(1).max(1000).optional().describe('Default 50'),
 });
 
+export const outcomeRequestSchema = z.strictObject({
+  timeoutMs: milliseconds.optional().describe('Default 30,000; 0 for none. The command is left running'),
+  maxOutputBytes: count
+    .min(256)
+    .max(4 * MiB)
+    .optional()
+    .describe('Default 16 KiB'),
+});
+
 export const execSchema = callerSchema.extend({
   command: withoutNul.regex(/\S/, 'must not be blank').max(120 * KiB),
   terminal: z.string().optional().describe('Run it at this prompt. Default: in a fresh terminal'),
@@ -55,17 +66,12 @@ export const execSchema = callerSchema.extend({
   env: variables.optional(),
   visible: z.boolean().optional().describe('Keep the fresh terminal in lists once it has finished'),
   tty: z.boolean().optional().describe('False runs it on pipes, and keeps standard error apart'),
-  timeoutMs: milliseconds.optional().describe('Default 30,000; 0 for none. The command is left running'),
-  maxOutputBytes: count
-    .min(256)
-    .max(4 * MiB)
-    .optional()
-    .describe('Default 16 KiB'),
+  ...outcomeRequestSchema.shape,
   requestId: requestIdSchema,
 });
 
 export const executedSchema = z.object({
-  outcome: z.enum(['exited', 'running', 'needs_secret', 'needs_input', 'fullscreen']),
+  outcome: z.enum(['exited', 'running', 'needs_secret', 'needs_input', 'fullscreen', 'pending_approval', 'denied']),
   exitCode: z.int().nullable(),
   output: z.string(),
   stderr: z.string().nullable().describe('Only without a tty'),
@@ -73,9 +79,13 @@ export const executedSchema = z.object({
   page: z
     .object({ since: count, until: count })
     .describe('Give these to `read`, with `lines`, for any part of the output'),
-  terminal: z.string(),
+  terminal: z.string().nullable().describe('Null if no fresh terminal was opened'),
   url: z.string().nullable(),
   durationMs: count,
+  approval: z.string().nullable().describe('As in the journal; or the id of the one that is pending or was denied'),
+  reason: z.string().nullable().describe('Why it has not run'),
+  inputRequest: z.string().nullable().describe('For `needs_secret`: the id of the request that a person can answer'),
+  controller: actorSchema.nullable(),
 });
 
 export const quoteSchema = z.strictObject({ lines: lineRange.optional() });
@@ -85,6 +95,8 @@ export const recordingSchema = z.object({
   id: z.string(),
   terminal: z.string(),
   name: z.string(),
+  workspace: z.string(),
+  profile: z.string(),
   path: z.string(),
   state: z.enum(['recording', 'stopped']),
   startedAt: time,
@@ -94,10 +106,10 @@ export const recordingSchema = z.object({
   reason: z.string().nullable().describe('Why it stopped early'),
 });
 
-export type Actor = z.output<typeof actorSchema>;
 export type JournalRow = z.output<typeof journalRowSchema>;
 export type JournalQuery = z.output<typeof journalQuerySchema>;
 export type ExecRequest = z.output<typeof execSchema>;
+export type OutcomeRequest = z.output<typeof outcomeRequestSchema>;
 export type Executed = z.output<typeof executedSchema>;
 export type QuoteRequest = z.output<typeof quoteSchema>;
 export type Recording = z.output<typeof recordingSchema>;

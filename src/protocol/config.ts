@@ -17,6 +17,10 @@ function size(min: number, max: number): z.ZodString {
   }, expected);
 }
 
+const commandList = z
+  .array(z.string().regex(/\S/, 'must not be blank').max(1024), 'must be a list such as ["git status"]')
+  .default([]);
+
 const SHARED_HELPERS = [
   'ssh-agent',
   'gpg-agent',
@@ -49,6 +53,27 @@ export const configSchema = z.strictObject({
     .prefault({}),
   journal: z.strictObject({ on_failure: z.enum(['block', 'warn']).default('block') }).prefault({}),
   recordings: z.strictObject({ retention: duration.default('30d') }).prefault({}),
+  control: z.strictObject({ lapse: duration.default('30s'), grace: duration.default('30s') }).prefault({}),
+  approvals: z
+    .strictObject({
+      tier: z.enum(['ask', 'allowlist', 'auto']).default('ask'),
+      allow: commandList,
+      deny: commandList,
+      typing: z.enum(['ask', 'auto']).default('ask'),
+      expire: duration.default('15m'),
+    })
+    .prefault({}),
+  api: z
+    .strictObject({
+      listen: z
+        .string()
+        .regex(
+          /^(off|\/.{1,100}|127(\.\d{1,3}){3}:\d{1,5})$/,
+          'must be "off", the path of a socket, or a loopback address such as "127.0.0.1:7780"',
+        )
+        .default('off'),
+    })
+    .prefault({}),
   hooks: z
     .array(
       z.strictObject({
@@ -66,6 +91,7 @@ export const configSchema = z.strictObject({
     .strictObject({
       terminals: between(1, 10_000).default(512),
       terminals_per_workspace: between(1, 10_000).default(256),
+      terminals_per_run: between(1, 10_000).default(16),
       viewers: between(1, 1000).default(32),
       pending_input: size(4 * KiB, 64 * MiB).default('1 MiB'),
       escape_string: size(4 * KiB, 8 * MiB).default('1 MiB'),

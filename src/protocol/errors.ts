@@ -9,7 +9,15 @@ export const ERROR_STATUS = {
   program_not_found: 400,
   program_not_executable: 400,
   bad_directory: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  approval_denied: 403,
   not_found: 404,
+  approval_not_found: 404,
+  grant_not_found: 404,
+  input_request_not_found: 404,
+  profile_not_found: 404,
+  token_not_found: 404,
   terminal_not_found: 404,
   recording_not_found: 404,
   no_command: 404,
@@ -21,6 +29,13 @@ export const ERROR_STATUS = {
   terminal_lost: 409,
   terminal_running: 409,
   attach_loop: 409,
+  not_controller: 409,
+  confirmation_required: 409,
+  pending_approval: 409,
+  already_answered: 409,
+  screen_changed: 409,
+  no_prompt: 409,
+  profile_archived: 409,
   request_too_large: 413,
   limit_reached: 429,
   cancelled: 499,
@@ -37,6 +52,13 @@ export const ERROR_STATUS = {
 
 export type ErrorCode = keyof typeof ERROR_STATUS;
 
+export interface ErrorReport {
+  code: ErrorCode;
+  message: string;
+  /** The id of the approval that it is about. */
+  approval?: string;
+}
+
 /** An error meant for the user. Its message gives the cause and the next step. */
 export class BerthError extends Error {
   override readonly name = 'BerthError';
@@ -44,6 +66,7 @@ export class BerthError extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
+    readonly approval?: string,
   ) {
     super(message);
   }
@@ -52,8 +75,9 @@ export class BerthError extends Error {
     return error instanceof BerthError ? error : new BerthError('internal_error', messageOf(error));
   }
 
-  toJSON(): { code: ErrorCode; message: string } {
-    return { code: this.code, message: this.message };
+  toJSON(): ErrorReport {
+    const { code, message, approval } = this;
+    return { code, message, ...(approval && { approval }) };
   }
 }
 

@@ -52,6 +52,13 @@ export interface HeldLimits {
   inputBytes: number;
 }
 
+/** A secret that was written. From `position` on, the output may hold a literal echo of it. */
+export interface HeldSecret {
+  position: number;
+  time: number;
+  value: string;
+}
+
 export interface HeldTerminal extends Keyed {
   pid: number;
   launch: Launch;
@@ -62,6 +69,9 @@ export interface HeldTerminal extends Keyed {
   end: number;
   checkpoint: { position: number; summary: unknown } | null;
   exit: ProgramExit | null;
+  /** The highest control generation that input has come with. */
+  generation: number;
+  secrets: HeldSecret[];
 }
 
 export interface TtyFacts {
@@ -74,8 +84,7 @@ export type LogEvent =
   | { type: 'output' }
   | { type: 'resize'; cols: number; rows: number }
   | { type: 'note'; note: unknown }
-  /** From here on the output may hold a literal echo of the secret that `secrets` gives for this position. */
-  | { type: 'secret' }
+  | { type: 'secret'; value: string }
   | ({ type: 'exit' } & ProgramExit);
 
 export type LogEntry = Keyed & LogEvent & { position: number; time: number };
@@ -114,9 +123,10 @@ export interface KeeperCalls {
   input: [InputHeader, InputOutcome];
   /** Body: the reply to the query that ended at `position`. Dropped unless that is later than the last one. */
   reply: [Keyed & { position: number }, null];
-  /** Body: the bytes, written only if the tty is as expected at that moment. `secret` is held for `secrets`. */
+  /** Body: the bytes, written only if the tty is as expected at that moment. `secret` is logged, and held. */
   guardedWrite: [Keyed & { expect: Partial<TtyFacts>; secret?: string; note?: unknown }, 'written' | 'refused'];
-  secrets: [Keyed & { forgetBefore?: number }, { position: number; value: string }[]];
+  /** Logs all that the program has written so far, and gives the position after it. */
+  sync: [Keyed, number];
   /** Discards input that is queued, or written and not yet read. */
   flushInput: [Keyed, null];
   note: [Keyed & { note: unknown }, null];
@@ -149,7 +159,7 @@ export const toKeeper = new Codec<ToKeeper>({
   input: 9,
   reply: 10,
   guardedWrite: 11,
-  secrets: 12,
+  sync: 12,
   flushInput: 13,
   note: 14,
   resize: 15,

@@ -33,14 +33,16 @@ export const nameSchema = z
     'must be 1 to 64 characters, without "/" or control characters, a leading "-" or space at either end, and not "." or ".."',
   );
 
-const exitSchema = z.object({
+export const actorSchema = z.object({ kind: z.enum(['person', 'agent']), name: z.string() });
+
+export const exitSchema = z.object({
   cause: z.enum(['exited', 'signaled', 'unknown']),
   code: z.int().nullable(),
   signal: z.string().nullable(),
 });
 
-const processSchema = z.object({ pid: z.int(), name: z.string() });
-const statusStateSchema = z.enum(['idle', 'working', 'blocked', 'maybe_blocked', 'done', 'error']);
+export const processSchema = z.object({ pid: z.int(), name: z.string() });
+export const statusStateSchema = z.enum(['idle', 'working', 'blocked', 'maybe_blocked', 'done', 'error']);
 
 export const terminalSchema = z.object({
   id: z.string(),
@@ -60,8 +62,10 @@ export const terminalSchema = z.object({
   sizePolicy: sizePolicySchema,
   title: z.string(),
   status: z.object({ state: statusStateSchema, source: z.string(), message: z.string().nullable() }),
-  controller: z.object({ kind: z.enum(['person', 'agent']), name: z.string() }).nullable(),
+  controller: actorSchema.nullable(),
+  openedBy: actorSchema,
   viewers: count,
+  watchers: z.array(actorSchema).describe('Whose viewers those are'),
   lastLine: z.string(),
   harness: z
     .object({
@@ -93,6 +97,10 @@ export const requestIdSchema = z
   .optional()
   .describe('A request that is repeated with the same id is carried out once');
 
+const approvalTimeout = milliseconds
+  .optional()
+  .describe("How long an agent's request waits for an approval. Default 30,000; 0 for ever");
+
 /** What a launch takes from whoever asks for it. */
 export const callerSchema = z.strictObject({
   callerEnv: variables.optional().describe("The caller's environment. Without it, a clean one is built"),
@@ -116,6 +124,7 @@ export const openSchema = callerSchema.extend({
     .strictObject({ resume: withoutNul.min(1).max(4096).optional().describe('The shell line that brings it back') })
     .optional()
     .describe("It runs a coding agent's own interface"),
+  timeoutMs: approvalTimeout,
   requestId: requestIdSchema,
 });
 
@@ -123,6 +132,9 @@ export const restartSchema = callerSchema;
 export const renameSchema = z.strictObject({ name: nameSchema });
 export const signalSchema = z.strictObject({ signal: z.string().max(16) });
 export const killSchema = z.strictObject({ keepDetached: z.boolean().optional() });
+export const takeSchema = z.strictObject({
+  from: z.string().max(256).optional().describe('The name of the person who has it, as confirmation'),
+});
 export const shutdownSchema = z.strictObject({ force: z.boolean().optional() });
 export const listSchema = z.object({
   workspaceOf: absolutePath.optional().describe('Only terminals of the workspace that this directory is in'),
@@ -148,21 +160,35 @@ export const readingSchema = z.object({
   cursor: z.object({ x: count, y: count }),
   alternate: z.boolean(),
   truncated: z.boolean().describe('Some of what came after `since` is no longer held'),
+  screen: z.string().describe('Changes with the visible rows and the cursor. For `ifScreen`'),
+  controller: actorSchema.nullable(),
 });
 
-export const writeSchema = z.strictObject({
+const inputSchema = z.strictObject({
+  ifScreen: z.string().max(64).optional().describe('Only if the screen is as it was for this `screen` of a read'),
+  hold: z.boolean().optional().describe('Keep control afterwards, as typing does'),
+  timeoutMs: approvalTimeout,
+  requestId: requestIdSchema,
+});
+
+export const writeSchema = inputSchema.extend({
   text: z.string(),
   encoding: z.enum(['utf8', 'base64']).optional(),
-  paste: z.boolean().optional(),
+  paste: z
+    .union([z.boolean(), z.literal('auto')])
+    .optional()
+    .describe('`auto` pastes or types as the program wants it, and takes a last line break for Enter'),
   enter: z.boolean().optional(),
-  requestId: requestIdSchema,
 });
 
-export const keysSchema = z.strictObject({
-  keys: z.array(z.string().max(64)).min(1).max(4096),
-  requestId: requestIdSchema,
+export const keysSchema = inputSchema.extend({ keys: z.array(z.string().max(64)).min(1).max(4096) });
+
+export const writtenSchema = z.object({
+  bytes: count,
+  sequence: count.describe('The position before the input'),
+  command: z.string().optional().describe("The line that an agent's input at a shell prompt has started"),
+  held: z.string().optional().describe('What an agent has typed at a shell prompt and not yet entered'),
 });
-export const writtenSchema = z.object({ bytes: count, sequence: count.describe('The position before the input') });
 
 export const waitSchema = z.strictObject({
   text: pattern.optional(),
@@ -172,6 +198,7 @@ export const waitSchema = z.strictObject({
     .describe('For a wait that is taken up again: what came after this counts too, on screen or not'),
   idleMs: milliseconds.optional(),
   exit: z.literal(true).optional(),
+  control: z.literal(true).optional().describe('Until nobody else controls it'),
   prompt: z.literal(true).optional(),
   status: statusStateSchema.optional(),
   timeoutMs: milliseconds.optional().describe('Default 30,000; 0 for none'),
@@ -188,6 +215,7 @@ export const statusSchema = z.object({
   version: z.string(),
   url: z.string().nullable(),
   socket: z.string(),
+  listening: z.string().nullable().describe('Where `api.listen` takes callers with a token, as BERTH_URL gives it'),
   lastEventId: count,
   daemon: z.object({ pid: z.int(), startedAt: time }),
   keepers: z.array(z.object({ pid: z.int(), version: z.int(), terminals: count, reachable: z.boolean() })),
@@ -206,11 +234,16 @@ export const eventSchema = z.object({
   type: z.string(),
   time,
   terminal: z.string().nullable(),
+  workspace: z.string().nullable(),
+  profile: z.string().nullable(),
   data: z.record(z.string(), z.unknown()),
 });
 
-export const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+export const errorSchema = z.object({
+  error: z.object({ code: z.string(), message: z.string(), approval: z.string().optional() }),
+});
 
+export type Actor = z.output<typeof actorSchema>;
 export type SizePolicy = z.output<typeof sizePolicySchema>;
 export type Exit = z.output<typeof exitSchema>;
 export type ProcessInfo = z.output<typeof processSchema>;

@@ -130,9 +130,10 @@ test('a database of the first schema is migrated whole', async ({ home }) => {
   const terminal = await home.open('cat');
   await home.berth(['daemon', 'stop']);
   const database = new DatabaseSync(join(home.dir, 'berth.db'));
-  database.exec(
-    'DROP TABLE journal_trigrams; DROP TABLE journal; DROP TABLE journal_text; DROP TABLE recordings; DROP TABLE hooks; PRAGMA user_version = 1',
-  );
+  const later =
+    'journal_trigrams journal journal_text recordings hooks profiles tokens turns approvals grants input_requests';
+  for (const table of later.split(' ')) database.exec(`DROP TABLE ${table}`);
+  database.exec('ALTER TABLE events DROP workspace; ALTER TABLE events DROP profile; PRAGMA user_version = 1');
   database.close();
   await home.client.exec({ command: 'true' });
   expect([commands(await home.client.journal()), (await home.client.get(terminal.id)).createdAt]).toEqual([

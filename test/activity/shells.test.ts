@@ -6,28 +6,7 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { eventually, test } from '../support/home.ts';
 import { need } from '../support/programs.ts';
-
-const RC_FILES = { bash: '.bash_profile', zsh: '.zshrc', fish: '.config/fish/config.fish' };
-
-async function openShell(home, shell, rc = '', env = {}) {
-  mkdirSync(home.path('.config/fish'), { recursive: true });
-  // Without this folder fish starts to build completions in the background.
-  mkdirSync(home.path('.local/share/fish/generated_completions'), { recursive: true });
-  writeFileSync(home.path(RC_FILES[shell]), rc);
-  const terminal = await home.open(undefined, { env: { SHELL: `/usr/bin/${shell}`, ...env } });
-  const prompt = () => home.client.wait(terminal.id, { prompt: true });
-  const type = async (...lines) => {
-    for (const text of lines) await prompt().then(() => home.client.write(terminal.id, { text: `${text}\r` }));
-    await prompt();
-  };
-  const rows = async () => (await home.client.journal({ terminal: terminal.id })).reverse();
-  return {
-    ...terminal,
-    type,
-    rows,
-    ran: async () => (await rows()).map(({ command, exitCode }) => [command, exitCode]),
-  };
-}
+import { openShell, RC_FILES } from '../support/shells.ts';
 
 describe.for(['bash', 'zsh', 'fish'])('%s', (shell) => {
   test('gives one row for each command, with its whole line, directory and code', async ({ home, skip }) => {

@@ -178,6 +178,7 @@ test('an exited terminal stays as it is until restart, which keeps its name, dir
   home,
 }) => {
   mkdirSync(home.path('place'));
+  home.client = home.client.inProfile('work');
   const request = { name: 'once', cwd: home.path('place'), env: { GIVEN: 'kept' }, profile: 'work' };
   const terminal = await home.open('echo run >>runs; echo "$GIVEN $(wc -l <runs)"; cd /', request);
   await home.ends(terminal);

@@ -125,10 +125,18 @@ test('makes a guarded write only while the tty is as expected, and holds the sec
   await keeper.shows('asking');
   expect([await guarded(pid + 1), await guarded(pid)]).toEqual(['refused', 'written']);
   await keeper.shows('got 4');
-  const { position } = keeper.entries.find(({ type }) => type === 'secret');
-  expect(await keeper.call('secrets')).toEqual([{ position, value: 'hush' }]);
-  expect(await keeper.call('secrets', { forgetBefore: position + 1 })).toEqual([]);
-  expect(JSON.stringify(keeper.entries)).not.toContain('hush');
+  const { position, value } = keeper.entries.find(({ type }) => type === 'secret');
+  expect([value, keeper.output()]).toEqual(['hush', expect.not.stringContaining('hush')]);
+  expect((await keeper.start('')).secrets).toMatchObject([{ position, value }]);
+});
+
+test('a sync logs what the program has written, even while reading is paused', async ({ keeper, home }) => {
+  // Nothing is reported as parsed, so the keeper stops reading past its window.
+  await keeper.start('head -c 525000 /dev/zero; until [ -e go ]; do sleep 0.02; done; printf end; touch done; cat');
+  await eventually(async () => expect(await keeper.call('sync')).toBe(525_000));
+  await home.run(['touch', 'go']).exited;
+  await eventually(() => home.file('done'));
+  expect(await keeper.call('sync')).toBe(525_003);
 });
 
 test('flushes input that the program has not read', async ({ keeper, home }) => {
@@ -145,7 +153,7 @@ base('the wire tags and the framing never change', () => {
   const inOrder = (names) => Object.fromEntries(names.split(' ').map((name, index) => [name, index + 1]));
   expect(toKeeper.tags).toMatchObject(
     inOrder(
-      'hello heartbeat goodbye spawn follow consumed putCheckpoint getCheckpoint input reply guardedWrite secrets flushInput note resize signal probe release',
+      'hello heartbeat goodbye spawn follow consumed putCheckpoint getCheckpoint input reply guardedWrite sync flushInput note resize signal probe release',
     ),
   );
   expect(fromKeeper.tags).toMatchObject(inOrder('result failure entry'));

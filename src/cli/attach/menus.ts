@@ -2,15 +2,20 @@
 
 import { clamp } from '../../protocol/grid.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
+import { printable } from '../../protocol/text.ts';
 import { CSI, moveTo } from '../../screen/ansi.ts';
 import { terminalTable } from '../summaries.ts';
-import { cut } from '../table.ts';
+import { cut, wrap } from '../table.ts';
 import { windowSize } from './outer.ts';
 
+/** Undefined keeps the menu open. It closes with a terminal to show, with something to say, or with null. */
+export type Choice = TerminalInfo | string | null | undefined;
+
 export interface Menu {
+  /** What came in one piece with its last key, such as a paste's second line, is not for the terminal. */
+  isPrivate?: boolean;
   paint(): string;
-  /** Undefined keeps it open. Null closes it with nothing chosen. */
-  press(key: string): TerminalInfo | null | undefined;
+  press(key: string): Choice | Promise<Choice>;
 }
 
 const KEYS = {
@@ -20,6 +25,9 @@ const KEYS = {
   l: 'last terminal',
   a: 'next that needs attention',
   c: 'new shell',
+  t: 'take control',
+  y: 'yield it',
+  r: 'answer a pending request',
   o: 'type on while the journal cannot be written',
   '?': 'this help',
 };
@@ -27,7 +35,7 @@ const UP = /^(k|\x10|\x1b[[O]A)$/;
 const DOWN = /^(j|\x0e|\t|\x1b[[O]B)$/;
 const CANCEL = /^(q|\x03|\x1b)$/;
 
-function page(lines: string[], selected = -1): string {
+export function page(lines: string[], selected = -1): string {
   const { cols, rows } = windowSize();
   const painted = lines
     .slice(0, rows)
@@ -42,6 +50,13 @@ export function help(prefix: string): Menu {
   return {
     paint: () => page([`berth: press ${prefix}, then`, '', ...keys, '', 'Press any key to go back.']),
     press: () => null,
+  };
+}
+
+export function question(text: string, ifYes: () => Promise<Choice>): Menu {
+  return {
+    paint: () => page(wrap(`${printable(text)} [y/N]`, windowSize().cols)),
+    press: (key) => (/^y$/i.test(key) ? ifYes() : null),
   };
 }
 

@@ -4,7 +4,8 @@ import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Output } from '../../client/attachment.ts';
 import type { Grid } from '../../protocol/grid.ts';
-import { CSI, moveTo } from '../../screen/ansi.ts';
+import { CSI, moveTo, osc } from '../../screen/ansi.ts';
+import { cut } from '../table.ts';
 
 const PUSH_TITLE = `${CSI}22;0t`;
 const POP_TITLE = `${CSI}23;0t`;
@@ -68,8 +69,13 @@ export class OuterTerminal {
     const { cols, rows } = windowSize();
     const defaults = `${CSI}?6l\x0f\x1b(B${CSI}0m`;
     void this.write(
-      `\x1b7${defaults}${moveTo(0, rows - 1)}${CSI}2K${CSI}7m${` berth: ${text} `.slice(0, cols - 1)}${CSI}0m\x1b8`,
+      `\x1b7${defaults}${moveTo(0, rows - 1)}${CSI}2K${CSI}7m${cut(` berth: ${text} `, cols - 1)}${CSI}0m\x1b8`,
     );
+  }
+
+  /** A desktop notification, where the terminal has them. */
+  notify(text: string): void {
+    void this.write(osc(`9;berth: ${text}`));
   }
 
   async giveBack(): Promise<void> {

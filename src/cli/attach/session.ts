@@ -3,24 +3,27 @@
 import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attachment, Closed } from '../../client/attachment.ts';
+import type { Client } from '../../client/client.ts';
 import { MiB } from '../../protocol/bytes.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { fitGrid } from '../../protocol/grid.ts';
 import type { Exit, TerminalInfo } from '../../protocol/schemas.ts';
+import { printable } from '../../protocol/text.ts';
 import { setMode } from '../../screen/ansi.ts';
 import { Mode } from '../../screen/state.ts';
 import { attachCommand, type Invocation } from '../invocation.ts';
-import { byAttention, describeExit, needsAttention } from '../summaries.ts';
-import { printable } from '../text.ts';
+import { describeExit } from '../summaries.ts';
+import { announcements } from './inbox.ts';
 import { firstKey, Keyboard } from './keyboard.ts';
-import { help, type Menu, picker } from './menus.ts';
+import type { Choice, Menu } from './menus.ts';
 import { OuterTerminal, windowSize } from './outer.ts';
+import { PREFIX_KEYS } from './prefix-keys.ts';
 import { ThemeProbe } from './theme.ts';
 import { View } from './view.ts';
 
 const ENDING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR2', 'SIGALRM'] as const;
 /** For what was typed just before a detach or a switch to arrive. */
 const DELIVERY_MS = 1000;
+const REQUEST_NOTICE_MS = 10_000;
 const MAX_HELD_INPUT_BYTES = 64 * MiB;
 
 type Ending = Closed | { reason: 'signalled'; signal: NodeJS.Signals };
@@ -40,6 +43,7 @@ export class Session {
     (theme) => this.view?.attachment.setTheme(theme),
   );
   private readonly keyboard: Keyboard;
+  private client!: Client;
   private current!: TerminalInfo;
   private last: TerminalInfo | undefined;
   private view: View | undefined;
@@ -66,6 +70,10 @@ export class Session {
 
   /** Gives the exit code. */
   async run(terminal: TerminalInfo): Promise<number> {
+    // A switch of profile elsewhere must not hide this terminal from the one who is looking at it.
+    const { client, options } = this.invocation;
+    this.client = options.allProfiles ? client : client.inProfile(terminal.profile);
+    const listening = new AbortController();
     const ending = await new Promise<Ending>((resolve) => {
       this.end = resolve;
       this.listen();
@@ -73,8 +81,10 @@ export class Session {
       this.probe.ask();
       this.current = terminal;
       this.show();
+      this.announce(listening.signal).catch(() => {});
     });
     this.isEnding = true;
+    listening.abort();
     await this.hide();
     await this.probe.settled();
     await this.outer.giveBack();
@@ -103,11 +113,11 @@ export class Session {
     // The outer terminal may be gone or stuck, so nothing more is written or waited for.
     if (ending.reason === 'signalled') process.exit(signalCode(ending.signal));
     // It may have been renamed meanwhile. Without a daemon, the old name has to do.
-    const { client, transport } = this.invocation;
+    const { transport } = this.invocation;
     const latest =
       ending.reason === 'detached' &&
       (await transport.isListening()) &&
-      client.get(this.current.id).catch(() => undefined);
+      this.client.get(this.current.id).catch(() => undefined);
     const { name } = (await Promise.race([latest, sleep(DELIVERY_MS, undefined, { ref: false })])) || this.current;
     const farewell =
       ending.reason === 'exited'
@@ -130,7 +140,9 @@ export class Session {
     while (this.menu && bytes) {
       const [key, rest] = firstKey(bytes);
       bytes = rest;
+      const { isPrivate } = this.menu;
       if (key) await this.pressInMenu(this.menu, key);
+      if (isPrivate && !this.menu) return;
     }
     if (this.watch || !this.view) return;
     const { attachment } = this.view;
@@ -146,35 +158,28 @@ export class Session {
   }
 
   private async command(key: string): Promise<void> {
-    if (key === 'd') this.end({ reason: 'detached' });
-    else if (key === '?') this.openMenu(help(this.prefix));
-    else if (key === 's') this.openMenu(picker(await this.running(), this.current.id));
-    else if (key === 'n' || key === 'l') {
-      const running = await this.running();
-      const after = running.findIndex(({ id }) => id === this.current.id) + 1;
-      const target = key === 'n' ? running[after % running.length] : running.find(({ id }) => id === this.last?.id);
-      if (target && target.id !== this.current.id) await this.switchTo(target);
-      else this.view?.flash(`there is no ${key === 'n' ? 'other' : 'last'} terminal. ${this.prefix} c opens one`);
-    } else if (key === 'a') {
-      const needy = byAttention(await this.running()).filter(needsAttention);
-      const target = needy[(needy.findIndex(({ id }) => id === this.current.id) + 1) % needy.length];
-      if (target && target.id !== this.current.id) await this.switchTo(target);
-      else this.view?.flash('no other terminal needs attention');
-    } else if (key === 'o' && !this.watch) {
-      await this.invocation.client.override(this.current.id);
-      this.view?.attachment.repaint();
-    } else if (key === 'c') {
-      const { client } = this.invocation;
-      const { cwd, profile } = await client.get(this.current.id);
-      await this.switchTo(
-        await client.open({ ...this.invocation.caller(), cwd, profile, grid: fitGrid(windowSize()) }),
-      );
-    }
+    if (key === 'd') return this.end({ reason: 'detached' });
+    const { client, invocation, prefix, watch, current, last } = this;
+    const result = await PREFIX_KEYS[key]?.({ client, invocation, prefix, watch, current, last });
+    if (result && typeof result === 'object' && 'paint' in result) this.openMenu(result);
+    else await this.follow(result);
   }
 
-  private async running(): Promise<TerminalInfo[]> {
-    const all = await this.invocation.client.list();
-    return all.filter(({ id, state }) => state === 'running' && id !== process.env.BERTH_TERMINAL);
+  private async follow(choice: Choice): Promise<void> {
+    if (choice && typeof choice === 'object' && choice.id !== this.current.id) return this.switchTo(choice);
+    if (this.menu) {
+      this.closeMenu();
+      this.view?.uncover();
+    }
+    if (typeof choice === 'string') this.view?.flash(printable(choice));
+  }
+
+  /** It is a courtesy, so the terminal is shown whatever becomes of it. */
+  private async announce(signal: AbortSignal): Promise<void> {
+    for await (const text of announcements(this.client, signal)) {
+      this.outer.notify(text);
+      this.view?.flash(`${this.prefix} r answers: ${text}`, REQUEST_NOTICE_MS);
+    }
   }
 
   private openMenu(menu: Menu): void {
@@ -185,11 +190,8 @@ export class Session {
   }
 
   private async pressInMenu(menu: Menu, key: string): Promise<void> {
-    const choice = menu.press(key);
-    if (choice === undefined) return this.outer.write(menu.paint());
-    if (choice && choice.id !== this.current.id) return this.switchTo(choice);
-    this.closeMenu();
-    this.view?.uncover();
+    const choice = await (async () => menu.press(key))().catch(messageOf);
+    await (choice === undefined ? this.outer.write(menu.paint()) : this.follow(choice));
   }
 
   private closeMenu(): void {
@@ -217,7 +219,7 @@ export class Session {
     const { id } = this.current;
     const position = this.positions.get(id);
     const resume = position && { epoch: position.epoch, top: position.top, ownsScreen: false };
-    this.view = new View(this.invocation.client, this.outer, id, this.prefix, {
+    this.view = new View(this.client, this.outer, id, this.prefix, {
       watch: this.watch,
       resume,
       theme: this.probe.theme,

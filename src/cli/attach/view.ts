@@ -2,6 +2,8 @@
 
 import type { Attachment, AttachOptions } from '../../client/attachment.ts';
 import type { Client } from '../../client/client.ts';
+import type { BerthError } from '../../protocol/errors.ts';
+import { printable } from '../../protocol/text.ts';
 import { plural } from '../text.ts';
 import { type OuterTerminal, windowSize } from './outer.ts';
 
@@ -9,12 +11,20 @@ import { type OuterTerminal, windowSize } from './outer.ts';
 const QUIET_OUTAGE_MS = 2000;
 const NOTICE_MS = 3000;
 
+function explainRefusal({ code, message }: BerthError, prefix: string): string {
+  if (code === 'journal_unavailable') return `input is blocked: the journal cannot be written. ${prefix} o overrides`;
+  if (code !== 'not_controller') return printable(message);
+  return `${prefix} t takes control: ${printable(message.replace(/\. Take it with.*/s, ''))}`;
+}
+
 export class View {
   readonly attachment: Attachment;
   private timer: NodeJS.Timeout | undefined;
   private droppedBytes = 0;
+  /** A line that would be painted over, as long as there is no screen or a menu is over it. */
+  private deferred: (() => void) | undefined;
   /** While a menu is over it: the line up to which the outer scrollback is complete. */
-  private cover: { top: number | undefined } | 'lifting' | undefined;
+  private cover: { top: number | undefined } | 'lifting' | undefined = 'lifting';
 
   constructor(
     client: Client,
@@ -35,11 +45,13 @@ export class View {
         if (this.cover === 'lifting') this.cover = undefined;
         if (this.cover) return;
         outer.resetModes();
-        return outer.draw(snapshot);
+        const drawing = outer.draw(snapshot);
+        this.deferred?.();
+        return drawing;
       },
       onOutput: (output) => this.cover ?? outer.draw(output),
       onConnection: (isConnected) => this.connectionChanged(isConnected),
-      onInputRefused: () => this.flash(`input is blocked: the journal cannot be written. ${prefix} o overrides`),
+      onInputRefused: (error) => this.flash(explainRefusal(error, prefix)),
       onInputDropped: (bytes) => {
         this.droppedBytes += bytes;
         this.notice('the daemon is down, so what you type is dropped. Start it with: berth daemon start');
@@ -65,9 +77,11 @@ export class View {
   }
 
   /** Shows a line for a moment. */
-  flash(text: string): void {
+  flash(text: string, ms = NOTICE_MS): void {
+    this.deferred = this.cover ? () => this.flash(text, ms) : undefined;
+    if (this.cover) return;
     this.outer.notice(text);
-    this.later(NOTICE_MS, () => this.attachment.repaint());
+    this.later(ms, () => this.attachment.repaint());
   }
 
   /** Shows a line until the daemon is back. */

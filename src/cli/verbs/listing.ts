@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
+import { describeActor } from '../../protocol/text.ts';
 import { CSI, setMode } from '../../screen/ansi.ts';
 import { type Invocation, shellWord } from '../invocation.ts';
 import { byAttention, describeExit, describeProcesses, describeState, terminalTable } from '../summaries.ts';
@@ -67,7 +68,10 @@ export async function get(invocation: Invocation, reference: string): Promise<vo
     ['workspace', terminal.workspace],
     ['profile', terminal.profile],
     ['size', `${terminal.cols}x${terminal.rows} (${terminal.sizePolicy})`],
+    ['opened by', describeActor(terminal.openedBy)],
+    ['controller', terminal.controller && describeActor(terminal.controller)],
     ['viewers', terminal.viewers],
+    ['watched by', terminal.watchers.map(describeActor).join(', ')],
     ['keeper', keeperReachable ? 'alive' : keeperAlive ? 'alive, not answering' : 'dead'],
     ['screen', terminal.screenReset && 'was reset, since its output could not be replayed'],
     ['epoch', terminal.epoch],

@@ -1,10 +1,11 @@
 // The verbs that change a terminal.
 
+import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { KillRequest } from '../../protocol/schemas.ts';
-import type { Invocation } from '../invocation.ts';
+import { describeActor, printable } from '../../protocol/text.ts';
+import { type Invocation, shellWord } from '../invocation.ts';
 import { describeProcesses } from '../summaries.ts';
-import { printable } from '../text.ts';
 
 export async function resize(invocation: Invocation, terminal: string, grid: Grid): Promise<void> {
   invocation.report(await invocation.client.resize(terminal, grid));
@@ -35,3 +36,32 @@ export async function kill(invocation: Invocation, terminal: string, options: Ki
   ];
   invocation.report(killed, lines.map(printable).join('\n'));
 }
+
+export async function take(invocation: Invocation, reference: string, { from }: { from?: string }): Promise<void> {
+  const { client } = invocation;
+  const taken = await client.take(reference, { from }).catch(async (error) => {
+    if (codeOf(error) !== 'confirmation_required') throw error;
+    const { id, name, controller } = await client.get(reference);
+    const situation = `${controller?.name} has ${name}, and would be interrupted.`;
+    if (!invocation.isInteractive)
+      throw new BerthError('confirmation_required', `${situation} Confirm with --from and their name.`);
+    const { confirm } = await import('../asking.ts');
+    if (await confirm(printable(`${situation} Take it from them?`))) return client.take(id, { from: controller?.name });
+    throw new BerthError('cancelled', `${controller?.name} keeps it.`);
+  });
+  invocation.report(
+    taken,
+    printable(`You control ${taken.name}. Hand it back with: berth yield ${shellWord(taken.name)}`),
+  );
+}
+
+async function giveUp(invocation: Invocation, reference: string): Promise<void> {
+  const terminal = await invocation.client.yield(reference);
+  const { name, controller } = terminal;
+  invocation.report(
+    terminal,
+    printable(`${name} is ${controller ? `back with ${describeActor(controller)}` : 'free'}.`),
+  );
+}
+
+export { giveUp as yield };

@@ -1,32 +1,28 @@
 // The verbs that end in a terminal on screen.
 
-import { resolve } from 'node:path';
-import { BerthError } from '../../protocol/errors.ts';
+import { BerthError, codeOf } from '../../protocol/errors.ts';
 import { fitGrid, type Grid } from '../../protocol/grid.ts';
 import type { OpenRequest, TerminalInfo } from '../../protocol/schemas.ts';
 import { windowSize } from '../attach/outer.ts';
-import { attachCommand, type Invocation } from '../invocation.ts';
+import { absolute, attachCommand, type Invocation } from '../invocation.ts';
 
-interface OpenOptions
-  extends Pick<OpenRequest, 'name' | 'cwd' | 'sizePolicy' | 'env' | 'cleanEnv' | 'context' | 'profile'> {
+interface OpenOptions extends Pick<OpenRequest, 'name' | 'cwd' | 'sizePolicy' | 'env' | 'cleanEnv' | 'context'> {
   size?: Grid;
   detach?: boolean;
   agent?: boolean;
   resume?: string;
 }
 
-function absolute(directory = '.'): string {
-  try {
-    return resolve(directory);
-  } catch {
-    throw new BerthError('bad_directory', 'The current directory no longer exists. Change to another, or give --cwd.');
-  }
-}
+const DEFAULT_PREFIX = 'C-\\';
 
 async function show(invocation: Invocation, terminal: TerminalInfo, watch = false): Promise<void> {
   const { Session } = await import('../attach/session.ts');
-  const { settings } = await invocation.client.config();
-  invocation.exitCode = await new Session(invocation, settings.prefix, watch).run(terminal);
+  // The settings are the owner's alone.
+  const prefix = await invocation.client.config().then(
+    ({ settings }) => settings.prefix,
+    (error) => (codeOf(error) === 'forbidden' ? DEFAULT_PREFIX : Promise.reject(error)),
+  );
+  invocation.exitCode = await new Session(invocation, prefix, watch).run(terminal);
 }
 
 async function showIfPossible(invocation: Invocation, terminal: TerminalInfo): Promise<void> {
@@ -45,7 +41,7 @@ export async function open(invocation: Invocation, command: string[], options: O
     ...given,
     ...invocation.caller(cleanEnv),
     command: command.length > 0 ? command : undefined,
-    cwd: absolute(cwd),
+    cwd: cwd === undefined ? invocation.here : absolute(cwd),
     harness: agent ? { resume } : undefined,
     grid: size ?? (invocation.isInteractive ? fitGrid(windowSize()) : undefined),
   });
@@ -73,10 +69,15 @@ export async function attach(invocation: Invocation, reference: string, { watch 
 }
 
 export async function home(invocation: Invocation): Promise<void> {
-  const here = await invocation.client.list({ workspaceOf: absolute() });
+  const here = await invocation.client.list({ workspaceOf: invocation.here });
   const free = here.findLast(
-    ({ id, state, shell, viewers, killRequestedAt }) =>
-      state === 'running' && shell && viewers === 0 && !killRequestedAt && id !== process.env.BERTH_TERMINAL,
+    ({ id, state, shell, viewers, killRequestedAt, controller }) =>
+      state === 'running' &&
+      shell &&
+      viewers === 0 &&
+      !killRequestedAt &&
+      controller?.kind !== 'agent' &&
+      id !== process.env.BERTH_TERMINAL,
   );
   await (free ? showIfPossible(invocation, free) : open(invocation, [], {}));
 }

@@ -7,11 +7,11 @@ import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { concat, toBytes } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import { printable } from '../../protocol/text.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { readCast } from '../asciicast.ts';
 import type { Invocation } from '../invocation.ts';
 import { table } from '../table.ts';
-import { printable } from '../text.ts';
 import { localTime } from '../times.ts';
 
 interface RecordOptions {

@@ -2,7 +2,8 @@
 
 import { resolve } from 'node:path';
 import type { Executed, JournalQuery, JournalRow, QuoteRequest } from '../../protocol/activity.ts';
-import { type Invocation, shellWord } from '../invocation.ts';
+import { printable } from '../../protocol/text.ts';
+import type { Invocation } from '../invocation.ts';
 import { table } from '../table.ts';
 import { toJson } from '../text.ts';
 import { localTime } from '../times.ts';
@@ -23,7 +24,7 @@ interface JournalOptions extends Omit<JournalQuery, 'workspaceOf'> {
   follow?: boolean;
 }
 
-const LEFT_RUNNING: Record<Exclude<Executed['outcome'], 'exited'>, string> = {
+const LEFT_RUNNING: Record<Exclude<Executed['outcome'], 'exited' | 'pending_approval' | 'denied'>, string> = {
   running: 'it is still running',
   needs_secret: 'it is asking for a secret',
   needs_input: 'it is waiting for input',
@@ -36,6 +37,7 @@ const COLUMNS = [
   { title: 'STARTED' },
   { title: 'TERMINAL', least: 10 },
   { title: 'RESULT' },
+  { title: 'ACTOR', least: 6 },
   { title: 'COMMAND', least: 20 },
 ];
 const CSV_TITLES =
@@ -49,7 +51,7 @@ export async function exec(invocation: Invocation, words: string[], options: Exe
     // As with ssh, the words are joined and the shell reads them.
     command: words.join(' '),
     terminal,
-    cwd: cwd === undefined && terminal !== undefined ? undefined : resolve(cwd ?? '.'),
+    cwd: cwd === undefined ? (terminal === undefined ? invocation.here : undefined) : resolve(cwd),
     timeoutMs: timeout,
     maxOutputBytes: maxOutput,
   });
@@ -59,11 +61,14 @@ export async function exec(invocation: Invocation, words: string[], options: Exe
     process.stdout.write(output);
     process.stderr.write(stderr);
   }
-  invocation.exitCode = outcome === 'running' ? 124 : (exitCode ?? 1);
+  invocation.exitCode = outcome === 'running' || outcome === 'pending_approval' ? 124 : (exitCode ?? 1);
   if (outcome === 'exited' || invocation.isJson) return;
-  process.stderr.write(
-    `berth: ${outcome}: ${LEFT_RUNNING[outcome]}. Go to it with: berth attach ${shellWord(result.terminal)}\n`,
-  );
+  const next = result.inputRequest
+    ? `Answer it with: berth respond ${result.inputRequest}`
+    : `Go to it with: berth attach ${result.terminal}`;
+  const told =
+    outcome === 'pending_approval' || outcome === 'denied' ? result.reason : `${LEFT_RUNNING[outcome]}. ${next}`;
+  process.stderr.write(`berth: ${outcome}: ${printable(told ?? '')}\n`);
 }
 
 export async function quote(invocation: Invocation, terminal: string, request: QuoteRequest): Promise<void> {
@@ -87,9 +92,9 @@ function toCsv(row: JournalRow): string {
     .join(',')}\r`;
 }
 
-function toCells({ startedAt, name, outcome, exitCode, signal, detectedBy, command }: JournalRow): string[] {
+function toCells({ startedAt, name, outcome, exitCode, signal, detectedBy, actor, command }: JournalRow): string[] {
   const result = detectedBy === 'estimated' ? detectedBy : `${signal ?? exitCode ?? outcome}`;
-  return [localTime(startedAt), name, result, command.replaceAll('\n', ' ↵ ') || '(not recorded)'];
+  return [localTime(startedAt), name, result, actor.name, command.replaceAll('\n', ' ↵ ') || '(not recorded)'];
 }
 
 async function* pages({ client }: Invocation, query: JournalQuery, limit: number): AsyncGenerator<JournalRow[]> {

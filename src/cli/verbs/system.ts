@@ -4,10 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DAEMON_URL } from '../../client/local.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import type { Check, DaemonStatus } from '../../protocol/schemas.ts';
+import { printable } from '../../protocol/text.ts';
 import { VERSION } from '../../protocol/version.ts';
+import { confirm } from '../asking.ts';
 import type { Invocation } from '../invocation.ts';
 import { facts } from '../table.ts';
-import { plural, printable } from '../text.ts';
+import { plural } from '../text.ts';
 
 /** A process that has exited keeps its pid until it is reaped, and some containers never reap. */
 const GONE_MS = 3000;
@@ -25,7 +27,7 @@ async function untilGone(pids: number[]): Promise<void> {
   for (const deadline = Date.now() + GONE_MS; pids.some(exists) && Date.now() < deadline; ) await sleep(10);
 }
 
-function describeStatus({ version, url, socket, daemon, keepers }: DaemonStatus): string {
+function describeStatus({ version, url, socket, listening, daemon, keepers }: DaemonStatus): string {
   const described = keepers.map(({ pid, version, terminals, reachable }): [string, string] => [
     'keeper',
     `pid ${pid}, version ${version}, ${plural(terminals, 'running terminal')}${reachable ? '' : ', not answering'}`,
@@ -34,6 +36,7 @@ function describeStatus({ version, url, socket, daemon, keepers }: DaemonStatus)
     ['version', version],
     ['daemon', `pid ${daemon.pid}, since ${daemon.startedAt}`],
     ['socket', socket],
+    ['listening', listening],
     ['url', url],
     ...described,
   ]);
@@ -54,14 +57,6 @@ export async function daemon(invocation: Invocation, action: 'start' | 'stop' | 
     { stopped: Boolean(stopped) },
     stopped ? 'The daemon has stopped. Terminals go on running.' : 'The daemon was not running.',
   );
-}
-
-async function confirm(question: string): Promise<boolean> {
-  const { createInterface } = await import('node:readline/promises');
-  const prompt = createInterface({ input: process.stdin, output: process.stdout });
-  const answer = await prompt.question(`${question} [y/N] `).catch(() => '');
-  prompt.close();
-  return /^y(es)?$/i.test(answer.trim());
 }
 
 export async function shutdown(invocation: Invocation, { force }: { force?: boolean }): Promise<void> {
@@ -86,7 +81,7 @@ export async function config(
   action: 'show' | 'get' | 'path' | 'check',
   key?: string,
 ): Promise<void> {
-  const { config: path } = invocation.transport.paths;
+  const { config: path } = invocation.local.paths;
   if (action === 'path') return invocation.report({ path }, path);
   const report = await invocation.client.config();
   if (report.problem) throw new BerthError('invalid_config', report.problem);
@@ -105,7 +100,7 @@ export async function config(
   invocation.report(value, typeof value === 'object' ? JSON.stringify(value) : `${value}`);
 }
 
-async function daemonChecks({ client, transport }: Invocation): Promise<Check[]> {
+async function daemonChecks({ client, local }: Invocation): Promise<Check[]> {
   try {
     const signal = AbortSignal.timeout(DOCTOR_MS);
     const { version, daemon } = await client.status({ signal });
@@ -121,7 +116,7 @@ async function daemonChecks({ client, transport }: Invocation): Promise<Check[]>
   } catch (error) {
     const detail =
       codeOf(error) === 'cancelled'
-        ? `it does not answer at ${transport.paths.socket}. End the berth-daemon process`
+        ? `it does not answer at ${local.paths.socket}. End the berth-daemon process`
         : messageOf(error);
     return [{ name: 'daemon', result: 'fail', detail }];
   }

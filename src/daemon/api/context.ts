@@ -1,19 +1,23 @@
 // What every group of routes is given.
 
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
-import type { FastifyBaseLogger, FastifyInstance, FastifyReply } from 'fastify';
+import type { FastifyBaseLogger, FastifyInstance, FastifyRequest } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { BerthError } from '../../protocol/errors.ts';
 import { errorSchema } from '../../protocol/schemas.ts';
+import type { Call, Need, Scope } from '../access/principal.ts';
 import type { KeeperPool } from '../keepers/pool.ts';
 import type { Services } from '../services.ts';
+import { workspaceAt } from '../terminals/preflight.ts';
 import type { Registry } from '../terminals/registry.ts';
+import type { TokenListener } from './token-listener.ts';
 
 export interface Daemon {
   services: Services;
   registry: Registry;
   keepers: KeeperPool;
+  listener: TokenListener;
   requestStop(): void;
 }
 
@@ -21,15 +25,55 @@ export type App = FastifyInstance<Server, IncomingMessage, ServerResponse, Fasti
 
 export const terminalParams = z.object({ terminal: z.string().describe('An id, a name, or host/name') });
 
+export const idParams = z.object({ id: z.string() });
+
 export function answers<Schema extends z.ZodType>(schema: Schema): { 200: Schema; default: typeof errorSchema } {
   return { 200: schema, default: errorSchema };
 }
 
-/** Fires if the caller goes away before it has its answer. */
-export function whenAbandoned({ raw }: FastifyReply): AbortSignal {
-  const controller = new AbortController();
-  const abort = (): void => controller.abort(new BerthError('cancelled', 'The caller went away.'));
-  if (raw.destroyed) abort();
-  raw.once('close', () => raw.writableEnded || abort());
-  return controller.signal;
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    needs?: Need;
+  }
+  interface FastifyRequest {
+    /** Only a WebSocket gets past the door with an error, so that it can be told in a frame. */
+    admission: Call | BerthError;
+  }
+}
+
+/** Every route says this of itself. */
+export function needs(need: Need): { config: { needs: Need } } {
+  return { config: { needs: need } };
+}
+
+export function callOf({ admission }: Pick<FastifyRequest, 'admission'>): Call {
+  if (admission instanceof BerthError) throw admission;
+  return admission;
+}
+
+export const noOptions = z.strictObject({});
+
+/** A `POST` whose path has one parameter. A request without a body is one with no options. */
+export function post<Body extends z.ZodType, Answer extends z.ZodType>(
+  app: App,
+  [url, need, summary]: [url: string, need: Need, summary: string],
+  [body, answer]: [Body, Answer],
+  act: (parameter: string, body: z.output<Body>, call: Call) => Promise<z.input<Answer>>,
+): void {
+  const params = url.includes(':terminal') ? terminalParams : idParams;
+  app.post<{ Params: Record<string, string> }>(url, {
+    ...needs(need),
+    schema: { summary, params, body, response: answers(answer) } as object,
+    preValidation: async (request) => {
+      request.body ??= {};
+    },
+    handler: (request) => act(Object.values(request.params)[0] ?? '', request.body as z.output<Body>, callOf(request)),
+  });
+}
+
+/** The caller's scope, narrowed to a directory's workspace. Undefined if nothing is in both. */
+export async function narrowed({ scope }: Call, directory: string | undefined): Promise<Scope | undefined> {
+  if (directory === undefined) return scope;
+  const workspace = await workspaceAt(directory, scope.workspace);
+  return workspace === undefined ? undefined : { ...scope, workspace };
 }

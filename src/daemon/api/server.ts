@@ -1,4 +1,4 @@
-// The one door: HTTP and WebSocket on the owner's Unix socket.
+// The one API: HTTP and WebSocket on the owner's Unix socket, and wherever `api.listen` says.
 
 import type { Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
@@ -11,12 +11,16 @@ import { MiB } from '../../protocol/bytes.ts';
 import { BerthError, ERROR_STATUS } from '../../protocol/errors.ts';
 import { CLOSE_DAEMON_STOPPED, MAX_INPUT_FRAME_BYTES, SUBPROTOCOL } from '../../protocol/stream.ts';
 import { API_PREFIX, VERSION, WARNING_HEADER } from '../../protocol/version.ts';
+import { accessRoutes } from './access.ts';
 import { activityRoutes } from './activity.ts';
 import type { Daemon } from './context.ts';
+import { guardRoutes, peers } from './door.ts';
 import { eventRoutes } from './events.ts';
+import { requestRoutes } from './requests.ts';
 import { streamRoutes } from './stream.ts';
 import { systemRoutes } from './system.ts';
 import { terminalRoutes } from './terminals.ts';
+import { TokenListener } from './token-listener.ts';
 
 const MAX_BODY_BYTES = 32 * MiB;
 const DISCARD_MS = 3000;
@@ -53,10 +57,13 @@ function refuseMalformed(error: Error, socket: Socket): void {
 export class ApiServer {
   private readonly app: FastifyInstance;
 
-  constructor(private readonly daemon: Daemon) {
+  private readonly listener = new TokenListener((socket) => this.app.server.emit('connection', socket));
+
+  constructor(private readonly daemon: Omit<Daemon, 'listener'>) {
     const { config, userRules, journal, log } = daemon.services;
     const app = Fastify({
       bodyLimit: MAX_BODY_BYTES,
+      exposeHeadRoutes: false,
       routerOptions: { maxParamLength: 1024 },
       clientErrorHandler: refuseMalformed,
       frameworkErrors: (error, _request, reply) =>
@@ -70,14 +77,19 @@ export class ApiServer {
       },
     });
     this.app = app;
+    const whole = { ...daemon, listener: this.listener };
     app.server.prependListener('connection', (socket: Socket) => {
-      if (trustedPeer(socket) === undefined) socket.destroy();
+      if (this.listener.has(socket)) return;
+      const peer = trustedPeer(socket);
+      if (peer === undefined) socket.destroy();
+      else peers.set(socket, peer);
     });
-    app.addHook('onRequest', (_request, reply, done) => {
+    app.addHook('onRequest', (request, reply, done) => {
       config.refresh();
       userRules.refresh();
+      const unwritten = journal.problem && `The journal cannot be written: ${journal.problem}`;
       const warning =
-        config.problem ?? userRules.problem ?? (journal.problem && `The journal cannot be written: ${journal.problem}`);
+        peers.has(request.raw.socket) && (config.problem ?? userRules.problem ?? unwritten ?? this.listener.problem);
       if (warning)
         reply.header(WARNING_HEADER, encodeURIComponent(Buffer.from(warning.slice(0, MAX_WARNING_LENGTH)).toString()));
       done();
@@ -103,19 +115,38 @@ export class ApiServer {
       },
       errorHandler: (_error, socket) => socket.close(),
     });
-    for (const routes of [terminalRoutes, activityRoutes, streamRoutes, eventRoutes, systemRoutes]) {
-      app.register(async (scope) => routes(scope.withTypeProvider(), daemon), { prefix: API_PREFIX });
-    }
+    const groups = [
+      terminalRoutes,
+      activityRoutes,
+      requestRoutes,
+      accessRoutes,
+      streamRoutes,
+      eventRoutes,
+      systemRoutes,
+    ];
+    const register = async (scope: FastifyInstance): Promise<void> => {
+      guardRoutes(scope, whole);
+      for (const routes of groups) routes(scope.withTypeProvider(), whole);
+    };
+    app.register(register, { prefix: API_PREFIX });
   }
 
-  listen(): Promise<void> {
+  async listen(): Promise<void> {
     const path = this.daemon.services.paths.socket;
-    return listenPrivately(path, () => this.app.listen({ path }));
+    await this.app.ready();
+    await this.refresh();
+    await listenPrivately(path, () => this.app.listen({ path }));
+  }
+
+  /** Run once a second. */
+  refresh(): Promise<void> {
+    return this.listener.follow(this.daemon.services.config.settings.api.listen);
   }
 
   /** Viewers learn that this was asked for, so they wait for a daemon and do not start one. */
   close(): void {
     this.app.server.close();
     for (const client of this.app.websocketServer?.clients ?? []) client.close(CLOSE_DAEMON_STOPPED);
+    this.listener.close();
   }
 }

@@ -3,17 +3,19 @@
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
 import { sessionOf } from '../../platform/processes.ts';
-import { trustedPeer } from '../../platform/sockets.ts';
 import { MiB } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { fromViewer, INPUT_WINDOW_BYTES, MAX_INPUT_FRAME_BYTES, SUBPROTOCOL, toViewer } from '../../protocol/stream.ts';
 import { FROM_VIEWER, type FromViewer, type Hello } from '../../protocol/stream-schemas.ts';
+import type { Call } from '../access/principal.ts';
+import { mayType } from '../control/rules.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
-import { sendInput } from '../terminals/writing.ts';
+import { assertWritable, sendInput, sendTyping } from '../terminals/writing.ts';
 import { shiftMouse, TypingReader } from '../viewers/typing.ts';
 import { type Connection, Viewer } from '../viewers/viewer.ts';
-import { type App, type Daemon, terminalParams } from './context.ts';
+import { type App, type Daemon, needs, terminalParams } from './context.ts';
+import { peers } from './door.ts';
 
 const HELLO_MS = 10_000;
 /** For acknowledgements, and the frame that took a viewer over its credit. */
@@ -39,7 +41,9 @@ class Stream implements Connection {
     private readonly registry: Registry,
     private readonly reference: string,
     private readonly peer: number,
+    private readonly call: Call,
   ) {
+    call.cancelled.addEventListener('abort', () => this.fail(call.cancelled.reason));
     const timer = setTimeout(() => this.attached || this.fail(invalid('No hello frame came')), HELLO_MS);
     socket.on('message', (data: Buffer, isBinary) => {
       try {
@@ -90,20 +94,33 @@ class Stream implements Connection {
     else if (kind === 'theme') terminal.audience.themed(viewer, check(FROM_VIEWER.theme, kind, header));
   }
 
-  private attach(hello: Hello): void {
-    const terminal = this.registry.find(this.reference);
+  /** An agent's input has to be judged, so it comes by `write`. */
+  private get mayOnlyWatch(): boolean {
+    return this.call.rank === 'observe' || this.call.actor.kind === 'agent';
+  }
+
+  private attach(given: Hello): void {
+    const { actor, rank, scope } = this.call;
+    const terminal = this.registry.find(this.reference, scope);
+    const hello = {
+      ...given,
+      writer: `${actor.id} ${given.writer}`,
+      watch: given.watch || this.mayOnlyWatch,
+      // It is a path on this machine.
+      agentSocket: rank === 'owner' ? given.agentSocket : undefined,
+    };
     const session = sessionOf(this.peer);
     const running = this.registry.running();
     // Its session tells for certain. What it says itself also holds through a multiplexer in between.
     const inside =
       running.find(({ record }) => record.pid === session) ?? running.find(({ record }) => record.id === hello.inside);
-    const viewer = new Viewer(terminal, hello, this, hello.surface === 'outer' ? inside : undefined);
+    const viewer = new Viewer(terminal, actor, hello, this, hello.surface === 'outer' ? inside : undefined);
     this.attached = { terminal, viewer };
     terminal.audience.join(viewer);
   }
 
   private type(terminal: Terminal, viewer: Viewer, { number, epoch }: FromViewer['input'], bytes: Buffer): void {
-    if (viewer.hello.watch) throw invalid('A viewer that only watches cannot send input');
+    if (viewer.hello.watch && !this.mayOnlyWatch) throw invalid('A viewer that only watches cannot send input');
     this.unacknowledgedBytes += bytes.length;
     if (bytes.length > MAX_INPUT_FRAME_BYTES || this.unacknowledgedBytes > INPUT_WINDOW_BYTES) {
       throw invalid(`Input may be ${MAX_INPUT_FRAME_BYTES} bytes a frame, and ${INPUT_WINDOW_BYTES} unacknowledged`);
@@ -121,25 +138,33 @@ class Stream implements Connection {
     const text = bytes.toString('latin1');
     const { isTyping, continues } = this.typing.read(text);
     const input = origin && !continues ? Buffer.from(shiftMouse(text, origin), 'latin1') : bytes;
-    const { journal } = terminal.services;
-    // Ctrl-C is a signal, and those go on.
-    if (isTyping && text !== '\x03' && journal.isBlocked(terminal.record.id)) {
-      viewer.send('refused', journal.unavailable().toJSON());
+    const { control, audience } = terminal;
+    const { actor } = viewer;
+    try {
+      // Reports from someone who does not have the terminal are dropped without a word.
+      if (!isTyping && (this.mayOnlyWatch || !mayType(control.holder, actor))) return acknowledge();
+      if (isTyping) this.admitTyping(terminal, text);
+    } catch (error) {
+      viewer.send('refused', BerthError.from(error).toJSON());
       return acknowledge();
     }
-    if (isTyping) terminal.audience.typed(viewer);
-    sendInput(
-      terminal,
-      { writer: `viewer ${viewer.hello.writer}`, number },
-      input,
-      continues,
-      isTyping ? undefined : null,
-    ).then(acknowledge, () => this.socket.terminate());
+    if (isTyping) audience.typed(viewer);
+    const id = { writer: `viewer ${viewer.hello.writer}`, number, continues };
+    const sending = isTyping ? sendTyping(terminal, actor, id, input) : sendInput(terminal, id, input);
+    sending.then(acknowledge, () => this.socket.terminate());
+  }
+
+  private admitTyping(terminal: Terminal, text: string): void {
+    if (this.mayOnlyWatch) throw new BerthError('forbidden', 'This viewer can only watch.');
+    // Ctrl-C is a signal, and those go on.
+    if (text !== '\x03') assertWritable(terminal);
+    terminal.control.typed(this.call.actor);
   }
 }
 
 export function streamRoutes(app: App, { registry }: Daemon): void {
   app.route({
+    ...needs('observe'),
     method: 'GET',
     url: '/terminals/:terminal/stream',
     schema: { summary: `Attach, by WebSocket with the subprotocol ${SUBPROTOCOL}`, params: terminalParams },
@@ -148,7 +173,10 @@ export function streamRoutes(app: App, { registry }: Daemon): void {
     },
     wsHandler: (socket, request) => {
       const { terminal } = request.params as z.output<typeof terminalParams>;
-      new Stream(socket, registry, terminal, trustedPeer(request.raw.socket) ?? 0);
+      const { admission } = request;
+      if (admission instanceof BerthError)
+        socket.send(toViewer.encode('error', admission.toJSON()), () => socket.close());
+      else new Stream(socket, registry, terminal, peers.get(request.raw.socket) ?? 0, admission);
     },
   });
 }

@@ -10,28 +10,31 @@ import {
   statusSchema,
 } from '../../protocol/schemas.ts';
 import { VERSION } from '../../protocol/version.ts';
+import { EVERYWHERE } from '../access/principal.ts';
 import { diagnose } from '../doctor.ts';
 import { killTerminal } from '../terminals/ending.ts';
-import { type App, answers, type Daemon } from './context.ts';
+import { type App, answers, callOf, type Daemon, needs } from './context.ts';
 
 const startedAt = new Date().toISOString();
 
-function statusOf({ services, keepers, registry }: Daemon): DaemonStatus {
+function statusOf({ services, keepers, registry, listener }: Daemon, scope = EVERYWHERE): DaemonStatus {
   return {
     version: VERSION,
     url: null,
     socket: services.paths.socket,
+    listening: listener.url,
     lastEventId: services.events.lastId,
     daemon: { pid: process.pid, startedAt },
     keepers: Array.from(keepers.links.values(), ({ id, pid, version, isReachable }) => {
-      const terminals = registry.running().filter(({ record }) => record.keeper === id).length;
+      const terminals = registry.running(scope).filter(({ record }) => record.keeper === id).length;
       return { pid, version, terminals, reachable: isReachable };
     }),
   };
 }
 
 /** Forced, it gives no grace, and goes on even if something will not end. */
-async function endEverything({ registry, keepers }: Daemon, force: boolean): Promise<void> {
+async function endEverything({ registry, keepers, services: { approvals } }: Daemon, force: boolean): Promise<void> {
+  for (const item of approvals.pending()) approvals.abandon(item);
   if (force) keepers.killUnreachable();
   const unfinished = registry.all().filter(({ record }) => record.state !== 'exited' || record.kill?.isDone === false);
   const endings = unfinished.map((terminal) => killTerminal(terminal, force ? { graceMs: 0 } : {}));
@@ -53,26 +56,38 @@ async function endEverything({ registry, keepers }: Daemon, force: boolean): Pro
 export function systemRoutes(app: App, daemon: Daemon): void {
   const { config, userRules, journal } = daemon.services;
   const response = answers(statusSchema);
-  app.get('/status', { schema: { summary: 'Describe the daemon and its keepers', response } }, () => statusOf(daemon));
+  const owner = needs('owner');
+  app.get('/status', {
+    ...needs('observe'),
+    schema: { summary: 'Describe the daemon and its keepers', response },
+    async handler(request) {
+      const { rank, scope } = callOf(request);
+      await daemon.listener.follow(config.settings.api.listen);
+      return statusOf(daemon, rank === 'owner' ? EVERYWHERE : scope);
+    },
+  });
 
   app.get(
     '/config',
-    { schema: { summary: 'Give the settings in force', response: answers(configReportSchema) } },
+    { ...owner, schema: { summary: 'Give the settings in force', response: answers(configReportSchema) } },
     () => ({ path: config.path, settings: config.settings, problem: config.problem ?? userRules.problem }),
   );
 
-  app.get('/doctor', { schema: { summary: 'Check the installation', response: answers(z.array(checkSchema)) } }, () =>
-    diagnose(daemon.services, statusOf(daemon), daemon.registry.all()),
+  app.get(
+    '/doctor',
+    { ...owner, schema: { summary: 'Check the installation', response: answers(z.array(checkSchema)) } },
+    () => diagnose(daemon.services, statusOf(daemon), daemon.registry.all()),
   );
 
-  app.get('/openapi.json', { schema: { hide: true } }, () => app.swagger());
+  app.get('/openapi.json', { ...needs('observe'), schema: { summary: 'Describe the API' } }, () => app.swagger());
 
-  app.post('/daemon/stop', { schema: { summary: 'Stop the daemon. No terminal ends', response } }, () => {
+  app.post('/daemon/stop', { ...owner, schema: { summary: 'Stop the daemon. No terminal ends', response } }, () => {
     setImmediate(daemon.requestStop);
     return statusOf(daemon);
   });
 
   app.post('/shutdown', {
+    ...owner,
     schema: {
       summary: 'End every terminal, the keepers and the daemon',
       body: shutdownSchema.nullish(),

@@ -1,145 +1,196 @@
 // The routes for terminals. Each is one call into `terminals/`.
 
 import { z } from 'zod';
-import { quotedSchema, quoteSchema, recordingSchema } from '../../protocol/activity.ts';
+import {
+  executedSchema,
+  outcomeRequestSchema,
+  quotedSchema,
+  quoteSchema,
+  recordingSchema,
+} from '../../protocol/activity.ts';
+import { askInputSchema, inputRequestSchema } from '../../protocol/requests.ts';
 import * as schemas from '../../protocol/schemas.ts';
+import { type Call, type Errand, errandOf, type Need } from '../access/principal.ts';
+import { inputFromAgent } from '../approvals/agent-input.ts';
+import { latestOutcome } from '../exec/outcome.ts';
 import { quote } from '../exec/quote.ts';
 import { switchRecording } from '../recordings/switching.ts';
 import { describe } from '../terminals/describing.ts';
 import { killTerminal, survivorsOf } from '../terminals/ending.ts';
 import { openTerminal } from '../terminals/opening.ts';
-import { workspaceAt } from '../terminals/preflight.ts';
 import { read } from '../terminals/reading.ts';
 import { recoverHarness, restartTerminal } from '../terminals/restarting.ts';
+import { keysScript, type Script, textScript } from '../terminals/scripts.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { wait } from '../terminals/waiting.ts';
-import { overrideBlock, pressKeys, sendSignal, write } from '../terminals/writing.ts';
-import { type App, answers, type Daemon, terminalParams as params, whenAbandoned } from './context.ts';
+import { overrideBlock, sendScript, sendSignal } from '../terminals/writing.ts';
+import {
+  type App,
+  answers,
+  callOf,
+  type Daemon,
+  narrowed,
+  needs,
+  noOptions,
+  terminalParams as params,
+  post,
+} from './context.ts';
 
 const { terminalSchema, writtenSchema } = schemas;
 
-export function terminalRoutes(app: App, { registry }: Daemon): void {
+/** `manage` is `exec`, and for an agent only on a terminal that it opened or controls. */
+type ActionNeed = Need | 'manage';
+type Act<Body, Answer> = (terminal: Terminal, body: Body, call: Call) => Answer;
+
+function send(terminal: Terminal, script: Script, errand: Errand): Promise<schemas.Written> {
+  return (errand.actor.kind === 'agent' ? inputFromAgent : sendScript)(terminal, script, errand);
+}
+
+export function terminalRoutes(app: App, { registry, services: { inputRequests } }: Daemon): void {
   const response = answers(terminalSchema);
 
-  /** `POST /terminals/{terminal}/{name}`. A request without a body is one with no options. */
+  /** `POST /terminals/{terminal}/{name}`. */
   function action<Body extends z.ZodType, Answer extends z.ZodType>(
-    name: string,
-    summary: string,
-    [body, answer]: [Body, Answer],
-    act: (terminal: Terminal, body: z.output<Body>, abandoned: AbortSignal) => Promise<z.input<Answer>>,
+    [name, need, summary]: [string, ActionNeed, string],
+    shapes: [Body, Answer],
+    act: Act<z.output<Body>, Promise<z.input<Answer>>>,
   ): void {
-    app.post<{ Params: z.output<typeof params> }>(`/terminals/:terminal/${name}`, {
-      schema: { summary, params, body, response: answers(answer) } as object,
-      preValidation: async (request) => {
-        request.body ??= {};
+    post(
+      app,
+      [`/terminals/:terminal/${name}`, need === 'manage' ? 'exec' : need, summary],
+      shapes,
+      (reference, body, call) => {
+        const terminal = registry.find(reference, call.scope);
+        if (need === 'manage') terminal.control.assertMayManage(call.actor);
+        return act(terminal, body, call);
       },
-      handler: (request, reply) =>
-        act(registry.find(request.params.terminal), request.body as z.output<Body>, whenAbandoned(reply)),
+    );
+  }
+
+  /** One that answers with the terminal as it is afterwards. */
+  function change<Body extends z.ZodType>(
+    route: [string, ActionNeed, string],
+    body: Body,
+    act: Act<z.output<Body>, unknown>,
+  ): void {
+    action(route, [body, terminalSchema], async (terminal, given, call) => {
+      await act(terminal, given, call);
+      return describe(terminal);
     });
   }
 
   app.get('/terminals', {
+    ...needs('observe'),
     schema: {
       summary: 'List terminals, oldest first',
       querystring: schemas.listSchema,
       response: answers(z.array(terminalSchema)),
     },
-    async handler({ query: { workspaceOf: directory } }) {
-      const workspace = directory && (await workspaceAt(directory));
+    async handler(request) {
+      const scope = await narrowed(callOf(request), request.query.workspaceOf);
+      const terminals = scope ? registry.all(scope) : [];
       return Promise.all(
-        registry
-          .all()
-          .filter(({ record }) => !workspace || record.workspace === workspace)
-          .filter(({ record, isRunning }) => isRunning || record.exec?.visible !== false)
-          .map(describe),
+        terminals.filter(({ record, isRunning }) => isRunning || record.exec?.visible !== false).map(describe),
       );
     },
   });
 
   app.post('/terminals', {
+    ...needs('exec'),
     schema: { summary: 'Open a terminal, or find the running one of that name', body: schemas.openSchema, response },
-    handler: async ({ body }, reply) => describe(await openTerminal(registry, body, whenAbandoned(reply))),
+    handler: async (request) =>
+      describe(await openTerminal(registry, request.body, errandOf(callOf(request), request.body))),
   });
 
   app.get('/terminals/:terminal', {
+    ...needs('observe'),
     schema: { summary: 'Describe a terminal', params, response },
     async handler(request) {
-      const terminal = registry.find(request.params.terminal);
+      const terminal = registry.find(request.params.terminal, callOf(request).scope);
       return { ...(await describe(terminal)), survivors: await survivorsOf(terminal) };
     },
   });
 
   app.delete('/terminals/:terminal', {
+    ...needs('exec'),
     schema: { summary: 'Forget a terminal that has ended', params, response },
     async handler(request) {
-      const terminal = registry.find(request.params.terminal);
+      const { scope, actor } = callOf(request);
+      const terminal = registry.find(request.params.terminal, scope);
+      terminal.control.assertMayManage(actor);
       const info = await describe(terminal);
       await terminal.lifecycle.run(() => registry.remove(terminal));
       return info;
     },
   });
 
-  action('read', 'Read the screen, the history, or what is new', [schemas.readSchema, schemas.readingSchema], read);
-  action('write', 'Write text', [schemas.writeSchema, writtenSchema], write);
-  action('keys', 'Press named keys', [schemas.keysSchema, writtenSchema], pressKeys);
-  action('quote', 'Give the last command or some lines as Markdown', [quoteSchema, quotedSchema], quote);
   action(
-    'record',
-    'Start or stop recording',
-    [z.strictObject({ on: z.boolean() }), recordingSchema],
-    (terminal, { on }) => switchRecording(terminal, on),
+    ['read', 'observe', 'Read the screen, the history, or what is new'],
+    [schemas.readSchema, schemas.readingSchema],
+    read,
+  );
+  action(['quote', 'observe', 'Give the last command or some lines as Markdown'], [quoteSchema, quotedSchema], quote);
+  action(['wait', 'observe', 'Wait for one condition'], [schemas.waitSchema, schemas.waitedSchema], wait);
+  action(
+    ['outcome', 'observe', 'Wait for the latest command, as exec does'],
+    [outcomeRequestSchema, executedSchema],
+    (terminal, body, call) => latestOutcome(terminal, body, errandOf(call, body)),
+  );
+
+  action(['write', 'exec', 'Write text'], [schemas.writeSchema, writtenSchema], (terminal, body, call) =>
+    send(terminal, textScript(body), errandOf(call, body)),
+  );
+  action(['keys', 'exec', 'Press named keys'], [schemas.keysSchema, writtenSchema], (terminal, body, call) =>
+    send(terminal, keysScript(body), errandOf(call, body)),
   );
   action(
-    'override',
-    'Let a person type while the journal cannot be written',
-    [z.strictObject({}), terminalSchema],
-    (terminal) => {
-      overrideBlock(terminal);
-      return describe(terminal);
-    },
+    ['request-input', 'exec', "Ask a person to answer the program's prompt"],
+    [askInputSchema, inputRequestSchema],
+    async (terminal, body, { actor }) => inputRequests.describe(await inputRequests.ask(terminal, body, actor)),
   );
-  action(
-    'recover',
-    'Bring a stopped harness back, unless that has just failed',
-    [schemas.restartSchema, terminalSchema],
-    async (terminal, caller) => {
-      await recoverHarness(registry, terminal, caller);
-      return describe(terminal);
-    },
+  change(['take', 'exec', 'Take control'], schemas.takeSchema, ({ control }, { from }, { actor }) =>
+    control.take(actor, from),
   );
-  action('wait', 'Wait for one condition', [schemas.waitSchema, schemas.waitedSchema], wait);
+  change(['yield', 'exec', 'Give up control'], noOptions, ({ control }, _, { actor }) => control.yield(actor));
+
   action(
-    'signal',
-    'Signal the foreground job',
+    ['signal', 'manage', 'Signal the foreground job'],
     [schemas.signalSchema, schemas.signalSchema],
-    async (terminal, { signal }) => ({
-      signal: await sendSignal(terminal, signal),
+    async (terminal, { signal }, { actor }) => ({
+      signal: await sendSignal(terminal, signal, actor),
     }),
   );
-  action('resize', 'Set the grid', [schemas.gridSchema, terminalSchema], async (terminal, grid) => {
-    await terminal.resizer.request(grid);
-    return describe(terminal);
-  });
-  action('rename', 'Change the name', [schemas.renameSchema, terminalSchema], async (terminal, { name }) => {
-    await registry.rename(terminal, name);
-    return describe(terminal);
-  });
   action(
-    'restart',
-    'Start it anew, ending it first if it runs',
-    [schemas.restartSchema, terminalSchema],
-    async (terminal, caller) => {
-      await restartTerminal(registry, terminal, caller);
-      return describe(terminal);
-    },
-  );
-  action(
-    'kill',
-    'End it and what it started',
+    ['kill', 'manage', 'End it and what it started'],
     [schemas.killSchema, schemas.killedSchema],
     async (terminal, request) => {
       const ending = await killTerminal(terminal, request);
       return { ...(await describe(terminal)), ...ending };
     },
+  );
+  change(['resize', 'manage', 'Set the grid'], schemas.gridSchema, (terminal, grid) => terminal.resizer.request(grid));
+  change(['rename', 'manage', 'Change the name'], schemas.renameSchema, (terminal, { name }, { scope }) =>
+    registry.rename(terminal, name, scope),
+  );
+
+  action(
+    ['record', 'person', 'Start or stop recording'],
+    [z.strictObject({ on: z.boolean() }), recordingSchema],
+    (terminal, { on }) => switchRecording(terminal, on),
+  );
+  change(
+    ['override', 'person', 'Let a person type while the journal cannot be written'],
+    noOptions,
+    (terminal, _, { actor }) => overrideBlock(terminal, actor),
+  );
+  change(
+    ['recover', 'person', 'Bring a stopped harness back, unless that has just failed'],
+    schemas.restartSchema,
+    (terminal, caller) => recoverHarness(registry, terminal, caller),
+  );
+  change(
+    ['restart', 'person', 'Start it anew, ending it first if it runs'],
+    schemas.restartSchema,
+    (terminal, caller) => restartTerminal(registry, terminal, caller),
   );
 }

@@ -1,10 +1,11 @@
 // `quote`: a piece of a terminal as Markdown, to paste to an agent.
 
 import type { QuoteRequest } from '../../protocol/activity.ts';
+import { DEFAULT_OUTPUT_BYTES } from '../../protocol/bounding.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { read } from '../terminals/reading.ts';
 import type { Terminal } from '../terminals/terminal.ts';
-import { commandOutput, DEFAULT_OUTPUT_BYTES } from './output.ts';
+import { commandOutput } from './output.ts';
 
 /** Longer than any run of backticks in the text, so that nothing in it can end the quote. */
 function fenceFor(text: string, least: number): string {

@@ -3,16 +3,19 @@
 import { randomBytes } from 'node:crypto';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { processName } from '../../platform/processes.ts';
+import { processName, workingDirectoryOf } from '../../platform/processes.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { isModeSet, Mode } from '../../screen/state.ts';
+import type { Errand } from '../access/principal.ts';
+import type { Intent } from '../approvals/approvals.ts';
+import { type Pass, passCommand } from '../approvals/gate.ts';
+import type { Command } from '../journal/commands.ts';
 import { maskCredentials } from '../journal/masking.ts';
 import { isAtShellPrompt } from '../journal/typed-line.ts';
-import { probe } from '../terminals/ending.ts';
 import type { Terminal } from '../terminals/terminal.ts';
-import { assertWritable, sendInput } from '../terminals/writing.ts';
+import { assertWritable, sendInput, takeTurn } from '../terminals/writing.ts';
 import { lineForHookedShell, lineWithMarks } from './lines.ts';
 
 const POSIX_SHELL = /^-?(a|ba|da|k|mk|z)?sh$/;
@@ -25,7 +28,7 @@ const POLL_MS = 10;
 
 type Readiness = { isReady: true; pastes: boolean } | { isReady: false; reason: string; patienceMs: number };
 
-function judge(terminal: Terminal, screen: Screen, foreground: number | undefined): Readiness {
+function readinessOf(terminal: Terminal, screen: Screen, foreground: number | undefined): Readiness {
   const { commands } = terminal.running().witness;
   const { phase, hasTyped, exec } = commands.state;
   const { pid, command } = terminal.record;
@@ -50,11 +53,8 @@ async function untilReady(terminal: Terminal, cancelled: AbortSignal): Promise<{
   const startedAt = Date.now();
   await sleep(Math.max(0, terminal.typedAt + ECHO_MS - startedAt));
   for (; ; await sleep(POLL_MS, undefined, { signal: cancelled })) {
-    const foreground = (await probe(terminal))?.foregroundGroup;
-    const readiness = await terminal.running().withScreen(function* (screen) {
-      yield;
-      return judge(terminal, screen, foreground);
-    });
+    const foreground = (await terminal.probe())?.foregroundGroup;
+    const readiness = await terminal.running().glance((screen) => readinessOf(terminal, screen, foreground));
     if (readiness.isReady) return readiness;
     if (Date.now() - startedAt >= readiness.patienceMs) {
       throw new BerthError(
@@ -65,14 +65,57 @@ async function untilReady(terminal: Terminal, cancelled: AbortSignal): Promise<{
   }
 }
 
-/** Does nothing if this exec has been submitted before, so a repeated request rejoins and does not rerun. */
-export function submit(terminal: Terminal, id: string, line: string, cancelled: AbortSignal): Promise<void> {
-  return terminal.senders.run(async () => {
-    const pipeline = terminal.readable();
-    await pipeline.replayed();
-    const { state } = pipeline.witness.commands;
-    const isKnown = (): boolean => state.exec?.id === id || state.recent.some(({ exec }) => exec === id);
-    if (isKnown()) return;
+function alreadyRun(): BerthError {
+  return new BerthError('no_command', 'This request has run, and later commands have displaced it. See: berth journal');
+}
+
+export function findExec({ pipeline }: Terminal, id: string): Command | undefined {
+  return pipeline?.witness.state.commands.recent.find(({ exec }) => exec === id);
+}
+
+async function isSubmitted(terminal: Terminal, id: string): Promise<boolean> {
+  const pipeline = terminal.readable();
+  await pipeline.replayed();
+  return pipeline.witness.state.commands.exec?.id === id || findExec(terminal, id) !== undefined;
+}
+
+export function intentAt(terminal: Terminal, command: string, { actor }: Errand): Intent {
+  const { name, pid } = terminal.record;
+  const cwd = workingDirectoryOf(pid) ?? terminal.running().witness.state.commands.cwd;
+  return { ...terminal.subject, kind: 'command', actor, name, command, cwd, env: {}, during: null };
+}
+
+/** Takes an agent's line through the gate. Nobody is asked about one that could not be run now anyway. */
+export async function clear(terminal: Terminal, line: string, errand: Errand): Promise<Pass | undefined> {
+  if (errand.actor.kind !== 'agent' || (await isSubmitted(terminal, errand.id))) return undefined;
+  for (;;) {
+    const intent = intentAt(terminal, line, errand);
+    if (!terminal.services.approvals.earlier(intent, errand.id)) {
+      terminal.control.assertMayType(errand.actor);
+      assertWritable(terminal);
+      await untilReady(terminal, errand.cancelled);
+    }
+    const pass = await passCommand(terminal.services, intent, processName(terminal.record.pid) ?? 'sh', errand);
+    // It was approved for that directory, and someone may have left it meanwhile.
+    if (intentAt(terminal, line, errand).cwd === intent.cwd) return pass;
+    pass.spend();
+  }
+}
+
+/** Does nothing if it has been submitted before, so a repeated request rejoins and does not rerun. Says where it starts. */
+export async function submit(
+  terminal: Terminal,
+  line: string,
+  pass: Pass | undefined,
+  errand: Errand,
+): Promise<{ start: number }> {
+  const { id, actor, cancelled } = errand;
+  const { control, senders } = terminal;
+  const pipeline = terminal.readable();
+  const { state } = pipeline.witness.commands;
+  async function send(generation: number): Promise<void> {
+    if (await isSubmitted(terminal, id)) return;
+    if (actor.kind === 'agent' && !pass) throw alreadyRun();
     assertWritable(terminal);
     const { pastes } = await untilReady(terminal, cancelled);
     const nonce =
@@ -81,9 +124,19 @@ export function submit(terminal: Terminal, id: string, line: string, cancelled: 
       ? lineWithMarks(line, nonce, processName(terminal.record.pid) ?? '')
       : lineForHookedShell(line, basename(terminal.record.command[0] ?? ''));
     const bytes = Buffer.from(`${pastes ? PASTE_START + typed + PASTE_END : typed}\r`);
-    const note = { exec: { id, line: maskCredentials(line), nonce } };
-    const outcome = await sendInput(terminal, { writer: `exec ${id}`, number: 0 }, bytes, false, note);
+    const note = { actor, exec: { id, line: maskCredentials(line), nonce, approval: pass?.approval } };
+    cancelled.throwIfAborted();
+    control.assertStill(actor, generation);
+    takeTurn(terminal, actor);
+    const outcome = await sendInput(terminal, { writer: `exec ${id}`, number: 0, generation, note }, bytes);
     if (outcome === 'closed') throw terminal.exitedError();
-    if (outcome === 'accepted') await pipeline.until(isKnown);
-  });
+    if (outcome === 'duplicate') throw alreadyRun();
+    await pipeline.until(
+      () => state.exec?.id === id || findExec(terminal, id) !== undefined || control.generation !== generation,
+    );
+  }
+  if (!(await isSubmitted(terminal, id)))
+    await control.during(actor, (generation) => senders.run(() => send(generation)));
+  pass?.spend();
+  return { start: findExec(terminal, id)?.start ?? pipeline.position };
 }

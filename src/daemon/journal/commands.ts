@@ -1,9 +1,11 @@
 // Follows one launch's commands through its log: from the shell's marks where those can be trusted, and otherwise
 // from what is typed at something that looks like a prompt. Its state is plain data, and goes into each checkpoint.
 
-import type { Actor, JournalRow } from '../../protocol/activity.ts';
+import type { JournalRow } from '../../protocol/activity.ts';
 import type { Exit } from '../../protocol/schemas.ts';
 import type { Screen } from '../../screen/screen.ts';
+import { OWNER } from '../access/owner.ts';
+import { type KnownActor, publicActor } from '../access/principal.ts';
 import type { Moment, Note } from '../terminals/witness.ts';
 import { maskCredentials } from './masking.ts';
 import type { Entry } from './store.ts';
@@ -22,6 +24,7 @@ const MAX_COMMAND_LENGTH = 128 * 1024;
 
 export interface Command {
   entry: Entry;
+  actor: KnownActor;
   /** Log positions around its output. */
   start: number;
   end?: number;
@@ -47,7 +50,11 @@ export interface CommandState {
   hasTyped: boolean;
   /** A line without marks, being typed. */
   guess?: { anchor: Anchor; position: number; cwd?: string; isEntered: boolean };
-  exec?: NonNullable<Note['exec']>;
+  exec?: NonNullable<Note['exec']> & { actor: KnownActor };
+  /** Who typed last. */
+  typist?: KnownActor;
+  /** The hooks have marked an end, so the shell is past its start-up files. */
+  hasReturned?: boolean;
   /** Oldest first. */
   recent: Command[];
 }
@@ -56,7 +63,7 @@ export interface CommandListener {
   /** What a new row takes from its terminal. */
   context(
     moment: Pick<Moment, 'position' | 'time'>,
-  ): Pick<Entry, 'key' | 'terminal' | 'name' | 'workspace' | 'profile' | 'recording'> & { actor: Actor };
+  ): Pick<Entry, 'key' | 'terminal' | 'name' | 'workspace' | 'profile' | 'recording'>;
   started(command: Command): void;
   ended(command: Command): void;
 }
@@ -79,6 +86,12 @@ export class Commands {
     return this.state.recent.findLast(({ end }) => end === undefined);
   }
 
+  /** What is typed now is read by the shell's own line editor. */
+  get isShellBack(): boolean {
+    const { phase, hasReturned = false } = this.state;
+    return phase === 'prompt' || (phase === 'between' && hasReturned);
+  }
+
   /** Whether a person has half a line typed at a trusted prompt. */
   hasDraft({ emulator }: Screen): boolean {
     const { anchors, hasTyped } = this.state;
@@ -89,11 +102,12 @@ export class Commands {
     return line !== anchor.line || x !== anchor.x || /^\S/.test(readTypedLine(emulator, anchor));
   }
 
-  note({ typing, exec }: Note, moment: Moment): void {
+  note({ typing, exec, actor = OWNER }: Note, moment: Moment): void {
     const { state } = this;
     const { emulator } = moment.screen;
-    if (exec) state.exec = exec;
+    if (exec) state.exec = { ...exec, actor };
     if (!typing) return;
+    state.typist = actor;
     state.hasTyped = typing.endsInText;
     if (typing.cancels) state.exec = undefined;
     if (typing.isReplaced && state.phase !== 'unhooked' && state.phase !== 'prompt') this.unhooked(moment);
@@ -168,7 +182,7 @@ export class Commands {
     this.finish(UNKNOWN, moment);
     const { exec } = state;
     const command = exec
-      ? { ...this.create(exec.line, 'exec', moment), exec: exec.id }
+      ? { ...this.create(exec.line, 'exec', moment, exec), exec: exec.id }
       : this.create(line, detectedBy, moment);
     Object.assign(state, {
       anchors: [],
@@ -196,6 +210,7 @@ export class Commands {
     this.finish(outcomeOf(status), moment);
     Object.assign(state, { cwd: cwd || state.cwd, anchors: [], guess: undefined });
     if (isFromHook || state.phase !== 'unhooked') state.phase = 'between';
+    state.hasReturned ||= isFromHook;
   }
 
   /** A shell that a signal ended says nothing of how its command did. */
@@ -204,15 +219,27 @@ export class Commands {
     this.finish(isObserved ? { outcome: cause, exitCode: code, signal } : UNKNOWN, moment);
   }
 
-  private create(line: string, detectedBy: Entry['detectedBy'], moment: Pick<Moment, 'position' | 'time'>): Command {
-    const isPrivate = detectedBy !== 'exec' && line.startsWith(' ');
+  private create(
+    line: string,
+    detectedBy: Entry['detectedBy'],
+    moment: Pick<Moment, 'position' | 'time'>,
+    exec?: CommandState['exec'],
+  ): Command {
+    const { actor = this.state.typist ?? OWNER, approval = null } = exec ?? {};
+    const isPrivate = actor.kind === 'person' && detectedBy !== 'exec' && line.startsWith(' ');
     const entry: Entry = {
       ...this.listener.context(moment),
       command: isPrivate ? '' : maskCredentials(line.slice(0, MAX_COMMAND_LENGTH).trimEnd()),
-      ...{ cwd: this.state.cwd, approval: null, detectedBy, startedAt: new Date(moment.time).toISOString() },
+      ...{
+        cwd: this.state.cwd,
+        actor: publicActor(actor),
+        approval,
+        detectedBy,
+        startedAt: new Date(moment.time).toISOString(),
+      },
       ...{ endedAt: null, outcome: 'running', exitCode: null, signal: null },
     };
-    return { entry, start: moment.position };
+    return { entry, actor, start: moment.position };
   }
 
   private finish(outcome: Outcome, { position, time }: Pick<Moment, 'position' | 'time'>): void {

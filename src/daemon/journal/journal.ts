@@ -100,8 +100,8 @@ export class Journal {
     const id = this.store.write(entry);
     this.unwritten.delete(key);
     const { events } = this.parts;
-    events.publish('command.started', row.terminal, { ...row, id }, `started ${key}`);
-    if (row.outcome !== 'running') events.publish('command.finished', row.terminal, { ...row, id }, `finished ${key}`);
+    events.publish('command.started', row, { ...row, id }, `started ${key}`);
+    if (row.outcome !== 'running') events.publish('command.finished', row, { ...row, id }, `finished ${key}`);
   }
 
   private keepReserve(): void {

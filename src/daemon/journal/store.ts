@@ -14,7 +14,7 @@ export type Entry = Omit<JournalRow, 'id'> & {
   key: string;
 };
 
-export type Filter = Omit<JournalQuery, 'workspaceOf'> & { workspace?: string; name?: string };
+export type Filter = Omit<JournalQuery, 'workspaceOf'> & { workspace?: string; profile?: string; name?: string };
 
 const COLUMNS = `journal.id, terminal, name, workspace, profile, journal.command, cwd, actor_kind, actor_name, approval,
   started_at AS startedAt, ended_at AS endedAt, outcome, exit_code AS exitCode, signal, detected_by AS detectedBy, recording`;
@@ -74,6 +74,7 @@ export class JournalStore {
       ['terminal = ?', filter.terminal],
       ['name = ?', filter.name],
       ['workspace = ?', filter.workspace],
+      ['profile = ?', filter.profile],
       [actor === 'person' || actor === 'agent' ? 'actor_kind = ?' : 'actor_name = ?', actor],
       ['(exit_code != 0 OR signal IS NOT NULL) AND ?', filter.failed ? 1 : undefined],
       ['journal.id = ?', filter.id],

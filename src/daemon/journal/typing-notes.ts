@@ -1,4 +1,4 @@
-// What goes into the log about a person's typing: that a line was begun, entered or cancelled. Never the keys.
+// What goes into the log about typing: that a line was begun, entered or cancelled. Never the keys.
 
 import { argumentsOf, foregroundOf, workingDirectoryOf } from '../../platform/processes.ts';
 import type { HeldTerminal } from '../../protocol/keeper.ts';
@@ -11,7 +11,7 @@ const SHELL_OR_GATEWAY =
 const KITTY_KEYS: Record<string, string> = { '\x1b[13u': '\r', '\x1b[99;5u': '\x03' };
 
 /** Undefined if it tells nothing new. In `input` a character stands for one byte. */
-export function typingNote(input: string, hasTyped: boolean, { pid, launch }: HeldTerminal): Note | undefined {
+export function typingNote(input: string, hasTyped: boolean, { pid, launch }: HeldTerminal): Note['typing'] {
   const keys = input
     .replace(/\x1b\[200~.*?(\x1b\[201~|$)/gs, '.')
     .replace(/\x1b\[[0-?]*[@-~]/g, (sequence) => KITTY_KEYS[sequence] ?? (/[IO]$/.test(sequence) ? '' : '.'));
@@ -22,5 +22,5 @@ export function typingNote(input: string, hasTyped: boolean, { pid, launch }: He
   const cwd = foreground && toShell ? workingDirectoryOf(foreground.pid) : undefined;
   const isReplaced = `${argumentsOf(pid)?.slice(1) ?? launch.args}` !== `${launch.args}`;
   const toOwnShell = foreground?.pid === pid;
-  return { typing: { enters, cancels, endsInText: !/[\r\n\x03]$/.test(keys), toShell, toOwnShell, isReplaced, cwd } };
+  return { enters, cancels, endsInText: !/[\r\n\x03]$/.test(keys), toShell, toOwnShell, isReplaced, cwd };
 }

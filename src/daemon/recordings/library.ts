@@ -4,12 +4,13 @@ import { rmSync, statSync } from 'node:fs';
 import type { Logger } from 'pino';
 import type { Recording } from '../../protocol/activity.ts';
 import { BerthError, messageOf } from '../../protocol/errors.ts';
+import type { Place } from '../access/principal.ts';
 import type { Database } from '../database.ts';
 import type { EventLog } from '../events.ts';
 
-type Row = Pick<Recording, 'id' | 'terminal' | 'name' | 'startedAt' | 'endedAt' | 'reason'>;
+type Row = Pick<Recording, 'id' | 'terminal' | 'name' | 'workspace' | 'profile' | 'startedAt' | 'endedAt' | 'reason'>;
 
-const COLUMNS = 'id, terminal, name, started_at AS startedAt, ended_at AS endedAt, reason';
+const COLUMNS = 'id, terminal, name, workspace, profile, started_at AS startedAt, ended_at AS endedAt, reason';
 
 export class Library {
   /** Ends that could not be stored yet: a full disk is the likeliest reason for one. */
@@ -34,18 +35,18 @@ export class Library {
     return this.select('id = ?', id)[0];
   }
 
-  add(id: string, terminal: string, name: string): void {
+  add(id: string, subject: Place & { terminal: string }, name: string): void {
     try {
       this.database
-        .prepare('INSERT INTO recordings VALUES (?, ?, ?, ?, NULL, NULL)')
-        .run(id, terminal, name, new Date().toISOString());
+        .prepare('INSERT INTO recordings VALUES (?, ?, ?, ?, NULL, NULL, ?, ?)')
+        .run(id, subject.terminal, name, new Date().toISOString(), subject.workspace, subject.profile);
     } catch (error) {
       throw new BerthError(
         'storage_failed',
         `The recording cannot be stored: ${messageOf(error)}. Free some space, and try again.`,
       );
     }
-    this.parts.events.publish('recording.started', terminal, { id, name });
+    this.parts.events.publish('recording.started', subject, { id, name });
   }
 
   /** With a reason, it is truncated. */
@@ -54,7 +55,7 @@ export class Library {
     if (recording?.state !== 'recording') return;
     this.unstored.set(id, { endedAt: new Date().toISOString(), reason });
     this.storeEnds();
-    this.parts.events.publish('recording.stopped', recording.terminal, {
+    this.parts.events.publish('recording.stopped', recording, {
       id,
       name: recording.name,
       truncated: reason !== null,

@@ -18,7 +18,7 @@ export function switchRecording(terminal: Terminal, on: boolean): Promise<Record
       throw new BerthError('not_recording', `${terminal.record.name} is not being recorded. See: berth record list`);
     const id = current ?? `r${randomBytes(4).toString('hex')}`;
     if (on !== Boolean(current)) {
-      if (on) library.add(id, terminal.record.id, terminal.record.name);
+      if (on) library.add(id, terminal.subject, terminal.record.name);
       await link.call('note', { key, note: { recording: { id, on } } satisfies Note });
       await pipeline.until(() => library.find(id)?.state !== 'recording' || (on && witness.recording === id));
       if (witness.recording !== id) library.end(id, null);

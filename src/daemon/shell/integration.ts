@@ -39,6 +39,11 @@ function nonceFile(paths: Paths, id: string): string {
   return `${paths.run}/nonce-${id}`;
 }
 
+/** The hooks find it by the nonce file's name. */
+export function holdFile(paths: Paths, id: string): string {
+  return `${nonceFile(paths, id)}.hold`;
+}
+
 /**
  * In a file that the hook reads and deletes: a variable would stay readable in the shell's `environ`.
  * With a full disk there is no file, and the shell then starts without marks.

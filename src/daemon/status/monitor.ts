@@ -6,7 +6,6 @@ import type { TtyFacts } from '../../protocol/keeper.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { readLines, trimBlanks } from '../../screen/text.ts';
 import { textBeforeCursor } from '../journal/typed-line.ts';
-import { probe } from '../terminals/ending.ts';
 import { briefly } from '../terminals/pattern.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import type { Witness } from '../terminals/witness.ts';
@@ -54,19 +53,20 @@ export class StatusMonitor {
     const { state, source, message } = status;
     const question = state === 'blocked' ? message : null;
     const said = pipeline?.witness.state;
-    if (!said || pipeline.isReplaying || (record.status === state && (said.question ?? question) === question))
-      return status;
-    said.question = question;
+    const isUnsettled = pipeline ? pipeline.isReplaying : this.terminal.isRunning;
+    if (isUnsettled || (record.status === state && (said?.question ?? question) === question)) return status;
+    if (said) said.question = question;
     const data = { name: record.name, state, source, before: record.status ?? null };
     this.terminal.update({ status: state });
     // The message is a program's output, so it is sent on but not stored.
-    services.events.publish('status.changed', record.id, data, null, { message });
+    services.events.publish('status.changed', this.terminal.subject, data, null, { message });
     return status;
   }
 
   private async review(isFirstLook: boolean): Promise<void> {
     await this.look();
-    this.publish(await probe(this.terminal));
+    void this.terminal.services.inputRequests.review(this.terminal);
+    this.publish(await this.terminal.probe());
     clearTimeout(this.later);
     const missingSince = this.terminal.pipeline?.witness.state.sighting?.boxMissingSince ?? 0;
     const wait = isFirstLook ? SECOND_LOOK_MS : missingSince + BOX_MISSING_MS - Date.now();

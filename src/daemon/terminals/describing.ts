@@ -3,8 +3,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { processName, workingDirectoryOf } from '../../platform/processes.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
-import type { TerminalInfo } from '../../protocol/schemas.ts';
-import { probe } from './ending.ts';
+import type { Actor, TerminalInfo } from '../../protocol/schemas.ts';
+import { publicActor } from '../access/principal.ts';
 import { harnessOf } from './harness.ts';
 import { LOCAL_HOST } from './registry.ts';
 import type { Terminal } from './terminal.ts';
@@ -15,9 +15,13 @@ const PATIENCE_MS = 1000;
 async function probeInTime(terminal: Terminal): Promise<TtyFacts | undefined | 'late'> {
   const waiting = new AbortController();
   const late = sleep(PATIENCE_MS, 'late' as const, waiting).catch(() => 'late' as const);
-  const facts = probe(terminal);
+  const facts = terminal.probe();
   await Promise.race([terminal.pipeline?.replayed().then(() => terminal.monitor.look()), late]);
   return Promise.race([facts, late]).finally(() => waiting.abort(null));
+}
+
+export function controllerOf({ control: { holder } }: Terminal): Actor | null {
+  return holder ? publicActor(holder) : null;
 }
 
 export async function describe(terminal: Terminal): Promise<TerminalInfo> {
@@ -39,8 +43,10 @@ export async function describe(terminal: Terminal): Promise<TerminalInfo> {
     harness: harnessOf(terminal),
     recording: pipeline?.witness.recording ?? null,
     auditBlocked: terminal.services.journal.isBlocked(id),
-    controller: null,
+    controller: controllerOf(terminal),
+    openedBy: publicActor(terminal.opener),
     viewers: audience.size,
+    watchers: audience.actors.map(publicActor),
     keeperAlive: isRunning || pipeline !== undefined,
     keeperReachable,
     childAlive: isRunning && (tty !== undefined || !keeperReachable),

@@ -35,16 +35,10 @@ function signal({ pid }: ProcessEntry, name: NodeJS.Signals): void {
   }
 }
 
-export async function probe({ pipeline, isRunning }: Terminal): Promise<TtyFacts | undefined> {
-  if (!isRunning || !pipeline) return undefined;
-  const [facts] = await pipeline.link.call('probe', { keys: [pipeline.key] }).catch(() => []);
-  return facts ?? undefined;
-}
-
 async function findOwned(terminal: Terminal, known: string[]): Promise<{ owned: ProcessEntry[]; tty?: TtyFacts }> {
   const { pid, marker, earlierMarkers = [], cgroup } = terminal.record;
   const table = await listProcesses();
-  const tty = await probe(terminal);
+  const tty = await terminal.probe();
   const members = cgroup ? cgroupMembers(cgroup) : [];
   return {
     owned: processesOf(table, {

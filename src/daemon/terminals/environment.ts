@@ -10,6 +10,16 @@ type Environment = Record<string, string>;
 
 export const STANDARD_PATH = '/usr/local/sbin:/usr/local/bin:/opt/homebrew/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
+/** For an exec, which nobody is there to page through. */
+export const NO_PAGER: Environment = {
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  MANPAGER: 'cat',
+  SYSTEMD_PAGER: 'cat',
+  GH_PAGER: 'cat',
+  AWS_PAGER: '',
+};
+
 function anyOf(names: string): RegExp {
   return new RegExp(`^(${names.trim().split(/\s+/).join('|').replaceAll('*', '.*')})$`);
 }
@@ -20,7 +30,7 @@ const OUTER_IDENTITY = anyOf(`
   TMUX TMUX_PANE STY ZELLIJ ZELLIJ_SESSION_NAME ZELLIJ_PANE_ID SSH_TTY GPG_TTY INSIDE_EMACS NVIM VIM_TERMINAL
   ALACRITTY_* GHOSTTY_* GNOME_TERMINAL_* ITERM_* KITTY_* KONSOLE_* LC_TERMINAL* PTYXIS_* TERMINATOR_* TILIX_*
   VSCODE_INJECTION VSCODE_NONCE VSCODE_SHELL_* VTE_VERSION WARP_* WEZTERM_* WT_* XTERM_* __CFBundleIdentifier
-  BERTH_TERMINAL BERTH_WORKSPACE BERTH_LAUNCH BERTH_CONTEXT_*`);
+  BERTH_TERMINAL BERTH_WORKSPACE BERTH_LAUNCH BERTH_CONTEXT_* BERTH_TOKEN BERTH_URL BERTH_PROFILE`);
 
 const ALLOWED_WHEN_CLEAN = anyOf(`
   HOME USER LOGNAME SHELL LANG LANGUAGE LC_* TZ TMPDIR SSH_AUTH_SOCK

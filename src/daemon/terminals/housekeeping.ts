@@ -42,6 +42,8 @@ function expire(registry: Registry, { config }: Services): void {
 export function keepHouse(registry: Registry, services: Services): void {
   services.config.refresh();
   for (const terminal of registry.all()) {
+    terminal.control.review();
+    terminal.typeAhead.review();
     for (const chore of [park, end]) {
       chore(terminal, services)?.catch((error) =>
         services.log.warn({ err: error, terminal: terminal.record.id }, `${chore.name} failed`),

@@ -29,14 +29,21 @@ interface Plan {
   agentSocket: string | undefined;
 }
 
-export function assertRoom(registry: Registry, { workspace }: Identity): void {
+export function assertRoom(registry: Registry, identity: Pick<Identity, 'workspace' | 'profile' | 'opener'>): void {
   const { services } = registry;
-  const { terminals, terminals_per_workspace: perWorkspace } = services.config.settings.limits;
-  const running = registry.running();
-  if (running.length >= terminals) refuse(services, 'terminals', `This host already runs ${terminals} terminals`);
-  if (running.filter(({ record }) => record.workspace === workspace).length >= perWorkspace) {
-    refuse(services, 'terminals_per_workspace', `${workspace} already has ${perWorkspace} running terminals`);
-  }
+  const { workspace, opener } = identity;
+  const {
+    terminals,
+    terminals_per_workspace: perWorkspace,
+    terminals_per_run: perRun,
+  } = services.config.settings.limits;
+  const neighbours = registry.running(identity);
+  if (registry.running().length >= terminals)
+    refuse(services, 'terminals', identity, `This host already runs ${terminals} terminals`);
+  if (neighbours.length >= perWorkspace)
+    refuse(services, 'terminals_per_workspace', identity, `${workspace} already has ${perWorkspace} running terminals`);
+  if (opener?.kind === 'agent' && neighbours.filter((one) => one.opener.id === opener.id).length >= perRun)
+    refuse(services, 'terminals_per_run', identity, `This run already has ${perRun} running terminals`);
 }
 
 export function assertConfigured({ services: { config } }: Registry): void {
@@ -48,7 +55,7 @@ export function assertConfigured({ services: { config } }: Registry): void {
 }
 
 export async function launch(registry: Registry, plan: Plan, cancelled?: AbortSignal): Promise<Terminal> {
-  const { paths, config } = registry.services;
+  const { paths, config, turns } = registry.services;
   const { label, grid, umask } = plan;
   const original = { command: plan.command, env: plan.env };
   const nonce = randomBytes(16).toString('hex');
@@ -74,6 +81,8 @@ export async function launch(registry: Registry, plan: Plan, cancelled?: AbortSi
   const link = await registry.keepers.current();
   cancelled?.throwIfAborted();
   pointAgentLink(paths, label.id, plan.agentSocket);
+  // What an agent chose to run stays its own when a person restarts it. A login shell is nobody's choice.
+  if (label.opener?.kind === 'agent' && (label.epoch === 1 || !label.shell)) turns.begin(marker, label.opener);
   try {
     const held = await link.call('spawn', { key, launch: description, label: heldLabel, limits });
     if (!cancelled?.aborted) return registry.adopt(link, held);

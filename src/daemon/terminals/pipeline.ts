@@ -15,6 +15,7 @@ import { Screen, type ScreenOptions } from '../../screen/screen.ts';
 import type { Point } from '../../screen/state.ts';
 import { bytes } from '../config/file.ts';
 import type { KeeperLink } from '../keepers/link.ts';
+import { EchoMask } from '../secrets/echo-mask.ts';
 import { Serial } from '../serial.ts';
 import type { Services } from '../services.ts';
 import { Batch } from './batch.ts';
@@ -51,6 +52,10 @@ function describeExit({ code, signal }: ProgramExit): Exit {
   return { cause: 'signaled', code: null, signal: name ?? `SIG${signal}` };
 }
 
+function endOf({ type, position }: LogEntry, body: Uint8Array): number {
+  return position + (type === 'output' ? body.length : 1);
+}
+
 export class Pipeline extends EventEmitter<PipelineEvents> {
   readonly key: string;
   /** How far the log has been parsed. */
@@ -67,6 +72,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
   private screen: Screen | undefined;
   private readonly serial = new Serial();
   private readonly inbox: { entry: LogEntry; body: Uint8Array; end: number }[] = [];
+  private readonly mask: EchoMask;
   private received: number;
   private readonly replayEnd: number;
   private checkpointed: { position: number; isCompact: boolean };
@@ -91,6 +97,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     this.position = this.received = checkpoint?.position ?? 0;
     this.checkpointed = { position: this.position, isCompact: true };
     this.replayEnd = end;
+    this.mask = new EchoMask(held.secrets, (entry, body) => this.enqueue(entry, body));
     const fresh = {
       grid: { cols: launch.cols, rows: launch.rows },
       title: '',
@@ -162,10 +169,24 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     return this.serial.run(async () => this.services.pacer.run(job(await this.wake())));
   }
 
+  /** For a look that takes one step. */
+  glance<T>(look: (screen: Screen) => T): Promise<T> {
+    return this.withScreen(function* (screen) {
+      yield;
+      return look(screen);
+    });
+  }
+
+  /** Resolves once all that the program had written by now has been parsed. */
+  async catchUp(): Promise<void> {
+    const end = await this.link.call('sync', { key: this.key });
+    await this.until(() => this.position >= end);
+  }
+
   /** Leaves the keeper a compact checkpoint and, unless someone is looking, drops the emulator. */
   rest(keepScreen: boolean): Promise<void> {
     return this.serial.run(async () => {
-      if (!this.screen || this.isClosed) return;
+      if (!this.screen || this.isClosed || this.position < this.mask.maskedUntil) return;
       const { position, isCompact } = this.checkpointed;
       if (position < this.position || !isCompact) await this.checkpoint(this.screen, true);
       if (!keepScreen && this.inbox.length === 0) this.dropScreen();
@@ -173,8 +194,13 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
   }
 
   private receive(entry: LogEntry, body: Uint8Array): void {
-    this.received = entry.position + (entry.type === 'output' ? body.length : 1);
-    this.inbox.push({ entry, body, end: this.received });
+    this.received = endOf(entry, body);
+    this.mask.push(entry, body);
+  }
+
+  private enqueue(entry: LogEntry, body: Uint8Array): void {
+    if (this.isClosed) return;
+    this.inbox.push({ entry, body, end: endOf(entry, body) });
     if (!this.isPumping) void this.pump();
   }
 
@@ -214,7 +240,8 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
       this.unreported = 0;
     }
     const due = Math.min(CHECKPOINT_BYTES, bytes(config.settings.limits.held_output) + KEEPER_SLACK_BYTES);
-    if (this.uncheckpointed >= due && this.position >= this.skipUntil) await this.checkpoint(screen, false);
+    if (this.uncheckpointed >= due && this.position >= Math.max(this.skipUntil, this.mask.maskedUntil))
+      await this.checkpoint(screen, false);
   }
 
   /** Output may take several turns. */

@@ -88,15 +88,25 @@ export async function chooseShell(...shells: (string | undefined)[]): Promise<st
   return '/bin/sh';
 }
 
-/** For a directory that a caller names, and that may be gone. */
-export async function workspaceAt(path: string): Promise<string> {
-  return workspaceOf(await realpath(path).catch(() => path));
+/** For a directory that a caller names, and that may be gone. Undefined if it is outside their fence. */
+export async function workspaceAt(path: string, fence: string | null): Promise<string | undefined> {
+  const directory = await realpath(path).catch(() => resolve(path));
+  if (fence === null) return workspaceOf(directory);
+  return `${directory}/`.startsWith(fence.replace(/\/?$/, '/')) ? fence : undefined;
 }
 
 /** The git root that a directory is in, or the directory itself. */
-export async function workspaceOf(directory: string): Promise<string> {
+async function workspaceOf(directory: string): Promise<string> {
   for (let folder = directory; ; folder = dirname(folder)) {
     if (await stat(join(folder, '.git')).catch(() => false)) return folder;
     if (folder === '/') return directory;
   }
+}
+
+/** For a caller who is fenced to a workspace, all that is under it belongs to it. Of the rest they learn nothing. */
+export async function workspaceWithin(path: string, fence: string | null): Promise<string> {
+  const workspace = await workspaceAt(path, fence);
+  if (workspace === undefined)
+    throw new BerthError('forbidden', `${path} is outside your workspace, ${fence}. Use a directory in that.`);
+  return workspace;
 }

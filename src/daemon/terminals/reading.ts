@@ -1,11 +1,13 @@
 // `read`: the visible rows, the whole history, or what is new.
 
+import { createHash } from 'node:crypto';
 import { concat, toBytes, toText } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Reading, ReadRequest } from '../../protocol/schemas.ts';
 import { moveTo, setMode } from '../../screen/ansi.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { readAllLines, readLines, trimBlanks } from '../../screen/text.ts';
+import { controllerOf } from './describing.ts';
 import { Pattern } from './pattern.ts';
 import type { Pipeline } from './pipeline.ts';
 import type { Terminal } from './terminal.ts';
@@ -72,6 +74,16 @@ function* readScreen(
   return { lines: text, truncated: isTruncated };
 }
 
+/** Output that draws the same again does not change it. */
+export function* digestScreen({ emulator }: Screen): Generator<void, string> {
+  const { active, rows, x, y } = emulator;
+  const lines = yield* readLines(emulator, active, 0, rows, { ansi: true });
+  return createHash('sha256')
+    .update(JSON.stringify([active, x, y, lines]))
+    .digest('base64url')
+    .slice(0, 12);
+}
+
 export async function read(terminal: Terminal, request: ReadRequest): Promise<Reading> {
   const pattern = request.grep === undefined ? undefined : new Pattern(request.grep);
   const pipeline = terminal.readable();
@@ -80,7 +92,7 @@ export async function read(terminal: Terminal, request: ReadRequest): Promise<Re
     const { x, y, cols, rows, active } = screen.emulator;
     const cursor = { x: Math.min(x, cols - 1), y };
     const place = { epoch, sequence: pipeline.position, cols, rows, cursor, alternate: active === 'alternate' };
-    return { ...place, ...(yield* readScreen(pipeline, screen, request)) };
+    return { ...place, screen: yield* digestScreen(screen), ...(yield* readScreen(pipeline, screen, request)) };
   });
   let kept = lines.map(trimBlanks);
   kept = kept.slice(0, kept.findLastIndex(Boolean) + 1);
@@ -91,5 +103,5 @@ export async function read(terminal: Terminal, request: ReadRequest): Promise<Re
     const matches = await pattern.match(plain).finally(() => pattern.dispose());
     kept = kept.filter((_, index) => matches[index] !== null);
   }
-  return { text: kept.join('\n'), ...facts };
+  return { text: kept.join('\n'), ...facts, controller: controllerOf(terminal) };
 }

@@ -3,6 +3,8 @@
 import type { Logger } from 'pino';
 import type { Grid } from '../../protocol/grid.ts';
 import type { Exit, SizePolicy, TerminalInfo } from '../../protocol/schemas.ts';
+import type { KnownActor } from '../access/principal.ts';
+import type { ControlState } from '../control/control.ts';
 import type { Database } from '../database.ts';
 
 /** What stays the same from one launch to the next, but for a rename. */
@@ -17,8 +19,10 @@ export interface Identity {
   context: Record<string, string>;
   sizePolicy: SizePolicy | null;
   requestId: string | null;
+  /** Missing where that was the owner. */
+  opener?: KnownActor;
   /** Set for the fresh terminal of an exec. `line` is masked. */
-  exec?: { line: string; visible: boolean; tty: boolean };
+  exec?: { line: string; visible: boolean; tty: boolean; approval?: string };
   harness?: { resume?: string };
   createdAt: string;
 }
@@ -61,6 +65,7 @@ export interface TerminalRecord extends Label {
   kill: KillStamp | null;
   /** A harness's recovery could not even be started. */
   recoveryFailed?: boolean;
+  control?: ControlState;
   /** As last published. */
   status?: TerminalInfo['status']['state'];
 }

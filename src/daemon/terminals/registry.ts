@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BerthError } from '../../protocol/errors.ts';
 import type { HeldTerminal } from '../../protocol/keeper.ts';
+import { EVERYWHERE, isInScope, type Scope } from '../access/principal.ts';
 import type { KeeperLink } from '../keepers/link.ts';
 import type { KeeperPool } from '../keepers/pool.ts';
 import { Serial } from '../serial.ts';
@@ -30,6 +31,9 @@ export class Registry {
   async recover(): Promise<void> {
     for (const record of this.records.all())
       this.terminals.set(record.id, new Terminal(this.services, this.records, record));
+    this.services.tokens.on('ended', (token) => {
+      for (const { control } of this.running()) control.dismiss(token);
+    });
     this.keepers.on('hello', (link, held) => this.reconcile(link, held));
     this.keepers.on('dead', (link) => this.loseAll(({ record }) => record.keeper === link.id));
     await this.keepers.discover();
@@ -37,28 +41,29 @@ export class Registry {
   }
 
   /** Oldest first. */
-  all(): Terminal[] {
-    return [...this.terminals.values()];
+  all(scope = EVERYWHERE): Terminal[] {
+    return [...this.terminals.values()].filter(({ record }) => isInScope(scope, record));
   }
 
-  running(): Terminal[] {
-    return this.all().filter((terminal) => terminal.isRunning);
+  running(scope = EVERYWHERE): Terminal[] {
+    return this.all(scope).filter((terminal) => terminal.isRunning);
   }
 
-  runningNamed(name: string): Terminal | undefined {
-    return this.running().find(({ record }) => record.name === name);
+  runningNamed(name: string, scope: Scope): Terminal | undefined {
+    return this.running(scope).find(({ record }) => record.name === name);
   }
 
   /** By id, name or `host/name`. A name means the running terminal, else the newest that had it. */
-  lookUp(reference: string): Terminal | undefined {
+  lookUp(reference: string, scope: Scope): Terminal | undefined {
     const name = reference.startsWith(`${LOCAL_HOST}/`) ? reference.slice(LOCAL_HOST.length + 1) : reference;
-    return (
-      this.terminals.get(name) ?? this.runningNamed(name) ?? this.all().findLast(({ record }) => record.name === name)
-    );
+    const identified = this.terminals.get(name);
+    if (identified && isInScope(scope, identified.record)) return identified;
+    return this.runningNamed(name, scope) ?? this.all(scope).findLast(({ record }) => record.name === name);
   }
 
-  find(reference: string): Terminal {
-    const found = this.lookUp(reference);
+  /** One that is out of scope is not told from one that does not exist. */
+  find(reference: string, scope: Scope): Terminal {
+    const found = this.lookUp(reference, scope);
     if (found) return found;
     throw new BerthError(
       'terminal_not_found',
@@ -72,22 +77,23 @@ export class Registry {
     await Promise.race([all, sleep(REPLAY_PATIENCE_MS, undefined, { ref: false })]);
   }
 
-  assertNameFree(name: string, claimant?: Terminal): void {
-    const holder = this.terminals.get(name) ?? this.runningNamed(name);
-    if (!holder || holder === claimant) return;
+  /** A name is a profile's. Who has it is said only if that is in `scope`. */
+  assertNameFree(name: string, profile: string, scope: Scope, claimant?: Terminal): void {
+    const holder = this.lookUp(name, { profile, workspace: null });
+    if (!holder || holder === claimant || !(holder.isRunning || holder.record.id === name)) return;
     const { id, command } = holder.record;
-    throw new BerthError(
-      'name_taken',
-      `"${name}" is taken by ${id}, which runs ${command[0]}. Choose another name, or kill that one.`,
-    );
+    const message = isInScope(scope, holder.record)
+      ? `"${name}" is taken by ${id}, which runs ${command[0]}. Choose another name, or kill that one.`
+      : `"${name}" is not free. Choose another name.`;
+    throw new BerthError('name_taken', message);
   }
 
-  rename(terminal: Terminal, name: string): Promise<void> {
+  rename(terminal: Terminal, name: string, scope: Scope): Promise<void> {
     return this.admissions.run(() => {
-      const { id, name: before } = terminal.record;
-      this.assertNameFree(name, terminal);
+      const { profile, name: before } = terminal.record;
+      this.assertNameFree(name, profile, scope, terminal);
       terminal.update({ name });
-      if (name !== before) this.services.events.publish('terminal.renamed', id, { name, before });
+      if (name !== before) this.services.events.publish('terminal.renamed', terminal.subject, { name, before });
     });
   }
 
@@ -105,7 +111,7 @@ export class Registry {
     this.terminals.set(id, terminal);
     this.services.events.publish(
       epoch === 1 ? 'terminal.opened' : 'terminal.restarted',
-      id,
+      terminal.subject,
       { name, epoch, workspace },
       `start ${key}`,
     );
@@ -124,7 +130,7 @@ export class Registry {
     this.records.delete(id);
     removeAgentLink(this.services.paths, id);
     withdrawNonce(this.services.paths, id);
-    this.services.events.publish('terminal.removed', id, { name });
+    this.services.events.publish('terminal.removed', terminal.subject, { name });
   }
 
   /** The keeper is right about what exists: a daemon may have died between a launch and its row, or the reverse. */

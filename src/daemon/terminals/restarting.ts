@@ -1,6 +1,7 @@
 // Starting a terminal anew.
 
 import type { Caller } from '../../protocol/schemas.ts';
+import { EVERYWHERE } from '../access/principal.ts';
 import { endLaunch } from './ending.ts';
 import { callerEnvironment } from './environment.ts';
 import { harnessOf } from './harness.ts';
@@ -14,7 +15,7 @@ const MAX_EARLIER_LAUNCHES = 100;
 
 /** While the keeper still has the last launch, its environment is used again. Otherwise the caller's is. */
 async function relaunch(registry: Registry, terminal: Terminal, caller: Caller, isRecovery: boolean): Promise<void> {
-  const { record } = registry.find(terminal.record.id);
+  const { record } = registry.find(terminal.record.id, EVERYWHERE);
   const callers = callerEnvironment(caller);
   const held = terminal.pipeline?.held;
   const { env, command: first } = (held?.label as HeldLabel | undefined)?.original ?? {
@@ -25,15 +26,29 @@ async function relaunch(registry: Registry, terminal: Terminal, caller: Caller, 
   const resume = record.harness?.resume;
   const command = resume ? [await chooseShell(env.SHELL), '-c', resume] : first;
   assertConfigured(registry);
-  registry.assertNameFree(record.name, terminal);
+  registry.services.profiles.ensure(record.profile);
+  registry.assertNameFree(record.name, record.profile, record, terminal);
   await checkDirectory(record.cwd);
   await checkProgram(command[0] ?? '', record.cwd, env.PATH ?? '');
   terminal.isRestarting = true;
   try {
     if (terminal.isRunning) await endLaunch(terminal, {});
     await registry.admissions.run(() => {
-      const { keeper, pid, marker, cgroup, grid, state, exit, endedAt, kill, status, recoveryFailed, ...last } =
-        terminal.record;
+      const {
+        keeper,
+        pid,
+        marker,
+        cgroup,
+        grid,
+        state,
+        exit,
+        endedAt,
+        kill,
+        status,
+        recoveryFailed,
+        control,
+        ...last
+      } = terminal.record;
       const earlierMarkers = [...(last.earlierMarkers ?? []), marker].slice(-MAX_EARLIER_LAUNCHES);
       const label = {
         ...last,
@@ -42,7 +57,7 @@ async function relaunch(registry: Registry, terminal: Terminal, caller: Caller, 
         launchedAt: new Date().toISOString(),
         isRecovery,
       };
-      registry.assertNameFree(label.name, terminal);
+      registry.assertNameFree(label.name, label.profile, label, terminal);
       assertRoom(registry, label);
       return launch(registry, { label, command, env, grid: terminal.grid, umask, agentSocket: callers.SSH_AUTH_SOCK });
     });

@@ -3,8 +3,11 @@
 import { EventEmitter } from 'node:events';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
-import type { HeldTerminal } from '../../protocol/keeper.ts';
+import type { HeldTerminal, TtyFacts } from '../../protocol/keeper.ts';
 import type { Exit } from '../../protocol/schemas.ts';
+import { OWNER } from '../access/owner.ts';
+import type { KnownActor, Place } from '../access/principal.ts';
+import { Control } from '../control/control.ts';
 import type { KeeperLink } from '../keepers/link.ts';
 import { Serial } from '../serial.ts';
 import type { Services } from '../services.ts';
@@ -13,6 +16,7 @@ import { Audience } from '../viewers/audience.ts';
 import { Pipeline } from './pipeline.ts';
 import type { HeldLabel, Records, TerminalRecord } from './records.ts';
 import { Resizer } from './resizer.ts';
+import { TypeAhead } from './type-ahead.ts';
 import { Witness } from './witness.ts';
 
 export const UNKNOWN_EXIT: Exit = { cause: 'unknown', code: null, signal: null };
@@ -21,11 +25,13 @@ export function launchKey({ id, epoch }: { id: string; epoch: number }): string 
   return `${id}.${epoch}`;
 }
 
-export class Terminal extends EventEmitter<{ ended: [] }> {
+export class Terminal extends EventEmitter<{ ended: []; control: [] }> {
   /** Undefined while its keeper has not answered, and once that is dead. */
   pipeline: Pipeline | undefined;
   readonly audience: Audience;
   readonly resizer: Resizer;
+  readonly control: Control;
+  readonly typeAhead: TypeAhead;
   readonly monitor = new StatusMonitor(this);
   /** Killing, restarting and removing. */
   readonly lifecycle = new Serial();
@@ -34,8 +40,8 @@ export class Terminal extends EventEmitter<{ ended: [] }> {
   /** While this is set, an exit is not the end for viewers. */
   isRestarting = false;
   typedAt = 0;
-  /** Whether the last note on typing said that a line was begun. */
-  hasTyped = false;
+  /** Who, by the last note on typing, has a line begun. The log's own word on it comes later. */
+  drafter: string | undefined;
 
   constructor(
     readonly services: Services,
@@ -46,6 +52,18 @@ export class Terminal extends EventEmitter<{ ended: [] }> {
     this.setMaxListeners(0);
     this.audience = new Audience(this);
     this.resizer = new Resizer(this);
+    this.control = new Control(this);
+    this.typeAhead = new TypeAhead(this);
+  }
+
+  /** What events about it are fenced by. */
+  get subject(): Place & { terminal: string } {
+    const { id: terminal, workspace, profile } = this.record;
+    return { terminal, workspace, profile };
+  }
+
+  get opener(): KnownActor {
+    return this.record.opener ?? OWNER;
   }
 
   get isRunning(): boolean {
@@ -66,6 +84,14 @@ export class Terminal extends EventEmitter<{ ended: [] }> {
   update(changes: Partial<TerminalRecord>): void {
     this.record = { ...this.record, ...changes };
     this.records.save(this.record);
+  }
+
+  /** Undefined unless the keeper confirms that the program runs. */
+  async probe(): Promise<TtyFacts | undefined> {
+    const { pipeline } = this;
+    if (!this.isRunning || !pipeline) return undefined;
+    const [facts] = await pipeline.link.call('probe', { keys: [pipeline.key] }).catch(() => []);
+    return facts ?? undefined;
   }
 
   /** The pipeline, if the screen can still be read. */
@@ -114,15 +140,19 @@ export class Terminal extends EventEmitter<{ ended: [] }> {
     });
     this.pipeline = pipeline;
     pipeline.on('output', (batch, screen) => this.audience.show(batch, screen));
-    pipeline.on('progress', () => this.monitor.stir());
+    pipeline.on('progress', () => {
+      this.monitor.stir();
+      this.typeAhead.review();
+    });
     // What was typed before a prompt may have gone to a program, so the next key is noted again.
     pipeline.on('mark', () => {
-      this.hasTyped = false;
+      this.drafter = undefined;
     });
     pipeline.on('repaint', (cause) => this.repainted(pipeline, cause));
     pipeline.on('exit', (exit) => pipeline === this.pipeline && this.end('exited', exit));
     pipeline.follow();
     if (pipeline.exit) this.end('exited', pipeline.exit);
+    this.typeAhead.review();
     this.audience.bound(previous !== undefined || this.isRestarting);
   }
 
@@ -141,15 +171,24 @@ export class Terminal extends EventEmitter<{ ended: [] }> {
   private repainted({ key, position, summary }: Pipeline, cause: 'resize' | 'reset'): void {
     const type = cause === 'resize' ? 'terminal.resized' : 'terminal.screen_reset';
     this.update({ grid: summary.grid });
-    this.services.events.publish(type, this.record.id, { ...summary.grid }, `${type} ${key}@${position}`);
+    this.services.events.publish(type, this.subject, { ...summary.grid }, `${type} ${key}@${position}`);
     this.audience.repaint();
   }
 
   private end(state: 'exited' | 'lost', exit: Exit): void {
     if (!this.isRunning) return;
-    const { id, name, epoch } = this.record;
-    this.services.events.publish(`terminal.${state}`, id, { name, epoch, exit }, `end ${launchKey(this.record)}`);
+    const { name, epoch } = this.record;
+    this.services.events.publish(
+      `terminal.${state}`,
+      this.subject,
+      { name, epoch, exit },
+      `end ${launchKey(this.record)}`,
+    );
     this.update({ state, exit, endedAt: new Date().toISOString() });
+    this.typeAhead.forget();
+    if (!this.isRestarting) this.control.ended();
+    void this.services.inputRequests.review(this);
+    this.services.approvals.launchEnded(this.record.id);
     this.audience.refresh();
     this.monitor.publish(undefined);
     this.emit('ended');

@@ -8,8 +8,9 @@ import type { Grid } from '../../protocol/grid.ts';
 import type { Waited, WaitRequest } from '../../protocol/schemas.ts';
 import { snapshot } from '../../screen/snapshot.ts';
 import { trimBlanks } from '../../screen/text.ts';
+import type { Call, KnownActor } from '../access/principal.ts';
+import { mayType } from '../control/rules.ts';
 import { describe } from './describing.ts';
-import { probe } from './ending.ts';
 import { Pattern, tooSlow } from './pattern.ts';
 import { transcribeSince } from './reading.ts';
 import type { Terminal } from './terminal.ts';
@@ -114,7 +115,7 @@ async function untilPrompt(terminal: Terminal, signal: AbortSignal): Promise<voi
     if (
       isHooked
         ? witness.state.commands.phase === 'prompt'
-        : (await probe(terminal))?.foregroundGroup === terminal.record.pid
+        : (await terminal.probe())?.foregroundGroup === terminal.record.pid
     )
       return;
   }
@@ -127,29 +128,44 @@ async function untilStatus(terminal: Terminal, status: string, signal: AbortSign
   }
 }
 
-async function untilMet(terminal: Terminal, request: WaitRequest, signal: AbortSignal): Promise<string | null> {
-  const { text, idleMs, exit, prompt, status } = request;
-  if ([text, idleMs, exit, prompt, status].filter((given) => given !== undefined).length !== 1) {
-    throw new BerthError('invalid_request', 'Give exactly one of text, idleMs, exit, prompt and status to wait for.');
+async function untilControllable(terminal: Terminal, actor: KnownActor, signal: AbortSignal): Promise<void> {
+  while (!mayType(terminal.control.holder, actor)) await once(terminal, 'control', { signal });
+  terminal.running();
+}
+
+async function untilMet(
+  terminal: Terminal,
+  actor: KnownActor,
+  request: WaitRequest,
+  signal: AbortSignal,
+): Promise<string | null> {
+  const { text, idleMs, exit, prompt, status, control } = request;
+  if ([text, idleMs, exit, prompt, status, control].filter((given) => given !== undefined).length !== 1) {
+    throw new BerthError(
+      'invalid_request',
+      'Give exactly one of text, idleMs, exit, prompt, status and control to wait for.',
+    );
   }
   if (text !== undefined) return untilText(terminal, text, request, signal);
   if (idleMs !== undefined) await untilIdle(terminal, idleMs, signal);
   else if (prompt) await untilPrompt(terminal, signal);
   else if (status) await untilStatus(terminal, status, signal);
+  else if (control) await untilControllable(terminal, actor, signal);
   else if (terminal.isRunning) await once(terminal, 'ended', { signal });
   return null;
 }
 
-export async function wait(terminal: Terminal, request: WaitRequest, cancelled: AbortSignal): Promise<Waited> {
+export async function wait(terminal: Terminal, request: WaitRequest, { actor, cancelled }: Call): Promise<Waited> {
   const { timeoutMs = DEFAULT_TIMEOUT_MS } = request;
   const ending = new AbortController();
   const timer = timeoutMs > 0 ? setTimeout(() => ending.abort(), timeoutMs) : undefined;
   cancelled.addEventListener('abort', () => ending.abort());
   try {
-    const match = await untilMet(terminal, request, ending.signal);
+    const match = await untilMet(terminal, actor, request, ending.signal);
     const { state, exit } = terminal.record;
     return { match, sequence: terminal.pipeline?.position ?? 0, state, exit };
   } catch (error) {
+    cancelled.throwIfAborted();
     if (!ending.signal.aborted) throw error;
     throw new BerthError(
       'timeout',

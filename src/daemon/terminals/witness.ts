@@ -7,15 +7,20 @@ import { MARK, type Signal } from '../../screen/context.ts';
 import { clearLeftovers } from '../../screen/controls.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { snapshot } from '../../screen/snapshot.ts';
+import { OWNER } from '../access/owner.ts';
+import type { KnownActor } from '../access/principal.ts';
+import type { Draft } from '../approvals/line-editor.ts';
 import { type Pipes, takePiped } from '../exec/pipes.ts';
 import { type CommandListener, type CommandState, Commands } from '../journal/commands.ts';
 import type { Entry } from '../journal/store.ts';
 import { Recorder, type RecorderState } from '../recordings/recorder.ts';
 import { endSignals, type Signals, takeSignal } from '../status/signals.ts';
 import type { Sighting } from '../status/verdict.ts';
-import { accountEnvironment } from './environment.ts';
 import type { HeldLabel } from './records.ts';
 import type { Terminal } from './terminal.ts';
+
+/** How many requests are remembered, to know one that is sent again. */
+const KEPT_REQUESTS = 8;
 
 export interface Moment {
   position: number;
@@ -25,6 +30,7 @@ export interface Moment {
 
 /** What this daemon has a keeper put in the log, for itself and for its successors. */
 export interface Note {
+  actor?: KnownActor;
   typing?: {
     enters: boolean;
     cancels: boolean;
@@ -37,7 +43,10 @@ export interface Note {
     cwd?: string;
   };
   /** `line` is the row's text, already masked. `nonce` is for a shell without hooks, whose marks the line itself prints. */
-  exec?: { id: string; line: string; nonce?: string };
+  exec?: { id: string; line: string; nonce?: string; approval?: string };
+  /** A write was begun. One that `isHeld` went into an agent's `draft` at the prompt, and may have `entered` a line. */
+  request?: { id: string; isHeld?: boolean; entered?: string };
+  draft?: Draft;
   recording?: { id: string; on: boolean };
 }
 
@@ -45,6 +54,10 @@ export interface WitnessState {
   commands: CommandState;
   signals: Signals;
   typedAt: number;
+  enteredAt?: number;
+  requests?: NonNullable<Note['request']>[];
+  /** It lasts until someone else starts a command. */
+  draft?: Draft & { actor: string };
   execNonce?: string;
   pipes?: Pipes;
   recorder?: RecorderState;
@@ -84,7 +97,8 @@ export class Witness {
     this.state = structuredClone(saved) ?? { commands, signals: { reports: [] }, typedAt: 0, unwrittenRows: [] };
     this.commands = new Commands(this.state.commands, {
       context: ({ position, time }) => this.rowContext(position, time),
-      started: ({ entry }) => {
+      started: ({ entry, actor }) => {
+        if (actor.id !== this.state.draft?.actor) this.state.draft = undefined;
         this.recorder?.add(Date.parse(entry.startedAt), 'm', entry.command);
         journal.record(entry);
       },
@@ -94,8 +108,11 @@ export class Witness {
     const { recorder } = this.state;
     if (recorder && library.find(recorder.id)?.state === 'recording') this.recorder = new Recorder(library, recorder);
     if (label.exec && !saved) {
-      this.state.commands.exec = { id: label.requestId ?? '', line: label.exec.line };
+      const { line, approval } = label.exec;
+      this.state.commands.exec = { id: label.requestId ?? '', line, approval, actor: label.opener ?? OWNER };
       this.commands.begin('', 'exec', { position: 0, time: Date.parse(label.launchedAt) });
+      // The program may be a shell with hooks, which is only starting.
+      this.state.commands.phase = phase;
     }
   }
 
@@ -104,12 +121,19 @@ export class Witness {
     return this.recorder?.isOver === false ? this.recorder.state.id : undefined;
   }
 
+  request(id: string): Note['request'] {
+    return this.state.requests?.find((request) => request.id === id);
+  }
+
+  draftOf({ id }: KnownActor): Draft | undefined {
+    return this.state.draft?.actor === id ? this.state.draft : undefined;
+  }
+
   rowContext(position: number | string, time: number): ReturnType<CommandListener['context']> {
     const { id: terminal, name, workspace, profile } = this.terminal.record;
     const { recording: id, recorder } = this;
-    const actor = { kind: 'person', name: accountEnvironment().USER ?? '' } as const;
     const recording = id && recorder ? { id, at: recorder.secondsAt(time) } : null;
-    return { key: `${this.key}@${position}`, terminal, name, workspace, profile, actor, recording };
+    return { key: `${this.key}@${position}`, terminal, name, workspace, profile, recording };
   }
 
   signal(signal: Signal, moment: Moment): void {
@@ -127,8 +151,11 @@ export class Witness {
 
   async note(note: Note, moment: Moment): Promise<void> {
     const { library, pacer } = this.terminal.services;
-    const { typing, exec, recording } = note;
+    const { actor, typing, exec, request, draft, recording } = note;
     if (typing) this.state.typedAt = moment.time;
+    if (typing?.enters) this.state.enteredAt = moment.time;
+    if (request) this.state.requests = [...(this.state.requests ?? []).slice(1 - KEPT_REQUESTS), request];
+    if (draft && actor) this.state.draft = { ...draft, actor: actor.id };
     if (exec) this.state.execNonce = exec.nonce;
     this.commands.note(note, moment);
     if (!recording) return;

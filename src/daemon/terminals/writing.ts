@@ -2,24 +2,32 @@
 
 import { randomUUID } from 'node:crypto';
 import { constants } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { KiB } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { InputOutcome } from '../../protocol/keeper.ts';
-import type { KeysRequest, WriteRequest, Written } from '../../protocol/schemas.ts';
-import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
-import { encodeKey, type KeyModes, parseKey } from '../../screen/keys.ts';
+import type { Written } from '../../protocol/schemas.ts';
 import { colorSchemeReport } from '../../screen/queries.ts';
 import { isModeSet, Mode } from '../../screen/state.ts';
+import { type Errand, type KnownActor, publicActor } from '../access/principal.ts';
 import { typingNote } from '../journal/typing-notes.ts';
+import { digestScreen } from './reading.ts';
+import type { Modes, Part, Script } from './scripts.ts';
 import type { Terminal } from './terminal.ts';
 import type { Note } from './witness.ts';
 
 const CHUNK_BYTES = 64 * KiB;
 const MAX_WAITING_SENDERS = 64;
+/** Ctrl-C, Ctrl-Z and Ctrl-\. */
+const SIGNAL_KEYS = [0x03, 0x1a, 0x1c];
 
-export interface InputId {
+interface Input {
   writer: string;
   number: number;
+  /** By default the current one. */
+  generation?: number;
+  continues?: boolean;
+  note?: Note;
 }
 
 export function assertWritable({ services: { journal }, record }: Terminal): void {
@@ -27,7 +35,7 @@ export function assertWritable({ services: { journal }, record }: Terminal): voi
 }
 
 /** Lets a person type on until the journal recovers, when a row of its own says so. */
-export function overrideBlock(terminal: Terminal): void {
+export function overrideBlock(terminal: Terminal, actor: KnownActor): void {
   const { journal } = terminal.services;
   const { witness } = terminal.running();
   if (!journal.isBlocked(terminal.record.id)) return;
@@ -37,6 +45,7 @@ export function overrideBlock(terminal: Terminal): void {
     ...{
       command: '# berth: the journal block was overridden',
       cwd: witness.state.commands.cwd,
+      actor: publicActor(actor),
       approval: null,
       detectedBy: 'exec',
     },
@@ -44,118 +53,139 @@ export function overrideBlock(terminal: Terminal): void {
   });
 }
 
-/** Resolves when the keeper has room for more. Without a note of its own, or null for none, it counts as typing. */
-export function sendInput(
-  terminal: Terminal,
-  id: InputId,
-  bytes: Uint8Array,
-  continues: boolean,
-  own?: Note | null,
-): Promise<InputOutcome> {
-  const { link, key, held } = terminal.running();
-  const isTyping = own === undefined;
-  const note = isTyping
-    ? typingNote(Buffer.from(bytes).toString('latin1'), terminal.hasTyped, held)
-    : (own ?? undefined);
-  if (note?.typing) terminal.hasTyped = note.typing.endsInText;
-  if (isTyping) terminal.typedAt = Date.now();
+/** Resolves when the keeper has room for more. */
+export function sendInput(terminal: Terminal, input: Input, bytes: Uint8Array): Promise<InputOutcome> {
+  const { link, key } = terminal.running();
   terminal.monitor.stir();
-  return link.call('input', { key, ...id, generation: 0, continues, note }, bytes);
+  return link.call('input', { key, continues: false, generation: terminal.control.generation, ...input }, bytes);
 }
 
-function readModes(terminal: Terminal): Promise<KeyModes & { bracketedPaste: boolean }> {
-  return terminal.running().withScreen(function* ({ settings, emulator }) {
-    yield;
-    return {
-      cursorKeys: isModeSet(settings, Mode.cursorKeys),
-      bracketedPaste: isModeSet(settings, Mode.bracketedPaste),
-      newline: settings.newline,
-      kittyFlags: settings.kitty[emulator.active].at(-1) ?? 0,
-      modifyOtherKeys: settings.modifyOtherKeys,
-    };
-  });
+/** From here on, what starts in the terminal is this actor's. It comes before their input. */
+export function takeTurn(terminal: Terminal, actor: KnownActor): void {
+  const { services, record, typeAhead } = terminal;
+  if (actor.kind === 'agent') return services.turns.begin(record.marker, actor);
+  typeAhead.drop();
+  if (terminal.running().witness.commands.open?.actor.kind !== 'agent') services.turns.end(record.marker);
 }
 
-/** The parts are numbered the same each time, so a repeated request goes on where the first one stopped. */
-function sendScripted(
+/** For keys, as against reports and an exec's line. The log is told who typed, and whether a line was entered. */
+export function sendTyping(
   terminal: Terminal,
-  requestId: string | undefined,
-  cancelled: AbortSignal,
-  compose: () => Promise<Uint8Array[]>,
+  actor: KnownActor,
+  input: Input,
+  bytes: Uint8Array,
+): Promise<InputOutcome> {
+  const typing = typingNote(
+    Buffer.from(bytes).toString('latin1'),
+    terminal.drafter === actor.id,
+    terminal.running().held,
+  );
+  if (typing) terminal.drafter = typing.endsInText ? actor.id : undefined;
+  terminal.typedAt = Date.now();
+  takeTurn(terminal, actor);
+  return sendInput(terminal, { ...input, note: typing ? { ...input.note, actor, typing } : input.note }, bytes);
+}
+
+/** Resolves once the witness has it. */
+export async function noteRequest(terminal: Terminal, note: Note & Required<Pick<Note, 'request'>>): Promise<void> {
+  const pipeline = terminal.running();
+  await pipeline.link.call('note', { key: pipeline.key, note });
+  await pipeline.until(() => pipeline.witness.request(note.request.id) !== undefined);
+}
+
+export async function assertUnchanged(terminal: Terminal, { ifScreen }: Script): Promise<void> {
+  if (ifScreen === undefined) return;
+  const pipeline = terminal.running();
+  await pipeline.catchUp();
+  if (ifScreen !== (await pipeline.withScreen(digestScreen)))
+    throw new BerthError(
+      'screen_changed',
+      `The screen of ${terminal.record.name} has changed, so nothing was sent. Read it again.`,
+    );
+}
+
+function readModes(terminal: Terminal): Promise<Modes> {
+  const pipeline = terminal.running();
+  return pipeline.glance(({ settings, emulator }) => ({
+    cursorKeys: isModeSet(settings, Mode.cursorKeys),
+    bracketedPaste: isModeSet(settings, Mode.bracketedPaste),
+    newline: settings.newline,
+    kittyFlags: settings.kitty[emulator.active].at(-1) ?? 0,
+    modifyOtherKeys: settings.modifyOtherKeys,
+    isAlternate: emulator.active === 'alternate',
+    isHarness: Boolean(terminal.record.harness ?? pipeline.witness.state.harness),
+  }));
+}
+
+/** With a guard, also after each signal key: that can end the program, and what follows must be let in anew. */
+function* chunksOf({ bytes, pauseMs }: Part, isGuarded: boolean): Generator<Part & { continues: boolean }> {
+  for (let start = 0; start < bytes.length; ) {
+    const window = bytes.subarray(start, start + CHUNK_BYTES);
+    const signal = isGuarded ? window.findIndex((byte) => SIGNAL_KEYS.includes(byte)) : -1;
+    const chunk = signal < 0 ? window : window.subarray(0, signal + 1);
+    yield {
+      bytes: chunk,
+      pauseMs: start === 0 ? pauseMs : 0,
+      continues: signal < 0 && start + chunk.length < bytes.length,
+    };
+    start += chunk.length;
+  }
+}
+
+/**
+ * The chunks are numbered the same each time, so a repeated request goes on where the first one stopped.
+ * `guard` runs before each, and throws if it must not be sent.
+ */
+export function sendScript(
+  terminal: Terminal,
+  script: Script,
+  errand: Errand,
+  guard?: () => Promise<void>,
 ): Promise<Written> {
-  if (terminal.senders.jobs >= MAX_WAITING_SENDERS) {
+  const { control, senders } = terminal;
+  const { actor, id, cancelled } = errand;
+  if (senders.jobs >= MAX_WAITING_SENDERS) {
     const situation = `${MAX_WAITING_SENDERS} senders are already waiting for ${terminal.record.name} to read its input`;
     throw new BerthError('limit_reached', `${situation}. Wait for it, or raise limits.pending_input.`);
   }
-  const writer = `request ${requestId ?? randomUUID()}`;
-  return terminal.senders.run(async () => {
+  async function send(generation: number): Promise<Written> {
     const pipeline = terminal.running();
     await pipeline.replayed();
     if (!pipeline.link.isReachable) throw pipeline.link.unreachable();
     assertWritable(terminal);
-    const parts = await compose();
+    if (!pipeline.witness.request(id)) await assertUnchanged(terminal, script);
+    const parts = typeof script.parts === 'function' ? script.parts(await readModes(terminal)) : script.parts;
     const written = { bytes: 0, sequence: pipeline.position };
     let number = 0;
-    for (const part of parts) {
-      for (let start = 0; start < part.length; start += CHUNK_BYTES) {
-        cancelled.throwIfAborted();
-        const chunk = part.subarray(start, start + CHUNK_BYTES);
-        const outcome = await sendInput(
-          terminal,
-          { writer, number: number++ },
-          chunk,
-          start + chunk.length < part.length,
-        );
-        if (outcome === 'closed') throw terminal.exitedError();
-        written.bytes += chunk.length;
-      }
+    for (const { bytes, pauseMs, continues } of parts.flatMap((part) => [...chunksOf(part, guard !== undefined)])) {
+      if (pauseMs && !(await terminal.probe())?.canonical) await sleep(pauseMs);
+      await guard?.();
+      cancelled.throwIfAborted();
+      control.assertStill(actor, generation);
+      if (script.hold) control.typed(actor);
+      // Where sending it again would be judged anew, the log has to tell that it was begun.
+      const note = number === 0 && (guard || script.ifScreen) ? { request: { id } } : undefined;
+      const input = { writer: `request ${id}`, number: number++, generation, continues, note };
+      if ((await sendTyping(terminal, actor, input, bytes)) === 'closed') throw terminal.exitedError();
+      written.bytes += bytes.length;
     }
+    control.assertStill(actor, generation);
     return written;
-  });
-}
-
-/** With an ESC in it, pasted text could end the paste and go on as typing. */
-function bracket(bytes: Buffer): Buffer {
-  return Buffer.from(PASTE_START + bytes.toString('latin1').replace(/\x1b|\xc2\x9b/g, '') + PASTE_END, 'latin1');
-}
-
-export function write(terminal: Terminal, request: WriteRequest, cancelled: AbortSignal): Promise<Written> {
-  const { text, encoding = 'utf8', paste, enter, requestId } = request;
-  return sendScripted(terminal, requestId, cancelled, async () => {
-    const bytes = Buffer.from(text, encoding);
-    if (!paste && !enter) return [bytes];
-    const modes = await readModes(terminal);
-    const body = paste && modes.bracketedPaste ? bracket(bytes) : bytes;
-    return enter ? [body, Buffer.from(encodeKey(parseKey('Enter'), modes))] : [body];
-  });
-}
-
-export function pressKeys(
-  terminal: Terminal,
-  { keys, requestId }: KeysRequest,
-  cancelled: AbortSignal,
-): Promise<Written> {
-  const parsed = keys.map(parseKey);
-  return sendScripted(terminal, requestId, cancelled, async () => {
-    const modes = await readModes(terminal);
-    return parsed.map((key) => Buffer.from(encodeKey(key, modes)));
-  });
+  }
+  return control.during(actor, (generation) => senders.run(() => send(generation)));
 }
 
 /** Tells a program that asked to be told (mode 2031) that the colours it would be answered with have changed. */
 export async function reportColorScheme(terminal: Terminal): Promise<void> {
-  const report = await terminal.running().withScreen(function* (screen) {
-    yield;
-    return isModeSet(screen.settings, Mode.colorScheme) && colorSchemeReport(screen);
-  });
+  const report = await terminal
+    .running()
+    .glance((screen) => isModeSet(screen.settings, Mode.colorScheme) && colorSchemeReport(screen));
   if (report)
-    await terminal.senders.run(() =>
-      sendInput(terminal, { writer: randomUUID(), number: 0 }, Buffer.from(report), false, null),
-    );
+    await terminal.senders.run(() => sendInput(terminal, { writer: randomUUID(), number: 0 }, Buffer.from(report)));
 }
 
 /** It goes to the foreground job, as a key such as Ctrl-C would send it. */
-export async function sendSignal(terminal: Terminal, given: string): Promise<string> {
+export async function sendSignal(terminal: Terminal, given: string, actor: KnownActor): Promise<string> {
   const wanted = `SIG${given.toUpperCase().replace(/^SIG/, '')}`;
   const [signal] =
     Object.entries(constants.signals).find(([name, number]) => name === wanted || `${number}` === given) ?? [];
@@ -165,6 +195,8 @@ export async function sendSignal(terminal: Terminal, given: string): Promise<str
       `Unknown signal "${given}". Give a name such as INT, TERM or HUP, or a number.`,
     );
   const { link, key } = terminal.running();
+  // It could interrupt the hook that is keeping the agent's input from the shell.
+  if (actor.kind === 'agent') terminal.typeAhead.drop();
   await link.call('signal', { key, signal, target: 'foreground' });
   return signal;
 }

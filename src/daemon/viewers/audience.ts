@@ -5,6 +5,7 @@ import { type Grid, sameGrid } from '../../protocol/grid.ts';
 import type { SizePolicy } from '../../protocol/schemas.ts';
 import type { Theme } from '../../protocol/stream-schemas.ts';
 import type { Screen } from '../../screen/screen.ts';
+import type { KnownActor } from '../access/principal.ts';
 import { refuse } from '../limits.ts';
 import { pointAgentLink } from '../terminals/agent-link.ts';
 import type { Batch } from '../terminals/batch.ts';
@@ -30,6 +31,11 @@ export class Audience {
     return this.viewers.length;
   }
 
+  /** Each once, however many viewers they have. */
+  get actors(): KnownActor[] {
+    return [...new Map(this.viewers.map(({ actor }) => [actor.id, actor])).values()];
+  }
+
   get sizePolicy(): SizePolicy {
     return this.terminal.record.sizePolicy ?? this.terminal.services.config.settings.size_policy;
   }
@@ -46,7 +52,7 @@ export class Audience {
       ghost.fail(new BerthError('cancelled', 'Another connection has taken over this viewer.'));
       this.leave(ghost);
     }
-    if (this.size >= limit) refuse(services, 'viewers', `${record.name} already has ${limit} viewers`);
+    if (this.size >= limit) refuse(services, 'viewers', record, `${record.name} already has ${limit} viewers`);
     if (viewer.inside?.audience.reaches(this.terminal)) {
       throw new BerthError(
         'attach_loop',
@@ -54,7 +60,7 @@ export class Audience {
       );
     }
     this.viewers.push(viewer);
-    services.events.publish('viewer.attached', record.id, { viewers: this.size });
+    services.events.publish('viewer.attached', this.terminal.subject, { viewers: this.size });
     this.useAgentOf(viewer);
     const wasCropped = viewer.hello.resume?.ownsScreen && viewer.window && !sameGrid(viewer.window, grid);
     if (wasCropped && viewer.hello.resume?.sequence !== undefined) setTimeout(() => this.elect(), RETURN_MS);
@@ -65,8 +71,10 @@ export class Audience {
   leave(viewer: Viewer): void {
     viewer.disconnected();
     if (!this.viewers.includes(viewer)) return;
+    // The grace for a controller who is gone starts now.
+    this.terminal.control.review();
     this.viewers = this.viewers.filter((other) => other !== viewer);
-    this.terminal.services.events.publish('viewer.detached', this.terminal.record.id, { viewers: this.size });
+    this.terminal.services.events.publish('viewer.detached', this.terminal.subject, { viewers: this.size });
     if (viewer.offeredWindow) this.elect();
     if (this.sizer) this.useAgentOf(this.sizer);
   }
@@ -113,7 +121,7 @@ export class Audience {
   fellBehind(): void {
     if (performance.now() - this.fellBehindAt < BEHIND_EVENT_MS) return;
     this.fellBehindAt = performance.now();
-    this.terminal.services.events.publish('viewer.fell_behind', this.terminal.record.id, {});
+    this.terminal.services.events.publish('viewer.fell_behind', this.terminal.subject, {});
   }
 
   /** Whether this terminal's output ends up in `target`. There are no loops, since none is let in. */

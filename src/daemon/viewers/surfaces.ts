@@ -1,6 +1,6 @@
 // The two kinds of thing that a viewer draws on, and what each is sent.
 
-import { concat, toBytes } from '../../protocol/bytes.ts';
+import { NO_BYTES, toBytes } from '../../protocol/bytes.ts';
 import { type Grid, sameGrid } from '../../protocol/grid.ts';
 import type { Progress } from '../../protocol/stream.ts';
 import type { Hello } from '../../protocol/stream-schemas.ts';
@@ -23,7 +23,6 @@ export interface Surface {
   output(batch: Batch): Uint8Array;
   /** Notes that it has now been sent all of this screen, and says so in a frame's header. */
   progress(screen: Screen): Omit<Progress, 'sequence'>;
-  resized(window: Grid): void;
   relaunched(): void;
 }
 
@@ -45,7 +44,7 @@ export class Painter implements Surface {
 
   *update(): Generator<void, Uint8Array> {
     yield;
-    return concat([]);
+    return NO_BYTES;
   }
 
   output(batch: Batch): Uint8Array {
@@ -55,8 +54,6 @@ export class Painter implements Surface {
   progress({ emulator }: Screen): Omit<Progress, 'sequence'> {
     return { top: emulator.top };
   }
-
-  resized(): void {}
 
   relaunched(): void {}
 }

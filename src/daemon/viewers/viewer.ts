@@ -6,6 +6,7 @@ import type { Grid } from '../../protocol/grid.ts';
 import { type Progress, type ToViewer, toViewer } from '../../protocol/stream.ts';
 import type { Hello, Theme } from '../../protocol/stream-schemas.ts';
 import type { Screen } from '../../screen/screen.ts';
+import type { KnownActor } from '../access/principal.ts';
 import type { Batch } from '../terminals/batch.ts';
 import type { Pipeline } from '../terminals/pipeline.ts';
 import { type Terminal, UNKNOWN_EXIT } from '../terminals/terminal.ts';
@@ -36,6 +37,7 @@ export class Viewer {
   /** `inside` is the terminal that the viewer itself runs in, if any. */
   constructor(
     private readonly terminal: Terminal,
+    readonly actor: KnownActor,
     readonly hello: Hello,
     private readonly connection: Connection,
     readonly inside: Terminal | undefined,

@@ -3,7 +3,7 @@
 
 IFS= read -r __berth_nonce <"$BERTH_NONCE_FILE"
 command -p rm -f -- "$BERTH_NONCE_FILE"
-__berth_login=${BERTH_LOGIN-}
+__berth_login=${BERTH_LOGIN-} __berth_hold=$BERTH_NONCE_FILE.hold
 unset BERTH_NONCE_FILE BERTH_LOGIN
 
 if [[ -z $__berth_login ]]; then
@@ -26,6 +26,8 @@ __berth_mark() {
   text=${text//$'\n'/%0A}
   text=${text//$'\t'/%09}
   builtin printf '\033]6973;%s;%s;%s\a' "$__berth_nonce" "$1" "${text//[[:cntrl:]]/?}" >|/dev/tty
+  # The file is there while input that was meant for a program may be unread. It goes once that has been flushed.
+  while [[ $1 == end* && -e $__berth_hold ]]; do command -p sleep 0.01; done
 }
 
 # The newest history entry is this line only if history kept it. The daemon tells by its number.

@@ -2,12 +2,17 @@
 
 read -g __berth_nonce <$BERTH_NONCE_FILE
 command rm -f -- $BERTH_NONCE_FILE
+set -g __berth_hold $BERTH_NONCE_FILE.hold
 set -e BERTH_NONCE_FILE
 
 function __berth_mark -a kind text
     set -l fish_trace
     set -l lines (string replace -a % %25 -- $text | string replace -a \t %09 | string replace -ra '[[:cntrl:]]' '?')
     printf '\e]6973;%s;%s;%s\a' $__berth_nonce $kind (string join %0A -- $lines; or true)
+    # The file is there while input that was meant for a program may be unread. It goes once that has been flushed.
+    while test -e $__berth_hold; and string match -q 'end*' $kind
+        command sleep 0.01
+    end
 end
 
 function __berth_start --on-event fish_preexec

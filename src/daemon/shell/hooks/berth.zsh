@@ -2,12 +2,15 @@
 
 IFS= read -r __berth_nonce <"$BERTH_NONCE_FILE"
 command -p rm -f -- "$BERTH_NONCE_FILE"
+__berth_hold=$BERTH_NONCE_FILE.hold
 unset BERTH_NONCE_FILE
 
 __berth_mark() {
   emulate -L zsh -o no_xtrace
   local text=${${${2//\%/%25}//$'\n'/%0A}//$'\t'/%09}
   builtin printf '\033]6973;%s;%s;%s\a' "$__berth_nonce" "$1" "${text//[[:cntrl:]]/?}" >$TTY
+  # The file is there while input that was meant for a program may be unread. It goes once that has been flushed.
+  while [[ $1 == end* && -e $__berth_hold ]]; do command -p sleep 0.01; done
 }
 
 __berth_ready() { if [[ $CONTEXT == start ]]; then __berth_mark ready ''; fi }

@@ -1,0 +1,51 @@
+// Approvals and input requests in words, as a person decides on them.
+
+import type { Approval, InputRequest } from '../protocol/requests.ts';
+import { printable } from '../protocol/text.ts';
+import { CSI } from '../screen/ansi.ts';
+import { facts, wrap } from './table.ts';
+
+export const IRREVERSIBLE = 'IRREVERSIBLE: this cannot be undone';
+export const RAW_WARNING =
+  'The terminal is in raw mode, so berth cannot tell that this is a prompt for a secret. It could be shown, or run.';
+
+export function alarming(line: string): string {
+  return `${CSI}1;37;41m ${line} ${CSI}0m`;
+}
+
+/** Every row has the bar, so no part of the text can pass for berth's own words. */
+function quoted(text: string, width: number): string[] {
+  return text.split('\n').flatMap((line) => wrap(printable(line), width - 4).map((row) => `  │ ${row}`));
+}
+
+export function headline({ actor, ...request }: Approval | InputRequest): string {
+  if ('prompt' in request)
+    return printable(`${actor.name} needs ${request.secret ? 'a secret' : 'an answer'} in ${request.name}`);
+  return printable(`${actor.name} asks to ${request.kind === 'typing' ? 'type into' : 'run'}`);
+}
+
+export function approvalLines(approval: Approval, width: number): string[] {
+  const { command, cwd, terminal, name, env, reason, scope, always } = approval;
+  const details = facts([
+    ['directory', cwd],
+    ['terminal', terminal ? `${name} (${terminal})` : `a new one${name ? `, ${name}` : ''}`],
+    ...Object.entries(env).map(([key, value]): [string, string] => [
+      'environment',
+      `${key}=${value ?? '(not stored)'}`,
+    ]),
+    ['asked since', reason],
+    ['allows', scope],
+    ['always', always ? always.join('; ') : 'is not offered'],
+  ]);
+  return [`${headline(approval)}:`, ...quoted(command, width), ...details.split('\n')];
+}
+
+export function inputRequestLines(request: InputRequest, width: number): string[] {
+  const { prompt, program, command, reason } = request;
+  const details = facts([
+    ['goes to', `${program.name} (${program.pid})`],
+    ['started by', command],
+    ['their reason', reason],
+  ]);
+  return [`${headline(request)}. The prompt is:`, ...quoted(prompt ?? '', width), ...details.split('\n')];
+}

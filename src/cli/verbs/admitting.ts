@@ -1,0 +1,111 @@
+// The verbs that say who may come in, and to what.
+
+import { readFileSync } from 'node:fs';
+import type { MintRequest, Token } from '../../protocol/access.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import { describeActor, printable } from '../../protocol/text.ts';
+import { confirm } from '../asking.ts';
+import { absolute, type Invocation } from '../invocation.ts';
+import { fromHome } from '../summaries.ts';
+import { table } from '../table.ts';
+import { plural } from '../text.ts';
+import { localTime } from '../times.ts';
+
+interface TokenOptions extends Pick<MintRequest, 'scope' | 'person'> {
+  agent?: boolean;
+  workspace?: string;
+  expires?: number;
+}
+
+/** Relative to this file once it is built. */
+const SKILL_URL = new URL('../skills/berth/SKILL.md', import.meta.url);
+const TOKEN_COLUMNS = [
+  ...['NAME', 'ID', 'FOR', 'SCOPE', 'EXPIRES', 'PROFILE'].map((title) => ({ title })),
+  { title: 'WORKSPACE', least: 12, keepsEnd: true },
+];
+
+function named(invocation: Invocation, action: string, name: string | undefined): string {
+  if (name) return name;
+  throw new BerthError('invalid_request', `Give a name: berth ${invocation.verb}${action} NAME`);
+}
+
+function tokenCells({ name, id, actor, scope, run, expiresAt, profile, workspace }: Token): string[] {
+  const expiry = run ? 'with its run' : localTime(expiresAt ?? '');
+  return [name, id, describeActor(actor), scope, expiry, profile ?? '(all)', workspace ? fromHome(workspace) : '(all)'];
+}
+
+export async function mcp(
+  invocation: Invocation,
+  options: { workspace?: string; name?: string; skill?: boolean },
+): Promise<void> {
+  if (options.skill) return void process.stdout.write(readFileSync(SKILL_URL));
+  if (invocation.options.allProfiles) throw new BerthError('invalid_request', 'An agent works in one profile.');
+  if (process.stdin.isTTY)
+    process.stderr.write('This speaks MCP, and is meant to be started by an agent. See: berth mcp --help\n');
+  const { serve } = await import('../../mcp/server.ts');
+  const workspaceOf = options.workspace === undefined ? invocation.here : absolute(options.workspace);
+  await serve({ connection: invocation.options, caller: invocation.caller(), name: options.name, workspaceOf });
+}
+
+export async function token(
+  invocation: Invocation,
+  action: 'list' | 'create' | 'revoke',
+  given: string | undefined,
+  { agent, workspace = agent ? '.' : undefined, expires, ...options }: TokenOptions,
+): Promise<void> {
+  const { client } = invocation;
+  if (action === 'list') {
+    const all = await client.tokens();
+    return invocation.report(
+      all,
+      all.length > 0 ? table(TOKEN_COLUMNS, all.map(tokenCells)).join('\n') : 'There are no tokens.',
+    );
+  }
+  const name = named(invocation, action, given);
+  if (action === 'revoke') return invocation.report(await client.revokeToken(name), printable(`Revoked ${name}.`));
+  const minted = await client.createToken({
+    ...options,
+    name,
+    kind: agent ? 'agent' : 'person',
+    workspaceOf: workspace === undefined ? undefined : absolute(workspace),
+    expiresInMs: expires,
+  });
+  invocation.report(minted, minted.token);
+  if (process.stdout.isTTY && !invocation.isJson)
+    process.stderr.write(
+      `It is shown only now, and may ${minted.scope} until ${localTime(minted.expiresAt ?? '')}. Use it as BERTH_TOKEN.\n`,
+    );
+}
+
+export async function profile(
+  invocation: Invocation,
+  action: 'list' | 'create' | 'use' | 'archive' | 'restore',
+  given: string | undefined,
+  { force }: { force?: boolean },
+): Promise<void> {
+  const { client } = invocation;
+  const all = await client.profiles();
+  if (action === 'list') {
+    const rows = all.map(({ name, current, terminals, archivedAt }) => [
+      name,
+      archivedAt ? 'archived' : current ? 'current' : '',
+      `${terminals}`,
+    ]);
+    return invocation.report(
+      all,
+      table([{ title: 'NAME' }, { title: 'STATE' }, { title: 'TERMINALS' }], rows).join('\n'),
+    );
+  }
+  const name = named(invocation, action, given);
+  const running = all.find((one) => one.name === name)?.terminals ?? 0;
+  const asks = action === 'archive' && running > 0 && !force && invocation.isInteractive;
+  if (asks && !(await confirm(`End its ${plural(running, 'running terminal')}?`)))
+    throw new BerthError('cancelled', 'Nothing was ended.');
+  const done = {
+    create: `Made the profile ${name}. Switch to it with: berth profile use ${name}`,
+    use: `The profile is now ${name}. The terminals of the others go on running.`,
+    archive: `Archived ${name}, and ended ${plural(running, 'terminal')}. Its journal stays.`,
+    restore: `Restored ${name}.`,
+  };
+  invocation.report(await client.profile(action, name), printable(done[action]));
+}

@@ -1,0 +1,90 @@
+// Who is calling, how much they may do, and what they can see.
+
+import { randomUUID } from 'node:crypto';
+import { BerthError } from '../../protocol/errors.ts';
+import type { Actor } from '../../protocol/schemas.ts';
+import { describeActor } from '../../protocol/text.ts';
+
+/** A person's id comes from their name, so they are one actor on every device. An agent's is its token's, or its run's. */
+export interface KnownActor extends Actor {
+  id: string;
+}
+
+/** Where a terminal is, and with it all that is said of it. */
+export interface Place {
+  workspace: string;
+  profile: string;
+}
+
+/** Null is every one. It has to be said, so that a scope which went missing is not taken for all. */
+export type Scope = { [Part in keyof Place]: string | null };
+
+export interface Principal {
+  actor: KnownActor;
+  /** `owner` is whoever is on the owner's socket with no token, and not on an agent's behalf. */
+  rank: 'observe' | 'exec' | 'owner';
+  scope: Scope;
+  /** Where what they open goes. */
+  profile: string;
+  /** The id of the token that they call with. */
+  token: string | undefined;
+}
+
+/** One request of theirs. */
+export interface Call extends Principal {
+  /** Fires if they go away, or their token ends. */
+  cancelled: AbortSignal;
+}
+
+/** One that may be sent again, and may have to wait. */
+export interface Errand extends Call {
+  /** The same each time it is sent. */
+  id: string;
+  /** By `Date.now()`. */
+  deadline: number;
+}
+
+/** What a route asks of its caller. `person` is `exec`, but for people alone; `agent` is any agent. */
+export type Need = 'observe' | 'exec' | 'person' | 'agent' | 'owner';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+
+export const EVERYWHERE: Scope = { workspace: null, profile: null };
+
+export function personNamed(name: string): KnownActor {
+  return { id: `person ${name}`, kind: 'person', name };
+}
+
+/** As the API gives it. */
+export function publicActor({ kind, name }: Actor): Actor {
+  return { kind, name };
+}
+
+export function isInScope(scope: Scope, place: Scope): boolean {
+  const matches = (part: keyof Place): boolean => scope[part] === null || scope[part] === place[part];
+  return matches('profile') && matches('workspace');
+}
+
+export function assertAllowed({ actor, rank }: Principal, need: Need): void {
+  const refuse = (reason: string): never => {
+    throw new BerthError('forbidden', reason);
+  };
+  if (need === 'agent') {
+    if (actor.kind !== 'agent') refuse('Only an agent can do this.');
+  } else if (need !== 'observe' && need !== 'exec' && actor.kind === 'agent') {
+    refuse(`Only a person can do this, and this call comes from ${describeActor(actor)}. Ask a person to do it.`);
+  } else if (need === 'owner' && rank !== 'owner') {
+    refuse("Only this installation's owner can do this, on its own machine and without a token.");
+  } else if (need !== 'observe' && rank === 'observe') {
+    refuse('This token can only observe. Ask for one with the scope exec.');
+  }
+}
+
+/** An id that a caller chooses is their own: nobody can rejoin or block another's request with it. */
+export function errandOf(
+  call: Call,
+  { requestId = randomUUID(), timeoutMs = DEFAULT_TIMEOUT_MS }: { requestId?: string; timeoutMs?: number },
+): Errand {
+  const deadline = timeoutMs > 0 ? Date.now() + timeoutMs : Number.POSITIVE_INFINITY;
+  return { ...call, id: `${call.actor.id} ${requestId}`, deadline };
+}

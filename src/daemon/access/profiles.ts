@@ -1,0 +1,77 @@
+// Profiles: separate sets of terminals. One is current, and a caller who names none is in that one.
+
+import { BerthError } from '../../protocol/errors.ts';
+import type { EventLog } from '../events.ts';
+import type { Shelf } from '../shelf.ts';
+
+const DEFAULT_PROFILE = 'default';
+const MAX_PROFILES = 256;
+
+export interface StoredProfile {
+  /** Its name. */
+  id: string;
+  /** The highest is current, so that a switch is one write. */
+  turn: number;
+  archivedAt: string | null;
+}
+
+export class Profiles {
+  constructor(
+    private readonly shelf: Shelf<StoredProfile>,
+    private readonly events: EventLog,
+  ) {
+    if (!shelf.get(DEFAULT_PROFILE)) shelf.note({ id: DEFAULT_PROFILE, turn: 1, archivedAt: null });
+  }
+
+  get current(): string {
+    return this.all().reduce((last, one) => (one.turn > last.turn ? one : last)).id;
+  }
+
+  all(): StoredProfile[] {
+    return this.shelf.all();
+  }
+
+  has(name: string): boolean {
+    return this.shelf.get(name) !== undefined;
+  }
+
+  /** Opening a terminal in a profile makes it. */
+  ensure(name: string): StoredProfile {
+    const found = this.shelf.get(name);
+    if (found?.archivedAt)
+      throw new BerthError(
+        'profile_archived',
+        `The profile ${name} is archived. Bring it back with: berth profile restore ${name}`,
+      );
+    if (found) return found;
+    if (this.all().length >= MAX_PROFILES)
+      throw new BerthError('limit_reached', `There are ${MAX_PROFILES} profiles, which is the limit. Use one of them.`);
+    return this.shelf.note({ id: name, turn: 0, archivedAt: null });
+  }
+
+  use(name: string): void {
+    const before = this.current;
+    const turn = this.find(before).turn + 1;
+    this.shelf.put({ ...this.ensure(this.find(name).id), turn });
+    if (name !== before) this.events.publish('profile.switched', null, { name, before });
+  }
+
+  archive(name: string): void {
+    const profile = this.find(name);
+    if (name === DEFAULT_PROFILE) throw new BerthError('invalid_request', 'The default profile cannot be archived.');
+    if (profile.archivedAt) return;
+    if (name === this.current) this.use(DEFAULT_PROFILE);
+    this.shelf.put({ ...profile, archivedAt: new Date().toISOString() });
+    this.events.publish('profile.archived', null, { name });
+  }
+
+  restore(name: string): void {
+    this.shelf.put({ ...this.find(name), archivedAt: null });
+  }
+
+  private find(name: string): StoredProfile {
+    const found = this.shelf.get(name);
+    if (!found) throw new BerthError('profile_not_found', `There is no profile "${name}". See: berth profile`);
+    return found;
+  }
+}

@@ -1,0 +1,169 @@
+// Tokens, and the agent runs that call with them. Only the hash of a secret is stored.
+
+import { createHash, randomBytes } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import type { Minted, MintRequest, Run, RunRequest, Token } from '../../protocol/access.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import type { EventLog, Subject } from '../events.ts';
+import { newId } from '../ids.ts';
+import type { Shelf } from '../shelf.ts';
+import type { Presence } from './presence.ts';
+import { type KnownActor, type Principal, personNamed, publicActor, type Scope } from './principal.ts';
+
+const DEFAULT_LIFE_MS = 30 * 86_400_000;
+/** A run whose process was killed says no goodbye. */
+const ABANDONED_RUN_MS = 10 * 60_000;
+const MAX_TOKENS = 1024;
+const MAX_RUNS_OF_ONE_TOKEN = 64;
+
+export interface StoredToken extends Omit<Token, 'actor'> {
+  actor: KnownActor;
+  /** Null for a run that calls with its parent's secret. */
+  hash: string | null;
+  /** The token that started this run, which ends with it. */
+  parent: string | null;
+  /** Of the environment that a person started this run with. */
+  environmentHash: string | null;
+}
+
+type Ending = 'revoked' | 'expired' | 'ended';
+
+const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
+const newSecret = (): string => `berth_${randomBytes(32).toString('base64url')}`;
+
+function hashEnvironment(env: Record<string, string>): string {
+  return sha256(JSON.stringify(Object.entries(env).sort()));
+}
+
+/** A run is news for its workspace, a token only for the owner. */
+function subjectOf({ run, workspace, profile }: StoredToken): Subject | null {
+  return run ? { terminal: null, workspace, profile } : null;
+}
+
+export class Tokens extends EventEmitter<{ ended: [id: string] }> {
+  constructor(
+    private readonly shelf: Shelf<StoredToken>,
+    private readonly presence: Presence,
+    private readonly events: EventLog,
+  ) {
+    super();
+  }
+
+  all(): StoredToken[] {
+    return this.shelf.all();
+  }
+
+  get(id: string): StoredToken | undefined {
+    const token = this.shelf.get(id);
+    return token && !(Date.parse(token.expiresAt ?? '') <= Date.now()) ? token : undefined;
+  }
+
+  /** A credential is a secret, with a dot and an id after it for a run that has no secret of its own. */
+  verify(credential: string): StoredToken {
+    const [secret = '', run] = credential.split('.');
+    const hash = sha256(secret);
+    const own = this.all().find((token) => token.hash === hash);
+    const token = own && this.get(run ?? own.id);
+    if (token && (run === undefined || token.parent === own.id)) return token;
+    throw new BerthError(
+      'unauthorized',
+      'The token is unknown, expired or revoked, or its run has ended. A person can make another with: berth token create',
+    );
+  }
+
+  /** An agent may pass on only the environment that a person gave its run. Any other could make a shell run anything. */
+  vouchesFor(id: string, env: Record<string, string>): boolean {
+    return this.shelf.get(id)?.environmentHash === hashEnvironment(env);
+  }
+
+  mint(
+    { name, kind = 'person', person, scope = 'observe', expiresInMs }: MintRequest,
+    fence: Scope,
+    owner: KnownActor,
+  ): Minted {
+    if (this.all().some((token) => token.name === name && !token.run))
+      throw new BerthError('name_taken', `There is a token named "${name}". Choose another name, or revoke that one.`);
+    if (kind === 'agent' && (person !== undefined || fence.workspace === null || fence.profile === null))
+      throw new BerthError(
+        'invalid_request',
+        "An agent's token is for one workspace and one profile, and for no person.",
+      );
+    const id = newId('k');
+    const secret = newSecret();
+    const actor = kind === 'agent' ? { id, kind, name } : personNamed(person ?? owner.name);
+    const expiresAt = new Date(Date.now() + (expiresInMs ?? DEFAULT_LIFE_MS)).toISOString();
+    const token = this.add({
+      ...{ id, name, actor, scope, ...fence, run: false, expiresAt },
+      ...{ hash: sha256(secret), parent: null, environmentHash: null },
+    });
+    return { ...token, token: secret };
+  }
+
+  /** A person's run gets a secret of its own. An agent's token only names its runs, and gains nothing by them. */
+  startRun(caller: Principal, credential: string | undefined, workspace: string, { name, callerEnv }: RunRequest): Run {
+    const parent = caller.token === undefined ? undefined : this.get(caller.token);
+    const isAgent = caller.actor.kind === 'agent';
+    if (parent && isAgent && (parent.run || !credential)) return { ...parent, token: null };
+    if (parent && this.all().filter((token) => token.parent === parent.id).length >= MAX_RUNS_OF_ONE_TOKEN)
+      throw new BerthError(
+        'limit_reached',
+        `This token has ${MAX_RUNS_OF_ONE_TOKEN} runs, which is the limit. End one.`,
+      );
+    const id = newId('k');
+    const secret = isAgent ? undefined : newSecret();
+    const run = this.add({
+      ...{ id, name, actor: { id, kind: 'agent', name }, scope: caller.rank === 'observe' ? 'observe' : 'exec' },
+      ...{
+        workspace,
+        profile: caller.profile,
+        run: true,
+        expiresAt: parent?.expiresAt ?? null,
+        parent: parent?.id ?? null,
+      },
+      hash: secret ? sha256(secret) : null,
+      environmentHash: callerEnv && caller.rank === 'owner' ? hashEnvironment(callerEnv) : null,
+    });
+    return { ...run, token: secret ?? `${credential}.${id}` };
+  }
+
+  find(reference: string): StoredToken {
+    const found = this.shelf.get(reference) ?? this.all().find(({ name, run }) => name === reference && !run);
+    if (!found) throw new BerthError('token_not_found', `There is no token "${reference}". See: berth token list`);
+    return found;
+  }
+
+  end(token: StoredToken, how: Ending): void {
+    const { id, name, run } = token;
+    if (!this.shelf.get(id)) return;
+    if (how === 'revoked') this.shelf.delete(id);
+    else this.shelf.forget(id);
+    for (const child of this.all()) if (child.parent === id) this.end(child, how);
+    const what =
+      how === 'ended' ? 'This run has ended' : `The token ${name} ${how === 'expired' ? 'has' : 'was'} ${how}`;
+    this.presence.cutOff(id, new BerthError('unauthorized', `${what}.`));
+    this.emit('ended', id);
+    this.events.publish(run ? 'run.ended' : 'token.ended', subjectOf(token), { id, name, how });
+  }
+
+  /** Run once a second. */
+  sweep(): void {
+    for (const token of this.all()) {
+      if (!this.get(token.id)) this.end(token, 'expired');
+      else if (token.run && this.presence.absenceMs(token.id) > ABANDONED_RUN_MS) this.end(token, 'ended');
+    }
+  }
+
+  private add(fields: Omit<StoredToken, 'createdAt'>): StoredToken {
+    if (this.all().length >= MAX_TOKENS)
+      throw new BerthError(
+        'limit_reached',
+        `There are ${MAX_TOKENS} tokens and runs, which is the limit. Revoke some.`,
+      );
+    const token = this.shelf.put({ ...fields, createdAt: new Date().toISOString() });
+    const { id, name, actor, run } = token;
+    this.presence.expect(id);
+    const data = { id, name, actor: publicActor(actor) };
+    this.events.publish(run ? 'run.started' : 'token.created', subjectOf(token), data);
+    return token;
+  }
+}

@@ -1,0 +1,74 @@
+// When each launch was an agent's to use. A process that started there in such a turn acts as that agent for good,
+// whatever it does to its environment and however long it lives.
+
+import { ancestryOf, processClock, startOf } from '../../platform/lineage.ts';
+import { newId } from '../ids.ts';
+import type { Shelf } from '../shelf.ts';
+import type { KnownActor } from './principal.ts';
+
+const KEPT_TURNS = 10_000;
+
+export interface Turn {
+  id: string;
+  /** The launch's. */
+  marker: number;
+  actor: KnownActor;
+  /** By the process clock. */
+  from: number;
+  until: number | null;
+}
+
+export interface Launches {
+  keepers: number[];
+  /** Each running program's marker, by its pid. */
+  markers: Map<number, number>;
+}
+
+export class Turns {
+  /** By marker. */
+  private readonly open = new Map<number, Turn>();
+
+  constructor(private readonly shelf: Shelf<Turn>) {
+    for (const turn of shelf.all()) if (turn.until === null) this.open.set(turn.marker, turn);
+  }
+
+  /** Before the agent's launch or input, so that nothing can start sooner. */
+  begin(marker: number, actor: KnownActor): void {
+    if (this.open.get(marker)?.actor.id === actor.id) return;
+    this.end(marker);
+    this.open.set(marker, this.shelf.note({ id: newId('u'), marker, actor, from: processClock(), until: null }));
+    for (const old of this.shelf.all().slice(0, -KEPT_TURNS)) {
+      this.shelf.forget(old.id);
+      if (old.until === null) this.open.delete(old.marker);
+    }
+  }
+
+  end(marker: number): void {
+    const turn = this.open.get(marker);
+    if (turn && this.open.delete(marker)) this.shelf.note({ ...turn, until: processClock() });
+  }
+
+  /** The agent that a local process acts for, if any. `gone` if it has left before it could be told. */
+  async behind(pid: number, launches: () => Launches): Promise<KnownActor | 'gone' | undefined> {
+    const turns = this.shelf.all();
+    if (turns.length === 0 || pid <= 0) return undefined;
+    const { keepers, markers } = launches();
+    const ancestry = await ancestryOf(pid);
+    const [self] = ancestry;
+    if (!self) return 'gone';
+    const top = ancestry.findIndex((entry) => entry.pid === process.pid || keepers.includes(entry.pid));
+    // A hook. The daemon may bear the marks of whatever started it.
+    if (ancestry[top]?.pid === process.pid) return undefined;
+    const own = top < 0 ? ancestry : ancestry.slice(0, top);
+    const program = markers.get(own.at(-1)?.pid ?? 0) ?? markers.get(self.session);
+    const borne = program === undefined ? own.flatMap((entry) => entry.markers) : [program];
+    // The keeper has adopted it, so it comes from some launch, and it has shed the marks that would say which.
+    const suspects = borne.length === 0 && top >= 0 ? [...markers.values()] : borne;
+    // A shell is older than its commands. If it calls itself, it has `exec`ed one.
+    const starts = markers.has(pid) ? [processClock()] : own.filter((entry) => !markers.has(entry.pid)).map(startOf);
+    return turns.findLast(
+      ({ marker, from, until }) =>
+        suspects.includes(marker) && starts.some((start) => start >= from && (until === null || start < until)),
+    )?.actor;
+  }
+}

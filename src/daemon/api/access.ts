@@ -1,0 +1,127 @@
+// The routes for profiles, tokens and runs.
+
+import { z } from 'zod';
+import * as schemas from '../../protocol/access.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import { nameSchema } from '../../protocol/schemas.ts';
+import { isInScope } from '../access/principal.ts';
+import { killTerminal } from '../terminals/ending.ts';
+import { checkDirectory, workspaceWithin } from '../terminals/preflight.ts';
+import { type App, answers, callOf, type Daemon, idParams, needs } from './context.ts';
+import { credentialOf } from './door.ts';
+
+const { profileSchema, tokenSchema } = schemas;
+
+export function accessRoutes(app: App, { registry, services: { profiles, tokens, approvals } }: Daemon): void {
+  function describeProfiles(): schemas.Profile[] {
+    return profiles.all().map(({ id: name, archivedAt }) => {
+      const terminals = registry.running({ profile: name, workspace: null }).length;
+      return { name, current: name === profiles.current, terminals, archivedAt };
+    });
+  }
+
+  async function archive(profile: string): Promise<void> {
+    profiles.archive(profile);
+    for (const item of approvals.pending()) if (item.profile === profile) approvals.abandon(item);
+    // A launch that was under way is among them by then.
+    const terminals = await registry.admissions.run(() => registry.all({ profile, workspace: null }));
+    await Promise.all(
+      terminals.map(async (terminal) => {
+        if (terminal.record.state !== 'lost') await killTerminal(terminal, {});
+        await terminal.lifecycle.run(() => registry.remove(terminal));
+      }),
+    );
+  }
+
+  app.get('/whoami', {
+    ...needs('observe'),
+    schema: { summary: 'Say who the caller is taken for', response: answers(schemas.whoamiSchema) },
+    handler(request) {
+      const { actor, rank, scope } = callOf(request);
+      return { actor, scope: rank, ...scope };
+    },
+  });
+
+  app.get('/profiles', {
+    ...needs('owner'),
+    schema: { summary: 'List profiles', response: answers(z.array(profileSchema)) },
+    handler: describeProfiles,
+  });
+  const changes: [action: string, summary: string, act: (name: string) => unknown][] = [
+    ['create', 'Make a profile', (name) => profiles.ensure(name)],
+    ['use', 'Make it the current one. No terminal ends', (name) => profiles.use(name)],
+    ['archive', 'End and forget its terminals. Its journal stays', archive],
+    ['restore', 'Bring it back from the archive', (name) => profiles.restore(name)],
+  ];
+  for (const [action, summary, act] of changes) {
+    app.post(`/profiles/:name/${action}`, {
+      ...needs('owner'),
+      schema: { summary, params: z.object({ name: nameSchema }), response: answers(profileSchema) },
+      async handler({ params: { name } }) {
+        await act(name);
+        return describeProfiles().find((profile) => profile.name === name) as schemas.Profile;
+      },
+    });
+  }
+
+  app.get('/tokens', {
+    ...needs('owner'),
+    schema: { summary: 'List tokens and runs', response: answers(z.array(tokenSchema)) },
+    handler: (request) =>
+      tokens.all().filter((token) => token.profile === null || isInScope(callOf(request).scope, token)),
+  });
+  app.post('/tokens', {
+    ...needs('owner'),
+    schema: {
+      summary: "Make a token for the request's profile, or for all",
+      body: schemas.mintSchema,
+      response: answers(schemas.mintedSchema),
+    },
+    async handler(request) {
+      const { scope, actor } = callOf(request);
+      const { workspaceOf } = request.body;
+      const workspace =
+        workspaceOf === undefined ? null : await workspaceWithin(await checkDirectory(workspaceOf), null);
+      if (scope.profile !== null) profiles.ensure(scope.profile);
+      return tokens.mint(request.body, { workspace, profile: scope.profile }, actor);
+    },
+  });
+  app.delete('/tokens/:id', {
+    ...needs('owner'),
+    schema: { summary: 'Revoke a token or a run, by id or name', params: idParams, response: answers(tokenSchema) },
+    handler({ params: { id } }) {
+      const token = tokens.find(id);
+      tokens.end(token, 'revoked');
+      return token;
+    },
+  });
+
+  app.post('/runs', {
+    ...needs('observe'),
+    schema: {
+      summary: "Start an agent run, with no more rights than the caller's",
+      body: schemas.runRequestSchema,
+      response: answers(schemas.runSchema),
+    },
+    async handler(request) {
+      const call = callOf(request);
+      const directory =
+        call.actor.kind === 'agent' ? call.scope.workspace : (request.body.workspaceOf ?? call.scope.workspace);
+      if (!directory) throw new BerthError('invalid_request', 'A run needs a workspace. Give workspaceOf.');
+      const workspace = await workspaceWithin(directory, call.scope.workspace);
+      await checkDirectory(directory);
+      profiles.ensure(call.profile);
+      return tokens.startRun(call, credentialOf(request), workspace, request.body);
+    },
+  });
+  app.delete('/runs/current', {
+    ...needs('agent'),
+    schema: { summary: "End the caller's run. Its terminals go on", response: answers(tokenSchema) },
+    handler(request) {
+      const run = tokens.find(callOf(request).actor.id);
+      if (!run.run) throw new BerthError('invalid_request', 'This token is not that of a run.');
+      tokens.end(run, 'ended');
+      return run;
+    },
+  });
+}

@@ -1,0 +1,125 @@
+// The routes for approvals, grants and input requests.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import * as schemas from '../../protocol/requests.ts';
+import { type Call, EVERYWHERE } from '../access/principal.ts';
+import { type App, answers, callOf, type Daemon, needs, noOptions, idParams as params, post } from './context.ts';
+
+const { approvalSchema, awaitAnswerSchema, grantSchema, inputRequestSchema } = schemas;
+/** A daemon that is younger than this may yet be sent the parts of requests that are not stored. */
+const RESEND_SECONDS = 3;
+
+export function requestRoutes(app: App, { registry, services: { approvals, grants, inputRequests } }: Daemon): void {
+  async function untilWhole(call: Call): Promise<void> {
+    while (process.uptime() < RESEND_SECONDS && !approvals.pending(call).every((item) => approvals.isWhole(item)))
+      await sleep(20);
+  }
+
+  /** Nobody is shown a question that is no longer being asked. */
+  async function reviewPrompts(call: Call): Promise<void> {
+    const asking = new Set(inputRequests.pending(call).map(({ terminal }) => terminal));
+    await Promise.all(
+      registry.all().flatMap((terminal) => (asking.has(terminal.record.id) ? inputRequests.review(terminal) : [])),
+    );
+  }
+
+  app.get('/approvals', {
+    ...needs('observe'),
+    schema: { summary: 'List the pending approvals, oldest first', response: answers(z.array(approvalSchema)) },
+    async handler(request) {
+      await untilWhole(callOf(request));
+      return approvals.pending(callOf(request)).map((item) => approvals.describe(item));
+    },
+  });
+  app.get('/approvals/:id', {
+    ...needs('observe'),
+    schema: { summary: 'Describe an approval', params, response: answers(approvalSchema) },
+    async handler(request) {
+      await untilWhole(callOf(request));
+      return approvals.describe(approvals.find(request.params.id, callOf(request)));
+    },
+  });
+  post(
+    app,
+    ['/approvals/:id/wait', 'observe', 'Wait for its answer'],
+    [awaitAnswerSchema, approvalSchema],
+    async (id, { timeoutMs }, call) =>
+      approvals.describe(await approvals.untilAnswered(approvals.find(id, call), timeoutMs, call.cancelled)),
+  );
+  post(
+    app,
+    ['/approvals/:id/approve', 'person', 'Approve it'],
+    [schemas.approveSchema, approvalSchema],
+    async (id, body, call) => approvals.describe(approvals.approve(approvals.find(id, call), body, call.actor)),
+  );
+  post(
+    app,
+    ['/approvals/:id/deny', 'person', 'Deny it'],
+    [schemas.denySchema, approvalSchema],
+    async (id, { reason }, call) => approvals.describe(approvals.deny(approvals.find(id, call), reason, call.actor)),
+  );
+  post(
+    app,
+    ['/approvals/:id/withdraw', 'agent', 'Take your own request back'],
+    [noOptions, approvalSchema],
+    async (id, _, call) => approvals.describe(approvals.abandon(approvals.find(id, call))),
+  );
+
+  app.get('/grants', {
+    ...needs('observe'),
+    schema: { summary: 'List grants, oldest first', response: answers(z.array(grantSchema)) },
+    handler: (request) => grants.all(callOf(request).scope),
+  });
+  app.delete('/grants/:id', {
+    ...needs('person'),
+    schema: { summary: 'Revoke a grant', params, response: answers(grantSchema) },
+    handler: (request) => grants.revoke(request.params.id, callOf(request).scope),
+  });
+
+  app.get('/input-requests', {
+    ...needs('observe'),
+    schema: {
+      summary: 'List the pending input requests, oldest first',
+      response: answers(z.array(inputRequestSchema)),
+    },
+    async handler(request) {
+      await reviewPrompts(callOf(request));
+      return inputRequests.pending(callOf(request)).map((item) => inputRequests.describe(item));
+    },
+  });
+  app.get('/input-requests/:id', {
+    ...needs('observe'),
+    schema: { summary: 'Describe an input request', params, response: answers(inputRequestSchema) },
+    async handler(request) {
+      await reviewPrompts(callOf(request));
+      return inputRequests.describe(inputRequests.find(request.params.id, callOf(request)));
+    },
+  });
+  post(
+    app,
+    ['/input-requests/:id/wait', 'observe', 'Wait for its answer'],
+    [awaitAnswerSchema, inputRequestSchema],
+    async (id, { timeoutMs }, call) =>
+      inputRequests.describe(
+        await inputRequests.untilAnswered(inputRequests.find(id, call), timeoutMs, call.cancelled),
+      ),
+  );
+  post(
+    app,
+    ['/input-requests/:id/respond', 'person', 'Answer it'],
+    [schemas.respondSchema, inputRequestSchema],
+    async (id, body, call) => {
+      const item = inputRequests.find(id, call);
+      return inputRequests.describe(
+        await inputRequests.respond(registry.find(item.terminal, EVERYWHERE), item, body, call.actor),
+      );
+    },
+  );
+  post(
+    app,
+    ['/input-requests/:id/reject', 'person', 'Decline to answer it'],
+    [noOptions, inputRequestSchema],
+    async (id, _, call) => inputRequests.describe(inputRequests.reject(inputRequests.find(id, call), call.actor)),
+  );
+}

@@ -1,0 +1,198 @@
+// What agents have asked to run, or to type into. The daemon runs nothing on its own when one is approved:
+// the agent's request, which is waiting or is sent again, finds it by its fingerprint and uses it up.
+// So what must stay off the disk can stay with the agent, and a run that is gone starts nothing.
+
+import { createHash } from 'node:crypto';
+import { BerthError } from '../../protocol/errors.ts';
+import { type Approval, type ApproveRequest, approvalSchema } from '../../protocol/requests.ts';
+import type { Actor } from '../../protocol/schemas.ts';
+import { unmistakable } from '../../protocol/text.ts';
+import { type KnownActor, type Place, publicActor } from '../access/principal.ts';
+import { Docket, type DocketParts } from '../docket.ts';
+import { maskCredentials } from '../journal/masking.ts';
+import { describeRule, type Rule, widen } from '../judge/ladder.ts';
+import type { Shelf } from '../shelf.ts';
+import type { Grants } from './grants.ts';
+
+/** What an agent wants to do. */
+export interface Intent extends Place {
+  kind: Approval['kind'];
+  actor: KnownActor;
+  terminal: string | null;
+  name: string | null;
+  command: string;
+  cwd: string;
+  env: Record<string, string>;
+  /** For typing: when the command that reads it started. */
+  during: string | null;
+}
+
+/** Why it is asked, and what "always" would grant. */
+export interface Grounds {
+  reason: string;
+  irreversible: boolean;
+  rules: Rule[] | undefined;
+}
+
+export interface StoredApproval extends Omit<Approval, 'actor' | 'scope' | 'always'>, Pick<Intent, 'actor' | 'during'> {
+  rules: Rule[] | undefined;
+  fingerprint: string;
+  /** Its command is masked or its variables have no values, so it cannot be judged as it is stored. */
+  isAbridged: boolean;
+  /** The request that asked. Once it is answered: the one that has had the answer, if any. */
+  request: string | null;
+  isSpent: boolean;
+}
+
+function fingerprintOf({ kind, actor, terminal, command, cwd, env, during }: Intent): string {
+  const parts = [kind, actor.id, terminal, command, cwd, Object.entries(env).sort(), during];
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+}
+
+function scopeOf({ kind, name, during }: StoredApproval): string {
+  if (kind === 'command') return 'running this once, and answering its prompts';
+  return `typing anything into ${name}, unjudged, until ${during ? 'this command' : 'the terminal or the run'} ends`;
+}
+
+export class Approvals extends Docket<StoredApproval> {
+  protected readonly kind = {
+    event: 'approval',
+    letter: 'a',
+    missing: 'approval_not_found',
+    verb: 'approvals',
+  } as const;
+  private readonly whole = new Map<string, Pick<Intent, 'command' | 'env'>>();
+  private readonly grants: Grants;
+
+  constructor(shelf: Shelf<StoredApproval>, parts: DocketParts & { grants: Grants }) {
+    super(shelf, parts);
+    this.grants = parts.grants;
+    parts.tokens.on('ended', (token) => this.grants.lapse(({ typist }) => typist === token));
+    parts.events.on('event', ({ type, terminal, data }) => {
+      // Not from within this event, or other listeners would hear of the next one first.
+      if (type === 'command.finished')
+        queueMicrotask(() => this.lapse((one) => one.terminal === terminal && one.during === data.startedAt));
+    });
+  }
+
+  isWhole({ id, isAbridged }: StoredApproval): boolean {
+    return !isAbridged || this.whole.has(id);
+  }
+
+  describe(item: StoredApproval, { command, env } = this.whole.get(item.id) ?? item): Approval {
+    const variables = Object.entries(env).map(([name, value]) => [unmistakable(name), value && unmistakable(value)]);
+    const forRun = item.during ? [`typing into ${item.name}, whatever it runs, until the run ends`] : null;
+    return approvalSchema.parse({
+      ...item,
+      ...{ command: unmistakable(command), cwd: unmistakable(item.cwd), reason: unmistakable(item.reason) },
+      env: Object.fromEntries(variables),
+      scope: scopeOf(item),
+      always: item.kind === 'typing' ? forRun : (item.rules?.map(describeRule).map(unmistakable) ?? null),
+    });
+  }
+
+  /** The one that is pending for this very intent, or whose answer is this request's to have. */
+  earlier(intent: Intent, request: string): StoredApproval | undefined {
+    const fingerprint = fingerprintOf(intent);
+    const found = this.shelf.all().findLast((item) => {
+      if (item.fingerprint !== fingerprint || item.isSpent) return false;
+      if (item.state === 'pending') return true;
+      return item.state === 'approved' || item.request === null
+        ? (item.request ?? request) === request && !this.hasExpired(item)
+        : item.request === request;
+    });
+    if (found?.state === 'pending') this.whole.set(found.id, intent);
+    return found;
+  }
+
+  ask(intent: Intent, { reason, irreversible, rules }: Grounds, request: string): StoredApproval {
+    const command = maskCredentials(intent.command);
+    const env = Object.fromEntries(Object.keys(intent.env).map((name) => [name, null]));
+    const isAbridged = command !== intent.command || Object.keys(env).length > 0;
+    const fields = {
+      ...{ ...intent, command, env, isAbridged, irreversible, reason: maskCredentials(reason) },
+      // A grant is stored, so it can hold no credential.
+      rules: isAbridged ? undefined : rules,
+      ...{ fingerprint: fingerprintOf(intent), request, isSpent: false, denial: null },
+    };
+    return this.file(fields, (id) => this.whole.set(id, intent));
+  }
+
+  /** False if another request has had the answer. */
+  claim({ id }: StoredApproval, request: string): boolean {
+    const item = this.shelf.get(id);
+    if (item?.request === null) this.shelf.put({ ...item, request });
+    return this.shelf.get(id)?.request === request;
+  }
+
+  /** Its command is known to have started. Until then the same request may use it again, after a crash. */
+  spend(id: string): void {
+    const item = this.shelf.get(id);
+    if (item) this.shelf.note({ ...item, isSpent: true });
+  }
+
+  approve(item: StoredApproval, { always, prefix }: ApproveRequest, by: Actor): StoredApproval {
+    this.assertPending(item);
+    if (!this.isWhole(item)) {
+      const cause =
+        'its credentials or variables are not stored, and the agent has not sent them since the daemon started';
+      throw new BerthError(
+        'invalid_request',
+        `${item.id} cannot be shown in full: ${cause}. Look again shortly, or deny it.`,
+      );
+    }
+    const { kind, workspace, profile, terminal, actor } = item;
+    const grant = { kind, workspace, profile, grantedBy: publicActor(by) };
+    if (kind === 'typing') {
+      if (prefix !== undefined) throw new BerthError('invalid_request', 'A typing grant has no prefix.');
+      const during = always ? null : item.during;
+      const covers = `${actor.name} ${scopeOf({ ...item, during })}`;
+      this.grants.add({ ...grant, terminal, covers, typist: actor.id, during });
+    } else if (always || prefix !== undefined) {
+      for (const rule of this.lastingRules(item, prefix))
+        this.grants.add({ ...grant, terminal: null, covers: unmistakable(describeRule(rule)), rule });
+    }
+    return this.answer(
+      item,
+      { state: 'approved', request: null, isSpent: kind === 'typing', expiresAt: this.expiry() },
+      by,
+    );
+  }
+
+  deny(item: StoredApproval, reason: string | undefined, by: Actor): StoredApproval {
+    this.assertPending(item);
+    return this.answer(item, { state: 'denied', request: null, denial: reason?.trim() || null }, by);
+  }
+
+  abandon(item: StoredApproval): StoredApproval {
+    return item.state === 'pending' ? this.close(item, { state: 'withdrawn' }) : item;
+  }
+
+  launchEnded(terminal: string): void {
+    this.lapse((one) => one.terminal === terminal);
+  }
+
+  protected announce(item: StoredApproval): [object, object] {
+    // Hooks send events elsewhere, so these never hold a value or a credential.
+    return [this.describe(item, item), {}];
+  }
+
+  protected release(id: string): void {
+    this.whole.delete(id);
+  }
+
+  private lapse(isOver: (one: { terminal: string | null; during?: string | null }) => boolean): void {
+    this.grants.lapse(isOver);
+    for (const item of this.pending().filter(isOver)) this.abandon(item);
+  }
+
+  private lastingRules({ rules, irreversible }: StoredApproval, prefix: string | undefined): Rule[] {
+    if (!rules) {
+      const cause = irreversible ? 'it is irreversible' : 'it has parts that are unresolved, or must not be stored';
+      throw new BerthError('invalid_request', `This cannot be approved for always, since ${cause}. Approve it once.`);
+    }
+    const widened = prefix === undefined ? rules : widen(rules, prefix);
+    if (!widened) throw new BerthError('invalid_request', `No command that is asked for here starts with: ${prefix}`);
+    return widened;
+  }
+}

@@ -1,0 +1,64 @@
+// What people have allowed ahead of time: commands in a workspace, and one agent's typing in one terminal.
+
+import { BerthError } from '../../protocol/errors.ts';
+import { type Grant, grantSchema } from '../../protocol/requests.ts';
+import { isInScope, type Place, type Scope } from '../access/principal.ts';
+import type { EventLog } from '../events.ts';
+import { newId } from '../ids.ts';
+import type { Rule } from '../judge/ladder.ts';
+import type { Shelf } from '../shelf.ts';
+
+const MAX_GRANTS = 10_000;
+
+export interface StoredGrant extends Grant {
+  rule?: Rule;
+  /** For typing: the agent's id, and the start of the one command that it is good for, if it is only for that. */
+  typist?: string;
+  during?: string | null;
+}
+
+export class Grants {
+  constructor(
+    private readonly shelf: Shelf<StoredGrant>,
+    private readonly events: EventLog,
+  ) {}
+
+  all(scope: Scope): StoredGrant[] {
+    return this.shelf.all().filter((grant) => isInScope(scope, grant));
+  }
+
+  rules(place: Place): Rule[] {
+    return this.all(place).flatMap(({ rule }) => rule ?? []);
+  }
+
+  letsType(terminal: string, typist: string, during: string | null): boolean {
+    return this.shelf
+      .all()
+      .some((grant) => grant.terminal === terminal && grant.typist === typist && (grant.during ?? during) === during);
+  }
+
+  add(fields: Omit<StoredGrant, 'id' | 'createdAt'>): void {
+    if (fields.rule && this.all(fields).some(({ rule }) => JSON.stringify(rule) === JSON.stringify(fields.rule)))
+      return;
+    if (this.shelf.all().length >= MAX_GRANTS)
+      throw new BerthError('limit_reached', `There are ${MAX_GRANTS} grants, which is the limit. Revoke some.`);
+    const grant = this.shelf.put({ id: newId('g'), ...fields, createdAt: new Date().toISOString() });
+    this.events.publish('grant.added', grant, grantSchema.parse(grant));
+  }
+
+  revoke(id: string, scope: Scope): Grant {
+    const grant = this.all(scope).find((one) => one.id === id);
+    if (!grant) throw new BerthError('grant_not_found', `There is no grant "${id}". See: berth grants`);
+    this.shelf.delete(id);
+    this.events.publish('grant.removed', grant, grantSchema.parse(grant));
+    return grant;
+  }
+
+  /** For typing grants whose command, terminal or run has ended. */
+  lapse(isOver: (grant: StoredGrant) => boolean): void {
+    for (const grant of this.shelf.all().filter((one) => one.kind === 'typing' && isOver(one))) {
+      this.shelf.forget(grant.id);
+      this.events.publish('grant.removed', grant, grantSchema.parse(grant));
+    }
+  }
+}

@@ -1,0 +1,68 @@
+// What would read an agent's input, if it is not the shell's prompt, and whether approving its command covers that.
+
+import { basename } from 'node:path';
+import { type JobMember, jobOf } from '../../platform/lineage.ts';
+import type { TtyFacts } from '../../protocol/keeper.ts';
+import type { KnownActor } from '../access/principal.ts';
+import type { Command } from '../journal/commands.ts';
+import { startsCommandTaker, takesCommands } from '../judge/interactive.ts';
+import { quoteWords } from '../judge/ladder.ts';
+import type { Terminal } from '../terminals/terminal.ts';
+
+/** How the usual editors and pagers are told to run a command. It goes by the keys alone, so it errs towards asking. */
+const SHELL_ESCAPES: [programs: RegExp, keys: RegExp][] = [
+  [/^(less|more|most|pager)$/, /[!|#]/],
+  [
+    /^(n?vim?|view|ex|vimdiff)\b/,
+    /(^|[\x1b\r\n\x03\x0f])(\d*!|Q|[^\r\n\x1b:]{0,8}:(?![a-z]{1,5}!\s*([\r\n]|$))[^\r\n\x1b]*(!|`|\b(sh|shell|ter\w*|mak\w*|gr\w*|exe\w*|norm\w*|so|source|call|py\w*|lua\w*|perl\w*|ruby\w*)\b|system))/,
+  ],
+  [/^(nano|pico)$/, /\x12\x18|\x14/],
+  [/^emacs/, /\x1b[x:!&|]/],
+];
+
+export interface Reader {
+  command: Command | undefined;
+  /** Its line, or the terminal's program. */
+  line: string;
+  /** It takes shell lines. */
+  isShell: boolean;
+  /** Why typing into it needs a grant, if it does. */
+  reason: string | undefined;
+  /** The same, for these keys. */
+  escapes(keys: string): string | undefined;
+}
+
+function findTaker(job: JobMember[]): ReturnType<typeof startsCommandTaker> {
+  for (const { argv, file } of job.toReversed()) {
+    const kind = takesCommands(argv) ?? takesCommands([file, ...argv.slice(1)]);
+    if (kind) return { kind, program: basename(argv[0] ?? file) };
+  }
+  return undefined;
+}
+
+export async function findReader(terminal: Terminal, actor: KnownActor, tty: TtyFacts): Promise<Reader> {
+  const { record } = terminal;
+  const members = await jobOf(record.pid, tty.foregroundGroup);
+  const { open: command, state } = terminal.running().witness.commands;
+  // The shell itself is reading for a builtin, as long as the tty gives it whole lines.
+  const job = members.filter(({ pid }) => pid !== record.pid || state.phase !== 'running' || !tty.canonical);
+  const line = command?.entry.command || quoteWords(record.command);
+  // What the line has yet to start would get the input that is typed ahead.
+  const taker = findTaker(job) ?? (command && startsCommandTaker(command.entry.command));
+  // Only a shell with hooks waits for that to be flushed. An exec's own terminal ends with its command.
+  const isGuarded = state.phase === 'running' || record.exec !== undefined;
+  const reason = taker
+    ? `${taker.program} runs whatever is typed into it`
+    : command?.actor.id !== actor.id
+      ? 'the agent did not start this program'
+      : isGuarded
+        ? undefined
+        : 'this shell has no hooks, so what is typed ahead could reach it';
+  function escapes(keys: string): string | undefined {
+    const found = job.find(({ name }) =>
+      SHELL_ESCAPES.some(([programs, pattern]) => programs.test(name) && pattern.test(keys)),
+    );
+    return found && `these keys can make ${found.name} run a command`;
+  }
+  return { command, line, isShell: taker?.kind === 'shell', reason, escapes };
+}

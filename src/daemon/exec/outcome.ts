@@ -1,0 +1,129 @@
+// Waits until a command has ended, needs a person, or has used up the caller's time, and reports on it.
+
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { readsTerminal } from '../../platform/processes.ts';
+import type { Executed, OutcomeRequest } from '../../protocol/activity.ts';
+import { DEFAULT_OUTPUT_BYTES, headAndTail } from '../../protocol/bounding.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import type { Errand } from '../access/principal.ts';
+import type { Command } from '../journal/commands.ts';
+import { ASKS_SECRET, textBeforeCursor } from '../journal/typed-line.ts';
+import { controllerOf } from '../terminals/describing.ts';
+import type { Terminal } from '../terminals/terminal.ts';
+import { commandOutput } from './output.ts';
+import { pipedText } from './pipes.ts';
+
+const LOOK_EVERY_MS = 100;
+/** How long a program must have been quiet to count as waiting: on the kernel's word, and on looks alone. */
+const QUIET_MS = 250;
+const QUIET_BY_LOOKS_MS = 1500;
+
+type Outcome = Executed['outcome'];
+
+/** Whether the command is waiting for a person, and for what. */
+async function obstacle(terminal: Terminal, quietMs: number): Promise<Outcome | undefined> {
+  const tty = await terminal.probe();
+  if (!tty) return undefined;
+  const { isAlternate, prompt } = await terminal.readable().glance(({ emulator }) => ({
+    isAlternate: emulator.active === 'alternate',
+    prompt: textBeforeCursor(emulator).trim(),
+  }));
+  if (isAlternate) return 'fullscreen';
+  if (quietMs < QUIET_MS) return undefined;
+  const reading = readsTerminal(terminal.record.pid, tty);
+  const looksLikeIt = quietMs >= (tty.canonical && tty.echo ? QUIET_BY_LOOKS_MS : 2 * QUIET_MS) && prompt !== '';
+  // One that waits on several things at once is judged by its tty: a line editor or a hidden prompt has changed that.
+  const looksLikeQuestion = (reading === 'unknown' ? /[?:>\])]$/ : /\?|\[y\/n\]/i).test(prompt);
+  const isWaiting =
+    reading === 'yes' || (reading !== 'no' && looksLikeIt && (!tty.canonical || !tty.echo || looksLikeQuestion));
+  if (!isWaiting) return undefined;
+  return !tty.echo && (tty.canonical || ASKS_SECRET.test(prompt)) ? 'needs_secret' : 'needs_input';
+}
+
+async function untilOutcome(
+  terminal: Terminal,
+  find: () => Command | undefined,
+  { deadline, cancelled }: Errand,
+): Promise<Outcome> {
+  const pipeline = terminal.readable();
+  const startedAt = Date.now();
+  await pipeline.replayed();
+  for (let lookedAt = startedAt; find()?.end === undefined; ) {
+    cancelled.throwIfAborted();
+    if (pipeline.isClosed) throw terminal.lostError();
+    if (pipeline.exit) throw terminal.exitedError();
+    const now = Date.now();
+    if (now >= deadline) return 'running';
+    if (now - lookedAt >= LOOK_EVERY_MS) {
+      lookedAt = now;
+      const found = await obstacle(terminal, now - Math.max(startedAt, terminal.activeAt));
+      if (found && find()?.end === undefined) return found;
+    } else await once(pipeline, 'progress', { signal: AbortSignal.timeout(LOOK_EVERY_MS) }).catch(() => {});
+  }
+  return 'exited';
+}
+
+export async function report(
+  terminal: Terminal,
+  find: () => Command | undefined,
+  { maxOutputBytes = DEFAULT_OUTPUT_BYTES }: OutcomeRequest,
+  errand: Errand,
+): Promise<Executed> {
+  const askedAt = Date.now();
+  const { witness, position } = terminal.readable();
+  const outcome = await untilOutcome(terminal, find, errand);
+  const { entry, start: since = position, end } = find() ?? {};
+  const shown = await commandOutput(
+    terminal,
+    { start: since, end: outcome === 'exited' ? end : undefined },
+    maxOutputBytes,
+  );
+  const { pipes } = witness.state;
+  const [stdout, stderr] = (terminal.record.exec?.tty === false ? [pipes?.stdout, pipes?.stderr] : []).map((piped) => {
+    const advice = (): string => `; see: berth read ${terminal.record.id} --scrollback`;
+    const { text, truncated } = headAndTail(pipedText(piped), maxOutputBytes, advice);
+    return { text, truncated: truncated || Boolean(piped?.dropped) };
+  });
+  const { inputRequests } = terminal.services;
+  const asked =
+    outcome === 'needs_secret' && errand.rank !== 'observe'
+      ? await inputRequests.offer(terminal, errand.actor)
+      : undefined;
+  const signalNumber = entry?.signal && constants.signals[entry.signal as NodeJS.Signals];
+  const endedAt = entry?.endedAt ? Date.parse(entry.endedAt) : Date.now();
+  return {
+    outcome,
+    exitCode: outcome === 'exited' ? (signalNumber ? 128 + signalNumber : (entry?.exitCode ?? null)) : null,
+    output: (stdout ?? shown).text,
+    stderr: stderr?.text ?? null,
+    truncated: (stdout ?? shown).truncated || (stderr?.truncated ?? false),
+    page: { since, until: shown.until },
+    terminal: terminal.record.id,
+    url: null,
+    durationMs: Math.max(0, endedAt - (entry ? Date.parse(entry.startedAt) : askedAt)),
+    approval: entry?.approval ?? null,
+    reason: null,
+    inputRequest: asked?.id ?? null,
+    controller: controllerOf(terminal),
+  };
+}
+
+/** For the command that is running, or else the last one. */
+export async function latestOutcome(terminal: Terminal, request: OutcomeRequest, errand: Errand): Promise<Executed> {
+  const pipeline = terminal.readable();
+  await (terminal.isRunning ? pipeline.catchUp() : pipeline.replayed());
+  const { commands } = pipeline.witness.state;
+  const submitted = commands.exec?.id;
+  const last = commands.recent.at(-1);
+  if (!submitted && !last) {
+    const advice = 'Wait for its exit or for text instead';
+    throw new BerthError('no_command', `No command has been seen in ${terminal.record.name}. ${advice}.`);
+  }
+  return report(
+    terminal,
+    () => (submitted ? commands.recent.find(({ exec }) => exec === submitted) : last),
+    request,
+    errand,
+  );
+}

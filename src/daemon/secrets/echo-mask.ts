@@ -1,0 +1,112 @@
+// Stands between a keeper's log and everything that reads it, and turns a literal echo of a secret into stars.
+// One star takes one byte's place, so positions stay as they are.
+
+import type { HeldSecret, LogEntry } from '../../protocol/keeper.ts';
+
+const STAR = 0x2a;
+const MAX_SECRETS = 64;
+/** Anything shorter is all over ordinary output, escape sequences included. */
+const MIN_BYTES = 4;
+/** A short one is masked only for a while: stars in a list of guesses would give it away. */
+const SHORT_BYTES = 8;
+const SHORT_LIFE_MS = 60_000;
+// Output that ends in the start of a secret waits for the rest: patiently if an echo is likely, and otherwise for a blink.
+const LIKELY_FOR_MS = 10_000;
+const PATIENT_MS = 1000;
+const BLINK_MS = 15;
+
+type Output = LogEntry & { type: 'output' };
+
+/** The length of the longest start of `value` that `bytes` end in. */
+function overlap(bytes: Buffer, value: Buffer): number {
+  for (let length = Math.min(bytes.length, value.length - 1); length > 0; length--) {
+    if (value.compare(bytes, bytes.length - length, bytes.length, 0, length) === 0) return length;
+  }
+  return 0;
+}
+
+export class EchoMask {
+  /** The position after the last star. A checkpoint before it would leave replay only the end of an echo to go by. */
+  maskedUntil = 0;
+  private secrets: (Omit<HeldSecret, 'value'> & { value: Buffer })[] = [];
+  /** The end of the output so far, as it came, if that may be the start of a secret. */
+  private carried: Buffer = Buffer.alloc(0);
+  /** The entries that have not been passed on. Their output is the end of `carried`. */
+  private held: { entry: LogEntry; body: Uint8Array }[] = [];
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    known: HeldSecret[],
+    private readonly passOn: (entry: LogEntry, body: Uint8Array) => void,
+  ) {
+    for (const secret of known) this.learn(secret);
+  }
+
+  push(entry: LogEntry, body: Uint8Array): void {
+    if (entry.type === 'secret') this.learn(entry);
+    if (this.secrets.length === 0) return this.passOn(entry, body);
+    // A copy, since stars are written into it.
+    this.held.push({ entry, body: Uint8Array.from(body) });
+    if (entry.type === 'output') this.scan(entry, body);
+    else if (entry.type === 'exit' || !this.timer) this.release(Number.POSITIVE_INFINITY);
+  }
+
+  private learn({ position, time, value }: HeldSecret): void {
+    if (Buffer.byteLength(value) < MIN_BYTES || this.secrets.some((secret) => secret.position === position)) return;
+    this.secrets = [...this.secrets.slice(1 - MAX_SECRETS), { position, time, value: Buffer.from(value) }];
+  }
+
+  private scan({ position, time }: Output, body: Uint8Array): void {
+    const text = Buffer.concat([this.carried, body]);
+    const live = this.secrets.filter(
+      (secret) =>
+        secret.position < position && (secret.value.length >= SHORT_BYTES || time - secret.time < SHORT_LIFE_MS),
+    );
+    for (const { value } of live) {
+      for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + 1))
+        this.star(text.length - at, text.length - at - value.length);
+    }
+    const doubtful = Math.max(0, ...live.map(({ value }) => overlap(text, value)));
+    this.carried = Buffer.from(text.subarray(text.length - doubtful));
+    this.release(this.positionBefore(doubtful));
+    if (this.held.length === 0) return;
+    const isLikely = doubtful >= MIN_BYTES || live.some((secret) => time - secret.time < LIKELY_FOR_MS);
+    this.timer = setTimeout(() => this.release(Number.POSITIVE_INFINITY), isLikely ? PATIENT_MS : BLINK_MS);
+  }
+
+  /** Both are counted back from the end of the output. What has been passed on is out of reach. */
+  private star(from: number, to: number): void {
+    let behind = 0;
+    for (let index = this.held.length - 1; index >= 0 && behind < from; index--) {
+      const { entry, body } = this.held[index] as (typeof this.held)[0];
+      const end = body.length - Math.max(0, to - behind);
+      if (end > 0) {
+        body.fill(STAR, Math.max(0, body.length - (from - behind)), end);
+        this.maskedUntil = Math.max(this.maskedUntil, entry.position + end);
+      }
+      behind += body.length;
+    }
+  }
+
+  /** Where the last `count` bytes of output start. */
+  private positionBefore(count: number): number {
+    let left = count;
+    for (const { entry, body } of this.held.toReversed()) {
+      if (left <= body.length) return entry.position + body.length - left;
+      left -= body.length;
+    }
+    return 0;
+  }
+
+  private release(until: number): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    for (let [next] = this.held; next && next.entry.position < until; [next] = this.held) {
+      const { entry, body } = next;
+      const length = Math.min(body.length, until - entry.position);
+      if (length < body.length) this.held[0] = { entry: { ...entry, position: until }, body: body.subarray(length) };
+      else this.held.shift();
+      this.passOn(entry, body.subarray(0, length));
+    }
+  }
+}

@@ -1,0 +1,185 @@
+// Requests for a person to answer a program's prompt. The answer goes from them to that program, and is kept nowhere here.
+
+import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BerthError } from '../../protocol/errors.ts';
+import { type AskInput, type InputRequest, inputRequestSchema, type RespondRequest } from '../../protocol/requests.ts';
+import type { Actor } from '../../protocol/schemas.ts';
+import { printable, unmistakable } from '../../protocol/text.ts';
+import type { KnownActor } from '../access/principal.ts';
+import { Docket } from '../docket.ts';
+import { maskCredentials } from '../journal/masking.ts';
+import type { Terminal } from '../terminals/terminal.ts';
+import type { Note } from '../terminals/witness.ts';
+import { findPrompt, type Prompt } from './prompt.ts';
+
+/** For a program that has just been started to get to its question, or one that was woken to read again. */
+const APPEAR_MS = 3000;
+const READING_MS = 500;
+const POLL_MS = 25;
+
+export interface StoredInputRequest extends Omit<InputRequest, 'actor' | 'prompt'> {
+  actor: KnownActor;
+  /** Of the command, the prompt's text and the tty's mode: all that makes it the same question. */
+  digest: string;
+}
+
+function digestOf({ occasion, text, tty }: Prompt): string {
+  return createHash('sha256')
+    .update(JSON.stringify([occasion, text, tty.echo, tty.canonical]))
+    .digest('hex');
+}
+
+async function poll(
+  terminal: Terminal,
+  ms: number,
+  isEnough: (prompt: Prompt) => boolean,
+): Promise<Prompt | undefined> {
+  for (const since = Date.now(); ; await sleep(POLL_MS)) {
+    await terminal.running().catchUp();
+    const prompt = await findPrompt(terminal);
+    if ((prompt && isEnough(prompt)) || Date.now() - since >= ms) return prompt;
+  }
+}
+
+export class InputRequests extends Docket<StoredInputRequest> {
+  protected readonly kind = {
+    event: 'input',
+    letter: 'i',
+    missing: 'input_request_not_found',
+    verb: 'input-requests',
+  } as const;
+  /** A prompt is a program's output, so it stays in memory. */
+  private readonly prompts = new Map<string, string>();
+
+  describe(item: StoredInputRequest): InputRequest {
+    return inputRequestSchema.parse({ ...item, prompt: this.prompts.get(item.id) ?? null });
+  }
+
+  async ask(terminal: Terminal, { reason, secret }: AskInput, actor: KnownActor): Promise<StoredInputRequest> {
+    const isReady = ({ isReading, tty }: Prompt): boolean => isReading && !(secret && tty.echo);
+    const prompt = await poll(terminal, APPEAR_MS, isReady);
+    if (prompt && isReady(prompt)) return this.pin(terminal, prompt, { reason, secret }, actor);
+    const cause = !prompt?.isReading
+      ? 'no program there is asking for input. Start the one that asks first'
+      : `${printable(prompt.program.name)} would show what is typed. Ask a person to take the terminal, or ask for no secret`;
+    throw new BerthError('no_prompt', `Nothing was asked in ${terminal.record.name}, since ${cause}.`);
+  }
+
+  /** For a command that has been seen to ask for a secret. */
+  async offer(terminal: Terminal, actor: KnownActor): Promise<StoredInputRequest | undefined> {
+    const prompt = await findPrompt(terminal);
+    if (!prompt || prompt.tty.echo) return undefined;
+    const same = this.pendingOn(terminal).find(
+      ({ digest, actor: { id } }) => digest === digestOf(prompt) && id === actor.id,
+    );
+    return same ?? this.pin(terminal, prompt, { reason: 'The command asks for a secret', secret: true }, actor);
+  }
+
+  /** Closes the terminal's request if its question is no longer being asked. */
+  async review(terminal: Terminal): Promise<void> {
+    for (const { id } of this.pendingOn(terminal)) {
+      // A keeper that is slow says nothing either way.
+      if (terminal.isRunning && !(await terminal.probe())) return;
+      const prompt = await findPrompt(terminal).catch(() => undefined);
+      const item = this.shelf.get(id);
+      // An answer may be on its way, which changes the prompt too.
+      if (item?.state !== 'pending' || (terminal.isRunning && terminal.lifecycle.jobs > 0)) continue;
+      if (prompt && this.isSame(terminal, item, prompt)) this.prompts.set(id, unmistakable(prompt.text));
+      else this.abandon(item);
+    }
+  }
+
+  respond(
+    terminal: Terminal,
+    { id }: StoredInputRequest,
+    { value, acceptRaw }: RespondRequest,
+    by: KnownActor,
+  ): Promise<StoredInputRequest> {
+    return terminal.lifecycle.run(async () => {
+      const item = this.shelf.get(id) as StoredInputRequest;
+      this.assertPending(item);
+      if (item.raw && item.secret && !acceptRaw) {
+        const doubt = `${item.program.name} has the terminal in raw mode, so berth cannot tell whether it will hide your answer or run it`;
+        throw new BerthError('confirmation_required', `${doubt}. Look at the terminal, and confirm.`);
+      }
+      const { link, key, witness } = terminal.running();
+      // Should the program end without reading it, it is flushed before the shell can.
+      if (witness.commands.state.phase === 'running') await terminal.typeAhead.arm();
+      const prompt = await poll(terminal, READING_MS, ({ isReading }) => isReading);
+      const typing = {
+        enters: true,
+        cancels: false,
+        endsInText: false,
+        toShell: false,
+        toOwnShell: false,
+        isReplaced: false,
+      };
+      const write = {
+        key,
+        expect: prompt?.tty ?? {},
+        secret: item.secret ? value : undefined,
+        note: { actor: by, typing } satisfies Note,
+      };
+      const isAsking =
+        prompt?.isReading && this.isSame(terminal, item, prompt) && this.shelf.get(id)?.state === 'pending';
+      const line = Buffer.from(`${value}${item.raw ? '\r' : '\n'}`);
+      if (isAsking && (await link.call('guardedWrite', write, line)) === 'written') {
+        terminal.typedAt = Date.now();
+        return this.close(item, { state: 'answered', answeredBy: { kind: by.kind, name: by.name } });
+      }
+      this.abandon(item);
+      throw new BerthError('no_prompt', `${item.program.name} is no longer asking this, so your answer was not sent.`);
+    });
+  }
+
+  reject(item: StoredInputRequest, by: Actor): StoredInputRequest {
+    this.assertPending(item);
+    return this.answer(item, { state: 'rejected' }, by);
+  }
+
+  abandon(item: StoredInputRequest): void {
+    if (this.shelf.get(item.id)?.state === 'pending') this.close(item, { state: 'superseded' });
+  }
+
+  protected announce(item: StoredInputRequest): [object, object] {
+    const { prompt, ...stored } = this.describe(item);
+    return [stored, { prompt }];
+  }
+
+  protected release(id: string): void {
+    this.prompts.delete(id);
+  }
+
+  private pendingOn({ record }: Terminal): StoredInputRequest[] {
+    return this.pending().filter(({ terminal }) => terminal === record.id);
+  }
+
+  /** Not if someone has answered it at the keyboard, even though it is asked again. */
+  private isSame({ pipeline }: Terminal, item: StoredInputRequest, prompt: Prompt): boolean {
+    const wasEntered = (pipeline?.witness.state.enteredAt ?? 0) > Date.parse(item.createdAt);
+    return !wasEntered && item.digest === digestOf(prompt) && prompt.pids.includes(item.program.pid);
+  }
+
+  private pin(terminal: Terminal, prompt: Prompt, asked: AskInput, actor: KnownActor): StoredInputRequest {
+    const { tty, program, command, text } = prompt;
+    const digest = digestOf(prompt);
+    // What a program hides is a secret, whatever the asker calls it.
+    const secret = asked.secret || (tty.canonical && !tty.echo);
+    const reason = unmistakable(maskCredentials(asked.reason));
+    const [earlier] = this.pendingOn(terminal);
+    if (
+      earlier?.digest === digest &&
+      earlier.actor.id === actor.id &&
+      earlier.secret === secret &&
+      this.isSame(terminal, earlier, prompt)
+    )
+      return this.shelf.note({ ...earlier, reason });
+    if (earlier) this.abandon(earlier);
+    const fields = {
+      ...{ ...terminal.subject, name: terminal.record.name, actor, reason, secret, digest, raw: !tty.canonical },
+      ...{ program: { ...program, name: unmistakable(program.name) }, command: unmistakable(maskCredentials(command)) },
+    };
+    return this.file(fields, (id) => this.prompts.set(id, unmistakable(text)));
+  }
+}

@@ -1,0 +1,63 @@
+// The question that a terminal's foreground program is asking, if it is asking one.
+
+import { jobOf } from '../../platform/lineage.ts';
+import { isReading } from '../../platform/processes.ts';
+import type { TtyFacts } from '../../protocol/keeper.ts';
+import type { ProcessInfo } from '../../protocol/schemas.ts';
+import type { Screen } from '../../screen/screen.ts';
+import { readLines } from '../../screen/text.ts';
+import { looksLikeShellPrompt, textBeforeCursor } from '../journal/typed-line.ts';
+import { takesCommands } from '../judge/interactive.ts';
+import { quoteWords } from '../judge/ladder.ts';
+import type { Terminal } from '../terminals/terminal.ts';
+
+const LOCAL_SHELL = /^((a|ba|c|da|k|mk|tc|z)?sh|fish|nu|busybox)([-\d.]*)$/;
+const ROWS_ABOVE = 8;
+const MAX_PROMPT_LENGTH = 500;
+
+export interface Prompt {
+  text: string;
+  tty: TtyFacts;
+  program: ProcessInfo;
+  /** Every process of the foreground job. */
+  pids: number[];
+  /** False if the kernel says that none of them is. */
+  isReading: boolean;
+  command: string;
+  /** Names this launch and this command. */
+  occasion: string;
+}
+
+/** The cursor's line, or the last one above it that says anything. Soft wraps are joined, so a resize leaves it the same. */
+function* readPrompt({ emulator }: Screen): Generator<void, { text: string; beforeCursor: string }> {
+  const { active, y, historyLength } = emulator;
+  const from = Math.max(y - ROWS_ABOVE, active === 'primary' ? -historyLength : 0);
+  const lines = yield* readLines(emulator, active, from, y + 1, { join: true });
+  const text = lines.findLast((line) => line.trim())?.trim() ?? '';
+  return { text: text.slice(-MAX_PROMPT_LENGTH), beforeCursor: textBeforeCursor(emulator) };
+}
+
+/** Undefined if what is typed now would be, or might be, a shell's next command. */
+export async function findPrompt(terminal: Terminal): Promise<Prompt | undefined> {
+  const { record, pipeline } = terminal;
+  const tty = await terminal.probe();
+  if (!tty || !pipeline) return undefined;
+  const job = await jobOf(record.pid, tty.foregroundGroup);
+  const { text, beforeCursor } = await pipeline.withScreen(readPrompt);
+  const { commands } = pipeline.witness;
+  const readers = job.filter(({ pid }) => isReading(pid, tty.canonical) !== 'no');
+  const program =
+    readers.findLast(({ pid }) => isReading(pid, tty.canonical) === 'yes') ?? readers.at(-1) ?? job.at(-1);
+  if (!program || commands.isShellBack) return undefined;
+  const isShell = job.some(({ argv }) => takesCommands(argv) === 'shell');
+  // A local shell's line editor has the tty as a raw prompt would. Only its marks can say that a builtin is asking.
+  const isLineEditor = !tty.canonical && LOCAL_SHELL.test(program.file) && takesCommands(program.argv) === 'shell';
+  const isVouchedFor = program.pid === record.pid && commands.state.phase === 'running';
+  if ((isShell && looksLikeShellPrompt(beforeCursor)) || (isLineEditor && !isVouchedFor)) return undefined;
+  return {
+    ...{ text, tty, program: { pid: program.pid, name: program.name }, pids: job.map(({ pid }) => pid) },
+    isReading: readers.length > 0,
+    command: commands.open?.entry.command || quoteWords(record.command),
+    occasion: `${pipeline.key}@${commands.open?.start} ${tty.foregroundGroup}`,
+  };
+}

@@ -1,0 +1,135 @@
+// Calls that may need a person's approval. One that is still pending when its time is up goes on in the background,
+// so that it runs as soon as it is approved; waiting for that approval, or the same call again, collects its result.
+
+import type { Client } from '../client/client.ts';
+import { randomId } from '../client/transport.ts';
+import { BerthError } from '../protocol/errors.ts';
+import { type Answer, awaitingApproval, denied } from './results.ts';
+import type { Context } from './tool.ts';
+
+/** The first sending is short and is not cancelled: it tells which approval a cancellation has to withdraw. */
+const FIRST_MS = 1000;
+const BACKGROUND_MS = 2000;
+/** After this, the same call is taken to be meant anew. */
+const JOIN_MS = 10 * 60_000;
+const MAX_KEPT = 64;
+const UNFINISHED = ['running', 'needs_secret', 'needs_input', 'fullscreen'];
+
+export interface Sending {
+  client: Client;
+  request: { requestId: string; timeoutMs: number };
+  signal?: AbortSignal;
+}
+
+/** It may be sent any number of times, and is carried out once. */
+export type Send = (sending: Sending) => Promise<Answer>;
+
+interface Errand {
+  key: string;
+  requestId: string;
+  send: Send;
+  /** Each that it has needed, the latest last. */
+  approvals: string[];
+  /** Once it has gone to the background: its first answer that is not "pending". */
+  settled?: Promise<Answer>;
+  settledAt?: number;
+}
+
+function within<T>(promise: Promise<T>, ms: number, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, ms, undefined);
+    const cancel = (): void => reject(new BerthError('cancelled', 'The call was cancelled.'));
+    if (signal.aborted) cancel();
+    signal.addEventListener('abort', cancel, { once: true });
+    promise.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+export class Errands {
+  private readonly kept = new Set<Errand>();
+
+  constructor(
+    private readonly client: Client,
+    private readonly background: Client,
+  ) {}
+
+  /** `call` is all that makes it the same call. */
+  async run(call: object, send: Send, waitMs: number, context: Context): Promise<Answer> {
+    const deadline = Date.now() + waitMs;
+    const key = JSON.stringify(call);
+    const joined = [...this.kept].find(
+      (one) => one.key === key && Date.now() - (one.settledAt ?? Date.now()) < JOIN_MS,
+    );
+    if (joined) return this.follow(joined, deadline, context);
+
+    const errand: Errand = { key, requestId: randomId(), send, approvals: [] };
+    const first = await this.attempt(errand, this.client, Math.min(waitMs, FIRST_MS));
+    if (first.data.outcome === 'running' && Date.now() < deadline)
+      return this.rejoin(errand, deadline - Date.now(), context);
+    if (first.data.outcome !== 'pending_approval') return first;
+    errand.settled = this.persist(errand);
+    errand.settled.catch(() => {});
+    this.kept.add(errand);
+    const oldest = [...this.kept].find(({ settledAt }) => settledAt);
+    if (oldest && this.kept.size > MAX_KEPT) this.kept.delete(oldest);
+    return this.follow(errand, deadline, context).catch(async (error) => {
+      if (context.signal.aborted && this.kept.delete(errand)) await this.client.withdraw(errand.approvals.at(-1) ?? '');
+      throw error;
+    });
+  }
+
+  /** Undefined if no call of this run is kept for that approval. */
+  collect(approval: string, waitMs: number, context: Context): Promise<Answer> | undefined {
+    const errand = [...this.kept].find(({ approvals }) => approvals.includes(approval));
+    return errand && this.follow(errand, Date.now() + waitMs, context);
+  }
+
+  private async attempt(errand: Errand, client: Client, ms: number, signal?: AbortSignal): Promise<Answer> {
+    const request = { requestId: errand.requestId, timeoutMs: Math.max(1, ms) };
+    const answer = await errand.send({ client, request, signal }).catch((thrown): Answer => {
+      const { code, approval, message } = BerthError.from(thrown);
+      if (code === 'pending_approval') return awaitingApproval(approval ?? '');
+      if (code === 'approval_denied') return denied(approval ?? null, message);
+      throw thrown;
+    });
+    const { outcome, approval } = answer.data;
+    if (outcome === 'pending_approval' && errand.approvals.at(-1) !== approval) errand.approvals.push(`${approval}`);
+    return answer;
+  }
+
+  /** Sending it again also gives a new daemon the parts that the old one kept off the disk. */
+  private async persist(errand: Errand): Promise<Answer> {
+    try {
+      for (;;) {
+        const answer = await this.attempt(errand, this.background, BACKGROUND_MS);
+        if (answer.data.outcome !== 'pending_approval') return answer;
+      }
+    } finally {
+      errand.settledAt = Date.now();
+    }
+  }
+
+  private async follow(errand: Errand, deadline: number, context: Context): Promise<Answer> {
+    const latest = (): string => errand.approvals.at(-1) ?? '';
+    const settledIn = (ms: number): Promise<Answer | undefined> =>
+      within(errand.settled as Promise<Answer>, Math.max(0, ms), context.signal).catch((error) => {
+        if (!context.signal.aborted) this.kept.delete(errand);
+        throw error;
+      });
+    context.tell(`Waiting for a person: berth approve ${latest()}`);
+    let answer = await settledIn(deadline - Date.now());
+    // It may have been approved a moment ago, and be running.
+    if (!answer && (await this.client.approval(latest())).state !== 'pending')
+      answer = await settledIn(2 * BACKGROUND_MS);
+    if (!answer) return awaitingApproval(latest());
+    this.kept.delete(errand);
+    // What was true of a command when it settled need not be true now.
+    const isOpen = UNFINISHED.includes(`${answer.data.outcome}`);
+    return isOpen ? this.rejoin(errand, Math.max(FIRST_MS, deadline - Date.now()), context) : answer;
+  }
+
+  private rejoin(errand: Errand, ms: number, { signal, tell }: Context): Promise<Answer> {
+    tell('The command is running');
+    return this.attempt(errand, this.client, ms, signal);
+  }
+}

@@ -1,0 +1,104 @@
+// The agent's run: its token, its presence, and what it has seen of each terminal.
+
+import { posix } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { transportFor } from '../client/choosing.ts';
+import { Client } from '../client/client.ts';
+import type { ConnectOptions } from '../client/connecting.ts';
+import type { SocketTransport } from '../client/sockets.ts';
+import type { Transport } from '../client/transport.ts';
+import { type Caller, nameSchema } from '../protocol/schemas.ts';
+import { Errands } from './errands.ts';
+
+const GOODBYE_MS = 1500;
+const POLL_MS = 250;
+
+export interface RunOptions {
+  connection: ConnectOptions;
+  caller: Caller;
+  name: string | undefined;
+  workspaceOf: string | undefined;
+}
+
+function toName(given = ''): string {
+  const plain = [...given.replace(/[/\p{C}\p{Z}]+/gu, ' ').replace(/^[-\s]+/, '')].slice(0, 64).join('');
+  return nameSchema.safeParse(plain.trim()).data ?? 'agent';
+}
+
+/** What goes on in the background waits for a daemon. It must not undo a `daemon stop`. */
+function patient(transport: SocketTransport): Transport {
+  return {
+    request: (request) => transport.request(request),
+    openSocket: (path, listener) => transport.openSocket(path, listener),
+    async startDaemon() {
+      while (!(await transport.isListening())) await sleep(POLL_MS);
+    },
+  };
+}
+
+/** An agent that is started in a berth terminal works in that terminal's profile, whichever is current. */
+async function surroundingProfile({ connection }: RunOptions): Promise<string | undefined> {
+  const { BERTH_TERMINAL: inside } = process.env;
+  if (connection.profile !== undefined || !inside) return connection.profile;
+  const client = new Client(transportFor(connection), { allProfiles: true });
+  return (await client.get(inside).catch(() => undefined))?.profile;
+}
+
+export class Run {
+  readonly client: Client;
+  readonly errands: Errands;
+  /** By terminal id: how far `terminal_read` has given its output, and where the last input went in. */
+  readonly readTo = new Map<string, { epoch: number; sequence: number }>();
+  readonly wroteAt = new Map<string, number>();
+  private readonly background: Client;
+
+  private constructor(
+    transport: SocketTransport,
+    profile: string | undefined,
+    readonly caller: Caller,
+    private readonly directory: string,
+    private readonly isOurs: boolean,
+  ) {
+    this.client = new Client(transport, { profile });
+    this.background = new Client(patient(transport), { profile });
+    this.errands = new Errands(this.client, this.background);
+    this.stayPresent().catch(() => {});
+  }
+
+  static async start(options: RunOptions): Promise<Run> {
+    const { connection, caller, name, workspaceOf } = options;
+    const starter = new Client(transportFor(connection), { profile: await surroundingProfile(options) });
+    const { token, profile, workspace } = await starter.startRun({
+      name: toName(name),
+      workspaceOf,
+      callerEnv: caller.callerEnv,
+    });
+    const transport = transportFor({ ...connection, token: token ?? connection.token });
+    // An agent's own token has its workspace, wherever this process was started.
+    const isInside = workspaceOf !== undefined && `${workspaceOf}/`.startsWith(`${workspace}/`);
+    return new Run(
+      transport,
+      profile ?? undefined,
+      caller,
+      isInside ? workspaceOf : (workspace ?? '/'),
+      token !== null,
+    );
+  }
+
+  resolve(cwd = '.'): string {
+    return posix.resolve(this.directory, cwd);
+  }
+
+  /** Its terminals go on, and are free. */
+  async end(): Promise<void> {
+    if (this.isOurs) await Promise.race([this.background.endRun(), sleep(GOODBYE_MS)]);
+  }
+
+  private async stayPresent(): Promise<void> {
+    for await (const { type, terminal } of this.background.events()) {
+      if (type !== 'terminal.removed' && type !== 'terminal.restarted') continue;
+      this.readTo.delete(terminal ?? '');
+      this.wroteAt.delete(terminal ?? '');
+    }
+  }
+}

@@ -1,0 +1,110 @@
+// The tools that only look.
+
+import { z } from 'zod';
+import { journalQuerySchema, journalRowSchema } from '../../protocol/activity.ts';
+import { DEFAULT_OUTPUT_BYTES, headAndTail } from '../../protocol/bounding.ts';
+import { count, lineRange, type Reading, readingSchema } from '../../protocol/schemas.ts';
+import { type Answer, fitting, shorten, summarize } from '../results.ts';
+import { defineTool, LOOKS, summarySchema, terminal } from '../tool.ts';
+
+export const readingShape = readingSchema.shape;
+
+/** `paging` names the arguments that give this same text again. */
+export function ofReading(reading: Reading, paging = ''): Answer {
+  const { text, truncated } = headAndTail(reading.text, DEFAULT_OUTPUT_BYTES, () => '');
+  const { epoch, ...data } = reading;
+  return {
+    data: { ...data, text, truncated: truncated || reading.truncated },
+    untrusted: ['text'],
+    next: truncated ? `For the omitted lines: terminal_read with ${paging}lines, or grep.` : undefined,
+  };
+}
+
+const read = defineTool(
+  {
+    name: 'terminal_read',
+    title: 'Read a terminal',
+    description:
+      'Gives the screen as a person sees it. With `new`, only the output since you last read this terminal: the cheap way to follow a server or a build.',
+    annotations: LOOKS,
+    input: {
+      terminal,
+      new: z.boolean().optional(),
+      scrollback: z.boolean().optional().describe('With the history'),
+      since: count.optional().describe('Only what came after this `sequence`'),
+      until: count.optional(),
+      lines: lineRange.optional(),
+      grep: z.string().optional().describe('Only lines that match this regular expression'),
+    },
+    output: { terminal: z.string(), ...readingShape },
+  },
+  async ({ terminal: reference, new: isNew, ...given }, { run }) => {
+    const { id, epoch } = await run.client.get(reference);
+    const last = run.readTo.get(id);
+    const fresh = last?.epoch === epoch ? { since: last.sequence } : { scrollback: true };
+    const request = { ...(isNew && fresh), ...given };
+    const reading = await run.client.read(id, request);
+    const { since, until = reading.sequence, scrollback } = request;
+    // A search or a page leaves the rest unread.
+    if (isNew || !(given.grep || given.lines || given.until))
+      run.readTo.set(id, { epoch: reading.epoch, sequence: reading.sequence });
+    const answer = ofReading(
+      reading,
+      since === undefined ? (scrollback ? 'scrollback and ' : '') : `since ${since}, until ${until} and `,
+    );
+    return { ...answer, data: { terminal: id, ...answer.data } };
+  },
+);
+
+const list = defineTool(
+  {
+    name: 'terminal_list',
+    title: 'List terminals',
+    description:
+      "Lists this workspace's terminals, yours and others', running ones first, with their status and who controls them.",
+    annotations: LOOKS,
+    input: { offset: count.default(0) },
+    output: { terminals: z.array(summarySchema.loose()), truncated: z.boolean() },
+  },
+  async ({ offset }, { run }) => {
+    const all = (await run.client.list()).toSorted(
+      (a, b) => Number(b.state === 'running') - Number(a.state === 'running'),
+    );
+    const terminals = fitting(all.slice(offset).map(summarize));
+    const end = offset + terminals.length;
+    const truncated = end < all.length;
+    return {
+      data: { terminals, truncated },
+      untrusted: ['terminals'],
+      next: truncated ? `For more, give offset ${end}.` : undefined,
+    };
+  },
+);
+
+const journal = defineTool(
+  {
+    name: 'terminal_journal',
+    title: 'Search what ran',
+    description:
+      'Lists the commands that people and agents ran in this workspace, newest first, with their exit codes.',
+    annotations: LOOKS,
+    input: {
+      ...journalQuerySchema.pick({ terminal: true, actor: true, failed: true, text: true, before: true }).shape,
+      since: z.string().optional().describe('A time in ISO 8601, in UTC'),
+      limit: count.min(1).max(200).default(20),
+    },
+    output: { rows: z.array(journalRowSchema.loose()), truncated: z.boolean() },
+  },
+  async (query, { run }) => {
+    const found = await run.client.journal(query);
+    const rows = fitting(found.map((row) => ({ ...row, command: shorten(row.command) })));
+    const truncated = rows.length < found.length || rows.length === query.limit;
+    return {
+      data: { rows, truncated },
+      untrusted: ['rows'],
+      next: truncated ? `For older ones, give before ${rows.at(-1)?.id}.` : undefined,
+    };
+  },
+);
+
+export const READING_TOOLS = [read, list, journal];

@@ -1,0 +1,141 @@
+// The tools that make something run. Each goes through the approval gate.
+
+import { z } from 'zod';
+import { executedSchema } from '../../protocol/activity.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import { gridSchema, type Written, writtenSchema } from '../../protocol/schemas.ts';
+import type { Send, Sending } from '../errands.ts';
+import { type Answer, ofCommand, ofTerminal, shorten } from '../results.ts';
+import { defineTool, launch, RUNS, summarySchema, terminal, verdictShape, waitMs } from '../tool.ts';
+import { ofReading, readingShape } from './reading.ts';
+
+/** After input, the screen is given once it has been still for this long, or at the latest after that. */
+const STILL_MS = 250;
+const SETTLE_MS = 2000;
+
+/** Plain words need no shell, and then the program is the terminal's own. */
+function toArgv(command: string | string[]): string[] {
+  if (Array.isArray(command)) return command;
+  return /^[\w@%+:,./-]+( +[\w@%+=:,./-]+)*$/.test(command) ? command.split(/ +/) : ['sh', '-c', command];
+}
+
+async function screenAfter({ client }: Sending, id: string, { command, held, bytes }: Written): Promise<Answer> {
+  await client.wait(id, { idleMs: STILL_MS, timeoutMs: SETTLE_MS }).catch(() => {});
+  const screen = ofReading(await client.read(id));
+  const next = command
+    ? 'That line is running or has run. terminal_wait gives its output and exit code.'
+    : held && 'At a shell prompt your line is held, and not shown, until you send Enter.';
+  return {
+    ...screen,
+    data: { terminal: id, bytes, command: command && shorten(command), held: held && shorten(held), ...screen.data },
+    next,
+  };
+}
+
+const exec = defineTool(
+  {
+    name: 'terminal_exec',
+    title: 'Run a command',
+    description:
+      "Runs a shell line, and gives its output and exit code. With `terminal` it runs at that shell's prompt, keeping its directory and variables; else in a fresh terminal. It returns early when the command needs input, a secret or a person's approval: act on `outcome`. A command that outlasts waitMs goes on running.",
+    annotations: RUNS,
+    input: {
+      command: z.string().min(1),
+      terminal: terminal.optional(),
+      visible: z.boolean().optional().describe('Keep the fresh terminal in lists once it has finished'),
+      ...launch,
+      waitMs,
+    },
+    output: executedSchema.shape,
+  },
+  ({ waitMs, cwd, ...given }, context) => {
+    const { run } = context;
+    const place = given.terminal === undefined ? { ...run.caller, cwd: run.resolve(cwd) } : { cwd };
+    const send: Send = async ({ client, request, signal }) => {
+      const result = await client.exec({ ...given, ...place, ...request }, { signal });
+      if (result.terminal && result.outcome !== 'denied' && result.outcome !== 'pending_approval')
+        run.wroteAt.set(result.terminal, result.page.since);
+      return ofCommand(result);
+    };
+    return run.errands.run({ exec: given, cwd }, send, waitMs, context);
+  },
+);
+
+const open = defineTool(
+  {
+    name: 'terminal_open',
+    title: 'Open a terminal',
+    description:
+      'Opens a terminal that stays: a shell for terminal_exec, or a program such as a dev server, a REPL or an editor. A running terminal of that name is reused. It outlives your session.',
+    annotations: RUNS,
+    input: {
+      name: z.string().optional(),
+      command: z
+        .union([z.string().min(1), z.array(z.string()).min(1)])
+        .optional()
+        .describe('A shell line, or a program and its arguments. Default: the login shell'),
+      ...launch,
+      cols: gridSchema.shape.cols.default(120),
+      rows: gridSchema.shape.rows.default(40),
+      waitMs,
+    },
+    output: { terminal: z.string(), ...summarySchema.shape, ...verdictShape },
+  },
+  ({ waitMs, ...given }, context) => {
+    const { run } = context;
+    const { name, command, cwd, env, cols, rows } = given;
+    const launched = {
+      ...run.caller,
+      name,
+      env,
+      cwd: run.resolve(cwd),
+      grid: { cols, rows },
+      command: command === undefined ? undefined : toArgv(command),
+    };
+    const send: Send = async ({ client, request, signal }) =>
+      ofTerminal(await client.open({ ...launched, ...request }, { signal }));
+    return run.errands.run({ open: given }, send, waitMs, context);
+  },
+);
+
+const write = defineTool(
+  {
+    name: 'terminal_write',
+    title: 'Type into a terminal',
+    description:
+      'Types text or presses keys, and gives the screen once it is still. A last "\\n" in text, or `enter`, presses Enter. For programs that are running; for shell commands prefer terminal_exec. Never type a secret.',
+    annotations: RUNS,
+    input: {
+      terminal,
+      text: z.string().optional(),
+      keys: z
+        .array(z.string())
+        .min(1)
+        .optional()
+        .describe('In place of text: such as Enter, Esc, Tab, Up, C-c, M-x, F5, or one character'),
+      enter: z.boolean().optional(),
+      ifScreen: z.string().optional().describe('Only if the screen is still as it was for this `screen` of a read'),
+      waitMs,
+    },
+    output: { terminal: z.string(), ...writtenSchema.shape, ...readingShape, ...verdictShape },
+  },
+  async ({ waitMs, ...given }, context) => {
+    const { run } = context;
+    const { text, keys, enter, ifScreen } = given;
+    if (keys ? text !== undefined : text === undefined && !enter)
+      throw new BerthError('invalid_request', 'Give either text or keys. For both, call twice.');
+    const { id } = await run.client.get(given.terminal);
+    const send: Send = async (sending) => {
+      const { client, signal } = sending;
+      const request = { ...sending.request, ifScreen, hold: true };
+      const written = await (keys
+        ? client.keys(id, enter ? [...keys, 'Enter'] : keys, request, { signal })
+        : client.write(id, { ...request, text: text ?? '', enter, paste: 'auto' }, { signal }));
+      run.wroteAt.set(id, written.sequence);
+      return screenAfter(sending, id, written);
+    };
+    return run.errands.run({ write: given, id }, send, waitMs, context);
+  },
+);
+
+export const RUNNING_TOOLS = [exec, open, write];

@@ -1,0 +1,122 @@
+// The tools that wait: for a program, or for a person.
+
+import { z } from 'zod';
+import { executedSchema } from '../../protocol/activity.ts';
+import { BerthError, codeOf } from '../../protocol/errors.ts';
+import { askInputSchema, type InputRequest } from '../../protocol/requests.ts';
+import { count, type WaitRequest, waitedSchema } from '../../protocol/schemas.ts';
+import { type Answer, awaitingApproval, ofCommand, shorten } from '../results.ts';
+import { ARRANGES, type Context, defineTool, LOOKS, terminal, waitMs } from '../tool.ts';
+import { ofReading, readingShape } from './reading.ts';
+
+const AFTER_INPUT: Record<InputRequest['state'], (id: string) => string> = {
+  pending: (id) =>
+    `Nobody has answered yet. A person can, with: berth respond ${id}. Tell them, then call terminal_wait with inputRequest.`,
+  answered: () => 'The program has the answer. terminal_wait waits for its end.',
+  rejected: () => 'The person declined. Do not ask again; stop the program with terminal_signal.',
+  superseded: () => 'That prompt is gone, or was answered at the keyboard. Look with terminal_read.',
+  expired: () => 'Nobody answered in time. Ask the person before you try again.',
+};
+
+const inputShape = { inputRequest: z.string().nullable(), state: z.string() };
+
+async function forInput(id: string, ms: number, { run, signal, tell }: Context): Promise<Answer> {
+  tell(`Waiting for a person: berth respond ${id}`);
+  const { state, terminal } = await run.client.inputRequest(id, { timeoutMs: Math.max(1, ms) }, { signal });
+  return { data: { id, inputRequest: id, terminal, state }, next: AFTER_INPUT[state](id) };
+}
+
+/** Its result has been collected, or it was asked for by a `berth` command that this run started. */
+async function forBareApproval(id: string, ms: number, { run, signal }: Context): Promise<Answer> {
+  const { state, denial } = await run.client.approval(id, { timeoutMs: Math.max(1, ms) }, { signal });
+  return state === 'pending' ? awaitingApproval(id) : { data: { approval: id, state, reason: denial } };
+}
+
+async function forCondition(id: string, request: WaitRequest, { run, signal }: Context): Promise<Answer> {
+  const waited = await run.client.wait(id, request, { signal }).catch((error) => {
+    if (codeOf(error) !== 'timeout') throw error;
+  });
+  const { data } = ofReading(await run.client.read(id));
+  return {
+    data: { terminal: id, timedOut: !waited, ...waited, match: waited?.match && shorten(waited.match), ...data },
+    untrusted: ['match', 'text'],
+    next: waited ? undefined : 'That has not happened yet. This is the screen; wait again if it is still to come.',
+  };
+}
+
+async function forCommand(id: string, timeoutMs: number, context: Context): Promise<Answer> {
+  const { run, signal } = context;
+  return run.client.outcome(id, { timeoutMs }, { signal }).then(ofCommand, (error) => {
+    if (codeOf(error) !== 'no_command') throw error;
+    return forCondition(id, { exit: true, timeoutMs }, context);
+  });
+}
+
+const wait = defineTool(
+  {
+    name: 'terminal_wait',
+    title: 'Wait',
+    description:
+      "Waits for one thing, so you need not poll. With only `terminal`: until its running command ends or needs input, and gives what terminal_exec would. With `text`, `idleMs` or `until`: for that, and gives the screen. With `approval`: for a person's decision, and gives the result of the call that asked. With `inputRequest`: for their answer.",
+    annotations: LOOKS,
+    input: {
+      terminal: terminal.optional(),
+      text: z
+        .string()
+        .optional()
+        .describe('A regular expression, in the output since your last input there; before any, on screen too'),
+      since: count.optional().describe('For text: after this `sequence` instead'),
+      idleMs: count.max(3_600_000).optional().describe('No output for this long'),
+      until: z
+        .enum(['command', 'exit', 'prompt', 'control'])
+        .optional()
+        .describe('`control`: until nobody else has the terminal'),
+      approval: z.string().optional(),
+      inputRequest: z.string().optional(),
+      waitMs,
+    },
+    output: { ...waitedSchema.shape, ...readingShape, ...executedSchema.shape, ...inputShape, timedOut: z.boolean() },
+  },
+  async ({ terminal: reference, waitMs, since, ...conditions }, context) => {
+    const { run } = context;
+    const { text, idleMs, until, approval, inputRequest } = conditions;
+    const given = Object.values(conditions).filter((value) => value !== undefined).length;
+    if (given > 1)
+      throw new BerthError('invalid_request', 'Give one of text, idleMs, until, approval and inputRequest at most.');
+    if (approval !== undefined)
+      return run.errands.collect(approval, waitMs, context) ?? forBareApproval(approval, waitMs, context);
+    if (inputRequest !== undefined) return forInput(inputRequest, waitMs, context);
+    if (reference === undefined)
+      throw new BerthError('invalid_request', 'Give a terminal, an approval or an inputRequest.');
+    const { id } = await run.client.get(reference);
+    const timeoutMs = Math.max(1, waitMs);
+    if (given === 0 || until === 'command') return forCommand(id, timeoutMs, context);
+    if (until) return forCondition(id, { [until]: true, timeoutMs }, context);
+    return forCondition(
+      id,
+      { text, idleMs, since: text === undefined ? undefined : (since ?? run.wroteAt.get(id)), timeoutMs },
+      context,
+    );
+  },
+);
+
+const requestInput = defineTool(
+  {
+    name: 'terminal_request_input',
+    title: 'Ask a person to answer a prompt',
+    description:
+      'Asks a person to answer the prompt that a program is showing, such as for a password or a code. What they type goes straight to that program. You learn only that it was answered, rejected, superseded or expired.',
+    annotations: ARRANGES,
+    input: {
+      terminal,
+      reason: askInputSchema.shape.reason.describe('Why it is needed, for the person'),
+      secret: z.boolean().default(true).describe('Hide it from you, the screen and every record'),
+      waitMs: waitMs.unwrap().default(0).describe('Wait this long for the answer'),
+    },
+    output: { id: z.string(), terminal: z.string(), ...inputShape },
+  },
+  async ({ terminal: reference, waitMs, ...asked }, context) =>
+    forInput((await context.run.client.requestInput(reference, asked)).id, waitMs, context),
+);
+
+export const WAITING_TOOLS = [wait, requestInput];

@@ -1,0 +1,74 @@
+// The API's schemas for who may do what, and where: profiles, tokens and agent runs.
+
+import { z } from 'zod';
+import { absolutePath, actorSchema, count, nameSchema, time, variables } from './schemas.ts';
+
+/** Every route takes these in its query. */
+export const scopeQuerySchema = z
+  .object({
+    profile: nameSchema.optional().describe("Default: the token's, else the current one"),
+    allProfiles: z.stringbool().optional(),
+  })
+  .refine(({ profile, allProfiles }) => !(profile && allProfiles), 'give a profile or all profiles, not both');
+
+export const profileSchema = z.object({
+  name: z.string(),
+  current: z.boolean(),
+  terminals: count.describe('Running'),
+  archivedAt: time.nullable(),
+});
+
+const tokenScopeSchema = z.enum(['observe', 'exec']);
+
+export const mintSchema = z.strictObject({
+  name: nameSchema,
+  kind: actorSchema.shape.kind.optional().describe('Default: person'),
+  person: nameSchema.optional().describe('Whose it is. Default: your own, for another device'),
+  scope: tokenScopeSchema.optional().describe('Default: observe'),
+  workspaceOf: absolutePath.optional().describe("Fences it to this directory's workspace. An agent's must have one"),
+  expiresInMs: count
+    .min(1)
+    .max(3650 * 86_400_000)
+    .optional()
+    .describe('Default 30 days'),
+});
+
+export const tokenSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  actor: actorSchema,
+  scope: tokenScopeSchema,
+  profile: z.string().nullable().describe('Null for all'),
+  workspace: z.string().nullable().describe('Null for all'),
+  run: z.boolean().describe('It is that of an agent run, and ends with it'),
+  createdAt: time,
+  expiresAt: time.nullable(),
+});
+
+export const mintedSchema = tokenSchema.extend({ token: z.string().describe('Given this once') });
+
+export const runRequestSchema = z.strictObject({
+  name: nameSchema,
+  workspaceOf: absolutePath.optional().describe("Not needed with an agent's token, which has its own"),
+  callerEnv: variables.optional().describe("The one `callerEnv` that the run's launches may give"),
+});
+
+export const runSchema = tokenSchema.extend({
+  token: z.string().nullable().describe('What the run calls with. Null if the caller is already part of a run'),
+});
+
+export const whoamiSchema = z.object({
+  actor: actorSchema,
+  scope: z.enum(['observe', 'exec', 'owner']),
+  profile: z.string().nullable(),
+  workspace: z.string().nullable(),
+});
+
+export type ScopeQuery = z.output<typeof scopeQuerySchema>;
+export type Profile = z.output<typeof profileSchema>;
+export type MintRequest = z.output<typeof mintSchema>;
+export type Token = z.output<typeof tokenSchema>;
+export type Minted = z.output<typeof mintedSchema>;
+export type RunRequest = z.output<typeof runRequestSchema>;
+export type Run = z.output<typeof runSchema>;
+export type Whoami = z.output<typeof whoamiSchema>;

@@ -1,0 +1,24 @@
+// Titles, names, paths and commands come from programs and people. They are shown as text, whatever they hold.
+
+import type { Actor } from './schemas.ts';
+
+const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+/** Also what takes no room, or looks like a space without being one. */
+const MISLEADING = /(?![\n ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+
+function escapeCharacter(character: string): string {
+  return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+export function printable(text: string): string {
+  return text.replace(UNSAFE, escapeCharacter);
+}
+
+/** For text that a person decides on: every character can be seen. Line breaks stay. */
+export function unmistakable(text: string): string {
+  return text.replace(MISLEADING, escapeCharacter);
+}
+
+export function describeActor({ kind, name }: Actor): string {
+  return kind === 'agent' ? `the agent ${name}` : name;
+}

@@ -1,0 +1,25 @@
+// A real bash, zsh or fish, with an rc file of the test's.
+
+import { mkdirSync, writeFileSync } from 'node:fs';
+
+export const RC_FILES = { bash: '.bash_profile', zsh: '.zshrc', fish: '.config/fish/config.fish' };
+
+export async function openShell(home, shell, rc = '', env = {}) {
+  mkdirSync(home.path('.config/fish'), { recursive: true });
+  // Without this folder fish starts to build completions in the background.
+  mkdirSync(home.path('.local/share/fish/generated_completions'), { recursive: true });
+  writeFileSync(home.path(RC_FILES[shell]), rc);
+  const terminal = await home.open(undefined, { env: { SHELL: `/usr/bin/${shell}`, ...env } });
+  const prompt = () => home.client.wait(terminal.id, { prompt: true });
+  const type = async (...lines) => {
+    for (const text of lines) await prompt().then(() => home.client.write(terminal.id, { text: `${text}\r` }));
+    await prompt();
+  };
+  const rows = async () => (await home.client.journal({ terminal: terminal.id })).reverse();
+  return {
+    ...terminal,
+    type,
+    rows,
+    ran: async () => (await rows()).map(({ command, exitCode }) => [command, exitCode]),
+  };
+}
