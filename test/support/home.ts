@@ -40,6 +40,7 @@ export class Home {
   root = realpathSync(mkdtempSync(join(tmpdir(), 'berth-')));
   windows = [];
   attachments = [];
+  agents = [];
   /** Processes that a test expects berth to spare. They are ended after it. */
   strays = [];
   puppets = 0;
@@ -180,7 +181,14 @@ export class Home {
     await eventually(() => expect(starts()).toBeGreaterThan(before));
   }
 
+  /** A client with a new token. */
+  async guest(request, scope = {}) {
+    const { token } = await connect({ home: this.dir, ...scope }).createToken({ scope: 'exec', ...request });
+    return Object.assign(connect({ home: this.dir, token }), { token });
+  }
+
   async dispose() {
+    await Promise.all(this.agents.map((agent) => agent.close()));
     for (const attachment of this.attachments) attachment.close();
     await Promise.all(this.windows.map((window) => window.close()));
     const { daemon, keepers } = await this.client.shutdown({ force: true });

@@ -3,7 +3,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 
 /** Each is also the name of its Debian package. */
-const PROGRAMS = ['tmux', 'vim', 'zsh', 'fish', 'git'];
+const PROGRAMS = ['tmux', 'vim', 'zsh', 'fish', 'git', 'python3'];
 
 const isPresent = (program) => spawnSync('sh', ['-c', `command -v ${program}`]).status === 0;
 

@@ -1,0 +1,144 @@
+// Every route, with every kind of actor. A route that is not in the table fails the test.
+
+import { mkdirSync } from 'node:fs';
+import { request } from 'node:http';
+import { expect } from 'vitest';
+import { connect } from '../../dist/client.js';
+import { test } from '../support/home.ts';
+
+const OWNER = ['owner'];
+const PEOPLE = [...OWNER, 'person'];
+const AGENTS = ['agent', 'run'];
+const ACTORS = [...PEOPLE, ...AGENTS];
+const ALL = [...ACTORS, 'watching person', 'watching agent'];
+
+/** Who gets past the door, and a body that is valid. What a route names does not exist, so nothing is done. */
+const ROUTES = {
+  'GET /terminals': [ALL],
+  'POST /terminals': [ACTORS, { command: ['/no/such/program'] }],
+  'GET /terminals/{terminal}': [ALL],
+  'DELETE /terminals/{terminal}': [ACTORS],
+  'GET /terminals/{terminal}/stream': [ALL],
+  'POST /terminals/{terminal}/read': [ALL],
+  'POST /terminals/{terminal}/quote': [ALL],
+  'POST /terminals/{terminal}/wait': [ALL],
+  'POST /terminals/{terminal}/outcome': [ALL],
+  'POST /terminals/{terminal}/write': [ACTORS, { text: 'x' }],
+  'POST /terminals/{terminal}/keys': [ACTORS, { keys: ['x'] }],
+  'POST /terminals/{terminal}/request-input': [ACTORS, { reason: 'x', secret: true }],
+  'POST /terminals/{terminal}/take': [ACTORS],
+  'POST /terminals/{terminal}/yield': [ACTORS],
+  'POST /terminals/{terminal}/signal': [ACTORS, { signal: 'WINCH' }],
+  'POST /terminals/{terminal}/kill': [ACTORS],
+  'POST /terminals/{terminal}/resize': [ACTORS, { cols: 9, rows: 9 }],
+  'POST /terminals/{terminal}/rename': [ACTORS, { name: 'x' }],
+  'POST /terminals/{terminal}/record': [PEOPLE, { on: true }],
+  'POST /terminals/{terminal}/override': [PEOPLE],
+  'POST /terminals/{terminal}/recover': [PEOPLE],
+  'POST /terminals/{terminal}/restart': [PEOPLE],
+  'POST /journal': [ALL],
+  'POST /exec': [ACTORS, { command: 'true', terminal: 'none' }],
+  'GET /recordings': [ALL],
+  'GET /recordings/{id}': [ALL],
+  'GET /approvals': [ALL],
+  'GET /approvals/{id}': [ALL],
+  'POST /approvals/{id}/wait': [ALL],
+  'POST /approvals/{id}/approve': [PEOPLE],
+  'POST /approvals/{id}/deny': [PEOPLE],
+  'POST /approvals/{id}/withdraw': [[...AGENTS, 'watching agent']],
+  'GET /grants': [ALL],
+  'DELETE /grants/{id}': [PEOPLE],
+  'GET /input-requests': [ALL],
+  'GET /input-requests/{id}': [ALL],
+  'POST /input-requests/{id}/wait': [ALL],
+  'POST /input-requests/{id}/respond': [PEOPLE, { value: 'x' }],
+  'POST /input-requests/{id}/reject': [PEOPLE],
+  'GET /whoami': [ALL],
+  'GET /profiles': [OWNER],
+  'POST /profiles/{name}/create': [OWNER],
+  'POST /profiles/{name}/use': [OWNER],
+  'POST /profiles/{name}/archive': [OWNER],
+  'POST /profiles/{name}/restore': [OWNER],
+  'GET /tokens': [OWNER],
+  'POST /tokens': [OWNER],
+  'DELETE /tokens/{id}': [OWNER],
+  'POST /runs': [ALL],
+  'GET /events': [ALL],
+  'GET /status': [ALL],
+  'GET /config': [OWNER],
+  'GET /doctor': [OWNER],
+  'GET /openapi.json': [ALL],
+  'POST /shutdown': [OWNER, { force: 'is not valid' }],
+  // These two do what they say, so they come last.
+  'DELETE /runs/current': [[...AGENTS, 'watching agent']],
+  'POST /daemon/stop': [OWNER],
+};
+
+function send(socketPath, token, route, names = {}) {
+  const [method, template] = route.split(' ');
+  const path = `/api/v1${template.replace(/\{(\w+)\}/, (_, part) => names[part] ?? 'none')}`;
+  const body = method === 'POST' ? JSON.stringify(ROUTES[route]?.[1] ?? {}) : undefined;
+  const headers = {
+    ...(token && { authorization: `Bearer ${token}` }),
+    ...(body && { 'content-type': 'application/json' }),
+  };
+  return new Promise((resolve, reject) => {
+    const sent = request({ socketPath, method, path, headers, agent: false }, async (response) => {
+      if (template === '/events' && response.statusCode === 200) return resolve(response.destroy() && {});
+      resolve(JSON.parse(Buffer.concat(await response.toArray())));
+    });
+    sent.on('error', reject).end(body);
+  });
+}
+
+test('each route lets in exactly those that it is for', async ({ home }) => {
+  home.configure(`[api]\nlisten = "${home.root}/api.sock"\n`);
+  const { socket } = await home.client.status();
+  const agent = { kind: 'agent', workspaceOf: home.work };
+  const tokenFor = async (name, how) => (await home.guest({ name, ...how })).token;
+  const revoked = await tokenFor('revoked');
+  await home.client.revokeToken('revoked');
+  const callers = {
+    stranger: [`${home.root}/api.sock`],
+    revoked: [socket, revoked],
+    'watching person': [socket, await tokenFor('a', { scope: 'observe' })],
+    'watching agent': [socket, await tokenFor('b', { ...agent, scope: 'observe' })],
+    person: [`${home.root}/api.sock`, await tokenFor('c')],
+    agent: [socket, await tokenFor('d', agent)],
+    run: [socket, (await home.client.startRun({ name: 'e', workspaceOf: home.work })).token],
+    owner: [socket],
+  };
+  const { paths } = await send(socket, undefined, 'GET /openapi.json');
+  const served = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace('/api/v1', '')}`),
+  );
+  expect(served.sort()).toEqual(Object.keys(ROUTES).sort());
+
+  for (const [route, [allowed]] of Object.entries(ROUTES)) {
+    for (const [name, [address, token]] of Object.entries(callers)) {
+      const code = (await send(address, token, route, { name: 'default' })).error?.code;
+      const hasNoToken = name === 'stranger' || name === 'revoked' || (name === 'run' && route === 'POST /daemon/stop');
+      const got = code === 'unauthorized' || code === 'forbidden' ? code : 'let in';
+      expect(`${route}, ${name}: ${got}`).toBe(
+        `${route}, ${name}: ${hasNoToken ? 'unauthorized' : allowed.includes(name) ? 'let in' : 'forbidden'}`,
+      );
+    }
+  }
+});
+
+test('on each route a terminal that is out of scope is not found', async ({ home }) => {
+  mkdirSync(`${home.root}/other`);
+  const { socket } = await home.client.status();
+  const { token } = await home.guest({ name: 'fenced', workspaceOf: home.work });
+  const client = connect({ home: home.dir, token });
+  for (const place of [{ cwd: `${home.root}/other` }, { profile: 'work' }]) {
+    const { id } = await home.open('cat', place);
+    for (const route of Object.keys(ROUTES).filter((one) => one.includes('{terminal}') && !one.endsWith('/stream')))
+      expect([route, (await send(socket, token, route, { terminal: id })).error?.code]).toEqual([
+        route,
+        'terminal_not_found',
+      ]);
+    await expect(client.exec({ terminal: id, command: 'true' })).rejects.toMatchObject({ code: 'terminal_not_found' });
+    expect((await client.attach(id, { onSnapshot() {}, onOutput() {} }).closed).error.code).toBe('terminal_not_found');
+  }
+});
