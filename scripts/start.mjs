@@ -1,6 +1,7 @@
 // `npm start`: runs the built command as if it had been typed where npm was. What npm adds to the environment
 // would otherwise stay in a shell that lives for weeks, and it breaks nvm.
 
+import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
 const command = new URL('../dist/berth.js', import.meta.url);
@@ -12,4 +13,6 @@ env.PATH = env.PATH.split(':')
   .join(':');
 for (const name of Object.keys(env)) if (/^(npm_.*|INIT_CWD|NODE|COLOR)$/.test(name)) delete env[name];
 process.argv[1] = fileURLToPath(command);
+// A newcomer gets both faces: the link to the web app, and then a shell.
+if (process.argv.length === 2) spawnSync(process.execPath, [process.argv[1], 'web', '--no-open'], { stdio: 'inherit' });
 await import(command);

@@ -19,6 +19,7 @@ const running: Verbs = () => import('./verbs/running.ts');
 const recording: Verbs = () => import('./verbs/recording.ts');
 const answering: Verbs = () => import('./verbs/answering.ts');
 const admitting: Verbs = () => import('./verbs/admitting.ts');
+const serving: Verbs = () => import('./verbs/serving.ts');
 const system: Verbs = () => import('./verbs/system.ts');
 const completing: Verbs = () => import('./verbs/completing.ts');
 
@@ -248,6 +249,35 @@ export function defineCommands(invocation: Invocation): Command {
     'decline to answer',
   );
 
+  verb(
+    'web',
+    serving,
+    'turn the web app on, and sign a browser in',
+    'berth web',
+    'berth web --host 0.0.0.0 --cert cert.pem --key key.pem',
+    'berth web --port 7717 --url https://example.com/berth/',
+    'berth web stop',
+  )
+    .addArgument(new Argument('[action]').choices(['start', 'stop']).default('start'))
+    .option('--no-open', 'only print the link')
+    .option('--qr', 'show it as a QR code too, for a phone')
+    .option('--host <address>', 'where it listens (default: 127.0.0.1)')
+    .option('--port <port>', "(default: one that is this installation's own)", count)
+    .option('--url <url>', 'where people reach it, if that is through a proxy')
+    .option('--cert <file>', 'serve HTTPS with this certificate')
+    .option('--key <file>', 'and this key')
+    .option('--insecure-http', 'allow plain HTTP off loopback');
+  verb(
+    'share <terminal>',
+    serving,
+    'make a link to one terminal',
+    'berth share web',
+    'berth share web --name reviewer --control --expires 15m',
+  )
+    .option('--name <name>', 'whom it is for (default: guest)')
+    .option('--control', 'they may type, not only watch')
+    .option('--expires <duration>', 'how long it lasts (default: 1h)', duration)
+    .option('--qr', 'show it as a QR code too');
   verb('mcp', admitting, 'serve an agent over standard input and output', 'claude mcp add berth -- berth mcp')
     .option('--workspace <directory>', "fence it to this directory's workspace (default: here)")
     .option('--name <name>', "what the agent is called (default: its client's name)")

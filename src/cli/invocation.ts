@@ -81,6 +81,7 @@ export class Invocation {
 }
 
 export function absolute(directory: string): string {
+  if (directory === '') throw new BerthError('invalid_request', 'A path is empty. Give one, or . for here.');
   try {
     return resolve(directory);
   } catch {

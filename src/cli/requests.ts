@@ -36,6 +36,7 @@ export function approvalLines(approval: Approval, width: number): string[] {
     ['asked since', reason],
     ['allows', scope],
     ['always', always ? always.join('; ') : 'is not offered'],
+    ['agent', approval.agentAway && 'is not connected, so nothing runs unless it comes back'],
   ]);
   return [`${headline(approval)}:`, ...quoted(command, width), ...details.split('\n')];
 }

@@ -95,6 +95,12 @@ export class Attachment {
     this.send('window', window);
   }
 
+  /** Changes whether, and how, this viewer may set the terminal's size. */
+  offer({ window, maySize, returnTo, now }: FromViewer['sizing']): void {
+    Object.assign(this.hello, { window, maySize, returnTo });
+    this.send('sizing', { window, maySize, returnTo, now });
+  }
+
   setTheme(theme: Theme): void {
     this.hello.theme = theme;
     this.send('theme', theme);
@@ -206,7 +212,7 @@ export class Attachment {
 
   private endOutage(): void {
     const isNews = !this.wasConnected || this.outage !== undefined;
-    clearTimeout(this.outage);
+    if (this.outage !== 'long') clearTimeout(this.outage);
     this.outage = undefined;
     this.attempts = 0;
     this.wasConnected = true;
@@ -235,7 +241,7 @@ export class Attachment {
     this.settle?.(closed);
     this.settle = undefined;
     this.isOpen = false;
-    clearTimeout(this.outage);
+    if (this.outage !== 'long') clearTimeout(this.outage);
     this.outbox.clear();
     this.socket?.close();
   }

@@ -16,6 +16,7 @@ import type { Grid } from '../protocol/grid.ts';
 import type * as requests from '../protocol/requests.ts';
 import type * as api from '../protocol/schemas.ts';
 import { API_PREFIX } from '../protocol/version.ts';
+import type * as web from '../protocol/web.ts';
 import { Attachment, type AttachOptions } from './attachment.ts';
 import { backOff, type Request, type Response, randomId, type Transport } from './transport.ts';
 
@@ -214,6 +215,44 @@ export class Client {
     return this.call('/runs/current', { method: 'DELETE', once: true });
   }
 
+  startWeb(request: web.StartWebRequest = {}): Promise<web.Web> {
+    return this.call('/web', { body: request });
+  }
+
+  stopWeb(): Promise<web.Web> {
+    return this.call('/web', { method: 'DELETE' });
+  }
+
+  createLink(): Promise<web.Link> {
+    return this.call('/links', { body: {} });
+  }
+
+  /** In a browser, the cookie that this gets goes with every later call. */
+  signIn(code: string, device?: string): Promise<access.Token> {
+    return this.call('/session', { body: { code, device } });
+  }
+
+  share(terminal: string, request: web.ShareRequest = {}): Promise<web.Shared> {
+    return this.on(terminal, '/share', { body: request, once: true });
+  }
+
+  launcher(): Promise<web.Launcher> {
+    return this.call('/launcher');
+  }
+
+  /** Types it and Enter, or rejects with `dialog_open`. */
+  message(terminal: string, text: string): Promise<api.Written> {
+    return this.on(terminal, '/message', { body: { text, requestId: randomId() } });
+  }
+
+  landmarks(terminal: string): Promise<{ lines: number[] }> {
+    return this.on(terminal, '/landmarks', { body: {} });
+  }
+
+  pastEvents(terminal: string): Promise<api.BerthEvent[]> {
+    return this.on(terminal, '/events', { body: {} });
+  }
+
   journal(query: JournalQuery = {}): Promise<JournalRow[]> {
     return this.call('/journal', { body: query });
   }
@@ -302,7 +341,7 @@ export class Client {
 
   /** From now, or from the stored events after the id `after`. It resumes after an outage, and ends only when aborted. */
   async *events({ after, signal }: CallOptions & { after?: number } = {}): AsyncGenerator<api.BerthEvent> {
-    await this.status({ signal });
+    await this.call('/whoami', { signal });
     let lastId = after;
     for (let attempt = 0; !signal?.aborted; await backOff(attempt++)) {
       try {

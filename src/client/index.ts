@@ -1,25 +1,4 @@
-// `berth-terminal/client`. What is exported here is public, and stays.
+// `berth-terminal/client` in Node.
 
-export type { Minted, MintRequest, Profile, Run, Token } from '../protocol/access.ts';
-export type { ExecRequest, Executed, JournalQuery, JournalRow, Recording } from '../protocol/activity.ts';
-export { BerthError, type ErrorCode } from '../protocol/errors.ts';
-export type { Grid } from '../protocol/grid.ts';
-export type { Approval, Grant, InputRequest } from '../protocol/requests.ts';
-export type {
-  Actor,
-  BerthEvent,
-  DaemonStatus,
-  Exit,
-  Killed,
-  OpenRequest,
-  Reading,
-  ReadRequest,
-  TerminalInfo,
-  Waited,
-  WaitRequest,
-  WriteRequest,
-  Written,
-} from '../protocol/schemas.ts';
-export type { Attachment, AttachOptions, Closed, Output, Snapshot } from './attachment.ts';
-export type { Client } from './client.ts';
 export { type ConnectOptions, connect } from './connecting.ts';
+export * from './public.ts';

@@ -33,6 +33,7 @@ import { Breadcrumbs } from './terminals/breadcrumbs.ts';
 import { keepHouse } from './terminals/housekeeping.ts';
 import { Records } from './terminals/records.ts';
 import { Registry } from './terminals/registry.ts';
+import { Site } from './web/site.ts';
 
 const TICK_MS = 1000;
 const MAX_LOG_BYTES = 8 * MiB;
@@ -65,11 +66,12 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     ...{ paths, log, config, userRules, events, presence, tokens, grants },
     profiles: new Profiles(new Shelf(database, 'profiles'), events),
     turns: new Turns(new Shelf(database, 'turns')),
-    approvals: new Approvals(new Shelf(database, 'approvals'), { config, events, tokens, grants }),
+    approvals: new Approvals(new Shelf(database, 'approvals'), { config, events, tokens, grants, presence }),
     inputRequests: new InputRequests(new Shelf(database, 'input_requests'), { config, events, tokens }),
     rules: () => [...userRules.settings.harness, ...builtInRules],
     journal: new Journal(new JournalStore(database), paths.state, { config, events, log }),
     library: new Library(database, `${paths.state}/recordings`, { events, log }),
+    site: new Site(new Shelf(database, 'site'), paths),
     pacer: new Pacer(),
     breadcrumbs: new Breadcrumbs(paths.state),
   };

@@ -47,6 +47,7 @@ const MIGRATIONS = [
    CREATE TABLE approvals (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
    CREATE TABLE grants (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
    CREATE TABLE input_requests (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;`,
+  'CREATE TABLE site (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;',
 ];
 
 function migrate(database: Database, path: string): void {

@@ -67,7 +67,11 @@ export abstract class Docket<Item extends Filed> {
   find(id: string, principal: Principal): Item {
     const item = this.shelf.get(id);
     if (item && this.isVisible(item, principal)) return item;
-    throw new BerthError(this.kind.missing, `There is no request "${id}". See: berth ${this.kind.verb}`);
+    const advice =
+      item && principal.rank === 'owner'
+        ? `It is in another profile. Add: --profile ${item.profile}`
+        : `See: berth ${this.kind.verb}`;
+    throw new BerthError(this.kind.missing, `There is no request "${id}" here. ${advice}`);
   }
 
   /** Gives it as it stands once it is answered, or the time is up. */

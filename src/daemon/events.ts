@@ -8,6 +8,7 @@ import type { Database } from './database.ts';
 
 const KEPT_EVENTS = 10_000;
 const PRUNE_EVERY = 500;
+const EVENTS_OF_ONE_TERMINAL = 300;
 
 export type EventType =
   | `terminal.${'opened' | 'exited' | 'lost' | 'restarted' | 'renamed' | 'resized' | 'removed' | 'screen_reset'}`
@@ -65,12 +66,21 @@ export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
   }
 
   after(id: number): BerthEvent[] {
-    const rows = this.database
-      .prepare('SELECT id, type, time, terminal, workspace, profile, data FROM events WHERE id > ? ORDER BY id')
-      .all(id);
-    return (rows as (Omit<BerthEvent, 'data'> & { data: string })[]).map((row) => ({
-      ...row,
-      data: JSON.parse(row.data),
-    }));
+    return this.select('id > ? ORDER BY id', id);
+  }
+
+  /** Without those that only say who looked, and at what size. */
+  about(terminal: string): BerthEvent[] {
+    const telling = "type NOT LIKE 'viewer.%' AND type != 'terminal.resized'";
+    return this.select(
+      `terminal = ? AND ${telling} ORDER BY id DESC LIMIT ${EVENTS_OF_ONE_TERMINAL}`,
+      terminal,
+    ).reverse();
+  }
+
+  private select(where: string, value: string | number): BerthEvent[] {
+    const sql = `SELECT id, type, time, terminal, workspace, profile, data FROM events WHERE ${where}`;
+    const rows = this.database.prepare(sql).all(value) as (Omit<BerthEvent, 'data'> & { data: string })[];
+    return rows.map((row) => ({ ...row, data: JSON.parse(row.data) }));
   }
 }

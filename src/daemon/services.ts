@@ -14,6 +14,7 @@ import type { Library } from './recordings/library.ts';
 import type { InputRequests } from './secrets/input-requests.ts';
 import type { Harness } from './status/rules.ts';
 import type { Breadcrumbs } from './terminals/breadcrumbs.ts';
+import type { Site } from './web/site.ts';
 
 /** What all parts of the daemon share. */
 export interface Services {
@@ -33,6 +34,7 @@ export interface Services {
   approvals: Approvals;
   grants: Grants;
   inputRequests: InputRequests;
+  site: Site;
   pacer: Pacer;
   breadcrumbs: Breadcrumbs;
 }

@@ -3,7 +3,7 @@
 import { BerthError, messageOf } from '../protocol/errors.ts';
 import type { Database } from './database.ts';
 
-type Table = 'profiles' | 'tokens' | 'turns' | 'approvals' | 'grants' | 'input_requests';
+type Table = 'profiles' | 'tokens' | 'turns' | 'approvals' | 'grants' | 'input_requests' | 'site';
 
 export class Shelf<Item extends { id: string }> {
   private readonly items = new Map<string, Item>();

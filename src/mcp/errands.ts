@@ -1,6 +1,7 @@
 // Calls that may need a person's approval. One that is still pending when its time is up goes on in the background,
 // so that it runs as soon as it is approved; waiting for that approval, or the same call again, collects its result.
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../client/client.ts';
 import { randomId } from '../client/transport.ts';
 import { BerthError } from '../protocol/errors.ts';
@@ -12,6 +13,7 @@ const FIRST_MS = 1000;
 const BACKGROUND_MS = 2000;
 /** After this, the same call is taken to be meant anew. */
 const JOIN_MS = 10 * 60_000;
+const RETRY_MS = 300;
 const MAX_KEPT = 64;
 const UNFINISHED = ['running', 'needs_secret', 'needs_input', 'fullscreen'];
 
@@ -25,7 +27,8 @@ export interface Sending {
 export type Send = (sending: Sending) => Promise<Answer>;
 
 interface Errand {
-  key: string;
+  /** Undefined once the same call would be meant anew. */
+  key: string | undefined;
   requestId: string;
   send: Send;
   /** Each that it has needed, the latest last. */
@@ -33,6 +36,8 @@ interface Errand {
   /** Once it has gone to the background: its first answer that is not "pending". */
   settled?: Promise<Answer>;
   settledAt?: number;
+  /** Why the terminal cannot take it just now. */
+  obstacle?: string;
 }
 
 function within<T>(promise: Promise<T>, ms: number, signal: AbortSignal): Promise<T | undefined> {
@@ -60,16 +65,23 @@ export class Errands {
     const joined = [...this.kept].find(
       (one) => one.key === key && Date.now() - (one.settledAt ?? Date.now()) < JOIN_MS,
     );
-    if (joined) return this.follow(joined, deadline, context);
+    if (joined) {
+      const { settledAt } = joined;
+      const answer = await this.follow(joined, deadline, context);
+      const age = settledAt && Math.round((Date.now() - settledAt) / 1000);
+      const note = `This is the earlier call, which ran when it was answered, ${age} s ago. To do it anew, call again.`;
+      return settledAt ? { ...answer, next: [note, answer.next].filter(Boolean).join(' ') } : answer;
+    }
+    for (const done of this.kept) if (done.settledAt) done.key = undefined;
 
     const errand: Errand = { key, requestId: randomId(), send, approvals: [] };
     const first = await this.attempt(errand, this.client, Math.min(waitMs, FIRST_MS));
     if (first.data.outcome === 'running' && Date.now() < deadline)
       return this.rejoin(errand, deadline - Date.now(), context);
     if (first.data.outcome !== 'pending_approval') return first;
+    this.kept.add(errand);
     errand.settled = this.persist(errand);
     errand.settled.catch(() => {});
-    this.kept.add(errand);
     const oldest = [...this.kept].find(({ settledAt }) => settledAt);
     if (oldest && this.kept.size > MAX_KEPT) this.kept.delete(oldest);
     return this.follow(errand, deadline, context).catch(async (error) => {
@@ -100,13 +112,27 @@ export class Errands {
   /** Sending it again also gives a new daemon the parts that the old one kept off the disk. */
   private async persist(errand: Errand): Promise<Answer> {
     try {
-      for (;;) {
-        const answer = await this.attempt(errand, this.background, BACKGROUND_MS);
-        if (answer.data.outcome !== 'pending_approval') return answer;
+      while (this.kept.has(errand)) {
+        const answer = await this.attempt(errand, this.background, BACKGROUND_MS).catch((error) =>
+          this.bearWith(errand, error),
+        );
+        if (answer && answer.data.outcome !== 'pending_approval') return answer;
       }
+      throw new BerthError('cancelled', 'The call was cancelled.');
     } finally {
       errand.settledAt = Date.now();
     }
+  }
+
+  /** A person often has the terminal when they approve, not least if they do so in it. The command then waits its turn. */
+  private async bearWith(errand: Errand, error: BerthError): Promise<Answer | undefined> {
+    if (error.code !== 'not_controller' && error.code !== 'terminal_busy') throw error;
+    const { id, kind, state, denial, expiresAt } = await this.background.approval(errand.approvals.at(-1) ?? '');
+    if (state === 'denied') return denied(id, `A person denied this${denial ? `: ${denial}` : '.'}`);
+    const isLive = (state === 'pending' || state === 'approved') && Date.parse(expiresAt) > Date.now();
+    if (kind !== 'command' || !isLive) throw error;
+    errand.obstacle = error.message;
+    return sleep(RETRY_MS, undefined);
   }
 
   private async follow(errand: Errand, deadline: number, context: Context): Promise<Answer> {
@@ -119,9 +145,9 @@ export class Errands {
     context.tell(`Waiting for a person: berth approve ${latest()}`);
     let answer = await settledIn(deadline - Date.now());
     // It may have been approved a moment ago, and be running.
-    if (!answer && (await this.client.approval(latest())).state !== 'pending')
-      answer = await settledIn(2 * BACKGROUND_MS);
-    if (!answer) return awaitingApproval(latest());
+    const isAnswered = !answer && (await this.client.approval(latest())).state !== 'pending';
+    if (isAnswered) answer = await settledIn(2 * BACKGROUND_MS);
+    if (!answer) return awaitingApproval(latest(), isAnswered ? errand.obstacle : undefined);
     this.kept.delete(errand);
     // What was true of a command when it settled need not be true now.
     const isOpen = UNFINISHED.includes(`${answer.data.outcome}`);

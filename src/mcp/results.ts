@@ -20,8 +20,9 @@ const MAX_FIELD_LENGTH = 1000;
 
 const ADVICE: Partial<Record<ErrorCode, string>> = {
   terminal_not_found: 'terminal_list shows the terminals that you can use.',
-  not_controller: 'terminal_claim with waitMs waits until it is free.',
-  terminal_busy: 'terminal_wait waits for its command; terminal_write answers a program.',
+  not_controller: 'terminal_wait with until "control" waits until nobody has it.',
+  terminal_busy:
+    'terminal_wait waits for a command, and terminal_write answers one. Only a person can clear a line of theirs.',
   terminal_exited: 'terminal_read still gives its output; terminal_open starts another.',
   screen_changed: 'Look with terminal_read, and decide again.',
   limit_reached: 'terminal_close ends a terminal that you no longer need.',
@@ -84,7 +85,12 @@ export function ofCommand(result: Executed): Answer {
   return { data: { ...data, output }, untrusted: ['output'], next };
 }
 
-export function awaitingApproval(approval: string): Answer {
+export function awaitingApproval(approval: string, obstacle?: string): Answer {
+  if (obstacle)
+    return {
+      data: { outcome: 'pending_approval', approval, reason: obstacle },
+      next: 'It is approved, and runs as soon as the terminal is free. Call terminal_wait with approval.',
+    };
   return {
     data: { outcome: 'pending_approval', approval },
     next: `A person has to allow this, with: berth approve ${approval}. Tell them. It then runs by itself, and terminal_wait with approval gives its result.`,
@@ -94,7 +100,7 @@ export function awaitingApproval(approval: string): Answer {
 export function denied(approval: string | null, reason: string): Answer {
   return {
     data: { outcome: 'denied', approval, reason },
-    next: 'Do not try to reach the same end another way. Heed the reason, or ask the person.',
+    next: 'It has not run. If it was refused, heed the reason, and do not seek the same end another way.',
   };
 }
 
@@ -131,7 +137,10 @@ export function success({ data, untrusted = [], next }: Answer): CallToolResult 
 
 export function failure({ code, message: cause }: BerthError): CallToolResult {
   // An agent has tools, not the command line.
-  const message = [shorten(cause.replace(/ See(:| which there are with:) berth [\w -]+$/, '')), ADVICE[code]]
+  const message = [
+    shorten(cause.replace(/ See(:| which there are with:) berth [\w -]+$/, '').replace(' --cwd', ' cwd')),
+    ADVICE[code],
+  ]
     .filter(Boolean)
     .join(' ');
   return {

@@ -86,7 +86,10 @@ export class Run {
   }
 
   resolve(cwd = '.'): string {
-    return posix.resolve(this.directory, cwd);
+    return posix.resolve(
+      this.directory,
+      cwd.replace(/^~(?=\/|$)/, () => this.caller.callerEnv?.HOME ?? '~'),
+    );
   }
 
   /** Its terminals go on, and are free. */

@@ -19,6 +19,7 @@ export const profileSchema = z.object({
 });
 
 const tokenScopeSchema = z.enum(['observe', 'exec']);
+export const lifetime = count.min(1).max(3650 * 86_400_000);
 
 export const mintSchema = z.strictObject({
   name: nameSchema,
@@ -26,11 +27,7 @@ export const mintSchema = z.strictObject({
   person: nameSchema.optional().describe('Whose it is. Default: your own, for another device'),
   scope: tokenScopeSchema.optional().describe('Default: observe'),
   workspaceOf: absolutePath.optional().describe("Fences it to this directory's workspace. An agent's must have one"),
-  expiresInMs: count
-    .min(1)
-    .max(3650 * 86_400_000)
-    .optional()
-    .describe('Default 30 days'),
+  expiresInMs: lifetime.optional().describe('Default 30 days'),
 });
 
 export const tokenSchema = z.object({
@@ -40,7 +37,10 @@ export const tokenSchema = z.object({
   scope: tokenScopeSchema,
   profile: z.string().nullable().describe('Null for all'),
   workspace: z.string().nullable().describe('Null for all'),
-  run: z.boolean().describe('It is that of an agent run, and ends with it'),
+  terminal: z.string().nullable().describe('The one that a share is for'),
+  type: z
+    .enum(['bearer', 'run', 'link', 'browser', 'share'])
+    .describe("Minted; an agent run's; a sign-in link that has not been used; a browser's sign-in; a share link's"),
   createdAt: time,
   expiresAt: time.nullable(),
 });
@@ -59,9 +59,11 @@ export const runSchema = tokenSchema.extend({
 
 export const whoamiSchema = z.object({
   actor: actorSchema,
-  scope: z.enum(['observe', 'exec', 'owner']),
+  scope: z.enum(['observe', 'exec', 'signed-in', 'owner']),
   profile: z.string().nullable(),
   workspace: z.string().nullable(),
+  terminal: z.string().optional().describe('The one that a share is for'),
+  token: z.string().optional().describe("The id of the caller's"),
 });
 
 export type ScopeQuery = z.output<typeof scopeQuerySchema>;

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { KiB, MiB } from './bytes.ts';
+import { clamp } from './grid.ts';
 import { between, colorSchema, sizePolicySchema } from './schemas.ts';
 import { parseDuration, parseSize } from './units.ts';
 
@@ -72,6 +73,18 @@ export const configSchema = z.strictObject({
           'must be "off", the path of a socket, or a loopback address such as "127.0.0.1:7780"',
         )
         .default('off'),
+    })
+    .prefault({}),
+  web: z
+    .strictObject({
+      keepalive: duration
+        .refine(
+          (text) => clamp(parseDuration(text) ?? 0, 100, 600_000) === parseDuration(text),
+          'must be from "100ms" to "10m"',
+        )
+        .default('10s'),
+      link_life: duration.default('10m'),
+      sign_in_life: duration.default('30d'),
     })
     .prefault({}),
   hooks: z

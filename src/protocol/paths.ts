@@ -34,7 +34,7 @@ function normalize(path: string): string {
 }
 
 /** FNV-1a: this only has to tell one user's few installations apart. */
-function shortHash(text: string): string {
+export function shortHash(text: string): string {
   let hash = 0xcbf29ce484222325n;
   for (const byte of toBytes(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
   return hash.toString(36);

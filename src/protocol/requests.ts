@@ -25,6 +25,7 @@ export const approvalSchema = z.object({
   env: z.record(z.string(), z.string().nullable()).describe('Extra variables. Values are never stored'),
   reason: z.string().describe('Why it is asked'),
   irreversible: z.boolean(),
+  agentAway: z.boolean().describe('The agent is not connected. Nothing runs unless it comes back'),
   scope: z.string().describe('What approving it grants'),
   always: z.array(z.string()).nullable().describe('What approving it for always grants. Null if that is not offered'),
   denial: z.string().nullable().describe('The reason that was given'),

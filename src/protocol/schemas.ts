@@ -67,6 +67,10 @@ export const terminalSchema = z.object({
   viewers: count,
   watchers: z.array(actorSchema).describe('Whose viewers those are'),
   lastLine: z.string(),
+  lastLines: z.array(z.string()).describe('The last few on screen that say anything'),
+  runningCommand: z.object({ command: z.string(), startedAt: time }).nullable(),
+  dialog: z.string().nullable().describe('What it is showing, if a message must not be typed into that'),
+  url: z.string().nullable().describe('Leads to it in the web app, if that is on'),
   harness: z
     .object({
       state: z.enum(['starting', 'running', 'restarting', 'stopped']),
@@ -144,6 +148,7 @@ export const killedSchema = terminalSchema.extend({ ended: z.array(processSchema
 
 export const readSchema = z.strictObject({
   scrollback: z.boolean().optional(),
+  history: count.optional().describe('As `scrollback`, but with only this many rows of history'),
   since: count.optional(),
   until: count.optional(),
   lines: lineRange.optional(),
@@ -182,6 +187,18 @@ export const writeSchema = inputSchema.extend({
 });
 
 export const keysSchema = inputSchema.extend({ keys: z.array(z.string().max(64)).min(1).max(4096) });
+
+export const messageSchema = z.strictObject({
+  text: z
+    .string()
+    .max(120 * 1024)
+    .regex(/^[\P{Cc}\t\n]*$/u, 'must have no control characters but tabs and line breaks'),
+  requestId: requestIdSchema,
+});
+
+export const landmarksSchema = z.object({
+  lines: z.array(z.int()).describe("Where commands were entered, oldest first, numbered as the stream's `top` is"),
+});
 
 export const writtenSchema = z.object({
   bytes: count,
@@ -257,6 +274,7 @@ export type ReadRequest = z.output<typeof readSchema>;
 export type Reading = z.output<typeof readingSchema>;
 export type WriteRequest = z.output<typeof writeSchema>;
 export type KeysRequest = z.output<typeof keysSchema>;
+export type Message = z.output<typeof messageSchema>;
 export type Written = z.output<typeof writtenSchema>;
 export type WaitRequest = z.output<typeof waitSchema>;
 export type Waited = z.output<typeof waitedSchema>;

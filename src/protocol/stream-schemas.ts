@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { KiB, MiB } from './bytes.ts';
-import { colorSchema } from './schemas.ts';
+import { colorSchema, gridSchema } from './schemas.ts';
 
 const count = z.int().nonnegative();
 const windowSchema = z.object({ cols: z.int().min(1).max(65_535), rows: z.int().min(1).max(65_535) });
@@ -15,6 +15,13 @@ const themeSchema = z.object({
   cell: z.object({ width: z.int().min(1).max(1000), height: z.int().min(1).max(1000) }).optional(),
 });
 
+const sizing = {
+  window: windowSchema.optional(),
+  maySize: z.boolean().default(false),
+  /** It borrows the size: it gets that at once, and this grid comes back when it stops sizing. */
+  returnTo: gridSchema.optional(),
+};
+
 export const FROM_VIEWER = {
   /** The first frame. */
   hello: z.object({
@@ -22,8 +29,7 @@ export const FROM_VIEWER = {
     writer: z.string().min(1).max(64),
     /** A painter takes the grid's size and can be reset. An outer terminal has its own size and scrollback. */
     surface: z.enum(['painter', 'outer']),
-    window: windowSchema.optional(),
-    maySize: z.boolean().default(false),
+    ...sizing,
     watch: z.boolean().default(false),
     /** `after` sends the screen alone, then a second snapshot with history. */
     history: z.enum(['first', 'after', 'none']).default('first'),
@@ -48,6 +54,8 @@ export const FROM_VIEWER = {
   /** The viewer has drawn this many more bytes of whole frames. */
   credit: z.object({ bytes: count }),
   window: windowSchema,
+  /** In place of what the hello said of these. `now` takes the size as typing would. */
+  sizing: z.object({ ...sizing, now: z.boolean().optional() }),
   theme: themeSchema,
   /** The viewer has drawn over its screen, and wants a snapshot: with the history from `top` on, if it gives that. */
   repaint: z.object({ top: z.int().optional() }),
@@ -55,4 +63,5 @@ export const FROM_VIEWER = {
 
 export type FromViewer = { [Kind in keyof typeof FROM_VIEWER]: z.input<(typeof FROM_VIEWER)[Kind]> };
 export type Hello = z.output<typeof FROM_VIEWER.hello>;
+export type Sizing = Pick<Hello, keyof typeof sizing>;
 export type Theme = z.output<typeof themeSchema>;

@@ -32,6 +32,8 @@ export interface Place {
   terminal: string;
   epoch: number;
   grid: Grid;
+  /** How many lines of history the daemon keeps. */
+  scrollback: number;
 }
 
 export interface ToViewer {
@@ -60,4 +62,12 @@ export const toViewer = new Codec<ToViewer>({
   error: 6,
   refused: 7,
 });
-export const fromViewer = new Codec<FromViewer>({ hello: 1, input: 2, credit: 3, window: 4, theme: 5, repaint: 6 });
+export const fromViewer = new Codec<FromViewer>({
+  hello: 1,
+  input: 2,
+  credit: 3,
+  window: 4,
+  theme: 5,
+  repaint: 6,
+  sizing: 7,
+});

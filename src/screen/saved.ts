@@ -9,6 +9,7 @@ export interface SavedFacts {
   grid: Grid;
   top: number;
   wrapsOverEmptyCell: boolean;
+  landmarks?: number[];
 }
 
 export interface SavedScreen {
@@ -19,7 +20,12 @@ export interface SavedScreen {
 
 export function* saveScreen(screen: Screen): Generator<void, SavedScreen> {
   const { emulator, grid } = screen;
-  const facts = { grid, top: emulator.top, wrapsOverEmptyCell: wrapsOverEmptyCell(emulator) };
+  const facts = {
+    grid,
+    top: emulator.top,
+    wrapsOverEmptyCell: wrapsOverEmptyCell(emulator),
+    landmarks: screen.landmarks.lines(),
+  };
   return { facts, bytes: concat([yield* snapshot(screen), screen.remainder()]) };
 }
 
@@ -28,5 +34,6 @@ export function* restoreScreen({ facts, bytes }: SavedScreen, options: ScreenOpt
   yield* screen.feed(bytes);
   screen.emulator.top = facts.top;
   if (facts.wrapsOverEmptyCell) screen.emulator.emptyLastCell();
+  for (const line of facts.landmarks ?? []) screen.landmarks.add(line);
   return screen;
 }

@@ -7,6 +7,7 @@ import { ERASE_HISTORY } from './ansi.ts';
 import { handleCommand } from './commands.ts';
 import type { Context, Signal } from './context.ts';
 import { handleControl, handleEscape } from './controls.ts';
+import { Landmarks } from './landmarks.ts';
 import { answerDeviceControl } from './queries.ts';
 import { Scanner } from './scanner.ts';
 import { Settings } from './state.ts';
@@ -37,12 +38,14 @@ const MAX_CELL_LENGTH = 32;
 
 export class Screen implements Context {
   readonly emulator: Emulator;
+  readonly landmarks: Landmarks;
   settings = new Settings();
   listener: ScreenListener | undefined;
   private readonly scanner: Scanner;
 
   constructor(grid: Grid, { scrollback, maxStringBytes = MiB }: ScreenOptions) {
     this.emulator = new Emulator(grid, scrollback);
+    this.landmarks = new Landmarks(this.emulator);
     this.scanner = new Scanner(
       {
         plain: (bytes) => {

@@ -131,7 +131,7 @@ test('a database of the first schema is migrated whole', async ({ home }) => {
   await home.berth(['daemon', 'stop']);
   const database = new DatabaseSync(join(home.dir, 'berth.db'));
   const later =
-    'journal_trigrams journal journal_text recordings hooks profiles tokens turns approvals grants input_requests';
+    'journal_trigrams journal journal_text recordings hooks profiles tokens turns approvals grants input_requests site';
   for (const table of later.split(' ')) database.exec(`DROP TABLE ${table}`);
   database.exec('ALTER TABLE events DROP workspace; ALTER TABLE events DROP profile; PRAGMA user_version = 1');
   database.close();

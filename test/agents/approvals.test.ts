@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { LONG, nextApproval, startAgent } from '../support/agent.ts';
 import { filesHolding } from '../support/files.ts';
-import { eventually, test } from '../support/home.ts';
+import { BERTH, eventually, test } from '../support/home.ts';
 import { PREFIX } from '../support/window.ts';
 
 test('a command waits for a person, who sees it whole, and then runs once', async ({ home }) => {
@@ -124,4 +124,32 @@ test('the requests of a run that has ended are withdrawn', async ({ home }) => {
   const { id } = await ask('exec', { command: 'touch ran' });
   await mcp.close();
   expect((await home.client.approval(id, { timeoutMs: LONG })).state).toBe('withdrawn');
+});
+
+test('a command that is approved in its own terminal runs once that is free', async ({ home }) => {
+  const { call, ask } = await startAgent(home);
+  const terminal = await home.shell();
+  const { id } = await ask('exec', { terminal: terminal.id, command: 'echo ran' });
+  const window = await home.attach(terminal);
+  await window.type(`${process.execPath} ${BERTH} approve ${id}\r`);
+  await window.shows('[y/N]');
+  await window.type('y\r');
+  expect(await call('wait', { approval: id, waitMs: LONG })).toMatchObject({ outcome: 'exited', output: 'ran' });
+
+  const second = await ask('exec', { terminal: terminal.id, command: 'echo later' });
+  await home.client.take(terminal.id);
+  await home.client.approve(second.id);
+  expect((await call('wait', { approval: second.id, waitMs: 0 })).next).toContain('as soon as the terminal is free');
+  await home.client.yield(terminal.id);
+  expect((await call('wait', { approval: second.id, waitMs: LONG })).output).toBe('later');
+});
+
+test('a result that was never collected does not stand in for a later run', async ({ home }) => {
+  home.configure('[approvals]\ntier = "allowlist"\nallow = ["sleep"]\n');
+  const { call, ask } = await startAgent(home);
+  const input = { command: 'echo x >> log' };
+  await home.client.approve((await ask('exec', input)).id);
+  await eventually(async () => expect(await home.client.journal()).toMatchObject([{ outcome: 'exited' }]));
+  for (const _ of [1, 2]) await call('exec', { command: 'sleep 0.2' });
+  await ask('exec', input);
 });

@@ -123,3 +123,12 @@ test('a run that is connected keeps it however short the grace, until it is revo
   expect(await controllerOf(home, terminal)).toBe(null);
   await expect(call('list')).rejects.toMatchObject({ code: 'unauthorized' });
 });
+
+test('taking it also drops the line that the agent had begun at the prompt', async ({ home }) => {
+  const { call, ask } = await startAgent(home);
+  const { id: terminal } = await home.shell();
+  await call('write', { terminal, text: 'echo stale ' });
+  await home.client.take(terminal);
+  await home.client.yield(terminal);
+  expect((await ask('write', { terminal, text: 'echo fresh\n' })).command).toBe('echo fresh');
+});

@@ -76,7 +76,7 @@ test('edits a file in vim, on one approval', async ({ home, skip }) => {
   expect(await approved('exec', { terminal, command: 'vim -u NONE -N notes.txt' })).toMatchObject({
     outcome: 'fullscreen',
   });
-  await call('write', { terminal, text: 'ifirst\nsecond' });
+  await call('write', { terminal, text: 'ielse: print("hi!")\nsecond' });
   await call('wait', { terminal, text: 'second', waitMs: LONG });
   await call('write', { terminal, keys: ['Esc', 'k', 'd', 'd'] });
   await call('write', { terminal, text: ':wq\n' });

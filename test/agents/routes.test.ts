@@ -7,27 +7,34 @@ import { connect } from '../../dist/client.js';
 import { test } from '../support/home.ts';
 
 const OWNER = ['owner'];
-const PEOPLE = [...OWNER, 'person'];
+const SIGNED_IN = [...OWNER, 'browser'];
+const PEOPLE = [...SIGNED_IN, 'person'];
 const AGENTS = ['agent', 'run'];
 const ACTORS = [...PEOPLE, ...AGENTS];
 const ALL = [...ACTORS, 'watching person', 'watching agent'];
+const WATCHERS = [...ALL, 'guest', 'typing guest'];
+const TYPISTS = [...ACTORS, 'typing guest'];
 
 /** Who gets past the door, and a body that is valid. What a route names does not exist, so nothing is done. */
 const ROUTES = {
-  'GET /terminals': [ALL],
+  'GET /terminals': [WATCHERS],
   'POST /terminals': [ACTORS, { command: ['/no/such/program'] }],
-  'GET /terminals/{terminal}': [ALL],
+  'GET /terminals/{terminal}': [WATCHERS],
   'DELETE /terminals/{terminal}': [ACTORS],
-  'GET /terminals/{terminal}/stream': [ALL],
-  'POST /terminals/{terminal}/read': [ALL],
+  'GET /terminals/{terminal}/stream': [WATCHERS],
+  'POST /terminals/{terminal}/read': [WATCHERS],
+  'POST /terminals/{terminal}/landmarks': [WATCHERS],
+  'POST /terminals/{terminal}/events': [ALL],
+  'POST /terminals/{terminal}/message': [[...PEOPLE, 'typing guest'], { text: 'x' }],
+  'POST /terminals/{terminal}/share': [SIGNED_IN],
   'POST /terminals/{terminal}/quote': [ALL],
   'POST /terminals/{terminal}/wait': [ALL],
   'POST /terminals/{terminal}/outcome': [ALL],
-  'POST /terminals/{terminal}/write': [ACTORS, { text: 'x' }],
-  'POST /terminals/{terminal}/keys': [ACTORS, { keys: ['x'] }],
+  'POST /terminals/{terminal}/write': [TYPISTS, { text: 'x' }],
+  'POST /terminals/{terminal}/keys': [TYPISTS, { keys: ['x'] }],
   'POST /terminals/{terminal}/request-input': [ACTORS, { reason: 'x', secret: true }],
-  'POST /terminals/{terminal}/take': [ACTORS],
-  'POST /terminals/{terminal}/yield': [ACTORS],
+  'POST /terminals/{terminal}/take': [TYPISTS],
+  'POST /terminals/{terminal}/yield': [TYPISTS],
   'POST /terminals/{terminal}/signal': [ACTORS, { signal: 'WINCH' }],
   'POST /terminals/{terminal}/kill': [ACTORS],
   'POST /terminals/{terminal}/resize': [ACTORS, { cols: 9, rows: 9 }],
@@ -53,17 +60,23 @@ const ROUTES = {
   'POST /input-requests/{id}/wait': [ALL],
   'POST /input-requests/{id}/respond': [PEOPLE, { value: 'x' }],
   'POST /input-requests/{id}/reject': [PEOPLE],
-  'GET /whoami': [ALL],
-  'GET /profiles': [OWNER],
+  'GET /whoami': [WATCHERS],
+  'GET /profiles': [SIGNED_IN],
   'POST /profiles/{name}/create': [OWNER],
   'POST /profiles/{name}/use': [OWNER],
   'POST /profiles/{name}/archive': [OWNER],
   'POST /profiles/{name}/restore': [OWNER],
-  'GET /tokens': [OWNER],
+  'GET /tokens': [SIGNED_IN],
   'POST /tokens': [OWNER],
-  'DELETE /tokens/{id}': [OWNER],
+  'DELETE /tokens/{id}': [SIGNED_IN],
+  'POST /web': [OWNER],
+  'POST /links': [SIGNED_IN],
+  'POST /session': [[...WATCHERS, 'stranger', 'revoked', 'unused link']],
+  'POST /tickets': [WATCHERS],
+  'GET /launcher': [PEOPLE],
+  'DELETE /web': [OWNER],
   'POST /runs': [ALL],
-  'GET /events': [ALL],
+  'GET /events': [WATCHERS],
   'GET /status': [ALL],
   'GET /config': [OWNER],
   'GET /doctor': [OWNER],
@@ -98,7 +111,20 @@ test('each route lets in exactly those that it is for', async ({ home }) => {
   const tokenFor = async (name, how) => (await home.guest({ name, ...how })).token;
   const revoked = await tokenFor('revoked');
   await home.client.revokeToken('revoked');
+  const { url } = await home.client.startWeb();
+  const secretOf = (link) => link.url.split('=').at(-1);
+  const { id } = await home.open('cat');
+  const body = JSON.stringify({ code: secretOf(await home.client.createLink()) });
+  const signedIn = await fetch(`${url}api/v1/session`, {
+    method: 'POST',
+    body,
+    headers: { 'content-type': 'application/json' },
+  });
   const callers = {
+    'unused link': [socket, secretOf(await home.client.createLink())],
+    guest: [socket, secretOf(await home.client.share(id))],
+    'typing guest': [socket, secretOf(await home.client.share(id, { control: true }))],
+    browser: [socket, /=([^;]+)/.exec(signedIn.headers.get('set-cookie'))[1]],
     stranger: [`${home.root}/api.sock`],
     revoked: [socket, revoked],
     'watching person': [socket, await tokenFor('a', { scope: 'observe' })],
@@ -117,10 +143,11 @@ test('each route lets in exactly those that it is for', async ({ home }) => {
   for (const [route, [allowed]] of Object.entries(ROUTES)) {
     for (const [name, [address, token]] of Object.entries(callers)) {
       const code = (await send(address, token, route, { name: 'default' })).error?.code;
-      const hasNoToken = name === 'stranger' || name === 'revoked' || (name === 'run' && route === 'POST /daemon/stop');
+      const hasNoToken =
+        ['stranger', 'revoked', 'unused link'].includes(name) || (name === 'run' && route === 'POST /daemon/stop');
       const got = code === 'unauthorized' || code === 'forbidden' ? code : 'let in';
       expect(`${route}, ${name}: ${got}`).toBe(
-        `${route}, ${name}: ${hasNoToken ? 'unauthorized' : allowed.includes(name) ? 'let in' : 'forbidden'}`,
+        `${route}, ${name}: ${allowed.includes(name) ? 'let in' : hasNoToken ? 'unauthorized' : 'forbidden'}`,
       );
     }
   }
@@ -133,7 +160,7 @@ test('on each route a terminal that is out of scope is not found', async ({ home
   const client = connect({ home: home.dir, token });
   for (const place of [{ cwd: `${home.root}/other` }, { profile: 'work' }]) {
     const { id } = await home.open('cat', place);
-    for (const route of Object.keys(ROUTES).filter((one) => one.includes('{terminal}') && !one.endsWith('/stream')))
+    for (const route of Object.keys(ROUTES).filter((one) => one.includes('{terminal}') && !/(stream|share)$/.test(one)))
       expect([route, (await send(socket, token, route, { terminal: id })).error?.code]).toEqual([
         route,
         'terminal_not_found',

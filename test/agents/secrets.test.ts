@@ -109,6 +109,7 @@ test('a request outlives the daemon, and is rejected or answered in attach', asy
   await window.type('\x12');
   expect((await call('wait', { inputRequest: first.inputRequest, waitMs: LONG })).state).toBe('rejected');
 
+  await home.client.write(terminal, { text: 'a false start' });
   await call('request_input', { terminal, reason: 'once more', secret: true });
   await window.type(`${PREFIX}r`);
   await window.shows('once more');

@@ -81,6 +81,7 @@ test('opening a terminal with a program or with variables is an exec', async ({ 
 test.for([
   ['a nested shell', 'bash --norc'],
   ['an interpreter', 'node'],
+  ['a prompt that a script opens', `node -e "require('repl').start('>>> ')"`],
 ])('typing into %s needs a grant, which ends with it', async ([, command], { home }) => {
   const { call, ask, approved } = await startAgent(home);
   const { terminal } = await call('open');

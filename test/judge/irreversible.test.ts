@@ -9,7 +9,13 @@ test.each(
       'rm a -r -f',
       'rm --rec --force a',
       'rm -rf "$x"',
-      'npx rimraf a',
+      ...[
+        'npx rimraf a',
+        'npx -y rimraf@5 a',
+        'npm exec --offline -- rm -rf a',
+        'npx git push -f',
+        'pnpm dlx rimraf a',
+      ],
     ],
     'another spelling': ['/bin/rm -rf a', '\\rm -rf a', "r''m '-rf' a", 'rm -{r,f} a', "$'\\x72m' -rf a", '{rm,-rf,a}'],
     'a wrapped command': [

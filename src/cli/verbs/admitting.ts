@@ -20,7 +20,7 @@ interface TokenOptions extends Pick<MintRequest, 'scope' | 'person'> {
 /** Relative to this file once it is built. */
 const SKILL_URL = new URL('../skills/berth/SKILL.md', import.meta.url);
 const TOKEN_COLUMNS = [
-  ...['NAME', 'ID', 'FOR', 'SCOPE', 'EXPIRES', 'PROFILE'].map((title) => ({ title })),
+  ...['NAME', 'ID', 'TYPE', 'FOR', 'SCOPE', 'EXPIRES', 'PROFILE'].map((title) => ({ title })),
   { title: 'WORKSPACE', least: 12, keepsEnd: true },
 ];
 
@@ -29,9 +29,18 @@ function named(invocation: Invocation, action: string, name: string | undefined)
   throw new BerthError('invalid_request', `Give a name: berth ${invocation.verb}${action} NAME`);
 }
 
-function tokenCells({ name, id, actor, scope, run, expiresAt, profile, workspace }: Token): string[] {
-  const expiry = run ? 'with its run' : localTime(expiresAt ?? '');
-  return [name, id, describeActor(actor), scope, expiry, profile ?? '(all)', workspace ? fromHome(workspace) : '(all)'];
+function tokenCells({ name, id, actor, scope, type, expiresAt, profile, workspace }: Token): string[] {
+  const expiry = type === 'run' ? 'with its run' : localTime(expiresAt ?? '');
+  return [
+    name,
+    id,
+    type,
+    describeActor(actor),
+    scope,
+    expiry,
+    profile ?? '(all)',
+    workspace ? fromHome(workspace) : '(all)',
+  ];
 }
 
 export async function mcp(
@@ -71,9 +80,10 @@ export async function token(
     expiresInMs: expires,
   });
   invocation.report(minted, minted.token);
-  if (process.stdout.isTTY && !invocation.isJson)
+  const fence = minted.workspace ? `the workspace ${minted.workspace}` : 'every workspace';
+  if (!invocation.isJson)
     process.stderr.write(
-      `It is shown only now, and may ${minted.scope} until ${localTime(minted.expiresAt ?? '')}. Use it as BERTH_TOKEN.\n`,
+      `It is shown only now, and may ${minted.scope} in ${printable(fence)} until ${localTime(minted.expiresAt ?? '')}. Use it as BERTH_TOKEN.\n`,
     );
 }
 

@@ -45,8 +45,12 @@ export async function identify(
   const home = fence ?? profile ?? profiles.current;
   return {
     actor: token?.actor ?? OWNER,
-    rank: token?.scope ?? 'owner',
-    scope: { workspace: token?.workspace ?? null, profile: allProfiles ? fence : home },
+    rank: token?.type === 'browser' ? 'signed-in' : (token?.scope ?? 'owner'),
+    scope: {
+      workspace: token?.workspace ?? null,
+      profile: allProfiles ? fence : home,
+      only: token?.terminal ?? undefined,
+    },
     profile: home,
     token: token?.id,
   };

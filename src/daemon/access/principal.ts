@@ -19,11 +19,14 @@ export interface Place {
 /** Null is every one. It has to be said, so that a scope which went missing is not taken for all. */
 export type Scope = { [Part in keyof Place]: string | null };
 
+/** A share sees one terminal of its scope. */
+export type Reach = Scope & { only?: string };
+
 export interface Principal {
   actor: KnownActor;
-  /** `owner` is whoever is on the owner's socket with no token, and not on an agent's behalf. */
-  rank: 'observe' | 'exec' | 'owner';
-  scope: Scope;
+  /** `owner` is whoever is on the owner's socket with no token, and not on an agent's behalf; `signed-in` is their browser. */
+  rank: 'observe' | 'exec' | 'signed-in' | 'owner';
+  scope: Reach;
   /** Where what they open goes. */
   profile: string;
   /** The id of the token that they call with. */
@@ -45,7 +48,7 @@ export interface Errand extends Call {
 }
 
 /** What a route asks of its caller. `person` is `exec`, but for people alone; `agent` is any agent. */
-export type Need = 'observe' | 'exec' | 'person' | 'agent' | 'owner';
+export type Need = 'observe' | 'exec' | 'person' | 'agent' | 'signed-in' | 'owner';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 
@@ -65,6 +68,10 @@ export function isInScope(scope: Scope, place: Scope): boolean {
   return matches('profile') && matches('workspace');
 }
 
+export function reaches(reach: Reach, subject: Scope & { terminal: string | null }): boolean {
+  return isInScope(reach, subject) && (reach.only === undefined || reach.only === subject.terminal);
+}
+
 export function assertAllowed({ actor, rank }: Principal, need: Need): void {
   const refuse = (reason: string): never => {
     throw new BerthError('forbidden', reason);
@@ -75,6 +82,8 @@ export function assertAllowed({ actor, rank }: Principal, need: Need): void {
     refuse(`Only a person can do this, and this call comes from ${describeActor(actor)}. Ask a person to do it.`);
   } else if (need === 'owner' && rank !== 'owner') {
     refuse("Only this installation's owner can do this, on its own machine and without a token.");
+  } else if (need === 'signed-in' && rank !== 'owner' && rank !== 'signed-in') {
+    refuse("Only this installation's owner can do this, on its own machine or signed in to the web app.");
   } else if (need !== 'observe' && rank === 'observe') {
     refuse('This token can only observe. Ask for one with the scope exec.');
   }

@@ -26,7 +26,10 @@ export interface StoredToken extends Omit<Token, 'actor'> {
   environmentHash: string | null;
 }
 
-type Ending = 'revoked' | 'expired' | 'ended';
+type Ending = 'revoked' | 'expired' | 'ended' | 'used';
+
+const NOUNS = { bearer: 'token', run: 'run', link: 'sign-in link', browser: 'sign-in of', share: 'share link for' };
+const MAX_LIFE_MS = 3650 * 86_400_000;
 
 const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
 const newSecret = (): string => `berth_${randomBytes(32).toString('base64url')}`;
@@ -36,8 +39,8 @@ function hashEnvironment(env: Record<string, string>): string {
 }
 
 /** A run is news for its workspace, a token only for the owner. */
-function subjectOf({ run, workspace, profile }: StoredToken): Subject | null {
-  return run ? { terminal: null, workspace, profile } : null;
+function subjectOf({ type, workspace, profile }: StoredToken): Subject | null {
+  return type === 'run' ? { terminal: null, workspace, profile } : null;
 }
 
 export class Tokens extends EventEmitter<{ ended: [id: string] }> {
@@ -61,10 +64,9 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
   /** A credential is a secret, with a dot and an id after it for a run that has no secret of its own. */
   verify(credential: string): StoredToken {
     const [secret = '', run] = credential.split('.');
-    const hash = sha256(secret);
-    const own = this.all().find((token) => token.hash === hash);
-    const token = own && this.get(run ?? own.id);
-    if (token && (run === undefined || token.parent === own.id)) return token;
+    const own = this.withSecret(secret);
+    const token = own && (run === undefined ? own : this.get(run));
+    if (token && token.type !== 'link' && (run === undefined || token.parent === own.id)) return token;
     throw new BerthError(
       'unauthorized',
       'The token is unknown, expired or revoked, or its run has ended. A person can make another with: berth token create',
@@ -81,29 +83,43 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
     fence: Scope,
     owner: KnownActor,
   ): Minted {
-    if (this.all().some((token) => token.name === name && !token.run))
+    if (this.all().some((token) => token.name === name && token.type === 'bearer'))
       throw new BerthError('name_taken', `There is a token named "${name}". Choose another name, or revoke that one.`);
     if (kind === 'agent' && (person !== undefined || fence.workspace === null || fence.profile === null))
       throw new BerthError(
         'invalid_request',
         "An agent's token is for one workspace and one profile, and for no person.",
       );
+    const who = kind === 'agent' ? kind : personNamed(person ?? owner.name);
+    return this.issue({ name, type: 'bearer', scope, ...fence, terminal: null }, who, expiresInMs ?? DEFAULT_LIFE_MS);
+  }
+
+  /** Given a kind in place of an actor, the token is an actor of its own. */
+  issue(
+    fields: Omit<Token, 'id' | 'actor' | 'createdAt' | 'expiresAt'>,
+    who: KnownActor | KnownActor['kind'],
+    lifeMs: number,
+  ): Minted {
     const id = newId('k');
     const secret = newSecret();
-    const actor = kind === 'agent' ? { id, kind, name } : personNamed(person ?? owner.name);
-    const expiresAt = new Date(Date.now() + (expiresInMs ?? DEFAULT_LIFE_MS)).toISOString();
-    const token = this.add({
-      ...{ id, name, actor, scope, ...fence, run: false, expiresAt },
-      ...{ hash: sha256(secret), parent: null, environmentHash: null },
-    });
-    return { ...token, token: secret };
+    const actor = typeof who === 'string' ? { id, kind: who, name: fields.name } : who;
+    const expiresAt = new Date(Date.now() + Math.min(lifeMs, MAX_LIFE_MS)).toISOString();
+    return {
+      ...this.add({ ...fields, id, actor, expiresAt, hash: sha256(secret), parent: null, environmentHash: null }),
+      token: secret,
+    };
+  }
+
+  withSecret(secret: string): StoredToken | undefined {
+    const hash = sha256(secret);
+    return this.get(this.all().find((token) => token.hash === hash)?.id ?? '');
   }
 
   /** A person's run gets a secret of its own. An agent's token only names its runs, and gains nothing by them. */
   startRun(caller: Principal, credential: string | undefined, workspace: string, { name, callerEnv }: RunRequest): Run {
     const parent = caller.token === undefined ? undefined : this.get(caller.token);
     const isAgent = caller.actor.kind === 'agent';
-    if (parent && isAgent && (parent.run || !credential)) return { ...parent, token: null };
+    if (parent && isAgent && (parent.type === 'run' || !credential)) return { ...parent, token: null };
     if (parent && this.all().filter((token) => token.parent === parent.id).length >= MAX_RUNS_OF_ONE_TOKEN)
       throw new BerthError(
         'limit_reached',
@@ -116,7 +132,8 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
       ...{
         workspace,
         profile: caller.profile,
-        run: true,
+        terminal: null,
+        type: 'run' as const,
         expiresAt: parent?.expiresAt ?? null,
         parent: parent?.id ?? null,
       },
@@ -127,29 +144,34 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
   }
 
   find(reference: string): StoredToken {
-    const found = this.shelf.get(reference) ?? this.all().find(({ name, run }) => name === reference && !run);
+    const named = this.all().filter(({ name, type }) => name === reference && type !== 'run');
+    const found = this.shelf.get(reference) ?? named[0];
+    if (named.length > 1)
+      throw new BerthError(
+        'invalid_request',
+        `${named.length} tokens are named "${reference}". Give an id; see: berth token list`,
+      );
     if (!found) throw new BerthError('token_not_found', `There is no token "${reference}". See: berth token list`);
     return found;
   }
 
   end(token: StoredToken, how: Ending): void {
-    const { id, name, run } = token;
+    const { id, name, type } = token;
     if (!this.shelf.get(id)) return;
-    if (how === 'revoked') this.shelf.delete(id);
+    if (how === 'revoked' || how === 'used') this.shelf.delete(id);
     else this.shelf.forget(id);
     for (const child of this.all()) if (child.parent === id) this.end(child, how);
-    const what =
-      how === 'ended' ? 'This run has ended' : `The token ${name} ${how === 'expired' ? 'has' : 'was'} ${how}`;
+    const what = `The ${NOUNS[type]} ${name} ${how === 'revoked' ? 'was' : 'has'} ${how}`;
     this.presence.cutOff(id, new BerthError('unauthorized', `${what}.`));
     this.emit('ended', id);
-    this.events.publish(run ? 'run.ended' : 'token.ended', subjectOf(token), { id, name, how });
+    this.events.publish(type === 'run' ? 'run.ended' : 'token.ended', subjectOf(token), { id, name, how });
   }
 
   /** Run once a second. */
   sweep(): void {
     for (const token of this.all()) {
       if (!this.get(token.id)) this.end(token, 'expired');
-      else if (token.run && this.presence.absenceMs(token.id) > ABANDONED_RUN_MS) this.end(token, 'ended');
+      else if (token.type === 'run' && this.presence.absenceMs(token.id) > ABANDONED_RUN_MS) this.end(token, 'ended');
     }
   }
 
@@ -160,10 +182,10 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
         `There are ${MAX_TOKENS} tokens and runs, which is the limit. Revoke some.`,
       );
     const token = this.shelf.put({ ...fields, createdAt: new Date().toISOString() });
-    const { id, name, actor, run } = token;
+    const { id, name, actor, type } = token;
     this.presence.expect(id);
     const data = { id, name, actor: publicActor(actor) };
-    this.events.publish(run ? 'run.started' : 'token.created', subjectOf(token), data);
+    this.events.publish(type === 'run' ? 'run.started' : 'token.created', subjectOf(token), data);
     return token;
   }
 }

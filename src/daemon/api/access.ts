@@ -12,7 +12,7 @@ import { credentialOf } from './door.ts';
 
 const { profileSchema, tokenSchema } = schemas;
 
-export function accessRoutes(app: App, { registry, services: { profiles, tokens, approvals } }: Daemon): void {
+export function accessRoutes(app: App, { registry, services: { profiles, tokens, approvals, site } }: Daemon): void {
   function describeProfiles(): schemas.Profile[] {
     return profiles.all().map(({ id: name, archivedAt }) => {
       const terminals = registry.running({ profile: name, workspace: null }).length;
@@ -37,13 +37,13 @@ export function accessRoutes(app: App, { registry, services: { profiles, tokens,
     ...needs('observe'),
     schema: { summary: 'Say who the caller is taken for', response: answers(schemas.whoamiSchema) },
     handler(request) {
-      const { actor, rank, scope } = callOf(request);
-      return { actor, scope: rank, ...scope };
+      const { actor, rank, scope, token } = callOf(request);
+      return { actor, scope: rank, ...scope, terminal: scope.only, token };
     },
   });
 
   app.get('/profiles', {
-    ...needs('owner'),
+    ...needs('signed-in'),
     schema: { summary: 'List profiles', response: answers(z.array(profileSchema)) },
     handler: describeProfiles,
   });
@@ -65,7 +65,7 @@ export function accessRoutes(app: App, { registry, services: { profiles, tokens,
   }
 
   app.get('/tokens', {
-    ...needs('owner'),
+    ...needs('signed-in'),
     schema: { summary: 'List tokens and runs', response: answers(z.array(tokenSchema)) },
     handler: (request) =>
       tokens.all().filter((token) => token.profile === null || isInScope(callOf(request).scope, token)),
@@ -87,7 +87,7 @@ export function accessRoutes(app: App, { registry, services: { profiles, tokens,
     },
   });
   app.delete('/tokens/:id', {
-    ...needs('owner'),
+    ...needs('signed-in'),
     schema: { summary: 'Revoke a token or a run, by id or name', params: idParams, response: answers(tokenSchema) },
     handler({ params: { id } }) {
       const token = tokens.find(id);
@@ -107,11 +107,15 @@ export function accessRoutes(app: App, { registry, services: { profiles, tokens,
       const call = callOf(request);
       const directory =
         call.actor.kind === 'agent' ? call.scope.workspace : (request.body.workspaceOf ?? call.scope.workspace);
-      if (!directory) throw new BerthError('invalid_request', 'A run needs a workspace. Give workspaceOf.');
+      if (!directory)
+        throw new BerthError(
+          'invalid_request',
+          'A run needs a workspace. Give workspaceOf, or to berth mcp --workspace.',
+        );
       const workspace = await workspaceWithin(directory, call.scope.workspace);
       await checkDirectory(directory);
       profiles.ensure(call.profile);
-      return tokens.startRun(call, credentialOf(request), workspace, request.body);
+      return tokens.startRun(call, credentialOf(request, site), workspace, request.body);
     },
   });
   app.delete('/runs/current', {
@@ -119,7 +123,7 @@ export function accessRoutes(app: App, { registry, services: { profiles, tokens,
     schema: { summary: "End the caller's run. Its terminals go on", response: answers(tokenSchema) },
     handler(request) {
       const run = tokens.find(callOf(request).actor.id);
-      if (!run.run) throw new BerthError('invalid_request', 'This token is not that of a run.');
+      if (run.type !== 'run') throw new BerthError('invalid_request', 'This token is not that of a run.');
       tokens.end(run, 'ended');
       return run;
     },

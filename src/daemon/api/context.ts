@@ -11,6 +11,8 @@ import type { KeeperPool } from '../keepers/pool.ts';
 import type { Services } from '../services.ts';
 import { workspaceAt } from '../terminals/preflight.ts';
 import type { Registry } from '../terminals/registry.ts';
+import type { Tickets } from '../web/tickets.ts';
+import type { Attempts } from './attempts.ts';
 import type { TokenListener } from './token-listener.ts';
 
 export interface Daemon {
@@ -18,6 +20,8 @@ export interface Daemon {
   registry: Registry;
   keepers: KeeperPool;
   listener: TokenListener;
+  tickets: Tickets;
+  attempts: Attempts;
   requestStop(): void;
 }
 
@@ -33,16 +37,17 @@ export function answers<Schema extends z.ZodType>(schema: Schema): { 200: Schema
 
 declare module 'fastify' {
   interface FastifyContextConfig {
-    needs?: Need;
+    needs?: Need | 'nothing';
   }
   interface FastifyRequest {
     /** Only a WebSocket gets past the door with an error, so that it can be told in a frame. */
     admission: Call | BerthError;
+    wantsPulse?: boolean;
   }
 }
 
 /** Every route says this of itself. */
-export function needs(need: Need): { config: { needs: Need } } {
+export function needs(need: Need | 'nothing'): { config: { needs: typeof need } } {
   return { config: { needs: need } };
 }
 

@@ -1,28 +1,53 @@
 // Lets each request in, or not: who it comes from, whether the route is for them, and when it must end.
 
 import type { Socket } from 'node:net';
+import { parseCookie } from 'cookie';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { scopeQuerySchema } from '../../protocol/access.ts';
-import { BerthError } from '../../protocol/errors.ts';
-import { WARNING_HEADER } from '../../protocol/version.ts';
+import { BerthError, codeOf } from '../../protocol/errors.ts';
+import { API_PREFIX, WARNING_HEADER } from '../../protocol/version.ts';
 import { identify } from '../access/identifying.ts';
-import { assertAllowed, type Call } from '../access/principal.ts';
+import { assertAllowed, type Call, type Need } from '../access/principal.ts';
+import { assertShared } from '../access/sharing.ts';
+import type { Site } from '../web/site.ts';
 import type { Daemon } from './context.ts';
 
 /** The pid behind each connection to the owner's socket. Any other connection has only its token to show. */
 export const peers = new WeakMap<Socket, number>();
 
-export function credentialOf({ headers: { authorization } }: FastifyRequest): string | undefined {
+/** A token comes before a cookie, so a share link opened in the owner's browser shows what its guest would see. */
+export function credentialOf(
+  { raw, headers: { authorization, cookie = '' } }: FastifyRequest,
+  site: Site,
+): string | undefined {
   // A header that cannot be read is a wrong token, not a missing one.
-  return authorization === undefined ? undefined : (/^Bearer (\S+)$/i.exec(authorization)?.[1] ?? '');
+  if (authorization !== undefined) return /^Bearer (\S+)$/i.exec(authorization)?.[1] ?? '';
+  return site.has(raw.socket) ? parseCookie(cookie)[site.cookieName] : undefined;
 }
 
-async function admit({ registry, services }: Daemon, request: FastifyRequest, reply: FastifyReply): Promise<Call> {
+function shownBy(request: FastifyRequest, { tickets, services: { site } }: Daemon): string | undefined {
+  if (!request.ws || !site.has(request.raw.socket)) return credentialOf(request, site);
+  const { ticket } = request.query as { ticket?: unknown };
+  const { credential, pulse } = tickets.redeem(`${ticket}`, request.url.replace(/\?.*/s, ''));
+  request.wantsPulse = pulse;
+  return credential;
+}
+
+async function admit(daemon: Daemon, need: Need, request: FastifyRequest, reply: FastifyReply): Promise<Call> {
+  const { registry, services, attempts } = daemon;
   const { data: query, error } = scopeQuerySchema.safeParse(request.query);
   if (error) throw new BerthError('invalid_request', `Invalid profile: ${error.issues[0]?.message}.`);
   const { socket } = request.raw;
-  const principal = await identify(registry, { ...query, credential: credentialOf(request), peer: peers.get(socket) });
-  assertAllowed(principal, request.routeOptions.config.needs ?? 'observe');
+  const credential = shownBy(request, daemon);
+  const principal = await identify(registry, { ...query, credential, peer: peers.get(socket) }).catch(
+    async (refusal) => {
+      if (credential !== undefined && codeOf(refusal) === 'unauthorized' && services.site.has(socket))
+        await attempts.begin(request, 'token');
+      throw refusal;
+    },
+  );
+  assertAllowed(principal, need);
+  assertShared(principal, `${request.method} ${request.routeOptions.url?.slice(API_PREFIX.length)}`);
 
   if (query.profile !== undefined && request.method === 'GET' && !services.profiles.has(query.profile))
     reply.header(WARNING_HEADER, encodeURIComponent(`There is no profile "${query.profile}". See: berth profile`));
@@ -43,12 +68,16 @@ export function guardRoutes(app: FastifyInstance, daemon: Daemon): void {
     if (!config?.needs) throw new Error(`${url} does not say who may call it`);
   });
   app.addHook('onRequest', async (request, reply) => {
-    request.admission = await admit(daemon, request, reply).catch(BerthError.from);
-    if (request.admission instanceof BerthError && !(request.ws && request.routeOptions.url?.endsWith('/stream')))
-      throw request.admission;
+    const { needs = 'owner' } = request.routeOptions.config;
+    if (needs === 'nothing') return;
+    request.admission = await admit(daemon, needs, request, reply).catch(BerthError.from);
+    // A viewer is told why in a frame. On the web port, one without a ticket gets no WebSocket at all.
+    const isToldInFrame =
+      request.ws && request.routeOptions.url?.endsWith('/stream') && codeOf(request.admission) !== 'bad_ticket';
+    if (request.admission instanceof BerthError && !isToldInFrame) throw request.admission;
   });
   // The token may have ended while the body was on its way.
   app.addHook('preHandler', async ({ admission }) => {
-    if (!(admission instanceof BerthError)) admission.cancelled.throwIfAborted();
+    if (admission && !(admission instanceof BerthError)) admission.cancelled.throwIfAborted();
   });
 }

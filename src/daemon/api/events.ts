@@ -1,44 +1,78 @@
 // Events as server-sent events. A listener that does not read is cut off, and can resume.
+// The same text comes by WebSocket, since a browser gives all its windows only six requests to one host.
 
+import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { MiB } from '../../protocol/bytes.ts';
 import type { BerthEvent } from '../../protocol/schemas.ts';
-import { isInScope } from '../access/principal.ts';
+import { reaches } from '../access/principal.ts';
+import { isSharedEvent } from '../access/sharing.ts';
+import { milliseconds } from '../config/file.ts';
+import type { EventLog } from '../events.ts';
+import { keepAlive } from '../web/keepalive.ts';
 import { type App, callOf, type Daemon, needs } from './context.ts';
 
 /** More than all the stored events take. */
 const MAX_UNSENT_BYTES = 16 * MiB;
 
 const eventId = z.coerce.number().int().nonnegative();
+const querystring = z.object({ after: eventId.optional().describe('Start with the stored events after this id') });
+const headers = z.looseObject({ 'last-event-id': eventId.optional() });
 
-export function eventRoutes(app: App, { services: { events } }: Daemon): void {
-  app.get('/events', {
+/** Gives the function that stops it. */
+function follow(events: EventLog, request: FastifyRequest, write: (text: string) => void, end: () => void): () => void {
+  const call = callOf(request);
+  const send = (event: BerthEvent): void => {
+    // One with no profile is about the installation.
+    const isTheirs =
+      event.profile === null ? call.rank === 'owner' || call.rank === 'signed-in' : reaches(call.scope, event);
+    if (isTheirs && isSharedEvent(call, event.type)) write(`id: ${event.id}\ndata: ${JSON.stringify(event)}\n\n`);
+  };
+  const asked = headers.parse(request.headers)['last-event-id'] ?? querystring.parse(request.query).after;
+  const after = Math.min(asked ?? events.lastId, events.lastId);
+  // The id alone gives a listener a place to resume from before any event has come.
+  write(`id: ${after}\n\n`);
+  events.after(after).forEach(send);
+  events.on('event', send);
+  const stop = (): void => void events.off('event', send);
+  call.cancelled.addEventListener('abort', () => {
+    stop();
+    end();
+  });
+  return stop;
+}
+
+export function eventRoutes(app: App, { services }: Daemon): void {
+  app.route({
     ...needs('observe'),
-    schema: {
-      summary: 'Follow events, as text/event-stream',
-      querystring: z.object({ after: eventId.optional().describe('Start with the stored events after this id') }),
-      headers: z.looseObject({ 'last-event-id': eventId.optional() }),
-    },
+    method: 'GET',
+    url: '/events',
+    schema: { summary: 'Follow events, as text/event-stream or as the same text by WebSocket', querystring, headers },
     handler(request, reply) {
-      const { query, headers } = request;
-      const { rank, scope, cancelled } = callOf(request);
       const { raw } = reply.hijack();
-      const send = (event: BerthEvent): void => {
-        // One with no profile is about the installation.
-        if (event.profile === null ? rank !== 'owner' : !isInScope(scope, event)) return;
-        if (raw.writableLength > MAX_UNSENT_BYTES) raw.destroy();
-        else raw.write(`id: ${event.id}\ndata: ${JSON.stringify(event)}\n\n`);
-      };
-      const after = Math.min(headers['last-event-id'] ?? query.after ?? events.lastId, events.lastId);
-      // The id alone gives a listener a place to resume from before any event has come.
-      raw
-        .writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' })
-        .write(`id: ${after}\n\n`);
-      events.after(after).forEach(send);
-      events.on('event', send);
-      const stop = (): unknown => events.off('event', send);
-      raw.once('close', stop);
-      cancelled.addEventListener('abort', () => stop() && raw.end());
+      raw.writeHead(200, {
+        'content-type': 'text/event-stream',
+        'cache-control': 'no-store',
+        'x-accel-buffering': 'no',
+      });
+      const write = (text: string): void =>
+        void (raw.writableLength > MAX_UNSENT_BYTES ? raw.destroy() : raw.writableEnded || raw.write(text));
+      raw.once(
+        'close',
+        follow(services.events, request, write, () => raw.end()),
+      );
+      if (!services.site.has(request.raw.socket)) return;
+      const timer = setInterval(write, milliseconds(services.config.settings.web.keepalive), ':\n\n');
+      raw.once('close', () => clearInterval(timer));
+    },
+    wsHandler(socket, request) {
+      const write = (text: string): void =>
+        socket.bufferedAmount > MAX_UNSENT_BYTES ? socket.terminate() : socket.send(text);
+      keepAlive(socket, request, services);
+      socket.once(
+        'close',
+        follow(services.events, request, write, () => socket.close()),
+      );
     },
   });
 }

@@ -51,7 +51,12 @@ export function requestRoutes(app: App, { registry, services: { approvals, grant
     app,
     ['/approvals/:id/approve', 'person', 'Approve it'],
     [schemas.approveSchema, approvalSchema],
-    async (id, body, call) => approvals.describe(approvals.approve(approvals.find(id, call), body, call.actor)),
+    async (id, body, call) => {
+      const item = approvals.approve(approvals.find(id, call), body, call.actor);
+      // To approve what an agent wants to do in a terminal is also to let it have that.
+      if (item.terminal) registry.lookUp(item.terminal, EVERYWHERE)?.control.lapse(call.actor);
+      return approvals.describe(item);
+    },
   );
   post(
     app,

@@ -1,7 +1,8 @@
-// The one API: HTTP and WebSocket on the owner's Unix socket, and wherever `api.listen` says.
+// The one API: HTTP and WebSocket on the owner's Unix socket, wherever `api.listen` says, and on the web port.
 
 import type { Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
+import rateLimit from '@fastify/rate-limit';
 import swagger from '@fastify/swagger';
 import websocket from '@fastify/websocket';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
@@ -11,8 +12,11 @@ import { MiB } from '../../protocol/bytes.ts';
 import { BerthError, ERROR_STATUS } from '../../protocol/errors.ts';
 import { CLOSE_DAEMON_STOPPED, MAX_INPUT_FRAME_BYTES, SUBPROTOCOL } from '../../protocol/stream.ts';
 import { API_PREFIX, VERSION, WARNING_HEADER } from '../../protocol/version.ts';
+import { servePages, withoutSubPath } from '../web/pages.ts';
+import { Tickets } from '../web/tickets.ts';
 import { accessRoutes } from './access.ts';
 import { activityRoutes } from './activity.ts';
+import { Attempts } from './attempts.ts';
 import type { Daemon } from './context.ts';
 import { guardRoutes, peers } from './door.ts';
 import { eventRoutes } from './events.ts';
@@ -21,6 +25,7 @@ import { streamRoutes } from './stream.ts';
 import { systemRoutes } from './system.ts';
 import { terminalRoutes } from './terminals.ts';
 import { TokenListener } from './token-listener.ts';
+import { webRoutes } from './web.ts';
 
 const MAX_BODY_BYTES = 32 * MiB;
 const DISCARD_MS = 3000;
@@ -59,12 +64,13 @@ export class ApiServer {
 
   private readonly listener = new TokenListener((socket) => this.app.server.emit('connection', socket));
 
-  constructor(private readonly daemon: Omit<Daemon, 'listener'>) {
-    const { config, userRules, journal, log } = daemon.services;
+  constructor(private readonly daemon: Omit<Daemon, 'listener' | 'tickets' | 'attempts'>) {
+    const { config, userRules, journal, log, site } = daemon.services;
     const app = Fastify({
       bodyLimit: MAX_BODY_BYTES,
       exposeHeadRoutes: false,
       routerOptions: { maxParamLength: 1024 },
+      rewriteUrl: ({ url = '/', socket }) => (site.has(socket) ? withoutSubPath(url, site) : url),
       clientErrorHandler: refuseMalformed,
       frameworkErrors: (error, _request, reply) =>
         void reply.raw.writeHead(400).end(JSON.stringify({ error: explain(error) })),
@@ -77,9 +83,9 @@ export class ApiServer {
       },
     });
     this.app = app;
-    const whole = { ...daemon, listener: this.listener };
+    site.serve = (socket) => app.server.emit('connection', socket);
     app.server.prependListener('connection', (socket: Socket) => {
-      if (this.listener.has(socket)) return;
+      if (this.listener.has(socket) || site.has(socket)) return;
       const peer = trustedPeer(socket);
       if (peer === undefined) socket.destroy();
       else peers.set(socket, peer);
@@ -89,7 +95,8 @@ export class ApiServer {
       userRules.refresh();
       const unwritten = journal.problem && `The journal cannot be written: ${journal.problem}`;
       const warning =
-        peers.has(request.raw.socket) && (config.problem ?? userRules.problem ?? unwritten ?? this.listener.problem);
+        peers.has(request.raw.socket) &&
+        (config.problem ?? userRules.problem ?? unwritten ?? this.listener.problem ?? site.problem);
       if (warning)
         reply.header(WARNING_HEADER, encodeURIComponent(Buffer.from(warning.slice(0, MAX_WARNING_LENGTH)).toString()));
       done();
@@ -120,14 +127,19 @@ export class ApiServer {
       activityRoutes,
       requestRoutes,
       accessRoutes,
+      webRoutes,
       streamRoutes,
       eventRoutes,
       systemRoutes,
     ];
     const register = async (scope: FastifyInstance): Promise<void> => {
+      const whole = { ...daemon, listener: this.listener, tickets: new Tickets(), attempts: new Attempts(scope) };
       guardRoutes(scope, whole);
       for (const routes of groups) routes(scope.withTypeProvider(), whole);
     };
+    app.register(rateLimit, { global: false });
+    // After the WebSocket plugin's own hooks, which close the socket of an upgrade that is refused.
+    app.after(() => servePages(app, site));
     app.register(register, { prefix: API_PREFIX });
   }
 
@@ -139,8 +151,9 @@ export class ApiServer {
   }
 
   /** Run once a second. */
-  refresh(): Promise<void> {
-    return this.listener.follow(this.daemon.services.config.settings.api.listen);
+  async refresh(): Promise<void> {
+    const { config, site } = this.daemon.services;
+    await Promise.all([this.listener.follow(config.settings.api.listen), site.refresh()]);
   }
 
   /** Viewers learn that this was asked for, so they wait for a daemon and do not start one. */
@@ -148,5 +161,6 @@ export class ApiServer {
     this.app.server.close();
     for (const client of this.app.websocketServer?.clients ?? []) client.close(CLOSE_DAEMON_STOPPED);
     this.listener.close();
+    this.daemon.services.site.close();
   }
 }

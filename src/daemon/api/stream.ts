@@ -14,6 +14,7 @@ import type { Terminal } from '../terminals/terminal.ts';
 import { assertWritable, sendInput, sendTyping } from '../terminals/writing.ts';
 import { shiftMouse, TypingReader } from '../viewers/typing.ts';
 import { type Connection, Viewer } from '../viewers/viewer.ts';
+import { keepAlive } from '../web/keepalive.ts';
 import { type App, type Daemon, needs, terminalParams } from './context.ts';
 import { peers } from './door.ts';
 
@@ -90,7 +91,10 @@ class Stream implements Connection {
     if (kind === 'input') this.type(terminal, viewer, check(FROM_VIEWER.input, kind, header), Buffer.from(body));
     else if (kind === 'credit') viewer.drawn(check(FROM_VIEWER.credit, kind, header).bytes);
     else if (kind === 'window') terminal.audience.resized(viewer, check(FROM_VIEWER.window, kind, header));
-    else if (kind === 'repaint') viewer.repaint(check(FROM_VIEWER.repaint, kind, header).top);
+    else if (kind === 'sizing') {
+      const { now, ...sizing } = check(FROM_VIEWER.sizing, kind, header);
+      terminal.audience.offered(viewer, sizing, now);
+    } else if (kind === 'repaint') viewer.repaint(check(FROM_VIEWER.repaint, kind, header).top);
     else if (kind === 'theme') terminal.audience.themed(viewer, check(FROM_VIEWER.theme, kind, header));
   }
 
@@ -162,7 +166,7 @@ class Stream implements Connection {
   }
 }
 
-export function streamRoutes(app: App, { registry }: Daemon): void {
+export function streamRoutes(app: App, { registry, services }: Daemon): void {
   app.route({
     ...needs('observe'),
     method: 'GET',
@@ -174,6 +178,7 @@ export function streamRoutes(app: App, { registry }: Daemon): void {
     wsHandler: (socket, request) => {
       const { terminal } = request.params as z.output<typeof terminalParams>;
       const { admission } = request;
+      keepAlive(socket, request, services);
       if (admission instanceof BerthError)
         socket.send(toViewer.encode('error', admission.toJSON()), () => socket.close());
       else new Stream(socket, registry, terminal, peers.get(request.raw.socket) ?? 0, admission);

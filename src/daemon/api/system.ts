@@ -20,7 +20,7 @@ const startedAt = new Date().toISOString();
 function statusOf({ services, keepers, registry, listener }: Daemon, scope = EVERYWHERE): DaemonStatus {
   return {
     version: VERSION,
-    url: null,
+    url: services.site.url,
     socket: services.paths.socket,
     listening: listener.url,
     lastEventId: services.events.lastId,
@@ -54,7 +54,7 @@ async function endEverything({ registry, keepers, services: { approvals } }: Dae
 }
 
 export function systemRoutes(app: App, daemon: Daemon): void {
-  const { config, userRules, journal } = daemon.services;
+  const { config, userRules, journal, site } = daemon.services;
   const response = answers(statusSchema);
   const owner = needs('owner');
   app.get('/status', {
@@ -98,6 +98,7 @@ export function systemRoutes(app: App, daemon: Daemon): void {
       await endEverything(daemon, body?.force ?? false);
       setImmediate(daemon.requestStop);
       journal.flush();
+      site.turnOff();
       return { ...before, missingRows: journal.unwrittenRows() };
     },
   });

@@ -15,6 +15,7 @@ import { inputFromAgent } from '../approvals/agent-input.ts';
 import { latestOutcome } from '../exec/outcome.ts';
 import { quote } from '../exec/quote.ts';
 import { switchRecording } from '../recordings/switching.ts';
+import { sendMessage } from '../terminals/composing.ts';
 import { describe } from '../terminals/describing.ts';
 import { killTerminal, survivorsOf } from '../terminals/ending.ts';
 import { openTerminal } from '../terminals/opening.ts';
@@ -46,8 +47,13 @@ function send(terminal: Terminal, script: Script, errand: Errand): Promise<schem
   return (errand.actor.kind === 'agent' ? inputFromAgent : sendScript)(terminal, script, errand);
 }
 
-export function terminalRoutes(app: App, { registry, services: { inputRequests } }: Daemon): void {
+export function terminalRoutes(app: App, { registry, services: { inputRequests, events, site } }: Daemon): void {
   const response = answers(terminalSchema);
+
+  /** A browser has no environment, so it borrows that of whoever turned the web app on. */
+  function withCaller<Body extends schemas.Caller>(body: Body, { rank }: Call): Body {
+    return rank === 'signed-in' ? { callerEnv: site.environment, ...body } : body;
+  }
 
   /** `POST /terminals/{terminal}/{name}`. */
   function action<Body extends z.ZodType, Answer extends z.ZodType>(
@@ -99,7 +105,13 @@ export function terminalRoutes(app: App, { registry, services: { inputRequests }
     ...needs('exec'),
     schema: { summary: 'Open a terminal, or find the running one of that name', body: schemas.openSchema, response },
     handler: async (request) =>
-      describe(await openTerminal(registry, request.body, errandOf(callOf(request), request.body))),
+      describe(
+        await openTerminal(
+          registry,
+          withCaller(request.body, callOf(request)),
+          errandOf(callOf(request), request.body),
+        ),
+      ),
   });
 
   app.get('/terminals/:terminal', {
@@ -130,6 +142,16 @@ export function terminalRoutes(app: App, { registry, services: { inputRequests }
     read,
   );
   action(['quote', 'observe', 'Give the last command or some lines as Markdown'], [quoteSchema, quotedSchema], quote);
+  action(
+    ['landmarks', 'observe', 'Say on which lines commands were entered'],
+    [noOptions, schemas.landmarksSchema],
+    (terminal) => terminal.readable().glance(({ landmarks }) => ({ lines: landmarks.lines() })),
+  );
+  action(
+    ['events', 'observe', 'Give its latest stored events, oldest first'],
+    [noOptions, z.array(schemas.eventSchema)],
+    async ({ record }) => events.about(record.id),
+  );
   action(['wait', 'observe', 'Wait for one condition'], [schemas.waitSchema, schemas.waitedSchema], wait);
   action(
     ['outcome', 'observe', 'Wait for the latest command, as exec does'],
@@ -142,6 +164,11 @@ export function terminalRoutes(app: App, { registry, services: { inputRequests }
   );
   action(['keys', 'exec', 'Press named keys'], [schemas.keysSchema, writtenSchema], (terminal, body, call) =>
     send(terminal, keysScript(body), errandOf(call, body)),
+  );
+  action(
+    ['message', 'person', 'Type a message and Enter, unless a dialog is open'],
+    [schemas.messageSchema, writtenSchema],
+    (terminal, body, call) => sendMessage(terminal, body, errandOf(call, body)),
   );
   action(
     ['request-input', 'exec', "Ask a person to answer the program's prompt"],
@@ -186,11 +213,11 @@ export function terminalRoutes(app: App, { registry, services: { inputRequests }
   change(
     ['recover', 'person', 'Bring a stopped harness back, unless that has just failed'],
     schemas.restartSchema,
-    (terminal, caller) => recoverHarness(registry, terminal, caller),
+    (terminal, caller, call) => recoverHarness(registry, terminal, withCaller(caller, call)),
   );
   change(
     ['restart', 'person', 'Start it anew, ending it first if it runs'],
     schemas.restartSchema,
-    (terminal, caller) => restartTerminal(registry, terminal, caller),
+    (terminal, caller, call) => restartTerminal(registry, terminal, withCaller(caller, call)),
   );
 }

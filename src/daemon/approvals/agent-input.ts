@@ -46,7 +46,12 @@ function hold(terminal: Terminal, script: Script, errand: Errand): Promise<void>
         .query({ terminal: terminal.record.id, limit: HISTORY_LINES })
         .map(({ command }) => (command === '' || command.includes('***') ? null : command));
     const { draft, entered } = edit(witness.draftOf(errand.actor) ?? BLANK, script.keys, history);
-    await noteRequest(terminal, { actor: errand.actor, request: { id: errand.id, isHeld: true, entered }, draft });
+    const request = { id: errand.id, isHeld: true, entered };
+    await noteRequest(terminal, {
+      actor: errand.actor,
+      request,
+      draft: { ...draft, generation: terminal.control.generation },
+    });
   });
 }
 

@@ -7,12 +7,16 @@ import { BerthError } from '../../protocol/errors.ts';
 import { type Approval, type ApproveRequest, approvalSchema } from '../../protocol/requests.ts';
 import type { Actor } from '../../protocol/schemas.ts';
 import { unmistakable } from '../../protocol/text.ts';
+import type { Presence } from '../access/presence.ts';
 import { type KnownActor, type Place, publicActor } from '../access/principal.ts';
 import { Docket, type DocketParts } from '../docket.ts';
 import { maskCredentials } from '../journal/masking.ts';
 import { describeRule, type Rule, widen } from '../judge/ladder.ts';
 import type { Shelf } from '../shelf.ts';
 import type { Grants } from './grants.ts';
+
+/** Longer than a client takes to reconnect. */
+const AWAY_MS = 2000;
 
 /** What an agent wants to do. */
 export interface Intent extends Place {
@@ -34,7 +38,9 @@ export interface Grounds {
   rules: Rule[] | undefined;
 }
 
-export interface StoredApproval extends Omit<Approval, 'actor' | 'scope' | 'always'>, Pick<Intent, 'actor' | 'during'> {
+export interface StoredApproval
+  extends Omit<Approval, 'actor' | 'scope' | 'always' | 'agentAway'>,
+    Pick<Intent, 'actor' | 'during'> {
   rules: Rule[] | undefined;
   fingerprint: string;
   /** Its command is masked or its variables have no values, so it cannot be judged as it is stored. */
@@ -63,10 +69,12 @@ export class Approvals extends Docket<StoredApproval> {
   } as const;
   private readonly whole = new Map<string, Pick<Intent, 'command' | 'env'>>();
   private readonly grants: Grants;
+  private readonly presence: Presence;
 
-  constructor(shelf: Shelf<StoredApproval>, parts: DocketParts & { grants: Grants }) {
+  constructor(shelf: Shelf<StoredApproval>, parts: DocketParts & { grants: Grants; presence: Presence }) {
     super(shelf, parts);
     this.grants = parts.grants;
+    this.presence = parts.presence;
     parts.tokens.on('ended', (token) => this.grants.lapse(({ typist }) => typist === token));
     parts.events.on('event', ({ type, terminal, data }) => {
       // Not from within this event, or other listeners would hear of the next one first.
@@ -87,6 +95,7 @@ export class Approvals extends Docket<StoredApproval> {
       ...{ command: unmistakable(command), cwd: unmistakable(item.cwd), reason: unmistakable(item.reason) },
       env: Object.fromEntries(variables),
       scope: scopeOf(item),
+      agentAway: this.presence.absenceMs(item.actor.id) > AWAY_MS,
       always: item.kind === 'typing' ? forRun : (item.rules?.map(describeRule).map(unmistakable) ?? null),
     });
   }

@@ -3,22 +3,32 @@
 import { basename } from 'node:path';
 import { type JobMember, jobOf } from '../../platform/lineage.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
+import { runsToText } from '../../screen/text.ts';
 import type { KnownActor } from '../access/principal.ts';
 import type { Command } from '../journal/commands.ts';
+import { textBeforeCursor } from '../journal/typed-line.ts';
 import { startsCommandTaker, takesCommands } from '../judge/interactive.ts';
 import { quoteWords } from '../judge/ladder.ts';
 import type { Terminal } from '../terminals/terminal.ts';
+
+const VI = /^(n?vim?|view|ex|vimdiff)\b/;
 
 /** How the usual editors and pagers are told to run a command. It goes by the keys alone, so it errs towards asking. */
 const SHELL_ESCAPES: [programs: RegExp, keys: RegExp][] = [
   [/^(less|more|most|pager)$/, /[!|#]/],
   [
-    /^(n?vim?|view|ex|vimdiff)\b/,
+    VI,
     /(^|[\x1b\r\n\x03\x0f])(\d*!|Q|[^\r\n\x1b:]{0,8}:(?![a-z]{1,5}!\s*([\r\n]|$))[^\r\n\x1b]*(!|`|\b(sh|shell|ter\w*|mak\w*|gr\w*|exe\w*|norm\w*|so|source|call|py\w*|lua\w*|perl\w*|ruby\w*)\b|system))/,
   ],
   [/^(nano|pico)$/, /\x12\x18|\x14/],
   [/^emacs/, /\x1b[x:!&|]/],
 ];
+
+/** A program can open one of these whatever its arguments were. */
+const INTERPRETER_PROMPT =
+  /^(>>> |\.\.\. |\((Pdb\+*|gdb|lldb|byebug|rdbg)\) |ipdb> |In \[\d+\]: |debug> |irb\S*[>*] |\[\d+\] pry\S*> )/;
+/** What vi takes as text: from a key that starts inserting, up to one that leaves off. */
+const INSERTED = /(^|\x1b)[aAiIoO][^\x1b\x03\x0f]*/g;
 
 export interface Reader {
   command: Command | undefined;
@@ -47,8 +57,15 @@ export async function findReader(terminal: Terminal, actor: KnownActor, tty: Tty
   // The shell itself is reading for a builtin, as long as the tty gives it whole lines.
   const job = members.filter(({ pid }) => pid !== record.pid || state.phase !== 'running' || !tty.canonical);
   const line = command?.entry.command || quoteWords(record.command);
+  const { prompt, isInserting } = await terminal.running().glance(({ emulator }) => ({
+    prompt: textBeforeCursor(emulator),
+    isInserting: runsToText(emulator.row(emulator.active, emulator.rows - 1).runs, false).startsWith('-- INSERT --'),
+  }));
+  const opened = INTERPRETER_PROMPT.test(prompt)
+    ? { kind: 'interpreter', program: job.at(-1)?.name ?? 'it' }
+    : undefined;
   // What the line has yet to start would get the input that is typed ahead.
-  const taker = findTaker(job) ?? (command && startsCommandTaker(command.entry.command));
+  const taker = findTaker(job) ?? (command && startsCommandTaker(command.entry.command)) ?? opened;
   // Only a shell with hooks waits for that to be flushed. An exec's own terminal ends with its command.
   const isGuarded = state.phase === 'running' || record.exec !== undefined;
   const reason = taker
@@ -59,8 +76,10 @@ export async function findReader(terminal: Terminal, actor: KnownActor, tty: Tty
         ? undefined
         : 'this shell has no hooks, so what is typed ahead could reach it';
   function escapes(keys: string): string | undefined {
+    const commandsOf = (name: string): string =>
+      VI.test(name) ? `${isInserting ? 'i' : ''}${keys}`.replace(INSERTED, '$1') : keys;
     const found = job.find(({ name }) =>
-      SHELL_ESCAPES.some(([programs, pattern]) => programs.test(name) && pattern.test(keys)),
+      SHELL_ESCAPES.some(([programs, pattern]) => programs.test(name) && pattern.test(commandsOf(name))),
     );
     return found && `these keys can make ${found.name} run a command`;
   }

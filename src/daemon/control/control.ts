@@ -57,7 +57,7 @@ export class Control {
     if (holder) throw this.refusal(actor);
     throw new BerthError(
       'not_controller',
-      `You neither opened ${terminal.record.name} nor control it. Take control first, if you are meant to.`,
+      `You neither opened ${terminal.record.name} nor control it. Leave it, unless you were asked to take it over.`,
     );
   }
 
@@ -105,6 +105,12 @@ export class Control {
   yield(actor: KnownActor): void {
     this.assertMayType(actor);
     if (this.state.hold) this.handBack('yield');
+  }
+
+  /** Control that was only gained by typing is given up early. */
+  lapse(actor: KnownActor): void {
+    const { hold } = this.state;
+    if (hold?.by === 'typing' && hold.actor.id === actor.id) this.handBack('lapse');
   }
 
   /** The token has ended, and whoever called with it can act no more. A person may well have another. */

@@ -42,7 +42,7 @@ function notRun({ code, message, approval }: BerthError, target: Terminal | unde
       stderr: null,
       truncated: false,
       page: { since: 0, until: 0 },
-      url: null,
+      url: target?.services.site.urlOf(target.record.id) ?? null,
       durationMs: 0,
     },
     ...{ terminal: target?.record.id ?? null, controller: target ? controllerOf(target) : null },

@@ -100,7 +100,7 @@ export async function report(
     truncated: (stdout ?? shown).truncated || (stderr?.truncated ?? false),
     page: { since, until: shown.until },
     terminal: terminal.record.id,
-    url: null,
+    url: terminal.services.site.urlOf(terminal.record.id),
     durationMs: Math.max(0, endedAt - (entry ? Date.parse(entry.startedAt) : askedAt)),
     approval: entry?.approval ?? null,
     reason: null,

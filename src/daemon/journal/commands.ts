@@ -129,12 +129,13 @@ export class Commands {
   }
 
   /** After each step of output, since the next may clear the line away. */
-  stepped(moment: () => Moment, { emulator }: Screen): void {
+  stepped(moment: () => Moment, { emulator, landmarks }: Screen): void {
     const { guess, phase } = this.state;
     if (!guess?.isEntered || !hasLeftLine(emulator, guess.anchor)) return;
     const line = readTypedLine(emulator, guess.anchor);
     this.state.guess = undefined;
     if (/^[\s*•]*$/.test(line)) return;
+    landmarks.add(guess.anchor.line);
     if (phase === 'prompt') this.begin(line, 'marker', moment());
     else {
       const command = this.create(line, 'estimated', { ...moment(), position: guess.position });

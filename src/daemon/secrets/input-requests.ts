@@ -124,6 +124,8 @@ export class InputRequests extends Docket<StoredInputRequest> {
       const isAsking =
         prompt?.isReading && this.isSame(terminal, item, prompt) && this.shelf.get(id)?.state === 'pending';
       const line = Buffer.from(`${value}${item.raw ? '\r' : '\n'}`);
+      // Whatever was typed at the prompt before would become the start of the answer.
+      if (isAsking) await link.call('flushInput', { key });
       if (isAsking && (await link.call('guardedWrite', write, line)) === 'written') {
         terminal.typedAt = Date.now();
         return this.close(item, { state: 'answered', answeredBy: { kind: by.kind, name: by.name } });

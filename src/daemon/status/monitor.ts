@@ -17,6 +17,8 @@ import { BOX_MISSING_MS, type Status, statusOf } from './verdict.ts';
 const SETTLE_MS = 200;
 /** A program may turn echo off a moment after it has printed its prompt. */
 const SECOND_LOOK_MS = 1000;
+const SUMMARY_LINES = 6;
+const SUMMARY_LINE_LENGTH = 120;
 
 export class StatusMonitor {
   private soon: NodeJS.Timeout | undefined;
@@ -82,11 +84,19 @@ export class StatusMonitor {
     const finding = isShellItself ? undefined : briefly(() => applyRules(services.rules(), view));
     state.harness = finding?.harness;
     state.sightedAt = position;
+    const telling = rows.filter((row) => /[\p{L}\p{N}]/u.test(row)).slice(-SUMMARY_LINES);
     state.sighting = {
-      lastLine: tidyMessage(rows.findLast((row) => /[\p{L}\p{N}]/u.test(row)) ?? '') ?? '',
+      lastLine: tidyMessage(telling.at(-1) ?? '') ?? '',
+      lastLines: telling.map((row) => [...row].slice(0, SUMMARY_LINE_LENGTH).join('')),
+      isAlternate: emulator.active === 'alternate',
+      hasInputBox: finding?.hasInputBox,
+      wayBack: finding?.wayBack,
       prompt: textBeforeCursor(emulator),
       rule: finding?.claim,
-      boxMissingSince: finding?.hasInputBox === false ? (state.sighting?.boxMissingSince ?? Date.now()) : undefined,
+      boxMissingSince:
+        finding?.hasInputBox === false && !finding.wayBack
+          ? (state.sighting?.boxMissingSince ?? Date.now())
+          : undefined,
     };
   }
 }

@@ -2,6 +2,7 @@
 
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
+import { parseKey } from '../../screen/keys.ts';
 import { parseToml } from '../config/parse.ts';
 import { type Claim, tidyMessage } from './signals.ts';
 
@@ -13,6 +14,14 @@ const regexp = z.string().transform((source, context) => {
     return z.NEVER;
   }
 });
+
+const keyName = z.string().refine((text) => {
+  try {
+    return parseKey(text);
+  } catch {
+    return false;
+  }
+}, 'must be a key such as "C-o" or "Esc"');
 
 const ruleSchema = z.strictObject({
   state: z.enum(['idle', 'working', 'blocked', 'done', 'error']),
@@ -28,6 +37,7 @@ const harnessSchema = z.strictObject({
   title: regexp.optional(),
   screen: regexp.optional(),
   input_box: regexp.optional(),
+  views: z.array(z.strictObject({ screen: regexp, keys: z.array(keyName).min(1).max(8) })).default([]),
   rules: z.array(ruleSchema).default([]),
 });
 
@@ -49,6 +59,8 @@ export interface Finding {
   claim: Claim | undefined;
   /** Undefined if the harness does not say what its input box looks like. */
   hasInputBox: boolean | undefined;
+  /** It is only in another view, and these keys bring its input box back. */
+  wayBack?: string[];
 }
 
 export function readBuiltInRules(): Harness[] {
@@ -65,12 +77,17 @@ export function applyRules(harnesses: Harness[], { program, title, screen, known
   if (name === undefined || entries.length === 0) return undefined;
   const boxes = entries.flatMap((one) => one.input_box ?? []);
   const hasInputBox = boxes.length > 0 ? boxes.some((box) => box.test(screen)) : undefined;
+  const wayBack = hasInputBox
+    ? undefined
+    : entries.flatMap((one) => one.views).find((view) => view.screen.test(screen))?.keys;
   for (const rule of entries.flatMap((one) => one.rules)) {
+    // Such a view shows the past, old questions too.
+    if (wayBack && rule.screen) continue;
     if (rule.input_box !== undefined && rule.input_box !== hasInputBox) continue;
     const matches = [rule.title?.exec(title), rule.screen?.exec(screen)];
     if (matches.includes(null)) continue;
     const message = matches.map((match) => match?.groups?.message).find(Boolean) ?? rule.message ?? '';
-    return { harness: name, hasInputBox, claim: { state: rule.state, message: tidyMessage(message) } };
+    return { harness: name, hasInputBox, wayBack, claim: { state: rule.state, message: tidyMessage(message) } };
   }
-  return { harness: name, hasInputBox, claim: undefined };
+  return { harness: name, hasInputBox, wayBack, claim: undefined };
 }

@@ -12,11 +12,15 @@ export type Status = TerminalInfo['status'];
 /** What was on the screen when it last changed. */
 export interface Sighting {
   lastLine: string;
+  lastLines?: string[];
+  isAlternate?: boolean;
   /** The cursor's row up to the cursor. */
   prompt: string;
   rule?: Claim;
   /** Since when a harness has shown no input box. */
   boxMissingSince?: number;
+  hasInputBox?: boolean;
+  wayBack?: string[];
 }
 
 export interface Evidence {
@@ -95,4 +99,12 @@ export function statusOf(evidence: Evidence): Status {
   const missingFor = evidence.now - (evidence.sighting?.boxMissingSince ?? evidence.now);
   const isDoubtful = status.state === 'working' && missingFor >= BOX_MISSING_MS;
   return isDoubtful ? { state: 'maybe_blocked', source: 'rule', message: 'May need input' } : status;
+}
+
+/** What is on screen that a message must not be typed into: its letters would be taken for choices, or for a secret. */
+export function dialogOf(sighting: Sighting | undefined, { state, source, message }: Status): string | null {
+  if (sighting?.hasInputBox || sighting?.wayBack) return null;
+  if (state === 'blocked' && source !== 'notification') return message ?? 'A question';
+  if (sighting?.hasInputBox === false) return 'Something other than its input box';
+  return sighting?.isAlternate ? 'A full-screen program' : null;
 }

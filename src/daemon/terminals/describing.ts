@@ -5,12 +5,14 @@ import { processName, workingDirectoryOf } from '../../platform/processes.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
 import type { Actor, TerminalInfo } from '../../protocol/schemas.ts';
 import { publicActor } from '../access/principal.ts';
+import { dialogOf } from '../status/verdict.ts';
 import { harnessOf } from './harness.ts';
 import { LOCAL_HOST } from './registry.ts';
 import type { Terminal } from './terminal.ts';
 
 /** A list is not held up by a keeper that is slow, or by a long replay. */
 const PATIENCE_MS = 1000;
+const MAX_COMMAND_LENGTH = 500;
 
 async function probeInTime(terminal: Terminal): Promise<TtyFacts | undefined | 'late'> {
   const waiting = new AbortController();
@@ -31,6 +33,9 @@ export async function describe(terminal: Terminal): Promise<TerminalInfo> {
   const { id, name, workspace, profile, command, shell, state, pid, epoch, exit, createdAt, endedAt } = record;
   const keeperReachable = probed !== 'late' && (pipeline?.link.isReachable ?? false);
   const foregroundName = tty && processName(tty.foregroundGroup);
+  const status = keeperReachable ? terminal.monitor.publish(tty) : terminal.monitor.status(tty);
+  const sighting = pipeline?.witness.state.sighting;
+  const running = pipeline?.witness.commands.open?.entry;
   return {
     ...{ id, name, host: LOCAL_HOST, workspace, profile, command, shell, state, pid, epoch, exit, createdAt, endedAt },
     ...terminal.grid,
@@ -38,8 +43,14 @@ export async function describe(terminal: Terminal): Promise<TerminalInfo> {
     sequence: pipeline?.position ?? 0,
     sizePolicy: audience.sizePolicy,
     title: pipeline?.summary.title ?? '',
-    status: keeperReachable ? terminal.monitor.publish(tty) : terminal.monitor.status(tty),
-    lastLine: pipeline?.witness.state.sighting?.lastLine ?? '',
+    status,
+    lastLine: sighting?.lastLine ?? '',
+    lastLines: sighting?.lastLines ?? [],
+    runningCommand: running
+      ? { command: running.command.slice(0, MAX_COMMAND_LENGTH), startedAt: running.startedAt }
+      : null,
+    dialog: isRunning ? dialogOf(sighting, status) : null,
+    url: terminal.services.site.urlOf(id),
     harness: harnessOf(terminal),
     recording: pipeline?.witness.recording ?? null,
     auditBlocked: terminal.services.journal.isBlocked(id),

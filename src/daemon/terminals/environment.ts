@@ -46,6 +46,13 @@ export function accountEnvironment(): Environment & { HOME: string; SHELL: strin
   }
 }
 
+/** What says only whose account this is and how they like it, and so may be stored. */
+export function storableEnvironment(env: Environment): Environment {
+  const isKept = (name: string): boolean =>
+    ALLOWED_WHEN_CLEAN.test(name) && !OUTER_IDENTITY.test(name) && name !== 'SSH_AUTH_SOCK';
+  return { LANG: 'C.UTF-8', ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))) };
+}
+
 /** The part that depends on who asks. */
 export function callerEnvironment({ callerEnv, cleanEnv }: Caller): Environment {
   const isClean = cleanEnv || !callerEnv;

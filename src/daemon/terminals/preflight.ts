@@ -1,14 +1,16 @@
 // Finds what would make a launch fail before anything is started: after the fork there is only an exit code to go by.
 
 import { constants } from 'node:fs';
-import { access, open, realpath, stat } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { access, open, readFile, realpath, stat } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
 import { KiB, MiB } from '../../protocol/bytes.ts';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 
 /** What Linux takes for one argument or variable, and macOS for all together. */
 const MAX_STRING_BYTES = 128 * KiB;
 const MAX_TOTAL_BYTES = MiB;
+
+const NOT_A_SHELL = /\/(tmux|screen|rbash|git-shell|nologin|false)$/;
 
 type Runnable = 'yes' | 'missing' | 'denied';
 
@@ -86,6 +88,16 @@ export function checkSize(command: string[], env: Record<string, string>): void 
 export async function chooseShell(...shells: (string | undefined)[]): Promise<string> {
   for (const shell of shells) if (shell?.startsWith('/') && (await isRunnable(shell)) === 'yes') return shell;
   return '/bin/sh';
+}
+
+/** The default, then one of each other kind that is installed. */
+export async function installedShells(preferred: string): Promise<string[]> {
+  const listed = (await readFile('/etc/shells', 'utf8').catch(() => '')).match(/^\/\S+/gm) ?? [];
+  const byName = new Map([[basename(preferred), preferred]]);
+  for (const shell of listed)
+    if (!byName.has(basename(shell)) && !NOT_A_SHELL.test(shell) && (await isRunnable(shell)) === 'yes')
+      byName.set(basename(shell), shell);
+  return [...byName.values()];
 }
 
 /** For a directory that a caller names, and that may be gone. Undefined if it is outside their fence. */

@@ -55,10 +55,11 @@ function* readScreen(
   request: ReadRequest,
 ): Generator<void, { lines: string[]; truncated: boolean }> {
   const { emulator } = screen;
-  const { since, scrollback, ansi = false } = request;
+  const { since, scrollback, history, ansi = false } = request;
   if (since === undefined) {
     const visible = readLines(emulator, emulator.active, 0, emulator.rows, { ansi });
-    return { lines: yield* scrollback ? readAllLines(emulator, ansi) : visible, truncated: false };
+    const all = readAllLines(emulator, ansi, Math.min(history ?? emulator.historyLength, emulator.historyLength));
+    return { lines: yield* scrollback || history !== undefined ? all : visible, truncated: false };
   }
   const { transcript, isTruncated, indent } = yield* transcribeSince(pipeline, screen, { ...request, since });
   const lines = yield* transcript.take();

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BerthError } from '../../protocol/errors.ts';
 import type { HeldTerminal } from '../../protocol/keeper.ts';
-import { EVERYWHERE, isInScope, type Scope } from '../access/principal.ts';
+import { EVERYWHERE, isInScope, type Reach, reaches, type Scope } from '../access/principal.ts';
 import type { KeeperLink } from '../keepers/link.ts';
 import type { KeeperPool } from '../keepers/pool.ts';
 import { Serial } from '../serial.ts';
@@ -41,8 +41,8 @@ export class Registry {
   }
 
   /** Oldest first. */
-  all(scope = EVERYWHERE): Terminal[] {
-    return [...this.terminals.values()].filter(({ record }) => isInScope(scope, record));
+  all(scope: Reach = EVERYWHERE): Terminal[] {
+    return [...this.terminals.values()].filter((terminal) => reaches(scope, terminal.subject));
   }
 
   running(scope = EVERYWHERE): Terminal[] {
@@ -57,7 +57,7 @@ export class Registry {
   lookUp(reference: string, scope: Scope): Terminal | undefined {
     const name = reference.startsWith(`${LOCAL_HOST}/`) ? reference.slice(LOCAL_HOST.length + 1) : reference;
     const identified = this.terminals.get(name);
-    if (identified && isInScope(scope, identified.record)) return identified;
+    if (identified && reaches(scope, identified.subject)) return identified;
     return this.runningNamed(name, scope) ?? this.all(scope).findLast(({ record }) => record.name === name);
   }
 

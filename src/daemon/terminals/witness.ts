@@ -46,7 +46,8 @@ export interface Note {
   exec?: { id: string; line: string; nonce?: string; approval?: string };
   /** A write was begun. One that `isHeld` went into an agent's `draft` at the prompt, and may have `entered` a line. */
   request?: { id: string; isHeld?: boolean; entered?: string };
-  draft?: Draft;
+  /** With the control generation that it was typed under. */
+  draft?: Draft & { generation: number };
   recording?: { id: string; on: boolean };
 }
 
@@ -56,8 +57,8 @@ export interface WitnessState {
   typedAt: number;
   enteredAt?: number;
   requests?: NonNullable<Note['request']>[];
-  /** It lasts until someone else starts a command. */
-  draft?: Draft & { actor: string };
+  /** It lasts until someone else starts a command, or takes control. */
+  draft?: Note['draft'] & { actor: string };
   execNonce?: string;
   pipes?: Pipes;
   recorder?: RecorderState;
@@ -126,7 +127,8 @@ export class Witness {
   }
 
   draftOf({ id }: KnownActor): Draft | undefined {
-    return this.state.draft?.actor === id ? this.state.draft : undefined;
+    const { draft } = this.state;
+    return draft?.actor === id && draft.generation === this.terminal.control.generation ? draft : undefined;
   }
 
   rowContext(position: number | string, time: number): ReturnType<CommandListener['context']> {
@@ -194,6 +196,8 @@ export class Witness {
       state.execNonce = state.harness = undefined;
     } else {
       state.signals.reports = [];
+      const [prompt] = state.commands.anchors;
+      if (prompt) moment.screen.landmarks.add(prompt.line);
       if (kind === 'history') commands.startedFromHistory(detail, text, moment);
       else commands.begin(text, 'marker', moment);
     }

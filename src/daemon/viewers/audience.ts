@@ -3,7 +3,7 @@
 import { BerthError } from '../../protocol/errors.ts';
 import { type Grid, sameGrid } from '../../protocol/grid.ts';
 import type { SizePolicy } from '../../protocol/schemas.ts';
-import type { Theme } from '../../protocol/stream-schemas.ts';
+import type { Sizing, Theme } from '../../protocol/stream-schemas.ts';
 import type { Screen } from '../../screen/screen.ts';
 import type { KnownActor } from '../access/principal.ts';
 import { refuse } from '../limits.ts';
@@ -41,7 +41,7 @@ export class Audience {
   }
 
   theme(): Theme {
-    return { ...this.terminal.services.config.settings.theme, ...this.sizer?.theme };
+    return { ...this.terminal.services.config.settings.theme, ...this.colourer?.theme };
   }
 
   join(viewer: Viewer): void {
@@ -64,7 +64,7 @@ export class Audience {
     this.useAgentOf(viewer);
     const wasCropped = viewer.hello.resume?.ownsScreen && viewer.window && !sameGrid(viewer.window, grid);
     if (wasCropped && viewer.hello.resume?.sequence !== undefined) setTimeout(() => this.elect(), RETURN_MS);
-    else this.elect(undefined, viewer);
+    else this.elect(viewer.sizing.returnTo && viewer, viewer);
     viewer.refresh();
   }
 
@@ -75,7 +75,7 @@ export class Audience {
     this.terminal.control.review();
     this.viewers = this.viewers.filter((other) => other !== viewer);
     this.terminal.services.events.publish('viewer.detached', this.terminal.subject, { viewers: this.size });
-    if (viewer.offeredWindow) this.elect();
+    if (viewer.offeredWindow) this.replace(viewer, viewer.sizing.returnTo);
     if (this.sizer) this.useAgentOf(this.sizer);
   }
 
@@ -89,6 +89,16 @@ export class Audience {
     viewer.resize(window);
     this.elect();
     if (viewer === this.sizer || (viewer.offeredWindow && this.sizePolicy === 'largest')) this.fit();
+    viewer.refresh();
+  }
+
+  offered(viewer: Viewer, { window, ...sizing }: Sizing, now = false): void {
+    const { returnTo } = viewer.sizing;
+    viewer.sizing = sizing;
+    if (window) viewer.resize(window);
+    if (!viewer.offeredWindow) this.replace(viewer, returnTo);
+    else this.elect(now ? viewer : undefined);
+    if (viewer === this.sizer || this.sizePolicy === 'largest') this.fit();
     viewer.refresh();
   }
 
@@ -129,6 +139,18 @@ export class Audience {
     return this.terminal === target || this.viewers.some(({ inside }) => inside?.audience.reaches(target));
   }
 
+  /** Whose colours programs are told. */
+  private get colourer(): Viewer | undefined {
+    return this.sizer ?? this.viewers.find(({ hello, theme }) => !hello.watch && theme.background);
+  }
+
+  /** The viewer no longer sizes. If it had borrowed the size and nobody else wants that, the old grid comes back. */
+  private replace(viewer: Viewer, returnTo: Grid | undefined): void {
+    const wasSizer = viewer === this.sizer;
+    this.elect();
+    if (wasSizer && !this.sizer && this.sizePolicy !== 'fixed') this.resize(returnTo);
+  }
+
   private useAgentOf({ hello }: Viewer): void {
     if (!hello.watch) pointAgentLink(this.terminal.services.paths, this.terminal.record.id, hello.agentSocket);
   }
@@ -143,14 +165,17 @@ export class Audience {
 
   /** With nobody looking, a program may as well keep the colours that it has. */
   private noteTheme(): void {
-    const background = this.sizer?.theme.background;
+    const background = this.colourer?.theme.background;
     if (!background || background === this.background) return;
     this.background = background;
     reportColorScheme(this.terminal).catch(() => {});
   }
 
   private fit(): void {
-    const grid = chooseGrid(this.sizePolicy, this.viewers, this.sizer);
+    this.resize(chooseGrid(this.sizePolicy, this.viewers, this.sizer));
+  }
+
+  private resize(grid: Grid | undefined): void {
     // It fails only if the terminal has ended or its keeper is unreachable. Viewers get a cropped view then.
     if (grid && this.terminal.isRunning) this.terminal.resizer.request(grid).catch(() => {});
   }

@@ -15,7 +15,7 @@ export function chooseSizer<T extends Candidate>(
   typist?: T,
 ): T | undefined {
   if (typist?.offeredWindow) return typist;
-  return sizer && viewers.includes(sizer) ? sizer : viewers.find((viewer) => viewer.offeredWindow);
+  return sizer?.offeredWindow && viewers.includes(sizer) ? sizer : viewers.find((viewer) => viewer.offeredWindow);
 }
 
 /** Undefined leaves the grid as it is. */

@@ -4,7 +4,7 @@
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import { type Progress, type ToViewer, toViewer } from '../../protocol/stream.ts';
-import type { Hello, Theme } from '../../protocol/stream-schemas.ts';
+import type { Hello, Sizing, Theme } from '../../protocol/stream-schemas.ts';
 import type { Screen } from '../../screen/screen.ts';
 import type { KnownActor } from '../access/principal.ts';
 import type { Batch } from '../terminals/batch.ts';
@@ -26,6 +26,7 @@ export interface Connection {
 export class Viewer {
   window: Grid | undefined;
   theme: Theme;
+  sizing: Omit<Sizing, 'window'>;
   readonly surface: Surface;
   private readonly credit: Credit;
   private state: 'current' | 'outdated' | 'stale' | 'closed' = 'stale';
@@ -44,6 +45,7 @@ export class Viewer {
   ) {
     const resume = hello.resume?.epoch === terminal.record.epoch ? hello.resume : undefined;
     this.window = hello.window;
+    this.sizing = hello;
     this.theme = hello.theme ?? {};
     this.credit = new Credit(hello.creditBytes);
     this.resumeSequence = resume?.sequence;
@@ -53,7 +55,7 @@ export class Viewer {
   }
 
   get offeredWindow(): Grid | undefined {
-    return this.hello.maySize && !this.hello.watch ? this.window : undefined;
+    return this.sizing.maySize && !this.hello.watch ? this.window : undefined;
   }
 
   show(batch: Batch, screen: Screen): void {
@@ -167,7 +169,12 @@ export class Viewer {
     const { surface, terminal, state, window, resumeSequence } = this;
     if (state === 'closed' || pipeline !== terminal.pipeline || (window && terminal.resizer.isHeadingFor(window)))
       return;
-    const place = { terminal: terminal.record.id, epoch: terminal.record.epoch, grid: screen.grid };
+    const place = {
+      terminal: terminal.record.id,
+      epoch: terminal.record.epoch,
+      grid: screen.grid,
+      scrollback: screen.emulator.scrollback,
+    };
     this.resumeSequence = undefined;
     this.state = 'current';
     if (state === 'outdated') {

@@ -29,7 +29,12 @@ async function forInput(id: string, ms: number, { run, signal, tell }: Context):
 /** Its result has been collected, or it was asked for by a `berth` command that this run started. */
 async function forBareApproval(id: string, ms: number, { run, signal }: Context): Promise<Answer> {
   const { state, denial } = await run.client.approval(id, { timeoutMs: Math.max(1, ms) }, { signal });
-  return state === 'pending' ? awaitingApproval(id) : { data: { approval: id, state, reason: denial } };
+  return state === 'pending'
+    ? awaitingApproval(id)
+    : {
+        data: { approval: id, state, reason: denial },
+        next: 'Its call has been answered before. terminal_journal says what ran.',
+      };
 }
 
 async function forCondition(id: string, request: WaitRequest, { run, signal }: Context): Promise<Answer> {

@@ -75,6 +75,11 @@ export class Emulator {
     this.core._inputHandler.parse(data);
   }
 
+  /** Good only for telling the primary screen's rows apart. */
+  storageOf(y: number): object {
+    return this.line('primary', y);
+  }
+
   /** Row 0 is the top of the screen; history is below 0. */
   row(screen: ScreenName, y: number, from = 0, to = this.cols): Row {
     const line = this.line(screen, y);

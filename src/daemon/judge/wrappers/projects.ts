@@ -57,9 +57,19 @@ function git(args: Word[]): Inner[] {
   return [...settings, ...scripts(valuesOf(rebase, 'x', 'exec'))];
 }
 
-/** Without -c it runs a package's own program, which is not read. */
-const npx: Unwrap = (args) =>
-  scripts(valuesOf(readOptions(args, { short: 'c:p:w:', long: 'call= package= workspace=' }), 'c', 'call'));
+/** It runs a package's program, or failing that the one of that name on the PATH. */
+const npx: Unwrap = reading(
+  {
+    short: 'yqc:p:w:',
+    long: 'yes no quiet silent offline prefer-offline prefer-online no-install bun call= package= workspace=',
+  },
+  (options) => {
+    const [program, ...rest] = options.operands;
+    const unversioned =
+      program && isLiteral(program) ? { ...program, text: program.text.replace(/(?<=.)@.*/, '') } : program;
+    return [...scripts(valuesOf(options, 'c', 'call')), ...(unversioned ? command([unversioned, ...rest]) : [])];
+  },
+);
 
 const packageExec = reading({ short: 'cr', long: 'shell-mode recursive parallel' }, (options) =>
   isGiven(options, 'c', 'shell-mode') ? joined(options.operands, SOME_SHELL) : command(options.operands),
@@ -67,9 +77,9 @@ const packageExec = reading({ short: 'cr', long: 'shell-mode recursive parallel'
 
 export const PROJECT_TOOLS: Wrappers = {
   git,
-  npx,
+  'npx pnpx bunx': npx,
   npm: (args) => (/^(exec|x)$/.test(args[0]?.text ?? '') ? npx(args.slice(1)) : []),
-  'pnpm yarn': verbs({ short: 'rwC:F:', long: 'recursive dir= cwd= filter=' }, { exec: packageExec }),
+  'pnpm yarn': verbs({ short: 'rwC:F:', long: 'recursive dir= cwd= filter=' }, { exec: packageExec, dlx: npx }),
   uv: verbs(
     { short: 'nqv', long: 'quiet verbose offline no-cache directory= project=' },
     {

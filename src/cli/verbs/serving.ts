@@ -1,0 +1,83 @@
+// The verbs that lead to the web app.
+
+import { spawn } from 'node:child_process';
+import { BerthError, codeOf } from '../../protocol/errors.ts';
+import { printable } from '../../protocol/text.ts';
+import type { Serving, ShareRequest } from '../../protocol/web.ts';
+import { CSI } from '../../screen/ansi.ts';
+import { absolute, type Invocation } from '../invocation.ts';
+import { localTime } from '../times.ts';
+
+const LOOPBACK_NOTE = 'Only this machine can reach it. For other devices, see: berth web --help';
+
+async function qrCode(url: string): Promise<string> {
+  const { renderUnicodeCompact } = await import('uqr');
+  // Its blocks are the light modules, whatever the terminal's own colours are.
+  return renderUnicodeCompact(url, { border: 2 }).replace(/^.+$/gm, `${CSI}38;5;231;48;5;16m$&${CSI}0m`);
+}
+
+function openInBrowser(url: string): void {
+  const { BROWSER, DISPLAY, WAYLAND_DISPLAY, WSL_DISTRO_NAME, SSH_CONNECTION } = process.env;
+  const isMacDesktop = process.platform === 'darwin' && !SSH_CONNECTION;
+  const opener =
+    BROWSER ||
+    (isMacDesktop && 'open') ||
+    (WSL_DISTRO_NAME && 'wslview') ||
+    ((DISPLAY || WAYLAND_DISPLAY) && 'xdg-open');
+  // The link has been printed, which is enough if this fails.
+  if (opener)
+    spawn(opener, [url], { detached: true, stdio: 'ignore' })
+      .on('error', () => {})
+      .unref();
+}
+
+function turnOn(invocation: Invocation, serving?: Serving): Promise<unknown> {
+  return invocation.client.startWeb({ serving, cwd: invocation.here, callerEnv: invocation.caller().callerEnv });
+}
+
+export async function web(
+  invocation: Invocation,
+  action: 'start' | 'stop',
+  { open, qr, ...given }: Serving & { open: boolean; qr?: boolean },
+): Promise<void> {
+  const { client } = invocation;
+  if (action === 'stop')
+    return invocation.report(await client.stopWeb(), 'The web app is off. Sign-ins stay good; see: berth token');
+  if (given.url !== undefined && !/^https?:\/\/./.test(given.url))
+    throw new BerthError('invalid_request', '--url must be like https://example.com/berth/');
+  const serving = { ...given, cert: given.cert && absolute(given.cert), key: given.key && absolute(given.key) };
+  await turnOn(invocation, Object.keys(given).length > 0 ? serving : undefined);
+  const link = await client.createLink();
+  const showsCode = qr || (process.stdout.isTTY && !link.isLoopback);
+  const lines = [
+    showsCode && (await qrCode(link.url)),
+    qr && link.isLoopback && LOOPBACK_NOTE,
+    `This link signs one browser in to the web app, until ${localTime(link.expiresAt).slice(11, 16)}:`,
+    link.url,
+  ];
+  invocation.report(link, lines.filter(Boolean).join('\n'));
+  // A code that is shown is for a phone, and the link works only once.
+  if (open && !showsCode && !invocation.isJson) openInBrowser(link.url);
+}
+
+export async function share(
+  invocation: Invocation,
+  terminal: string,
+  { expires, qr, ...request }: ShareRequest & { expires?: number; qr?: boolean },
+): Promise<void> {
+  const make = (): ReturnType<Invocation['client']['share']> =>
+    invocation.client.share(terminal, { ...request, expiresInMs: expires });
+  const shared = await make().catch((error) =>
+    codeOf(error) === 'web_off' ? turnOn(invocation).then(make) : Promise.reject(error),
+  );
+  const { id, name, scope, expiresAt, isLoopback, url } = shared;
+  const lines = [
+    qr && (await qrCode(url)),
+    printable(
+      `With this link ${name} can ${scope === 'exec' ? 'watch and type, as you,' : 'watch'} until ${localTime(expiresAt ?? '')}. End it with: berth token revoke ${id}`,
+    ),
+    isLoopback && LOOPBACK_NOTE,
+    url,
+  ];
+  invocation.report(shared, lines.filter(Boolean).join('\n'));
+}

@@ -1,0 +1,18 @@
+// `berth-terminal/client` in a browser.
+
+import { Client, type ClientOptions } from '../client.ts';
+import { BrowserTransport } from './transport.ts';
+
+export * from '../public.ts';
+
+export interface ConnectOptions extends ClientOptions {
+  /** Where the web app is. Default: beside this page. */
+  url?: string;
+  /** Default: the browser's sign-in. */
+  token?: string;
+}
+
+export function connect({ url, token, ...options }: ConnectOptions = {}): Client {
+  const base = new URL(url?.replace(/\/?$/, '/') ?? '.', location.href);
+  return new Client(new BrowserTransport(base, token), options);
+}

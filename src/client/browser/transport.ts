@@ -1,0 +1,132 @@
+// The transport from a page to the daemon's web port.
+
+import { BerthError } from '../../protocol/errors.ts';
+import { SUBPROTOCOL } from '../../protocol/stream.ts';
+import { API_PREFIX } from '../../protocol/version.ts';
+import type { Ticket } from '../../protocol/web.ts';
+import type { Request, Response, Socket, SocketListener, Transport } from '../transport.ts';
+import { Watchdog } from './watchdog.ts';
+
+const TICKET_MS = 10_000;
+const CLOSED_ABNORMALLY = 1006;
+
+interface Listener extends Omit<SocketListener, 'message'> {
+  message(data: string | ArrayBuffer): void;
+}
+
+async function* textOf(response: globalThis.Response): AsyncGenerator<string> {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  for (let piece = await reader?.read(); piece && !piece.done; piece = await reader?.read()) yield piece.value;
+}
+
+export class BrowserTransport implements Transport {
+  private readonly watchdog = new Watchdog();
+
+  constructor(
+    private readonly base: URL,
+    private readonly token: string | undefined,
+  ) {}
+
+  /** It cannot be started from here. */
+  async startDaemon(): Promise<void> {}
+
+  async request(request: Request): Promise<Response> {
+    if (request.path.startsWith(`${API_PREFIX}/events`))
+      return { status: 200, warning: undefined, body: this.follow(request) };
+    const response = await this.fetch(request);
+    return { status: response.status, warning: undefined, body: textOf(response) };
+  }
+
+  openSocket(path: string, listener: SocketListener): Promise<Socket> {
+    return this.open(path, [SUBPROTOCOL], {
+      ...listener,
+      message: (data) => listener.message(new Uint8Array(data as ArrayBuffer)),
+    });
+  }
+
+  private async fetch({ method, path, body, signal }: Request): Promise<globalThis.Response> {
+    const headers = {
+      ...(this.token !== undefined && { authorization: `Bearer ${this.token}` }),
+      ...(body !== undefined && { 'content-type': 'application/json' }),
+    };
+    const response = await fetch(new URL(`.${path}`, this.base), {
+      method,
+      headers,
+      body,
+      signal,
+      credentials: this.token === undefined ? 'same-origin' : 'omit',
+    });
+    if (response.ok || response.headers.get('content-type')?.includes('json')) return response;
+    const problem = `a proxy answered ${response.status} ${response.statusText}`.trim();
+    // For a gateway's error the daemon may be back in a moment.
+    throw response.status >= 502
+      ? new Error(problem)
+      : new BerthError('daemon_unreachable', `This did not reach berth: ${problem}.`);
+  }
+
+  /** Undefined if the daemon cannot be reached. */
+  private async ticketFor(path: string): Promise<Ticket | undefined> {
+    const body = JSON.stringify({ path: path.replace(/\?.*/, ''), pulse: true });
+    const request = {
+      method: 'POST',
+      path: `${API_PREFIX}/tickets`,
+      body,
+      signal: AbortSignal.timeout(TICKET_MS),
+    } as const;
+    const answer = await this.fetch(request)
+      .then((response) => response.json())
+      .catch(() => undefined);
+    if (answer?.error) throw new BerthError(answer.error.code, answer.error.message);
+    return answer;
+  }
+
+  private async open(path: string, protocols: string[], listener: Listener): Promise<Socket> {
+    const given = await this.ticketFor(path);
+    if (!given) {
+      listener.close(CLOSED_ABNORMALLY);
+      return { send() {}, close() {} };
+    }
+    const url = new URL(`.${path}`, this.base);
+    url.protocol = url.protocol.replace('http', 'ws');
+    url.searchParams.set('ticket', given.ticket);
+    const socket = new WebSocket(url, protocols);
+    socket.binaryType = 'arraybuffer';
+    // A half-open socket would never finish closing, so nobody waits for that.
+    const end = (code: number): void => {
+      if (!socket.onclose) return;
+      socket.onopen = socket.onmessage = socket.onclose = null;
+      watch.stop();
+      socket.close();
+      listener.close(code);
+    };
+    const watch = this.watchdog.watch(given.pulseMs, () => end(CLOSED_ABNORMALLY));
+    socket.onopen = listener.open;
+    socket.onclose = ({ code }) => end(code);
+    socket.onmessage = ({ data }) => {
+      watch.heard(data === '');
+      if (data !== '') listener.message(data);
+    };
+    return { send: (frame) => socket.send(frame as Uint8Array<ArrayBuffer>), close: () => end(1000) };
+  }
+
+  private async *follow({ path, signal }: Request): AsyncGenerator<string> {
+    const { readable, writable } = new TransformStream<string, string>();
+    const [reader, writer] = [readable.getReader(), writable.getWriter()];
+    const socket = await this.open(path, [], {
+      open() {},
+      message: (text) => writer.write(text as string),
+      close: () => writer.close(),
+    });
+    signal?.addEventListener('abort', socket.close);
+    try {
+      while (!signal?.aborted) {
+        const { done, value } = await reader.read();
+        if (done) return;
+        yield value;
+      }
+    } finally {
+      signal?.removeEventListener('abort', socket.close);
+      socket.close();
+    }
+  }
+}

@@ -1,0 +1,25 @@
+// What `berth-terminal/client` exports in Node and in browsers alike. It is public, and stays.
+
+export type { Minted, MintRequest, Profile, Run, Token, Whoami } from '../protocol/access.ts';
+export type { ExecRequest, Executed, JournalQuery, JournalRow, Recording } from '../protocol/activity.ts';
+export { BerthError, type ErrorCode } from '../protocol/errors.ts';
+export type { Grid } from '../protocol/grid.ts';
+export type { Approval, Grant, InputRequest } from '../protocol/requests.ts';
+export type {
+  Actor,
+  BerthEvent,
+  DaemonStatus,
+  Exit,
+  Killed,
+  OpenRequest,
+  Reading,
+  ReadRequest,
+  TerminalInfo,
+  Waited,
+  WaitRequest,
+  WriteRequest,
+  Written,
+} from '../protocol/schemas.ts';
+export type { Launcher, Link, Shared } from '../protocol/web.ts';
+export type { Attachment, AttachOptions, Closed, Output, Snapshot } from './attachment.ts';
+export type { Client } from './client.ts';

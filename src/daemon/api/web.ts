@@ -1,0 +1,128 @@
+// The routes that turn the web app on, and let browsers into it.
+
+import { stringifySetCookie } from 'cookie';
+import type { FastifyRequest } from 'fastify';
+import { tokenSchema } from '../../protocol/access.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import * as schemas from '../../protocol/web.ts';
+import { OWNER } from '../access/owner.ts';
+import { EVERYWHERE } from '../access/principal.ts';
+import { milliseconds } from '../config/file.ts';
+import { accountEnvironment } from '../terminals/environment.ts';
+import { checkDirectory, chooseShell, installedShells } from '../terminals/preflight.ts';
+import { type App, answers, callOf, type Daemon, needs, post } from './context.ts';
+import { credentialOf } from './door.ts';
+
+const SHARE_LIFE_MS = 3_600_000;
+const OWNERS_OWN = { ...EVERYWHERE, scope: 'exec', terminal: null } as const;
+
+export function webRoutes(app: App, daemon: Daemon): void {
+  const { registry, tickets, services } = daemon;
+  const { site, tokens, config } = services;
+  const response = answers(schemas.webSchema);
+
+  function place(): { url: string; isLoopback: boolean } {
+    const { url, isLoopback } = site.describe();
+    if (url) return { url, isLoopback };
+    throw new BerthError('web_off', site.problem ?? 'The web app is off. Turn it on with: berth web');
+  }
+
+  /** With no Path it goes only to the API, under whatever sub-path the browser sees that. */
+  function cookie({ headers }: FastifyRequest, value: string, expires: Date): string {
+    const secure = headers.origin?.startsWith('https:') ?? site.url?.startsWith('https:');
+    return stringifySetCookie({ name: site.cookieName, value, expires, secure, httpOnly: true, sameSite: 'strict' });
+  }
+
+  app.post('/web', {
+    ...needs('owner'),
+    schema: { summary: 'Turn the web app on, or change how it is served', body: schemas.startWebSchema, response },
+    handler: ({ body }) => site.turnOn(body).then(() => site.describe()),
+  });
+  app.delete('/web', { ...needs('owner'), schema: { summary: 'Close its port. Sign-ins stay good', response } }, () => {
+    site.turnOff();
+    return site.describe();
+  });
+
+  // Secrets go in the fragment, which no proxy logs and no link preview fetches.
+  app.post('/links', {
+    ...needs('signed-in'),
+    schema: { summary: 'Make a link that signs one browser in', response: answers(schemas.linkSchema) },
+    handler() {
+      const { url, isLoopback } = place();
+      const life = milliseconds(config.settings.web.link_life);
+      const { id, token, expiresAt } = tokens.issue({ ...OWNERS_OWN, name: 'unused link', type: 'link' }, OWNER, life);
+      return { id, url: `${url}#sign-in=${token}`, expiresAt: expiresAt as string, isLoopback };
+    },
+  });
+  post(
+    app,
+    ['/terminals/:terminal/share', 'signed-in', 'Make a link to this terminal alone'],
+    [schemas.shareSchema, schemas.sharedSchema],
+    async (reference, { name = 'guest', control, expiresInMs = SHARE_LIFE_MS }, call) => {
+      const { subject } = registry.find(reference, call.scope);
+      const { url, isLoopback } = place();
+      const { token, ...share } = tokens.issue(
+        { ...subject, name, type: 'share', scope: control ? 'exec' : 'observe' },
+        'person',
+        expiresInMs,
+      );
+      return { ...share, url: `${url}#share=${token}`, isLoopback };
+    },
+  );
+
+  app.post('/session', {
+    ...needs('nothing'),
+    bodyLimit: 1024,
+    schema: {
+      summary: "Trade a sign-in link's code for a cookie",
+      body: schemas.signInSchema,
+      response: answers(tokenSchema),
+    },
+    async handler(request, reply) {
+      const { code, device = 'a browser' } = request.body;
+      await daemon.attempts.begin(request, 'link');
+      const link = tokens.withSecret(code);
+      if (link?.type !== 'link')
+        throw new BerthError('unauthorized', 'This link has been used, or has expired. Get another with: berth web');
+      tokens.end(link, 'used');
+      await daemon.attempts.succeed(request, 'link');
+      // A browser that is signed in stays one sign-in, and its other windows keep their streams.
+      const held = tokens.withSecret(credentialOf(request, site) ?? '');
+      if (held?.type === 'browser') return held;
+      const session = tokens.issue(
+        { ...OWNERS_OWN, name: device, type: 'browser' },
+        OWNER,
+        milliseconds(config.settings.web.sign_in_life),
+      );
+      return reply
+        .header('set-cookie', cookie(request, session.token, new Date(session.expiresAt as string)))
+        .send(session);
+    },
+  });
+
+  app.post('/tickets', {
+    ...needs('observe'),
+    schema: {
+      summary: 'Get a ticket for one WebSocket on the web port',
+      body: schemas.ticketRequestSchema,
+      response: answers(schemas.ticketSchema),
+    },
+    handler: (request) => ({
+      ticket: tickets.issue({ ...request.body, credential: credentialOf(request, site) }),
+      pulseMs: milliseconds(config.settings.web.keepalive),
+    }),
+  });
+
+  app.get('/launcher', {
+    ...needs('person'),
+    schema: {
+      summary: 'Say which shells there are, and where a first one would start',
+      response: answers(schemas.launcherSchema),
+    },
+    async handler(request) {
+      const { HOME: home, SHELL } = { ...accountEnvironment(), ...site.environment };
+      const cwd = await checkDirectory(callOf(request).scope.workspace ?? site.stored.cwd ?? home).catch(() => home);
+      return { shells: await installedShells(await chooseShell(SHELL, accountEnvironment().SHELL)), cwd, home };
+    },
+  });
+}

@@ -1,0 +1,48 @@
+// A message from someone who is not looking at the screen. It is typed only where the program takes one.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BerthError } from '../../protocol/errors.ts';
+import type { Message, Written } from '../../protocol/schemas.ts';
+import type { Errand } from '../access/principal.ts';
+import { dialogOf } from '../status/verdict.ts';
+import { keysScript, textScript } from './scripts.ts';
+import type { Terminal } from './terminal.ts';
+import { sendScript } from './writing.ts';
+
+const RETURN_MS = 5000;
+const POLL_MS = 50;
+
+/** Gives the keys that bring the input box back, if it is only hidden. Throws at a dialog. */
+async function look(terminal: Terminal, untyped: string): Promise<string[] | undefined> {
+  const pipeline = terminal.running();
+  await pipeline.catchUp();
+  await terminal.monitor.look();
+  const { sighting } = pipeline.witness.state;
+  const dialog = dialogOf(sighting, terminal.monitor.status(await terminal.probe()));
+  if (dialog)
+    throw new BerthError(
+      'dialog_open',
+      `${terminal.record.name} is showing a dialog (${dialog}), so ${untyped}. Answer it in the terminal.`,
+    );
+  return sighting?.wayBack;
+}
+
+async function bringInputBack(terminal: Terminal, errand: Errand): Promise<void> {
+  const untyped = 'your message was not typed';
+  const keys = await look(terminal, untyped);
+  if (!keys) return;
+  await sendScript(terminal, keysScript({ keys }), { ...errand, id: `${errand.id} view` });
+  for (const deadline = Date.now() + RETURN_MS; Date.now() < deadline; await sleep(POLL_MS)) {
+    // Between two views there is a frame that is neither.
+    if (!(await look(terminal, untyped).catch(() => true))) return;
+  }
+  await look(terminal, untyped);
+  throw new BerthError('dialog_open', `${terminal.record.name} did not bring its input box back, so ${untyped}.`);
+}
+
+export async function sendMessage(terminal: Terminal, { text }: Message, errand: Errand): Promise<Written> {
+  await bringInputBack(terminal, errand);
+  // A dialog that opens between the text and its Enter would take that for a yes.
+  const guard = async (): Promise<void> => void (await look(terminal, 'your message was not entered'));
+  return sendScript(terminal, textScript({ text, paste: 'auto', enter: true, hold: true }), errand, guard);
+}

@@ -1,0 +1,51 @@
+// Where the web app is, and which Host and Origin headers belong to it. Pure.
+
+import { isIP } from 'node:net';
+import { BerthError } from '../../protocol/errors.ts';
+import type { Serving } from '../../protocol/web.ts';
+
+export const LOOPBACK = '127.0.0.1';
+
+const bare = (hostname: string): string => hostname.replace(/^\[|\]$/g, '').toLowerCase();
+
+export function isLoopback(hostname: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|::1)$/.test(bare(hostname));
+}
+
+export function assertSafe({ host = LOOPBACK, url, cert, key, insecureHttp }: Serving): void {
+  if ((cert === undefined) !== (key === undefined))
+    throw new BerthError('invalid_request', 'Give both --cert and --key, or neither.');
+  const shown = url === undefined ? undefined : new URL(url);
+  if (shown && (shown.search || shown.hash || shown.username || shown.password))
+    throw new BerthError('invalid_request', '--url may have a path, but no query, fragment or credentials.');
+  const exposed =
+    !cert && !isLoopback(host) ? host : shown?.protocol === 'http:' && !isLoopback(shown.hostname) && shown.host;
+  if (exposed && !insecureHttp)
+    throw new BerthError(
+      'invalid_request',
+      `Plain HTTP at ${exposed} would show sign-ins and all that is typed to the network. Give --cert and --key, or on a network that you trust --insecure-http.`,
+    );
+}
+
+/** It ends in a slash. `outward` is this machine's address, for one that listens on all of them. */
+export function baseUrl({ host = LOOPBACK, port, url, cert }: Serving, outward: string): string {
+  if (url !== undefined) return new URL(url).href.replace(/\/?$/, '/');
+  const name = host === '0.0.0.0' || host === '::' ? outward : host;
+  return new URL(`${cert ? 'https' : 'http'}://${isIP(name) === 6 ? `[${name}]` : name}:${port}/`).href;
+}
+
+/** A page can rebind a name of its own to this machine, but no address. The port is a tunnel's to choose. */
+export function isOwnHost(header: string, { host = LOOPBACK, url }: Serving, machine: string): boolean {
+  if (!/^[\w.:[\]-]+$/.test(header) || !URL.canParse(`http://${header}`)) return false;
+  const name = bare(new URL(`http://${header}`).hostname);
+  if (isLoopback(name) || name === bare(host) || (url !== undefined && name === bare(new URL(url).hostname)))
+    return true;
+  return !isLoopback(host) && (isIP(name) !== 0 || name.replace(/\.local$/, '') === bare(machine));
+}
+
+export function isOwnOrigin(origin: string, hostHeader: string, { url, cert }: Serving): boolean {
+  return (
+    origin === `${cert ? 'https' : 'http'}://${hostHeader.toLowerCase()}` ||
+    (url !== undefined && origin === new URL(url).origin)
+  );
+}

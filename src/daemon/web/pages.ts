@@ -1,0 +1,75 @@
+// Serves the app's files, and puts its checks and headers on every request to the web port.
+
+import { readFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { extname } from 'node:path';
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import type { FastifyInstance } from 'fastify';
+import { BerthError } from '../../protocol/errors.ts';
+import { isOwnHost, isOwnOrigin } from './addresses.ts';
+import type { Site } from './site.ts';
+
+/** Beside this file once it is built. */
+const FILES = new URL('./web/', import.meta.url);
+const TYPES: Record<string, string> = {
+  '.html': 'text/html; charset=utf-8',
+  '.js': 'text/javascript; charset=utf-8',
+  '.css': 'text/css; charset=utf-8',
+  '.txt': 'text/plain; charset=utf-8',
+  '.webmanifest': 'application/manifest+json',
+  '.svg': 'image/svg+xml',
+  '.png': 'image/png',
+  '.woff2': 'font/woff2',
+};
+const HASHED_NAME = /-[A-Z0-9]{8}\.\w+$/;
+
+const HEADERS = {
+  'content-security-policy': [
+    "default-src 'none'",
+    // The player of recordings is WebAssembly.
+    "script-src 'self' 'wasm-unsafe-eval'",
+    ...['style', 'img', 'font', 'connect', 'manifest', 'worker'].map((kind) => `${kind}-src 'self'`),
+    ...['base-uri', 'form-action', 'frame-ancestors'].map((directive) => `${directive} 'none'`),
+  ].join('; '),
+  'x-content-type-options': 'nosniff',
+  'referrer-policy': 'same-origin',
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-resource-policy': 'same-origin',
+  'cache-control': 'no-store',
+};
+
+/** A proxy may or may not take its sub-path off. */
+export function withoutSubPath(path: string, { url }: Site): string {
+  const prefix = url ? new URL(url).pathname : '/';
+  return path.startsWith(prefix) ? path.slice(prefix.length - 1) : path;
+}
+
+export function servePages(app: FastifyInstance, site: Site): void {
+  app.addHook('onRequest', async ({ raw, headers: { host = '', origin } }, reply) => {
+    if (!site.has(raw.socket)) return;
+    const { serving = {} } = site.stored;
+    reply.headers(HEADERS);
+    const stranger = !isOwnHost(host, serving, hostname())
+      ? `the host ${host}`
+      : origin !== undefined && !isOwnOrigin(origin, host, serving) && `the origin ${origin}`;
+    if (stranger)
+      throw new BerthError(
+        'forbidden',
+        `berth does not answer to ${stranger}. If that is your proxy, name it with: berth web --url URL`,
+      );
+  });
+
+  app.get<{ Params: { file?: string } }>('/:file?', { schema: { hide: true } }, async (request, reply) => {
+    const name = request.params.file || 'index.html';
+    const type = TYPES[extname(name)];
+    const isServed = type && site.has(request.raw.socket) && /^\w[\w.-]*$/.test(name);
+    const content = isServed && (await readFile(new URL(name, FILES)).catch(() => undefined));
+    if (!content) return reply.callNotFound();
+    reply.type(type).header('cache-control', HASHED_NAME.test(name) ? 'max-age=31536000, immutable' : 'no-cache');
+    if (!type.startsWith('text/')) return content;
+    reply.header('vary', 'accept-encoding');
+    if (!request.headers['accept-encoding']?.includes('gzip')) return content;
+    return reply.header('content-encoding', 'gzip').send(await promisify(gzip)(content, { level: 4 }));
+  });
+}

@@ -1,0 +1,38 @@
+// A page cannot put a header on a WebSocket, and any page can open one. So each needs a ticket, which only a caller
+// who can read the API's answers gets.
+
+import { randomBytes } from 'node:crypto';
+import { BerthError } from '../../protocol/errors.ts';
+
+const LIFE_MS = 30_000;
+const MAX_TICKETS = 4096;
+
+export interface Admission {
+  credential: string | undefined;
+  path: string;
+  pulse?: boolean;
+}
+
+export class Tickets {
+  private readonly issued = new Map<string, Admission & { expiresAt: number }>();
+
+  issue(admission: Admission): string {
+    const ticket = randomBytes(24).toString('base64url');
+    this.issued.set(ticket, { ...admission, expiresAt: Date.now() + LIFE_MS });
+    for (const [old, { expiresAt }] of this.issued) {
+      if (expiresAt > Date.now() && this.issued.size <= MAX_TICKETS) break;
+      this.issued.delete(old);
+    }
+    return ticket;
+  }
+
+  redeem(ticket: string, path: string): Admission {
+    const found = this.issued.get(ticket);
+    this.issued.delete(ticket);
+    if (found?.path === path && found.expiresAt > Date.now()) return found;
+    throw new BerthError(
+      'bad_ticket',
+      'A stream needs a ticket for its path that is new and unused. POST /tickets gives one.',
+    );
+  }
+}
