@@ -1,8 +1,9 @@
-// Builds dist/: the command, the SDK with its types, the daemon and the keeper.
+// Builds dist/: the command, the SDK with its types, the daemon, the keeper and the web app.
 
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
+import { buildWeb } from './build-web.mjs';
 
 const common = {
   bundle: true,
@@ -19,6 +20,13 @@ await Promise.all([
   build({ ...common, splitting: true, chunkNames: 'daemon-[hash]', entryPoints: { daemon: 'src/daemon/main.ts' } }),
   // One file, read once: a keeper outlives the installation that it was started from.
   build({ ...common, entryPoints: { keeper: 'src/keeper/main.ts', piped: 'src/daemon/exec/piped.ts' } }),
+  build({
+    ...common,
+    platform: 'browser',
+    target: 'es2023',
+    entryPoints: { 'client.browser': 'src/client/browser/index.ts' },
+  }),
+  buildWeb('dist/web'),
 ]);
 cpSync('src/daemon/shell/hooks', 'dist/hooks', { recursive: true });
 cpSync('src/daemon/status/status-rules.toml', 'dist/status-rules.toml');

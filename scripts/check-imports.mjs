@@ -11,6 +11,8 @@ const MAY_IMPORT = {
   daemon: ['protocol', 'screen', 'platform'],
   client: ['protocol'],
   mcp: ['protocol', 'client', 'screen'],
+  // Of the SDK, only what it exports.
+  web: ['protocol', 'screen', 'client/browser/index.ts'],
   cli: ['protocol', 'client', 'screen', 'mcp'],
 };
 
@@ -29,7 +31,11 @@ for (const file of files) {
     const target = relative(root, join(root, dirname(file), specifier));
     const [other] = target.split('/');
     imports++;
-    if (other !== layer && target !== '../package.json' && !MAY_IMPORT[layer]?.includes(other)) {
+    if (
+      other !== layer &&
+      target !== '../package.json' &&
+      !MAY_IMPORT[layer]?.some((one) => one === other || one === target)
+    ) {
       problems.push(`${file}: ${layer} may not import ${target}`);
     }
   }

@@ -25,7 +25,13 @@ function isInstalled() {
 function hashSources() {
   const sources = readdirSync('src', { recursive: true }).map((path) => `src/${path}`);
   const hash = createHash('sha256');
-  for (const path of ['package.json', 'package-lock.json', 'scripts/build.mjs', ...sources.sort()]) {
+  for (const path of [
+    'package.json',
+    'package-lock.json',
+    'scripts/build.mjs',
+    'scripts/build-web.mjs',
+    ...sources.sort(),
+  ]) {
     if (statSync(path).isFile()) hash.update(path).update(readFileSync(path));
   }
   return hash.digest('hex');

@@ -1,7 +1,9 @@
 // Terminals in words, for lists and messages.
 
 import { homedir } from 'node:os';
-import type { Exit, ProcessInfo, TerminalInfo } from '../protocol/schemas.ts';
+import { needsAttention } from '../protocol/attention.ts';
+import type { ProcessInfo, TerminalInfo } from '../protocol/schemas.ts';
+import { abbreviate, age } from '../protocol/text.ts';
 import { type Column, table } from './table.ts';
 
 const COLUMNS: Column[] = [
@@ -18,23 +20,6 @@ const COLUMNS: Column[] = [
   { title: 'DIRECTORY', least: 12, keepsEnd: true },
   { title: 'TITLE', least: 8 },
 ];
-
-const URGENCY = ['blocked', 'maybe_blocked', 'error', 'done'];
-
-export function needsAttention({ state, status, auditBlocked }: TerminalInfo): boolean {
-  return state === 'running' && (auditBlocked || URGENCY.includes(status.state));
-}
-
-/** Those that need attention, the most urgent first; then the other running ones; then the rest. */
-export function byAttention(terminals: TerminalInfo[]): TerminalInfo[] {
-  const rank = (one: TerminalInfo): number =>
-    needsAttention(one) ? URGENCY.indexOf(one.status.state) : URGENCY.length + Number(one.state !== 'running');
-  return terminals.toSorted((a, b) => rank(a) - rank(b));
-}
-
-export function describeExit({ cause, code, signal }: Exit): string {
-  return cause === 'exited' ? `exited with code ${code}` : cause === 'signaled' ? `was ended by ${signal}` : 'was lost';
-}
 
 export function describeProcesses(processes: ProcessInfo[]): string {
   return processes.map(({ name, pid }) => `${name} (${pid})`).join(', ');
@@ -55,18 +40,8 @@ export function describeState({
   return keeperReachable ? (killRequestedAt ? 'ending' : state) : 'unreachable';
 }
 
-function age(time: string): string {
-  const seconds = Math.max(0, (Date.now() - Date.parse(time)) / 1000);
-  const [unit, length] = Object.entries({ d: 86_400, h: 3600, m: 60 }).find(([, least]) => seconds >= least) ?? [
-    's',
-    1,
-  ];
-  return `${Math.floor(seconds / length)}${unit}`;
-}
-
 export function fromHome(path: string): string {
-  const home = homedir();
-  return path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+  return abbreviate(path, homedir());
 }
 
 /** The controller and the profile get a column only where they tell terminals apart. */

@@ -22,3 +22,16 @@ export function unmistakable(text: string): string {
 export function describeActor({ kind, name }: Actor): string {
   return kind === 'agent' ? `the agent ${name}` : name;
 }
+
+export function age(time: string): string {
+  const seconds = Math.max(0, (Date.now() - Date.parse(time)) / 1000);
+  const [unit, length] = Object.entries({ d: 86_400, h: 3600, m: 60 }).find(([, least]) => seconds >= least) ?? [
+    's',
+    1,
+  ];
+  return `${Math.floor(seconds / length)}${unit}`;
+}
+
+export function abbreviate(path: string, home: string): string {
+  return path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}

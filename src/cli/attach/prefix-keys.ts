@@ -1,12 +1,12 @@
 // What each key after the prefix does, but for detaching.
 
 import type { Client } from '../../client/client.ts';
+import { byAttention, needsAttention } from '../../protocol/attention.ts';
 import { codeOf } from '../../protocol/errors.ts';
 import { fitGrid } from '../../protocol/grid.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
 import { describeActor } from '../../protocol/text.ts';
 import type { Invocation } from '../invocation.ts';
-import { byAttention, needsAttention } from '../summaries.ts';
 import { inbox } from './inbox.ts';
 import { type Choice, help, type Menu, picker, question } from './menus.ts';
 import { windowSize } from './outer.ts';

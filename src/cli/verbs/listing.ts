@@ -1,11 +1,12 @@
 // The verbs that tell what there is, and what happens.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import { byAttention, describeExit } from '../../protocol/attention.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
 import { describeActor } from '../../protocol/text.ts';
 import { CSI, setMode } from '../../screen/ansi.ts';
 import { type Invocation, shellWord } from '../invocation.ts';
-import { byAttention, describeExit, describeProcesses, describeState, terminalTable } from '../summaries.ts';
+import { describeProcesses, describeState, terminalTable } from '../summaries.ts';
 import { facts } from '../table.ts';
 import { toJson } from '../text.ts';
 

@@ -7,7 +7,7 @@ import type { Ticket } from '../../protocol/web.ts';
 import type { Request, Response, Socket, SocketListener, Transport } from '../transport.ts';
 import { Watchdog } from './watchdog.ts';
 
-const TICKET_MS = 10_000;
+const ANSWER_MS = 10_000;
 const CLOSED_ABNORMALLY = 1006;
 
 interface Listener extends Omit<SocketListener, 'message'> {
@@ -33,7 +33,11 @@ export class BrowserTransport implements Transport {
   async request(request: Request): Promise<Response> {
     if (request.path.startsWith(`${API_PREFIX}/events`))
       return { status: 200, warning: undefined, body: this.follow(request) };
-    const response = await this.fetch(request);
+    // No GET waits for anything, so one that is not answered went down a dead connection.
+    const late = new AbortController();
+    const timer = request.method === 'GET' ? setTimeout(() => late.abort(), ANSWER_MS) : undefined;
+    const signal = AbortSignal.any([late.signal, ...(request.signal ? [request.signal] : [])]);
+    const response = await this.fetch({ ...request, signal }).finally(() => clearTimeout(timer));
     return { status: response.status, warning: undefined, body: textOf(response) };
   }
 
@@ -71,7 +75,7 @@ export class BrowserTransport implements Transport {
       method: 'POST',
       path: `${API_PREFIX}/tickets`,
       body,
-      signal: AbortSignal.timeout(TICKET_MS),
+      signal: AbortSignal.timeout(ANSWER_MS),
     } as const;
     const answer = await this.fetch(request)
       .then((response) => response.json())

@@ -3,30 +3,16 @@
 import type { QuoteRequest } from '../../protocol/activity.ts';
 import { DEFAULT_OUTPUT_BYTES } from '../../protocol/bounding.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import { block, inline, quoteText } from '../../protocol/markdown.ts';
 import { read } from '../terminals/reading.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { commandOutput } from './output.ts';
-
-/** Longer than any run of backticks in the text, so that nothing in it can end the quote. */
-function fenceFor(text: string, least: number): string {
-  return '`'.repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), least));
-}
-
-function inline(text: string): string {
-  const fence = fenceFor(text, 1);
-  return fence.length > 1 ? `${fence} ${text} ${fence}` : fence + text.replaceAll('\n', ' ') + fence;
-}
-
-function block(language: string, text: string): string {
-  const fence = fenceFor(text, 3);
-  return `${fence}${language}\n${text}\n${fence}`;
-}
 
 export async function quote(terminal: Terminal, { lines }: QuoteRequest): Promise<{ markdown: string }> {
   const { name } = terminal.record;
   if (lines) {
     const { text } = await read(terminal, { scrollback: true, lines });
-    return { markdown: `From the terminal ${inline(name)}:\n\n${block('text', text)}` };
+    return { markdown: quoteText(name, text) };
   }
   const pipeline = terminal.readable();
   await pipeline.replayed();

@@ -61,7 +61,7 @@ export class Audience {
     }
     this.viewers.push(viewer);
     services.events.publish('viewer.attached', this.terminal.subject, { viewers: this.size });
-    this.useAgentOf(viewer);
+    this.linkAgentOf(viewer);
     const wasCropped = viewer.hello.resume?.ownsScreen && viewer.window && !sameGrid(viewer.window, grid);
     if (wasCropped && viewer.hello.resume?.sequence !== undefined) setTimeout(() => this.elect(), RETURN_MS);
     else this.elect(viewer.sizing.returnTo && viewer, viewer);
@@ -76,12 +76,12 @@ export class Audience {
     this.viewers = this.viewers.filter((other) => other !== viewer);
     this.terminal.services.events.publish('viewer.detached', this.terminal.subject, { viewers: this.size });
     if (viewer.offeredWindow) this.replace(viewer, viewer.sizing.returnTo);
-    if (this.sizer) this.useAgentOf(this.sizer);
+    if (this.sizer) this.linkAgentOf(this.sizer);
   }
 
   typed(viewer: Viewer): void {
     if (viewer === this.sizer) return;
-    this.useAgentOf(viewer);
+    this.linkAgentOf(viewer);
     this.elect(viewer);
   }
 
@@ -151,7 +151,7 @@ export class Audience {
     if (wasSizer && !this.sizer && this.sizePolicy !== 'fixed') this.resize(returnTo);
   }
 
-  private useAgentOf({ hello }: Viewer): void {
+  private linkAgentOf({ hello }: Viewer): void {
     if (!hello.watch) pointAgentLink(this.terminal.services.paths, this.terminal.record.id, hello.agentSocket);
   }
 

@@ -1,0 +1,159 @@
+// Everything that can be done by name. The palette, the shortcuts and the menus all come from this list.
+
+import type { TerminalInfo } from '../../client/browser/index.ts';
+import { Pair, Share } from '../dialogs/links.tsx';
+import { Palette } from '../dialogs/palette.tsx';
+import { Settings } from '../dialogs/settings.tsx';
+import { NewTerminal, Rename } from '../dialogs/terminals.tsx';
+import { needsOf } from '../state/attention.ts';
+import { benchOf, closePanes, currentTerminal, showActivity, showPage, tabOf, useDesk } from '../state/desk.ts';
+import { terminalOf, useFleet } from '../state/fleet.ts';
+import { leaves } from '../state/layout.ts';
+import { attempt, openDialog, toast } from '../state/overlays.ts';
+import { isGuest, useSession } from '../state/session.ts';
+import { viewOf } from '../state/views.ts';
+import { IS_APPLE } from './keys.ts';
+import { copySelection, end, handBack, paste, quote, remove, restart, take, toggleRecording } from './managing.tsx';
+import { cycle, newShell, split } from './navigating.ts';
+
+interface Common {
+  title: string;
+  /** The default. `Mod` is Ctrl or Cmd. */
+  keys?: string;
+  /** A text field has its own use for these keys. */
+  yieldsToFields?: boolean;
+  forGuests?: boolean;
+}
+
+export type Action = Common &
+  ({ run(): unknown } | { on(terminal: TerminalInfo): unknown; when?(terminal: TerminalInfo): boolean });
+
+const isRunning = ({ state }: TerminalInfo): boolean => state === 'running';
+
+export function isMine({ controller }: TerminalInfo): boolean {
+  const session = useSession.getState();
+  return session.stage === 'in' && controller?.kind === 'person' && controller.name === session.me.actor.name;
+}
+
+function nextNeed(): void {
+  const needs = needsOf(useFleet.getState()).filter(({ profile }) => profile === useDesk.getState().profile);
+  const next = needs[(needs.findIndex(({ address }) => address === location.hash) + 1) % needs.length];
+  if (next) location.hash = next.address;
+  else toast({ text: 'Nothing needs your attention.' });
+}
+
+function leaveTerminal(): void {
+  const request = document.querySelector<HTMLElement>('.pane.is-current .request');
+  const next =
+    request && !request.matches(':focus-within')
+      ? request
+      : document.querySelector<HTMLElement>('.sidebar [aria-current]');
+  (next ?? document.querySelector<HTMLElement>('.sidebar button, .pane button'))?.focus();
+}
+
+const tabFocuses = (): string[] => benchOf().tabs.map(({ focus }) => focus);
+const panes = (): string[] => leaves(tabOf()?.root ?? '').filter(Boolean);
+const reading = { forGuests: true, yieldsToFields: true };
+
+export const ACTIONS = {
+  palette: {
+    title: 'Command palette',
+    keys: IS_APPLE ? 'Meta+KeyK' : 'Ctrl+Shift+KeyK',
+    run: () => openDialog(<Palette />),
+  },
+  newShell: { title: 'New shell', keys: 'Ctrl+Backquote', run: () => newShell() },
+  newTerminal: { title: 'New terminal…', run: () => openDialog(<NewTerminal />) },
+  activity: {
+    title: 'Switch between Terminal and Activity',
+    ...{ keys: 'Mod+Alt+Backslash', forGuests: true },
+    on: ({ id }) => showActivity(id, !useDesk.getState().inActivity.includes(id)),
+  },
+  splitRight: { title: 'Split right', keys: 'Mod+Alt+Shift+Backslash', on: ({ id }) => split(id, 'right') },
+  splitDown: { title: 'Split down', keys: 'Mod+Alt+Minus', on: ({ id }) => split(id, 'down') },
+  nextPane: { title: 'Next pane', keys: 'Mod+Alt+Shift+BracketRight', run: () => cycle(panes(), 1) },
+  previousPane: { title: 'Previous pane', keys: 'Mod+Alt+Shift+BracketLeft', run: () => cycle(panes(), -1) },
+  nextTab: { title: 'Next tab', keys: 'Mod+Alt+BracketRight', run: () => cycle(tabFocuses(), 1) },
+  previousTab: { title: 'Previous tab', keys: 'Mod+Alt+BracketLeft', run: () => cycle(tabFocuses(), -1) },
+  closePane: { title: 'Close pane', keys: 'Mod+Alt+Shift+KeyW', on: ({ id }) => closePanes(id) },
+  nextNeed: { title: 'Next that needs attention', keys: 'Mod+Alt+Shift+KeyA', run: nextNeed },
+  leave: {
+    title: 'Move the keyboard out of the terminal',
+    keys: 'Mod+Alt+Shift+KeyB',
+    forGuests: true,
+    run: leaveTerminal,
+  },
+  control: {
+    title: 'Take control, or hand it back',
+    keys: 'Mod+Alt+Shift+KeyY',
+    when: isRunning,
+    on: (one) => (isMine(one) ? handBack(one) : take(one)),
+  },
+  find: {
+    title: 'Find',
+    ...{ keys: IS_APPLE ? 'Meta+KeyF' : 'Ctrl+Shift+KeyF', forGuests: true },
+    on({ id }) {
+      showActivity(id, false);
+      useDesk.setState({ finding: id });
+    },
+  },
+  copy: { title: 'Copy', keys: 'Ctrl+Shift+KeyC', ...reading, on: copySelection },
+  paste: { title: 'Paste', when: isRunning, on: paste },
+  quote: { title: 'Copy as a quote', keys: 'Mod+Alt+Shift+KeyQ', on: quote },
+  previousCommand: {
+    title: 'Scroll to the previous command',
+    keys: 'Mod+Shift+ArrowUp',
+    ...reading,
+    on: ({ id }) => viewOf(id)?.jumpToCommand(-1),
+  },
+  nextCommand: {
+    title: 'Scroll to the next command',
+    keys: 'Mod+Shift+ArrowDown',
+    ...reading,
+    on: ({ id }) => viewOf(id)?.jumpToCommand(1),
+  },
+  top: {
+    title: 'Scroll to the top',
+    keys: 'Mod+Shift+Home',
+    ...reading,
+    on: ({ id }) => viewOf(id)?.painter.scrollBackTo(Number.POSITIVE_INFINITY),
+  },
+  bottom: { title: 'Scroll to the end', keys: 'Mod+Shift+End', ...reading, on: ({ id }) => viewOf(id)?.showPrompt() },
+  rename: { title: 'Rename…', on: (terminal) => openDialog(<Rename terminal={terminal} />) },
+  share: { title: 'Share…', on: (terminal) => openDialog(<Share terminal={terminal} />) },
+  record: { title: 'Start recording', when: (one) => isRunning(one) && !one.recording, on: toggleRecording },
+  stopRecording: { title: 'Stop recording', when: (one) => one.recording !== null, on: toggleRecording },
+  restart: { title: 'Restart', on: restart },
+  end: { title: 'End…', when: isRunning, on: end },
+  remove: { title: 'Remove from the list', when: (one) => !isRunning(one), on: remove },
+  overview: { title: 'Overview', run: () => showPage('overview') },
+  grid: { title: 'Grid of live terminals', run: () => showPage('grid') },
+  inbox: { title: 'Inbox', run: () => showPage('inbox') },
+  journal: { title: 'Journal', run: () => showPage('journal') },
+  pair: { title: 'Pair a phone…', run: () => openDialog(<Pair />) },
+  settings: { title: 'Settings', keys: 'Mod+Alt+Comma', forGuests: true, run: () => openDialog(<Settings />) },
+} satisfies Record<string, Action>;
+
+export type ActionName = keyof typeof ACTIONS;
+
+export function actionNames(): ActionName[] {
+  return (Object.keys(ACTIONS) as ActionName[]).filter((name) => !isGuest || (ACTIONS[name] as Action).forGuests);
+}
+
+export function subject(): TerminalInfo | undefined {
+  const focused = document.activeElement?.closest<HTMLElement>('[data-terminal]')?.dataset.terminal;
+  return isGuest ? useFleet.getState().terminals[0] : terminalOf(currentTerminal() ?? focused);
+}
+
+export function isAvailable(name: ActionName, terminal: TerminalInfo | undefined): boolean {
+  const action: Action = ACTIONS[name];
+  return (
+    (!isGuest || action.forGuests === true) &&
+    ('run' in action || (terminal !== undefined && (action.when?.(terminal) ?? true)))
+  );
+}
+
+export function perform(name: ActionName, terminal = subject()): void {
+  const action: Action = ACTIONS[name];
+  if (isAvailable(name, terminal))
+    void attempt(() => ('run' in action ? action.run() : terminal && action.on(terminal)));
+}

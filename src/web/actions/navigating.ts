@@ -1,0 +1,105 @@
+// Going places: by address, to a terminal, to a new shell, to another profile.
+
+import type { OpenRequest, TerminalInfo } from '../../client/browser/index.ts';
+import { fitGrid } from '../../protocol/grid.ts';
+import {
+  benchOf,
+  changeBench,
+  currentTerminal,
+  parseAddress,
+  showPage,
+  showTerminal,
+  tabOf,
+  useDesk,
+} from '../state/desk.ts';
+import { learn, terminalOf, useFleet } from '../state/fleet.ts';
+import { type Direction, leaves, withSplit } from '../state/layout.ts';
+import { toast, useOverlays } from '../state/overlays.ts';
+import { client } from '../state/session.ts';
+import { useLook } from '../state/settings.ts';
+
+const MAX_PANES = 12;
+/** Of a cell, in font sizes. They err on the large side: a prompt survives growing better than shrinking. */
+const CELL = { width: 0.65, height: 1.5 };
+/** Nothing is started too narrow for the desk that it may be picked up at. */
+const PHONE_GRID = { cols: 80, rows: 24 };
+
+export async function goTo(terminal: TerminalInfo, replaces = false): Promise<void> {
+  useDesk.setState({ profile: terminal.profile });
+  useOverlays.setState({ isDrawerOpen: false });
+  showTerminal(terminal.id, { replaces });
+  if (terminal.harness?.state === 'stopped') learn(await client.recover(terminal.id));
+}
+
+export async function openTerminal(request: OpenRequest = {}, direction?: Direction): Promise<TerminalInfo> {
+  const { profile = 'default' } = useDesk.getState();
+  const { view, isPhone } = useLook.getState();
+  const { clientWidth = 0, clientHeight = 0 } = document.querySelector(direction ? '.pane.is-current' : 'main') ?? {};
+  const [across, down] = [direction === 'right' ? 2 : 1, direction === 'down' ? 2 : 1];
+  const room = {
+    cols: Math.floor(clientWidth / across / (CELL.width * view.fontSize)),
+    rows: Math.floor(clientHeight / down / (CELL.height * view.fontSize)) - 3,
+  };
+  const open = (cwd: string | undefined): Promise<TerminalInfo> =>
+    client.inProfile(profile).open({ cwd, grid: isPhone ? PHONE_GRID : fitGrid(room), ...request });
+  const start = useFleet.getState().launcher?.cwd;
+  // The current terminal's directory may have been removed under it.
+  return learn(
+    await open(terminalOf(benchOf().current)?.cwd ?? start).catch((error) =>
+      error.code === 'bad_directory' && !request.cwd ? open(start) : Promise.reject(error),
+    ),
+  );
+}
+
+export function withShell(shell: string | undefined): OpenRequest {
+  return shell ? { env: { SHELL: shell } } : {};
+}
+
+export async function newShell(shell?: string): Promise<void> {
+  await goTo(await openTerminal(withShell(shell)));
+}
+
+/** With a new shell, or with a terminal that there is. */
+export async function split(beside: string, direction: Direction, what?: string | TerminalInfo): Promise<void> {
+  if (leaves(tabOf()?.root ?? '').length >= MAX_PANES) throw new Error(`A tab holds ${MAX_PANES} panes at most.`);
+  const { id } = typeof what === 'object' ? what : await openTerminal(withShell(what), direction);
+  changeBench({ tabs: withSplit(benchOf().tabs, beside, direction, id) });
+  showTerminal(id);
+}
+
+export function cycle(among: string[], step: number): void {
+  const next = among.at((among.indexOf(currentTerminal() ?? benchOf().current ?? '') + step) % among.length);
+  if (next) showTerminal(next, { replaces: true });
+}
+
+/** The one that this window had, else a running one, a shell that nobody looks at before others. */
+function adoptable(): TerminalInfo | undefined {
+  const running = useFleet
+    .getState()
+    .terminals.filter(({ state, profile }) => state === 'running' && profile === useDesk.getState().profile);
+  const isFree = ({ shell, viewers, controller }: TerminalInfo): boolean =>
+    shell && viewers === 0 && controller?.kind !== 'agent';
+  return running.find(({ id }) => id === benchOf().current) ?? running.findLast(isFree) ?? running.at(-1);
+}
+
+export async function switchProfile(profile: string): Promise<void> {
+  useDesk.setState({ profile });
+  const terminal = adoptable();
+  await (terminal ? goTo(terminal) : showPage('overview'));
+}
+
+export async function followAddress(): Promise<void> {
+  const { page, terminal: id } = parseAddress();
+  const { profiles } = useFleet.getState();
+  if (!profiles.some(({ name, archivedAt }) => name === useDesk.getState().profile && !archivedAt))
+    useDesk.setState({ profile: profiles.find(({ current }) => current)?.name });
+  try {
+    if (page && page !== 'terminal') return showPage(page, true);
+    const terminal = id ? (terminalOf(id) ?? learn(await client.get(id))) : (adoptable() ?? (await openTerminal()));
+    await goTo(terminal, true);
+  } catch (error) {
+    const { code, message } = error as { code?: string; message: string };
+    toast({ text: code === 'terminal_not_found' ? 'That terminal no longer exists.' : message, isError: true });
+    if (code === 'terminal_not_found' || !currentTerminal()) showPage('overview', true);
+  }
+}

@@ -1,0 +1,30 @@
+// Takes shortcuts before anything else sees them, so that none reaches a program.
+
+import { useSettings } from '../state/settings.ts';
+import { ACTIONS, type Action, type ActionName, actionNames, perform } from './catalogue.tsx';
+import { chordOf, describeChord, matches } from './keys.ts';
+
+export function bindingOf(name: ActionName, chosen = useSettings.getState().shortcuts): string {
+  return chosen[name] ?? (ACTIONS[name] as Action).keys ?? '';
+}
+
+/** For a tooltip. */
+export function withShortcut(name: ActionName): string {
+  const binding = bindingOf(name);
+  return ACTIONS[name].title + (binding && ` (${describeChord(binding)})`);
+}
+
+export function listenForShortcuts(signal: AbortSignal): void {
+  function press(event: KeyboardEvent): void {
+    const chord = chordOf(event);
+    const name = chord && actionNames().find((one) => matches(bindingOf(one), chord));
+    const isInField = (event.target as Element).matches?.('input, textarea:not(.berth-view *)');
+    if (!name || document.querySelector('dialog[open]') || (isInField && (ACTIONS[name] as Action).yieldsToFields))
+      return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    // A key that is held must not open thirty shells.
+    if (!event.repeat || /^(next|previous)/.test(name)) perform(name);
+  }
+  addEventListener('keydown', press, { capture: true, signal });
+}

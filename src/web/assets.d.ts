@@ -1,0 +1,3 @@
+// The build bundles style sheets that a module imports.
+
+declare module '*.css';

@@ -1,0 +1,98 @@
+// The browser's own modal dialog, and a form in one.
+
+import { X } from 'lucide-react';
+import { type FormEvent, type ReactNode, useLayoutEffect, useRef, useState } from 'react';
+import { messageOf } from '../../protocol/errors.ts';
+import { Button, Problem } from '../parts/controls.tsx';
+import { closeDialog } from '../state/overlays.ts';
+
+interface DialogProps {
+  title: string;
+  /** Such a one shows no title bar. */
+  kind?: 'palette' | 'drawer';
+  isWide?: boolean;
+  onClose?(): void;
+  children: ReactNode;
+}
+
+export function Dialog({ title, kind, isWide, onClose = closeDialog, children }: DialogProps): ReactNode {
+  const ref = useRef<HTMLDialogElement>(null);
+  // Closing it before it goes gives the focus back to where it was.
+  useLayoutEffect(() => {
+    const dialog = ref.current;
+    dialog?.showModal();
+    dialog?.querySelector<HTMLElement>('[data-first], input:not([readonly])')?.focus();
+    return () => dialog?.close();
+  }, []);
+  return (
+    <dialog
+      ref={ref}
+      className={`${kind ?? 'sheet'} ${isWide ? 'wide' : ''}`}
+      aria-label={title}
+      onCancel={onClose}
+      onPointerDown={({ target }) => target === ref.current && onClose()}
+    >
+      {!kind && (
+        <header>
+          <h2 className="clip">{title}</h2>
+          <Button tone="quiet" icon={X} label="Close" onPress={onClose} />
+        </header>
+      )}
+      {children}
+    </dialog>
+  );
+}
+
+interface FormProps {
+  title: string;
+  label: string;
+  isGrave?: boolean;
+  /** It closes when this is done, unless `stays`. */
+  onConfirm(fields: Record<string, string>): unknown;
+  stays?: boolean;
+  children: ReactNode;
+}
+
+export function Form({ title, label, isGrave, onConfirm, stays, children }: FormProps): ReactNode {
+  const [{ isBusy, problem }, setProgress] = useState<{ isBusy?: boolean; problem?: string }>({});
+  async function submit(event: FormEvent<HTMLFormElement>): Promise<void> {
+    event.preventDefault();
+    if (isBusy) return;
+    setProgress({ isBusy: true });
+    try {
+      await onConfirm(Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>);
+      if (!stays) closeDialog();
+    } catch (error) {
+      setProgress({ problem: messageOf(error) });
+    }
+  }
+  return (
+    <Dialog title={title}>
+      <form className="body" onSubmit={submit}>
+        {children}
+        <Problem>{problem}</Problem>
+        <footer>
+          <Button onPress={closeDialog} data-first={isGrave}>
+            Cancel
+          </Button>
+          <Button
+            type="submit"
+            tone={isGrave ? 'grave' : 'primary'}
+            aria-busy={isBusy}
+            data-first={!isGrave || undefined}
+          >
+            {label}
+          </Button>
+        </footer>
+      </form>
+    </Dialog>
+  );
+}
+
+export function Confirm({ children, ...rest }: FormProps): ReactNode {
+  return (
+    <Form {...rest}>
+      <p>{children}</p>
+    </Form>
+  );
+}

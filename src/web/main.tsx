@@ -1,0 +1,38 @@
+// Starts the web app.
+
+import './styles/base.css';
+import './styles/controls.css';
+import './styles/shell.css';
+import './styles/pane.css';
+import './styles/pages.css';
+import './styles/dialogs.css';
+import { createRoot } from 'react-dom/client';
+import { App } from './shell/app.tsx';
+import { enter, isGuest, linkSecret } from './state/session.ts';
+import { applySettings } from './state/settings.ts';
+
+const code = linkSecret('sign-in');
+if (code !== undefined) history.replaceState(null, '', location.pathname);
+// A link that is opened in this same window changes only the fragment.
+addEventListener('hashchange', (event) => {
+  if (!isGuest && linkSecret('sign-in') === undefined && linkSecret('share') === undefined) return;
+  event.stopImmediatePropagation();
+  location.reload();
+});
+
+/** On an iPhone the keyboard covers the page without making it shorter. */
+function fitAboveKeyboard(): void {
+  if (!visualViewport || Math.abs(visualViewport.scale - 1) > 0.01) return;
+  document.documentElement.style.setProperty('--height', `${visualViewport.height}px`);
+  scrollTo(0, 0);
+}
+visualViewport?.addEventListener('resize', fitAboveKeyboard);
+
+if (!isGuest) {
+  navigator.serviceWorker?.register('worker.js').catch(() => {});
+  navigator.serviceWorker?.addEventListener('message', ({ data }) => location.assign(data));
+}
+
+void enter(code);
+await applySettings();
+createRoot(document.getElementById('app') as HTMLElement).render(<App />);

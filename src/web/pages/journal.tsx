@@ -1,0 +1,147 @@
+// What ran, newest first, a page at a time.
+
+import { BookOpenText, Play } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { JournalQuery, JournalRow } from '../../client/browser/index.ts';
+import { Replay } from '../dialogs/replay.tsx';
+import { Button, Empty, Problem, Spinner } from '../parts/controls.tsx';
+import { CommandText, Outcome, shortPath, Time, tookOf, Who } from '../parts/facts.tsx';
+import { useLoaded } from '../parts/hooks.ts';
+import { linkTo, useTerminals } from '../shell/sidebar.tsx';
+import { useDesk } from '../state/desk.ts';
+import { terminalOf, useFleet } from '../state/fleet.ts';
+import { openDialog } from '../state/overlays.ts';
+import { client } from '../state/session.ts';
+import { Page } from './page.tsx';
+
+const PAGE_ROWS = 100;
+
+function Row({ row }: { row: JournalRow }): ReactNode {
+  const terminal = terminalOf(row.terminal);
+  return (
+    <tr>
+      <td className="muted">
+        <Time iso={row.startedAt} />
+      </td>
+      <td className="command">
+        <CommandText row={row} />
+      </td>
+      <td>
+        <Outcome row={row} />
+      </td>
+      <td className="muted spare">{tookOf(row)}</td>
+      <td className="clip">{terminal ? <a {...linkTo(terminal)}>{row.name}</a> : row.name}</td>
+      <td className="spare">
+        <Who actor={row.actor} />
+      </td>
+      <td className="muted clip spare" title={shortPath(row.cwd)}>
+        {shortPath(row.cwd)}
+      </td>
+      <td>
+        {row.recording && (
+          <Button tone="quiet" icon={Play} label="Replay" onPress={() => openDialog(<Replay row={row} />)} />
+        )}
+      </td>
+    </tr>
+  );
+}
+
+export function Journal(): ReactNode {
+  const profile = useDesk((desk) => desk.profile ?? 'default');
+  const terminals = useTerminals();
+  const [query, setQuery] = useState<JournalQuery>({});
+  /** The last row of each page before this one. */
+  const [passed, setPassed] = useState<number[]>([]);
+  const version = useFleet(({ journalVersion }) => journalVersion);
+  const { value: found, problem } = useLoaded(
+    () => client.inProfile(profile).journal({ ...query, before: passed.at(-1), limit: PAGE_ROWS + 1 }),
+    [profile, query, passed, version],
+  );
+  const rows = found?.slice(0, PAGE_ROWS) ?? [];
+  const hasOlder = rows.length < (found?.length ?? 0);
+  const isFiltered = Object.values(query).some(Boolean);
+  function filter(changes: JournalQuery): void {
+    setQuery({ ...query, ...changes });
+    setPassed([]);
+  }
+  const tools = (
+    <search className="filters">
+      <input
+        type="search"
+        aria-label="Search commands"
+        placeholder="Search commands"
+        maxLength={1024}
+        spellCheck={false}
+        onChange={({ target }) => filter({ text: target.value || undefined })}
+      />
+      <select aria-label="Terminal" onChange={({ target }) => filter({ terminal: target.value || undefined })}>
+        <option value="">All terminals</option>
+        {terminals.map(({ id, name }) => (
+          <option key={id} value={id}>
+            {name}
+          </option>
+        ))}
+      </select>
+      <select aria-label="Who ran it" onChange={({ target }) => filter({ actor: target.value || undefined })}>
+        <option value="">Anyone</option>
+        <option value="person">People</option>
+        <option value="agent">Agents</option>
+      </select>
+      <label className="check">
+        <input type="checkbox" onChange={({ target }) => filter({ failed: target.checked })} />
+        Failed
+      </label>
+    </search>
+  );
+  return (
+    <Page title="Journal" tools={tools}>
+      <Problem>{problem}</Problem>
+      {!found && !problem && <Spinner>Loading…</Spinner>}
+      {found?.length === 0 && (
+        <Empty icon={BookOpenText} title={isFiltered ? 'No commands match' : 'Nothing has run yet'}>
+          <p>
+            {isFiltered
+              ? 'Try fewer words, or other filters.'
+              : 'Each command that you or an agent runs gets a row here.'}
+          </p>
+        </Empty>
+      )}
+      {rows.length > 0 && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it has to scroll by keyboard
+        <section key={passed.length} className="scroller flush" aria-label="Commands" tabIndex={0}>
+          <table>
+            <thead>
+              <tr>
+                <th>Started</th>
+                <th>Command</th>
+                <th>Result</th>
+                <th className="spare">Took</th>
+                <th>Terminal</th>
+                <th className="spare">By</th>
+                <th className="spare">Directory</th>
+                <th>
+                  <span className="unseen">Recording</span>
+                </th>
+              </tr>
+            </thead>
+            <tbody>
+              {rows.map((row) => (
+                <Row key={row.id} row={row} />
+              ))}
+            </tbody>
+          </table>
+          {(hasOlder || passed.length > 0) && (
+            <div className="row paging">
+              <Button disabled={passed.length === 0} onPress={() => setPassed(passed.slice(0, -1))}>
+                Newer
+              </Button>
+              <Button disabled={!hasOlder} onPress={() => setPassed([...passed, rows.at(-1)?.id ?? 0])}>
+                Older
+              </Button>
+            </div>
+          )}
+        </section>
+      )}
+    </Page>
+  );
+}

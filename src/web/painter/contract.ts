@@ -1,0 +1,89 @@
+// All that a terminal view asks of whatever draws it. A painter knows nothing of the protocol, and answers no query:
+// it is never sent one.
+
+export interface Grid {
+  cols: number;
+  rows: number;
+}
+
+export interface Colors {
+  foreground: string;
+  background: string;
+  selection: string;
+  /** The first 16. */
+  palette: string[];
+}
+
+export interface Appearance {
+  fontFamily: string;
+  fontSize: number;
+  colors: Colors;
+  /** 1 leaves colours as they are. */
+  minimumContrast: number;
+  screenReader: boolean;
+  /** The view draws a cursor of its own, so the painter's should keep out of its way. */
+  quietCursor: boolean;
+  /** Focus brings up no keyboard on a touch screen. */
+  noVirtualKeyboard: boolean;
+}
+
+export interface Capabilities {
+  /** What it draws with just now. */
+  renderer: string;
+  find: boolean;
+  links: boolean;
+  kittyKeys: boolean;
+  minimumContrast: boolean;
+  screenReader: boolean;
+}
+
+export interface Geometry {
+  /** In CSS pixels. */
+  cell: { width: number; height: number };
+  /** What it needs beside the cells, for a scroll bar. */
+  gutter: number;
+  cursor: { x: number; y: number };
+  /** How many lines of history it is scrolled back by. */
+  scrolledBack: number;
+  /** Changes when scrolling would go somewhere else: to the history, to keys or to mouse reports. */
+  scrollTarget: string;
+}
+
+export interface Matches {
+  /** From 0, or -1 if it is not known. */
+  index: number;
+  count: number;
+}
+
+export interface PainterListener {
+  input(data: string | Uint8Array): void;
+  /** Its geometry or its capabilities may have changed. */
+  changed(): void;
+  /** `isDeliberate` if a modifier was held. */
+  link(url: string, isDeliberate: boolean): void;
+  /** A program wants this on the clipboard. */
+  copy(text: string): void;
+  found(matches: Matches): void;
+}
+
+export interface Painter {
+  readonly capabilities: Capabilities;
+  readonly geometry: Geometry;
+  readonly selection: string;
+  /** Forgets everything, and draws these bytes on that grid. Both resolve when done, and take effect in order. */
+  snapshot(grid: Grid, scrollback: number, bytes: Uint8Array): Promise<void>;
+  output(bytes: Uint8Array): Promise<void>;
+  /** New colours may undo a program's own, until the next snapshot. */
+  configure(appearance: Appearance): void;
+  /** By whole lines, as a wheel at that point would. */
+  scroll(lines: number, at: { clientX: number; clientY: number }): void;
+  scrollBackTo(lines: number): void;
+  /** Empty text clears the matches. */
+  find(text: string, how: { backwards?: boolean; matchCase?: boolean; isRefinement?: boolean }): void;
+  paste(text: string): void;
+  focus(): void;
+  dispose(): void;
+}
+
+/** `host` is in the document. */
+export type CreatePainter = (host: HTMLElement, appearance: Appearance, listener: PainterListener) => Painter;

@@ -1,0 +1,65 @@
+// Puts xterm.js on WebGL for as long as that works. Without the add-on it draws with the DOM.
+
+import { WebglAddon } from '@xterm/addon-webgl';
+import type { Terminal } from '@xterm/xterm';
+
+/** Past about 16 a browser takes the oldest away. */
+const MAX_CONTEXTS = 12;
+/** In device pixels. */
+const ROUNDING = 2;
+
+let contexts = 0;
+
+export class Webgl {
+  private addon: WebglAddon | undefined;
+  /** Where a pixel density is emulated the browser reports two that disagree, and the add-on draws off its canvas. */
+  private readonly density = new ResizeObserver(([entry]) => {
+    const pixels = entry?.devicePixelContentBoxSize?.[0]?.inlineSize;
+    if (pixels && Math.abs(pixels - entry.contentRect.width * devicePixelRatio) > ROUNDING) this.fallBack();
+  });
+
+  constructor(
+    terminal: Terminal,
+    private readonly onFallBack: () => void,
+  ) {
+    const { screenElement: screen } = terminal;
+    if (contexts >= MAX_CONTEXTS || !screen) return;
+    const addon = new WebglAddon();
+    try {
+      terminal.loadAddon(addon);
+    } catch {
+      addon.dispose();
+      return;
+    }
+    this.addon = addon;
+    contexts++;
+    // The add-on would wait three seconds for it to come back, showing nothing.
+    screen.addEventListener('webglcontextlost', () => this.fallBack(), true);
+    this.density.observe(screen);
+    terminal.onDimensionsChange(() => {
+      this.density.disconnect();
+      if (this.addon) this.density.observe(screen);
+    });
+  }
+
+  get isOn(): boolean {
+    return this.addon !== undefined;
+  }
+
+  /** The terminal disposes of its add-ons itself. */
+  release(): void {
+    if (this.addon) contexts--;
+    this.addon = undefined;
+    this.density.disconnect();
+  }
+
+  private fallBack(): void {
+    setTimeout(() => {
+      const { addon } = this;
+      if (!addon) return;
+      this.release();
+      addon.dispose();
+      this.onFallBack();
+    });
+  }
+}

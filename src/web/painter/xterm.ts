@@ -1,0 +1,232 @@
+// The xterm.js painter: WebGL where that can be had, and otherwise its DOM renderer.
+
+import '@xterm/xterm/css/xterm.css';
+import { SearchAddon } from '@xterm/addon-search';
+import { WebLinksAddon } from '@xterm/addon-web-links';
+import { type ITerminalOptions, type ITheme, Terminal } from '@xterm/xterm';
+import { toText } from '../../protocol/bytes.ts';
+import { CSI, osc, setMode } from '../../screen/ansi.ts';
+import { Mode } from '../../screen/state.ts';
+import { unicodeProvider } from '../../screen/widths.ts';
+import type { Appearance, Capabilities, Colors, Geometry, Grid, Painter, PainterListener } from './contract.ts';
+import { type StrictDocument, strictDocument } from './strict-document.ts';
+import { bindInput } from './xterm-input.ts';
+import { Webgl } from './xterm-webgl.ts';
+
+const SCROLL_BAR_WIDTH = 10;
+const MAX_REPORTED_LINES = 100;
+const COLOR_NAMES = ['black', 'red', 'green', 'yellow', 'blue', 'magenta', 'cyan', 'white'];
+/** What `reset` leaves as it was. The snapshot ends the synchronized update, so no blank frame shows before it. */
+const CLEAN_SLATE = [
+  ...['104', '110', '111', '112'].map(osc),
+  `${CSI}20l${CSI}>4m`,
+  setMode(Mode.synchronized, true),
+].join('');
+
+function themeOf({ foreground, background, selection, palette }: Colors): ITheme {
+  const names = [...COLOR_NAMES, ...COLOR_NAMES.map((name) => `bright${name.charAt(0).toUpperCase()}${name.slice(1)}`)];
+  const named = Object.fromEntries(names.map((name, index) => [name, palette[index]]));
+  return {
+    ...named,
+    foreground,
+    background,
+    cursor: foreground,
+    cursorAccent: background,
+    selectionBackground: selection,
+    overviewRulerBorder: background,
+  };
+}
+
+function optionsOf({ fontFamily, fontSize, minimumContrast, screenReader, quietCursor }: Appearance): ITerminalOptions {
+  return {
+    ...{ fontFamily, fontSize, minimumContrastRatio: minimumContrast, screenReaderMode: screenReader },
+    cursorStyle: quietCursor ? 'underline' : 'block',
+    // An outline is the mark of an agent's control.
+    cursorInactiveStyle: quietCursor ? 'none' : 'bar',
+  };
+}
+
+export class XtermPainter implements Painter {
+  private readonly terminal: Terminal;
+  private readonly search = new SearchAddon();
+  private readonly strict: StrictDocument;
+  private readonly disposal = new AbortController();
+  private readonly webgl: Webgl;
+  private colors: Colors;
+  /** Resolves once the latest snapshot's reset is done. */
+  private ready: Promise<void> = Promise.resolve();
+  /** Between the two snapshots of a repaint, the history that it was scrolled back into is not there yet. */
+  private owedScrollBack = 0;
+  private bufferChanges = 0;
+
+  constructor(
+    host: HTMLElement,
+    appearance: Appearance,
+    private readonly listener: PainterListener,
+  ) {
+    const link = (event: MouseEvent, url: string): void => listener.link(url, event.ctrlKey || event.metaKey);
+    const hover = (_: MouseEvent, url: string): void => host.setAttribute('title', url);
+    const leave = (): void => host.removeAttribute('title');
+    this.strict = strictDocument(host);
+    this.colors = appearance.colors;
+    const terminal = new Terminal({
+      ...optionsOf(appearance),
+      ...{ allowProposedApi: true, logLevel: 'off', reflowCursorLine: true, showCursorImmediately: true },
+      ...{ drawBoldTextInBrightColors: false, rescaleOverlappingGlyphs: true, macOptionClickForcesSelection: true },
+      // It would type arrow keys.
+      altClickMovesCursor: false,
+      theme: themeOf(appearance.colors),
+      documentOverride: this.strict.document,
+      vtExtensions: { kittyKeyboard: true, colorSchemeQuery: false },
+      scrollbar: { width: SCROLL_BAR_WIDTH },
+      linkHandler: { activate: link, hover, leave },
+    });
+    this.terminal = terminal;
+    terminal.unicode.register(unicodeProvider);
+    terminal.unicode.activeVersion = unicodeProvider.version;
+    terminal.loadAddon(this.search);
+    terminal.loadAddon(new WebLinksAddon(link, { hover, leave }));
+    terminal.open(host);
+    this.webgl = new Webgl(terminal, () => listener.changed());
+    this.configure(appearance);
+    this.listen(host);
+  }
+
+  get capabilities(): Capabilities {
+    return {
+      renderer: this.webgl.isOn ? 'webgl' : 'dom',
+      find: true,
+      links: true,
+      kittyKeys: true,
+      minimumContrast: true,
+      screenReader: true,
+    };
+  }
+
+  get geometry(): Geometry {
+    const { buffer, dimensions, modes, cols } = this.terminal;
+    const { cursorX, cursorY, baseY, viewportY } = buffer.active;
+    // xterm.js rounds the whole canvas, so its own figure for a cell varies with the grid.
+    const { width = 0, height = 0 } = dimensions?.device.cell ?? {};
+    return {
+      cell: { width: width / devicePixelRatio, height: height / devicePixelRatio },
+      gutter: SCROLL_BAR_WIDTH,
+      cursor: { x: Math.min(cursorX, cols - 1), y: cursorY },
+      scrolledBack: baseY - viewportY,
+      scrollTarget: `${this.bufferChanges} ${modes.mouseTrackingMode}`,
+    };
+  }
+
+  get selection(): string {
+    return this.terminal.getSelection();
+  }
+
+  snapshot({ cols, rows }: Grid, scrollback: number, bytes: Uint8Array): Promise<void> {
+    const { terminal } = this;
+    // What was written before is still in xterm.js's queue, and a reset would overtake it.
+    this.ready = this.ready.then(async () => {
+      await this.parse('\0');
+      if (this.disposal.signal.aborted) return;
+      this.owedScrollBack ||= this.geometry.scrolledBack;
+      terminal.reset();
+      terminal.options.scrollback = scrollback;
+      terminal.resize(cols, rows);
+      terminal.write(CLEAN_SLATE);
+    });
+    return this.ready.then(async () => {
+      await this.parse(bytes);
+      if (this.owedScrollBack > 0 && terminal.buffer.active.baseY > 0) this.scrollBackTo(this.owedScrollBack);
+    });
+  }
+
+  output(bytes: Uint8Array): Promise<void> {
+    return this.ready.then(async () => {
+      await this.parse(bytes);
+      this.owedScrollBack = 0;
+    });
+  }
+
+  configure(appearance: Appearance): void {
+    const { terminal } = this;
+    Object.assign(terminal.options, optionsOf(appearance));
+    if (appearance.colors !== this.colors) terminal.options.theme = themeOf(appearance.colors);
+    this.colors = appearance.colors;
+    if (terminal.textarea) terminal.textarea.inputMode = appearance.noVirtualKeyboard ? 'none' : '';
+  }
+
+  scroll(lines: number, { clientX, clientY }: { clientX: number; clientY: number }): void {
+    const { terminal } = this;
+    const isTracked = !['none', 'x10'].includes(terminal.modes.mouseTrackingMode);
+    if (!isTracked && terminal.buffer.active.type === 'normal') return terminal.scrollLines(lines);
+    // xterm.js encodes one report or key for each event, in whichever way the program has asked for.
+    const notch = {
+      clientX,
+      clientY,
+      deltaY: Math.sign(lines),
+      deltaMode: WheelEvent.DOM_DELTA_LINE,
+      cancelable: true,
+    };
+    for (let left = Math.min(Math.abs(lines), MAX_REPORTED_LINES); left > 0; left--)
+      terminal.element?.dispatchEvent(new WheelEvent('wheel', notch));
+  }
+
+  scrollBackTo(lines: number): void {
+    this.owedScrollBack = 0;
+    this.terminal.scrollToLine(Math.max(0, this.terminal.buffer.active.baseY - Math.max(0, lines)));
+  }
+
+  find(text: string, { backwards, matchCase, isRefinement }: Parameters<Painter['find']>[1]): void {
+    const { selection, palette, foreground } = this.colors;
+    const marks = { matchOverviewRuler: palette[3] ?? foreground, activeMatchColorOverviewRuler: foreground };
+    const decorations = { ...marks, matchBackground: selection, activeMatchBorder: palette[3] };
+    if (text === '') {
+      this.search.clearDecorations();
+      this.terminal.clearSelection();
+    } else
+      this.search[backwards ? 'findPrevious' : 'findNext'](text, {
+        caseSensitive: matchCase,
+        incremental: isRefinement,
+        decorations,
+      });
+  }
+
+  paste(text: string): void {
+    this.terminal.paste(text);
+  }
+
+  focus(): void {
+    this.terminal.focus();
+  }
+
+  dispose(): void {
+    this.disposal.abort();
+    this.webgl.release();
+    this.terminal.dispose();
+    this.strict.dispose();
+  }
+
+  private parse(data: string | Uint8Array): Promise<void> {
+    return new Promise((resolve) => (this.disposal.signal.aborted ? resolve() : this.terminal.write(data, resolve)));
+  }
+
+  private listen(host: HTMLElement): void {
+    const { terminal, listener } = this;
+    bindInput(terminal, listener);
+    for (const event of [terminal.onWriteParsed, terminal.onScroll, terminal.onDimensionsChange])
+      event(() => listener.changed());
+    terminal.buffer.onBufferChange(() => this.bufferChanges++);
+    this.search.onDidChangeResults(({ resultIndex: index, resultCount: count }) => listener.found({ index, count }));
+    terminal.parser.registerOscHandler(52, (payload) => {
+      try {
+        listener.copy(
+          toText(Uint8Array.from(atob(payload.replace(/^[^;]*;/, '')), (character) => character.charCodeAt(0))),
+        );
+      } catch {
+        // It was not base64.
+      }
+      return true;
+    });
+    // Glyphs that were drawn before their part of the font had come are kept in the atlas.
+    host.ownerDocument.fonts.addEventListener('loadingdone', () => terminal.clearTextureAtlas(), this.disposal);
+  }
+}

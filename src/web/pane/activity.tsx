@@ -1,0 +1,142 @@
+// A terminal as a story: what ran and what was decided, then what its screen says, wrapped to this window.
+
+import type { ReactNode } from 'react';
+import type {
+  Actor,
+  Approval,
+  BerthEvent,
+  InputRequest,
+  JournalRow,
+  TerminalInfo,
+} from '../../client/browser/index.ts';
+import { describeActor, printable } from '../../protocol/text.ts';
+import { Problem, Spinner } from '../parts/controls.tsx';
+import { CommandText, capital, Outcome, STATUS_WORDS, Time, tookOf, Who } from '../parts/facts.tsx';
+import { useLoaded, useTick } from '../parts/hooks.ts';
+import { useFleet } from '../state/fleet.ts';
+import { client, isGuest } from '../state/session.ts';
+
+const LOOK_EVERY_MS = 700;
+const HISTORY_ROWS = 40;
+const COMMANDS = 100;
+
+/** Undefined for one that a command's own row already tells. */
+function tell({ type, data }: BerthEvent): ReactNode {
+  if (type === 'status.changed') {
+    const isRoutine =
+      data.before === null || (data.source === 'shell' && (data.state === 'idle' || data.state === 'working'));
+    return isRoutine ? undefined : (
+      <span className={`tag ${data.state}`}>{STATUS_WORDS[data.state as keyof typeof STATUS_WORDS]}</span>
+    );
+  }
+  if (type === 'approval.resolved') {
+    const { state, answeredBy, actor, kind, command, denial } = data as unknown as Approval;
+    return (
+      <>
+        {capital(state)}
+        {answeredBy && ` by ${answeredBy.name}`}: {actor.name} {kind === 'typing' ? 'typing into' : 'running'}{' '}
+        <code>{command.slice(0, 200)}</code>
+        {denial && ` (${printable(denial)})`}
+      </>
+    );
+  }
+  if (type === 'input.resolved') {
+    const { state, secret, answeredBy } = data as unknown as InputRequest;
+    return `A request for ${secret ? 'a secret' : 'an answer'} was ${state}${answeredBy ? ` by ${answeredBy.name}` : ''}`;
+  }
+  if (type === 'control.changed' && data.cause === 'take')
+    return capital(`${describeActor(data.controller as Actor)} took control`);
+  if (type === 'control.changed' && data.cause === 'yield')
+    return capital(`${describeActor(data.before as Actor)} handed control back`);
+  return {
+    'terminal.opened': 'Opened',
+    'terminal.restarted': 'Restarted',
+    'terminal.exited': 'Exited',
+    'terminal.lost': 'Lost',
+  }[type];
+}
+
+function commandEntry(row: JournalRow): ReactNode {
+  return (
+    <>
+      <CommandText row={row} />
+      {row.actor.kind === 'agent' && <Who actor={row.actor} />}
+      <span className="muted took">{tookOf(row)}</span>
+      <Outcome row={row} />
+    </>
+  );
+}
+
+function Timeline({ id }: { id: string }): ReactNode {
+  const version = useFleet(({ versions }) => versions[id]);
+  const { value, problem } = useLoaded(
+    () => Promise.all([client.journal({ terminal: id, limit: COMMANDS }), client.pastEvents(id)]),
+    [id, version],
+  );
+  if (!value) return problem ? <Problem>{problem}</Problem> : <Spinner>Loading…</Spinner>;
+  const [rows, events] = value;
+  const entries = [
+    ...events.map((event) => ({ key: `event ${event.id}`, time: event.time, isCommand: false, content: tell(event) })),
+    ...rows
+      .toReversed()
+      .map((row) => ({ key: `row ${row.id}`, time: row.startedAt, isCommand: true, content: commandEntry(row) })),
+  ];
+  return (
+    <ol className="timeline" aria-label="What happened">
+      {entries
+        .filter(({ content }) => content)
+        .sort((a, b) => a.time.localeCompare(b.time))
+        .map(({ key, time, isCommand, content }) => (
+          <li key={key} className={isCommand ? 'command' : ''}>
+            <Time iso={time} />
+            <div>{content}</div>
+          </li>
+        ))}
+    </ol>
+  );
+}
+
+/** A program's rules and padding are as wide as its grid, and would wrap into rows of nothing. */
+function reflowable(text: string): string {
+  return text
+    .replace(/([─━═╌┄_=-])\1{23,}/gu, (rule) => rule.slice(0, 24))
+    .replace(/(?<=\S) {8,}/g, '    ')
+    .replace(/\n{3,}/g, '\n\n');
+}
+
+function ScreenText({ id }: { id: string }): ReactNode {
+  // Describing it wakes no parked terminal, so it is read only when it has moved on.
+  const { value: place } = useLoaded(
+    () => client.get(id).then(({ epoch, sequence }) => `${epoch} ${sequence}`),
+    [id, useTick(LOOK_EVERY_MS)],
+  );
+  const { value: reading, problem } = useLoaded(
+    () => client.read(id, { history: HISTORY_ROWS }).then((all) => (all.alternate ? client.read(id) : all)),
+    [id, place],
+  );
+  return (
+    <section className="screen-text" aria-label="On screen">
+      <h3>On screen</h3>
+      {reading ? (
+        <pre>{reflowable(reading.text) || ' '}</pre>
+      ) : problem ? (
+        <Problem>{problem}</Problem>
+      ) : (
+        <Spinner>Reading…</Spinner>
+      )}
+    </section>
+  );
+}
+
+/** It is laid out from the bottom up, so it stays at its end as it grows. */
+export function Activity({ terminal: { id } }: { terminal: TerminalInfo }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it has to scroll by keyboard
+    <section className="activity" aria-label="Activity" tabIndex={0}>
+      <div>
+        {!isGuest && <Timeline id={id} />}
+        <ScreenText id={id} />
+      </div>
+    </section>
+  );
+}

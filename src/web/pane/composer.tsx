@@ -1,0 +1,74 @@
+// Sends a message to the program, from a view that does not show its screen as it is.
+
+import { MessageSquareWarning, SendHorizontal } from 'lucide-react';
+import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from 'react';
+import { create } from 'zustand';
+import type { TerminalInfo } from '../../client/browser/index.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import { printable } from '../../protocol/text.ts';
+import { listenerFor } from '../actions/managing.tsx';
+import { Button } from '../parts/controls.tsx';
+import { showActivity } from '../state/desk.ts';
+import { refresh } from '../state/fleet.ts';
+import { client } from '../state/session.ts';
+import { useLook } from '../state/settings.ts';
+
+/** By terminal, so that going to answer a dialog loses nothing. */
+const useDrafts = create<Record<string, string>>(() => ({}));
+
+export function Composer({ terminal: { id, name, dialog } }: { terminal: TerminalInfo }): ReactNode {
+  const text = useDrafts((drafts) => drafts[id] ?? '');
+  const [isSending, setSending] = useState(false);
+  const isTouch = useLook((look) => look.isTouch);
+
+  async function send(event: FormEvent): Promise<void> {
+    event.preventDefault();
+    if (isSending || !text.trim()) return;
+    setSending(true);
+    try {
+      await client.message(id, text);
+      useDrafts.setState((drafts) => ({ [id]: drafts[id]?.replace(text, '') ?? '' }));
+    } catch (error) {
+      listenerFor(id).refused(BerthError.from(error));
+    }
+    setSending(false);
+    void refresh();
+  }
+
+  function press(event: KeyboardEvent): void {
+    if (event.key === 'Enter' && !event.shiftKey && !isTouch && !event.nativeEvent.isComposing) void send(event);
+  }
+
+  return (
+    <form className="composer" onSubmit={send}>
+      {dialog && (
+        <div className="banner blocked" role="status">
+          <MessageSquareWarning aria-hidden />
+          <p>
+            <b>The program is showing a dialog,</b> so a message would not reach it: {printable(dialog)}
+          </p>
+          <Button onPress={() => showActivity(id, false)}>Go to the terminal</Button>
+        </div>
+      )}
+      <div className="row">
+        <textarea
+          rows={1}
+          aria-label="Message"
+          placeholder={`Message ${name}`}
+          autoCapitalize="off"
+          value={text}
+          onChange={({ target }) => useDrafts.setState({ [id]: target.value })}
+          onKeyDown={press}
+        />
+        <Button
+          type="submit"
+          tone="primary"
+          icon={SendHorizontal}
+          label="Send"
+          aria-busy={isSending}
+          disabled={dialog !== null || !text.trim()}
+        />
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,150 @@
+// A pane's top row: which terminal it is, who has it and who watches, and what can be done to it.
+
+import { Activity, Columns2, Ellipsis, Eye, Hand, Maximize, Rows2, SquareTerminal, Undo2, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { TerminalInfo } from '../../client/browser/index.ts';
+import { ACTIONS, type ActionName, isAvailable, isMine, perform } from '../actions/catalogue.tsx';
+import { describeChord } from '../actions/keys.ts';
+import { handBack, take } from '../actions/managing.tsx';
+import { split } from '../actions/navigating.ts';
+import { bindingOf, withShortcut } from '../actions/shortcuts.ts';
+import { Button, Menu, type MenuItem } from '../parts/controls.tsx';
+import { baseName, Dot, shortPath, Who } from '../parts/facts.tsx';
+import { DrawerButton } from '../shell/sidebar.tsx';
+import { closePanes, showActivity, tabOf, useDesk } from '../state/desk.ts';
+import { useFleet } from '../state/fleet.ts';
+import { type Direction, leaves } from '../state/layout.ts';
+import { isGuest, useMe } from '../state/session.ts';
+import { useLook } from '../state/settings.ts';
+
+const MENU: ActionName[][] = [
+  ['find', 'copy', 'paste', 'quote'],
+  ['rename', 'share', 'record', 'stopRecording'],
+  ['restart', 'end', 'remove'],
+  ['settings'],
+];
+
+function actionItems(terminal: TerminalInfo, isPhone: boolean): (MenuItem | string)[] {
+  const itemOf = (name: ActionName): MenuItem => ({
+    ...{ label: ACTIONS[name].title, isGrave: name === 'end', run: () => perform(name, terminal) },
+    hint: isPhone ? undefined : describeChord(bindingOf(name)),
+  });
+  const groups = MENU.map((names) =>
+    names.filter((name) => isAvailable(name, terminal) && (name !== 'settings' || isGuest)).map(itemOf),
+  );
+  return groups
+    .filter((group) => group.length > 0)
+    .flatMap((group) => ['', ...group])
+    .slice(1);
+}
+
+function splitItems({ id, profile }: TerminalInfo, direction: Direction): (MenuItem | string)[] {
+  const { launcher, terminals } = useFleet.getState();
+  const here = leaves(tabOf()?.root ?? id);
+  const others = terminals.filter(
+    (one) => one.profile === profile && one.state === 'running' && !here.includes(one.id),
+  );
+  const hint = describeChord(bindingOf(direction === 'right' ? 'splitRight' : 'splitDown'));
+  return [
+    'New shell',
+    ...(launcher?.shells ?? []).map((shell, index) => ({
+      label: baseName(shell),
+      hint: index === 0 ? hint : undefined,
+      run: () => split(id, direction, shell),
+    })),
+    ...(others.length > 0 ? ['Running'] : []),
+    ...others.map((other) => ({ label: other.name, run: () => split(id, direction, other) })),
+  ];
+}
+
+function Presence({ terminal }: { terminal: TerminalInfo }): ReactNode {
+  const me = useMe();
+  const { controller, watchers, viewers, state } = terminal;
+  const others = watchers.filter(({ kind, name }) => kind !== me?.actor.kind || name !== me.actor.name);
+  const watching = [...(others.length < watchers.length ? ['you'] : []), ...others.map(({ name }) => name)].join(', ');
+  const mayType = me?.scope !== 'observe' && state === 'running';
+  return (
+    <div className="presence">
+      {viewers > 1 && (
+        <span
+          className={`who ${others.length > 0 ? '' : 'is-alone'}`}
+          title={`Watching: ${watching}, in ${viewers} windows`}
+        >
+          <Eye role="img" aria-label="Watching" />
+          <span className="clip">
+            {others.length > 0 ? others.map(({ name }) => name).join(', ') : `you ×${viewers}`}
+          </span>
+        </span>
+      )}
+      {me?.scope === 'observe' && <span className="tag">Watch only</span>}
+      {controller &&
+        (isMine(terminal) ? (
+          <span className="muted clip">You have control</span>
+        ) : (
+          <span className="controller">
+            <Who actor={controller} />
+            <span className="verb">has control</span>
+          </span>
+        ))}
+      {mayType &&
+        controller &&
+        (isMine(terminal) ? (
+          <Button tone="quiet" icon={Undo2} onPress={() => handBack(terminal)}>
+            Hand back
+          </Button>
+        ) : (
+          <Button tone="agent" icon={Hand} onPress={() => take(terminal)}>
+            Take control
+          </Button>
+        ))}
+    </div>
+  );
+}
+
+export function PaneHeader({ terminal, isSplit }: { terminal: TerminalInfo; isSplit: boolean }): ReactNode {
+  const { id, name, cwd, recording, state } = terminal;
+  const isPhone = useLook((look) => look.isPhone);
+  const inActivity = useDesk((desk) => desk.inActivity.includes(id));
+  const isFitted = useDesk((desk) => desk.fitted === id);
+  const mayFit = useMe()?.scope !== 'observe' && (isPhone || isGuest) && state === 'running' && !inActivity;
+  return (
+    <header className="pane-header">
+      <DrawerButton />
+      <Dot terminal={terminal} />
+      <h2 className="clip">{name}</h2>
+      <span className="path muted clip">{shortPath(cwd)}</span>
+      {recording && <span className="tag error">REC</span>}
+      <Presence terminal={terminal} />
+      {mayFit && (
+        <Button
+          tone="quiet"
+          icon={Maximize}
+          label="Fit to this screen"
+          aria-pressed={isFitted}
+          onPress={() => useDesk.setState({ fitted: isFitted ? undefined : id })}
+        />
+      )}
+      <div className="segments" role="toolbar" aria-label="View" title={withShortcut('activity')}>
+        <Button
+          icon={SquareTerminal}
+          aria-label="Terminal"
+          aria-pressed={!inActivity}
+          onPress={() => showActivity(id, false)}
+        >
+          <span>Terminal</span>
+        </Button>
+        <Button icon={Activity} aria-label="Activity" aria-pressed={inActivity} onPress={() => showActivity(id, true)}>
+          <span>Activity</span>
+        </Button>
+      </div>
+      {!isPhone && !isGuest && (
+        <>
+          <Menu className="splitter" icon={Columns2} label="Split right" items={() => splitItems(terminal, 'right')} />
+          <Menu className="splitter" icon={Rows2} label="Split down" items={() => splitItems(terminal, 'down')} />
+        </>
+      )}
+      <Menu icon={Ellipsis} label="More" items={() => actionItems(terminal, isPhone)} />
+      {isSplit && <Button tone="quiet" icon={X} label="Close pane" onPress={() => closePanes(id)} />}
+    </header>
+  );
+}

@@ -1,0 +1,103 @@
+// Typing on a touch screen: the keys that its keyboard lacks, and a real text field, so that dictation and paste work.
+
+import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, CornerDownLeft, Delete, type LucideIcon } from 'lucide-react';
+import { type FormEvent, type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
+import type { TerminalInfo } from '../../client/browser/index.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import { listenerFor } from '../actions/managing.tsx';
+import { VERBATIM } from '../dialogs/terminals.tsx';
+import { Button } from '../parts/controls.tsx';
+import { client } from '../state/session.ts';
+import { viewOf } from '../state/views.ts';
+
+const KEYS: [name: string, face: string | LucideIcon][] = [
+  ['Esc', 'Esc'],
+  ['Tab', 'Tab'],
+  ['Ctrl', 'Ctrl'],
+  ['C-c', '^C'],
+  ['Left', ArrowLeft],
+  ['Down', ArrowDown],
+  ['Up', ArrowUp],
+  ['Right', ArrowRight],
+  ['Backspace', Delete],
+];
+
+export function KeyBar({ terminal: { id, status } }: { terminal: TerminalInfo }): ReactNode {
+  const [text, setText] = useState('');
+  const [hasCtrl, setCtrl] = useState(false);
+  const last = useRef<Promise<unknown>>(Promise.resolve());
+
+  /** What is in the field goes first, so that Tab completes it. The daemon encodes keys for the program's modes. */
+  function press(key: string, typed = text): void {
+    const keys = [hasCtrl && !key.startsWith('C-') ? `C-${key}` : key];
+    setText('');
+    setCtrl(false);
+    viewOf(id)?.showPrompt();
+    last.current = last.current
+      .then(async () => {
+        const isLine = keys[0] === 'Enter';
+        if (typed || isLine)
+          await client.write(id, { text: typed, enter: isLine, paste: 'auto', hold: true }).catch((error) => {
+            setText((since) => typed + since);
+            throw error;
+          });
+        if (!isLine) await client.keys(id, keys, { hold: true });
+      })
+      .catch((error) => listenerFor(id).refused(BerthError.from(error)));
+  }
+
+  function change(value: string): void {
+    const added = value.startsWith(text) ? value.slice(text.length) : '';
+    if (hasCtrl && added.length === 1) press(added);
+    else setText(value);
+  }
+
+  function edit({ key }: KeyboardEvent): void {
+    if (key === 'Backspace' && text === '') press(key);
+  }
+
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    press('Enter');
+  }
+
+  function tap(name: string): void {
+    if (name === 'Ctrl') setCtrl(!hasCtrl);
+    else if (name === 'Backspace' && text) setText([...text].slice(0, -1).join(''));
+    else press(name, name === 'C-c' ? '' : text);
+  }
+
+  // The field keeps the focus, or the keyboard would go down at each key.
+  const keepsFocus = { onMouseDown: (event: FormEvent): void => event.preventDefault() };
+  return (
+    <form className="key-bar" onSubmit={submit}>
+      <div role="toolbar" aria-label="Keys">
+        {KEYS.map(([name, Face]) => (
+          <button
+            key={name}
+            type="button"
+            aria-label={name === 'C-c' ? '^C' : name}
+            aria-pressed={name === 'Ctrl' ? hasCtrl : undefined}
+            onClick={() => tap(name)}
+            {...keepsFocus}
+          >
+            {typeof Face === 'string' ? Face : <Face aria-hidden />}
+          </button>
+        ))}
+      </div>
+      <div className="row">
+        <input
+          type={status.source === 'termios' ? 'password' : 'text'}
+          aria-label="Type in the terminal"
+          placeholder={hasCtrl ? 'Ctrl and…' : 'Type here'}
+          enterKeyHint="send"
+          value={text}
+          onChange={({ target }) => change(target.value)}
+          onKeyDown={edit}
+          {...VERBATIM}
+        />
+        <Button type="submit" tone="primary" icon={CornerDownLeft} label="Enter" {...keepsFocus} />
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,57 @@
+// What is shown before the app can be: loading, no daemon, no sign-in.
+
+import { type FormEvent, type ReactNode, useState } from 'react';
+import { Button, Problem, Spinner } from '../parts/controls.tsx';
+import { enter, isGuest, linkSecret } from '../state/session.ts';
+
+export function Gate({ title, children }: { title?: string; children: ReactNode }): ReactNode {
+  return (
+    <main className="gate">
+      <img src="icon.svg" alt="" />
+      <h1>{title ?? 'berth'}</h1>
+      {children}
+    </main>
+  );
+}
+
+export function Unreachable(): ReactNode {
+  return (
+    <Gate title="berth cannot be reached">
+      <p>
+        Your terminals go on running. If the daemon was stopped, start it with <code>berth web</code>.
+      </p>
+      <Spinner>Trying again…</Spinner>
+    </Gate>
+  );
+}
+
+/** An installed app has no address bar, and on an iPhone none of the browser's cookies. So a link can be pasted too. */
+export function SignIn({ reason }: { reason: string | undefined }): ReactNode {
+  const [mistake, setMistake] = useState<string>();
+  function submit(event: FormEvent<HTMLFormElement>): void {
+    event.preventDefault();
+    const code = linkSecret('sign-in', `${new FormData(event.currentTarget).get('link')}`);
+    setMistake(code ? undefined : 'That is not a sign-in link.');
+    if (code) void enter(code);
+  }
+  if (isGuest)
+    return (
+      <Gate title="This link no longer works">
+        <p>It has expired or was revoked. Ask whoever shared it for a new one.</p>
+      </Gate>
+    );
+  return (
+    <Gate title="Sign in to berth">
+      <p>
+        Run <code>berth web</code> where your terminals are, and open the link that it prints.
+      </p>
+      <form className="row" onSubmit={submit}>
+        <input name="link" aria-label="Sign-in link" placeholder="Or paste the link here" autoComplete="off" />
+        <Button type="submit" tone="primary">
+          Sign in
+        </Button>
+      </form>
+      <Problem>{mistake ?? reason}</Problem>
+    </Gate>
+  );
+}

@@ -1,0 +1,227 @@
+// Workspaces and their terminals, under those that need attention.
+
+import {
+  BookOpenText,
+  Bot,
+  Inbox,
+  LayoutDashboard,
+  LayoutGrid,
+  type LucideIcon,
+  Menu as MenuIcon,
+  Plus,
+  QrCode,
+  Search,
+  Settings,
+} from 'lucide-react';
+import { type MouseEvent, memo, type ReactNode } from 'react';
+import type { TerminalInfo } from '../../client/browser/index.ts';
+import { perform } from '../actions/catalogue.tsx';
+import { describeChord } from '../actions/keys.ts';
+import { goTo, openTerminal, switchProfile } from '../actions/navigating.ts';
+import { bindingOf, withShortcut } from '../actions/shortcuts.ts';
+import { Button, rove } from '../parts/controls.tsx';
+import { baseName, Dot, doingOf, shortPath, standingOf } from '../parts/facts.tsx';
+import { type Need, needsOf } from '../state/attention.ts';
+import { currentTerminal, type Page, useDesk } from '../state/desk.ts';
+import { useFleet } from '../state/fleet.ts';
+import { attempt, useOverlays } from '../state/overlays.ts';
+import { isGuest } from '../state/session.ts';
+import { useLook, useSettings } from '../state/settings.ts';
+
+const PAGES: [Exclude<Page, 'terminal'>, string, LucideIcon][] = [
+  ['overview', 'Overview', LayoutDashboard],
+  ['grid', 'Grid', LayoutGrid],
+  ['inbox', 'Inbox', Inbox],
+  ['journal', 'Journal', BookOpenText],
+];
+
+export function useNeeds(): Need[] {
+  const profile = useDesk((desk) => desk.profile);
+  return needsOf(useFleet()).filter((need) => need.profile === profile);
+}
+
+export function useTerminals(): TerminalInfo[] {
+  const profile = useDesk((desk) => desk.profile);
+  return useFleet(({ terminals }) => terminals).filter((terminal) => terminal.profile === profile);
+}
+
+/** A real link, so that it can be opened in a window of its own. */
+export function linkTo(terminal: TerminalInfo): { href: string; onClick(event: MouseEvent): void } {
+  return {
+    href: `#/t/${terminal.id}`,
+    onClick(event) {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      void attempt(() => goTo(terminal));
+    },
+  };
+}
+
+export function DrawerButton(): ReactNode {
+  const isPhone = useLook((look) => look.isPhone);
+  return isPhone && !isGuest && <PhoneDrawerButton />;
+}
+
+function PhoneDrawerButton(): ReactNode {
+  const count = useNeeds().length;
+  return (
+    <Button
+      tone="quiet"
+      className="icon drawer-button"
+      icon={MenuIcon}
+      label={count > 0 ? `Terminals: ${count} need attention` : 'Terminals'}
+      onPress={() => useOverlays.setState({ isDrawerOpen: true })}
+    >
+      {count > 0 && <span className="count">{count}</span>}
+    </Button>
+  );
+}
+
+const Row = memo(function Row({ terminal, isCurrent }: { terminal: TerminalInfo; isCurrent: boolean }): ReactNode {
+  const { name, state, controller, openedBy } = terminal;
+  const agent = [controller, openedBy].find((actor) => actor?.kind === 'agent');
+  return (
+    <a
+      className={`entry ${state === 'running' ? '' : 'is-over'}`}
+      aria-current={isCurrent ? 'page' : undefined}
+      {...linkTo(terminal)}
+    >
+      <Dot terminal={terminal} />
+      <span className="name clip">{name}</span>
+      <span className="detail clip">{state === 'running' ? doingOf(terminal) : standingOf(terminal).words}</span>
+      {agent && (
+        <Bot
+          className="agent"
+          role="img"
+          aria-label={`${agent === controller ? 'Controlled' : 'Opened'} by ${agent.name}`}
+        />
+      )}
+    </a>
+  );
+});
+
+function ProfileSwitch(): ReactNode {
+  const fleet = useFleet();
+  const profile = useDesk((desk) => desk.profile);
+  const needs = needsOf(fleet);
+  return (
+    <select
+      aria-label="Profile"
+      title="Profile"
+      value={profile}
+      onChange={({ target }) => attempt(() => switchProfile(target.value))}
+    >
+      {fleet.profiles
+        .filter(({ archivedAt }) => !archivedAt)
+        .map(({ name }) => {
+          const count = name === profile ? 0 : needs.filter((need) => need.profile === name).length;
+          return (
+            <option key={name} value={name}>
+              {name}
+              {count > 0 && ` (${count})`}
+            </option>
+          );
+        })}
+    </select>
+  );
+}
+
+export function Sidebar(): ReactNode {
+  const [terminals, needs] = [useTerminals(), useNeeds()];
+  const [page, current, profile] = [
+    useDesk((desk) => desk.page),
+    useDesk(currentTerminal),
+    useDesk((desk) => desk.profile),
+  ];
+  const requests = useFleet(
+    ({ approvals, inputRequests }) => [...approvals, ...inputRequests].filter((one) => one.profile === profile).length,
+  );
+  const paletteKeys = useSettings(({ shortcuts }) => describeChord(bindingOf('palette', shortcuts)));
+  const isTouch = useLook((look) => look.isTouch);
+  const workspaces = [...new Set(terminals.map(({ workspace }) => workspace))].sort((a, b) =>
+    baseName(a).localeCompare(baseName(b)),
+  );
+  const leaveDrawer = (): void => useOverlays.setState({ isDrawerOpen: false });
+  return (
+    <nav
+      className="sidebar"
+      tabIndex={-1}
+      data-first
+      aria-label="Terminals"
+      onKeyDown={(event) => (event.target as Element).matches('a') && rove(event, 'a', ['ArrowUp', 'ArrowDown'])}
+    >
+      <header>
+        <img src="icon.svg" alt="" />
+        <h1>berth</h1>
+        <ProfileSwitch />
+      </header>
+      <Button className="search" icon={Search} onPress={() => perform('palette')}>
+        Go to…{!isTouch && paletteKeys && <kbd>{paletteKeys}</kbd>}
+      </Button>
+      <div className="pages">
+        {PAGES.map(([name, label, Icon]) => (
+          <a key={name} href={`#/${name}`} aria-current={page === name ? 'page' : undefined} onClick={leaveDrawer}>
+            <Icon aria-hidden />
+            {label}
+            {name === 'inbox' && requests > 0 && <span className="count">{requests}</span>}
+          </a>
+        ))}
+      </div>
+      <div className="lists">
+        {needs.length > 0 && (
+          <section aria-label="Needs attention">
+            <h2>Needs attention</h2>
+            {needs.map(({ key, title, message, address, terminal, isRequest }) => (
+              <a
+                key={key}
+                className="entry need"
+                href={address}
+                onClick={leaveDrawer}
+                {...(terminal && linkTo(terminal))}
+              >
+                {terminal && !isRequest ? <Dot terminal={terminal} /> : <span className="dot blocked" />}
+                <span className="name clip">{title}</span>
+                <span className="detail clip">{message.slice(0, 200)}</span>
+              </a>
+            ))}
+          </section>
+        )}
+        {workspaces.map((workspace) => (
+          <section key={workspace}>
+            <div className="heading">
+              <h2 className="clip" title={shortPath(workspace)}>
+                {baseName(workspace)}
+              </h2>
+              <Button
+                tone="quiet"
+                icon={Plus}
+                label={`New shell in ${baseName(workspace)}`}
+                onPress={async () => goTo(await openTerminal({ cwd: workspace }))}
+              />
+            </div>
+            {terminals
+              .filter((terminal) => terminal.workspace === workspace)
+              .sort((a, b) => Number(b.state === 'running') - Number(a.state === 'running'))
+              .map((terminal) => (
+                <Row key={terminal.id} terminal={terminal} isCurrent={terminal.id === current} />
+              ))}
+          </section>
+        ))}
+        {terminals.length === 0 && <p className="muted">No terminals in this profile.</p>}
+      </div>
+      <footer>
+        <Button icon={Plus} className="grow" onPress={() => perform('newTerminal')}>
+          New terminal
+        </Button>
+        <Button tone="quiet" icon={QrCode} label="Pair a phone" onPress={() => perform('pair')} />
+        <Button
+          tone="quiet"
+          icon={Settings}
+          label="Settings"
+          title={withShortcut('settings')}
+          onPress={() => perform('settings')}
+        />
+      </footer>
+    </nav>
+  );
+}

@@ -1,0 +1,148 @@
+// What the daemon has: terminals and pending requests. Events say when to ask again.
+
+import { create } from 'zustand';
+import {
+  type Approval,
+  BerthError,
+  type InputRequest,
+  type Launcher,
+  type Profile,
+  type TerminalInfo,
+} from '../../client/browser/index.ts';
+import { client, isGuest, refuse } from './session.ts';
+
+/** Last lines change without an event. */
+const POLL_MS = 2000;
+/** A burst of events costs one round. */
+const PAUSE_MS = 120;
+/** The SDK would go on trying for some seconds before it gave up. */
+const DOUBT_MS = 2500;
+
+export interface Fleet {
+  terminals: TerminalInfo[];
+  approvals: Approval[];
+  inputRequests: InputRequest[];
+  profiles: Profile[];
+  launcher?: Launcher;
+  isLoaded: boolean;
+  isOnline: boolean;
+  /** Rise with each event of that kind, so that what shows such things can ask again. */
+  journalVersion: number;
+  tokensVersion: number;
+  /** By terminal. */
+  versions: Record<string, number>;
+}
+
+export const useFleet = create<Fleet>(() => ({
+  ...{ terminals: [], approvals: [], inputRequests: [], profiles: [], isLoaded: false, isOnline: true },
+  ...{ journalVersion: 0, tokensVersion: 0, versions: {} },
+}));
+
+export function terminalOf(id: string | undefined): TerminalInfo | undefined {
+  return useFleet.getState().terminals.find((terminal) => terminal.id === id);
+}
+
+export function useTerminal(id: string | undefined): TerminalInfo | undefined {
+  return useFleet(({ terminals }) => terminals.find((terminal) => terminal.id === id));
+}
+
+/** For an answer that is newer than the last list. */
+export function learn(terminal: TerminalInfo): TerminalInfo {
+  useFleet.setState(({ terminals }) => {
+    const index = terminals.findIndex(({ id }) => id === terminal.id);
+    return { terminals: index < 0 ? [...terminals, terminal] : terminals.with(index, terminal) };
+  });
+  return terminal;
+}
+
+export interface Shown {
+  /** Those on show are asked for by id if no list has them, as with an exec's that has finished. */
+  ids(): string[];
+  gone(id: string): void;
+}
+
+let shown: Shown = { ids: () => [], gone() {} };
+let round: Promise<void> | undefined;
+let isStale = false;
+
+async function fetchTerminals(): Promise<TerminalInfo[]> {
+  const listed = await client.list();
+  const missing = shown.ids().filter((id) => !listed.some((terminal) => terminal.id === id));
+  const fetchOne = (id: string): Promise<TerminalInfo[]> =>
+    client.get(id).then(
+      (terminal) => [terminal],
+      (error) => {
+        if (error.code !== 'terminal_not_found') throw error;
+        shown.gone(id);
+        return [];
+      },
+    );
+  const all = [...listed, ...(await Promise.all(missing.map(fetchOne))).flat()];
+  // What has not changed keeps its identity, and is not drawn again.
+  return all.map((terminal) => {
+    const known = terminalOf(terminal.id);
+    return known && JSON.stringify(known) === JSON.stringify(terminal) ? known : terminal;
+  });
+}
+
+function report(error: BerthError): void {
+  if (error.code === 'unauthorized' || error.code === 'too_many_attempts')
+    refuse(isGuest ? undefined : 'This browser has been signed out.');
+  else useFleet.setState({ isOnline: false });
+}
+
+async function fetchAll(): Promise<void> {
+  const doubt = setTimeout(() => useFleet.setState({ isOnline: false }), DOUBT_MS);
+  try {
+    const { launcher: known } = useFleet.getState();
+    const owners = isGuest
+      ? []
+      : Promise.all([client.approvals(), client.inputRequests(), client.profiles(), known ?? client.launcher()]);
+    const [terminals, [approvals = [], inputRequests = [], profiles = [], launcher]] = await Promise.all([
+      fetchTerminals(),
+      owners,
+    ]);
+    useFleet.setState({ terminals, approvals, inputRequests, profiles, launcher, isLoaded: true, isOnline: true });
+  } catch (error) {
+    report(BerthError.from(error));
+  }
+  clearTimeout(doubt);
+}
+
+export function refresh(): Promise<void> {
+  isStale = true;
+  round ??= (async () => {
+    for (; isStale; await new Promise((resolve) => setTimeout(resolve, PAUSE_MS))) {
+      isStale = false;
+      await fetchAll();
+    }
+    round = undefined;
+  })();
+  return round;
+}
+
+async function follow(signal: AbortSignal): Promise<void> {
+  for await (const { type, terminal } of client.events({ signal })) {
+    useFleet.setState(({ journalVersion, tokensVersion, versions, terminals }) => ({
+      journalVersion: journalVersion + Number(type.startsWith('command.')),
+      tokensVersion: tokensVersion + Number(type.startsWith('token.')),
+      versions: Object.fromEntries(terminals.map(({ id }) => [id, (versions[id] ?? 0) + Number(id === terminal)])),
+    }));
+    void refresh();
+  }
+}
+
+/** Until the signal. */
+export async function watchFleet(onShow: Shown, signal: AbortSignal): Promise<void> {
+  shown = onShow;
+  const poll = (): void => void (document.hidden || refresh());
+  const timer = setInterval(poll, POLL_MS);
+  signal.addEventListener('abort', () => clearInterval(timer));
+  document.addEventListener('visibilitychange', poll, { signal });
+  for (const type of ['online', 'offline']) addEventListener(type, poll, { signal });
+  while (!signal.aborted) {
+    void refresh();
+    await follow(signal).catch((error) => signal.aborted || report(BerthError.from(error)));
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+}

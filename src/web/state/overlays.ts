@@ -1,0 +1,46 @@
+// What lies over the page: one dialog at most, and passing notices.
+
+import type { ReactNode } from 'react';
+import { create } from 'zustand';
+import { messageOf } from '../../protocol/errors.ts';
+
+const TOAST_MS = 6000;
+const MAX_TOASTS = 3;
+
+export interface Toast {
+  text: string;
+  isError?: boolean;
+  action?: { label: string; run(): unknown };
+}
+
+export const useOverlays = create<{ dialog?: ReactNode; toasts: Toast[]; isDrawerOpen: boolean }>(() => ({
+  toasts: [],
+  isDrawerOpen: false,
+}));
+
+export function openDialog(dialog: ReactNode): void {
+  useOverlays.setState({ dialog, isDrawerOpen: false });
+}
+
+export function closeDialog(): void {
+  useOverlays.setState({ dialog: undefined });
+}
+
+export function dismiss(gone: Toast): void {
+  useOverlays.setState(({ toasts }) => ({ toasts: toasts.filter((one) => one !== gone) }));
+}
+
+export function toast(given: Toast): void {
+  if (useOverlays.getState().toasts.some(({ text }) => text === given.text)) return;
+  useOverlays.setState(({ toasts }) => ({ toasts: [...toasts.slice(1 - MAX_TOASTS), given] }));
+  setTimeout(dismiss, given.action || given.isError ? 2 * TOAST_MS : TOAST_MS, given);
+}
+
+/** For what a person has asked for: if it fails, they are told why. */
+export async function attempt(work: () => unknown): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    toast({ text: messageOf(error), isError: true });
+  }
+}

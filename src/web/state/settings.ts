@@ -1,0 +1,88 @@
+// This browser's settings, and the look that comes of them. A change applies at once, here and in its other windows.
+
+import * as z from 'zod/mini';
+import { create } from 'zustand';
+import { COLORS } from '../view/colors.ts';
+import { DEFAULT_FONT, type Font, resolveFont } from '../view/fonts.ts';
+import type { ViewSettings } from '../view/terminal-view.ts';
+import { recall, remember, storageKey } from './storage.ts';
+
+export const FONT_SIZES = { min: 8, max: 32 };
+
+const between = (min: number, max: number): z.ZodMiniNumber<number> => z.number().check(z.gte(min), z.lte(max));
+
+/** A value that is missing or wrong falls back by itself. */
+const settingsSchema = z.object({
+  theme: z.catch(z.enum(['system', 'dark', 'light']), 'system'),
+  fontFamily: z.catch(z.string().check(z.maxLength(100)), DEFAULT_FONT),
+  fontSize: z.catch(between(FONT_SIZES.min, FONT_SIZES.max), 13.5),
+  minimumContrast: z.catch(between(1, 21), 1),
+  screenReader: z.catch(z.boolean(), false),
+  stockWheel: z.catch(z.boolean(), false),
+  /** By action, where it is not the default. Empty for none. */
+  shortcuts: z.catch(z.record(z.string(), z.string()), {}),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+
+interface Look {
+  view: ViewSettings;
+  font: Font;
+  isPhone: boolean;
+  isTouch: boolean;
+  isSaved: boolean;
+}
+
+const NAME = 'settings';
+const media = {
+  dark: matchMedia('(prefers-color-scheme: dark)'),
+  phone: matchMedia('(max-width: 700px), (pointer: coarse) and (max-height: 520px)'),
+  touch: matchMedia('(pointer: coarse)'),
+};
+const windows = new BroadcastChannel(storageKey(NAME));
+
+function parse(value: unknown): Settings {
+  return settingsSchema.parse({ ...(value as object) });
+}
+
+function lookOf(
+  { theme, fontSize, minimumContrast, screenReader, stockWheel }: Settings,
+  font: Font,
+): Omit<Look, 'isSaved'> {
+  const scheme = theme === 'system' ? (media.dark.matches ? 'dark' : 'light') : theme;
+  const [isPhone, isTouch] = [media.phone.matches, media.touch.matches];
+  const view = {
+    fontFamily: font.family,
+    fontSize,
+    minimumContrast,
+    screenReader,
+    stockWheel,
+    colors: COLORS[scheme],
+    noVirtualKeyboard: isTouch,
+  };
+  document.documentElement.style.colorScheme = scheme;
+  document.querySelector('meta[name=theme-color]')?.setAttribute('content', view.colors.background);
+  return { view, font, isPhone, isTouch };
+}
+
+export const useSettings = create<Settings>(() => parse(recall(NAME)));
+export const useLook = create<Look>(() => ({
+  ...lookOf(useSettings.getState(), { family: 'monospace' }),
+  isSaved: true,
+}));
+
+export async function applySettings(): Promise<void> {
+  const settings = useSettings.getState();
+  const font = await resolveFont(settings.fontFamily);
+  if (settings === useSettings.getState()) useLook.setState(lookOf(settings, font));
+}
+
+export function changeSettings(changes: Partial<Settings>): void {
+  useSettings.setState(parse({ ...useSettings.getState(), ...changes }));
+  useLook.setState({ isSaved: remember(NAME, useSettings.getState()) });
+  windows.postMessage(useSettings.getState());
+}
+
+windows.onmessage = ({ data }): void => useSettings.setState(parse(data));
+useSettings.subscribe(applySettings);
+for (const query of Object.values(media)) query.addEventListener('change', applySettings);

@@ -1,0 +1,64 @@
+// The terminal views there are: those on show, and a few that were lately. The rest come back from a snapshot.
+
+import { create } from 'zustand';
+import { XtermPainter } from '../painter/xterm.ts';
+import type { Sizing } from '../view/frame.ts';
+import { TerminalView, type ViewListener, type ViewState } from '../view/terminal-view.ts';
+import { client, useSession } from './session.ts';
+import { useLook } from './settings.ts';
+
+const HOT_VIEWS = 3;
+
+/** Least recently shown first. */
+const views = new Map<string, TerminalView>();
+const shown = new Map<string, HTMLElement>();
+
+export const useViews = create<Record<string, ViewState | undefined>>(() => ({}));
+
+export function viewOf(id: string | undefined): TerminalView | undefined {
+  return views.get(id ?? '');
+}
+
+/** Keeps this many hidden ones. */
+export function trimViews(kept = HOT_VIEWS): void {
+  const hidden = [...views].filter(([id]) => !shown.has(id));
+  for (const [index, [id, view]] of hidden.reverse().entries()) {
+    if (index < kept && view.state.connection !== 'closed') view.hide();
+    else {
+      view.dispose();
+      views.delete(id);
+      useViews.setState(({ [id]: _, ...rest }) => rest, true);
+    }
+  }
+}
+
+/** Gives the function that hides it again. */
+export function showView(
+  id: string,
+  parent: HTMLElement,
+  sizing: Sizing,
+  listener: Omit<ViewListener, 'changed'>,
+): () => void {
+  const session = useSession.getState();
+  const view =
+    views.get(id) ??
+    new TerminalView(parent, sizing, {
+      ...{ client, terminal: id, settings: useLook.getState().view },
+      watch: session.stage !== 'in' || session.me.scope === 'observe',
+      createPainter: (...args) => new XtermPainter(...args),
+      listener: { ...listener, changed: (state) => useViews.setState({ [id]: state }) },
+    });
+  view.show(parent, sizing);
+  views.delete(id);
+  views.set(id, view);
+  shown.set(id, parent);
+  return () => {
+    if (shown.get(id) === parent) shown.delete(id);
+    // It may only be moving to another pane.
+    queueMicrotask(trimViews);
+  };
+}
+
+useLook.subscribe(({ view: settings }, before) => {
+  if (settings !== before.view) for (const view of views.values()) view.configure(settings);
+});

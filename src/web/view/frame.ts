@@ -1,0 +1,88 @@
+// The box that a painter sits in: how many cells fit it, how far the grid is zoomed, and which part of that shows.
+
+import { clamp, fitGrid, type Grid } from '../../protocol/grid.ts';
+import type { Geometry } from '../painter/contract.ts';
+
+/** `fill` and `borrow` set the terminal's size, and `borrow` gives it back. `pan` only zooms. */
+export type Sizing = 'fill' | 'borrow' | 'pan';
+
+const PADDING = 8;
+const FONT_SIZES = { least: 3, legible: 10, most: 32 };
+/** Columns that stay in view beside the cursor. */
+const MARGIN = 4;
+
+function element(className: string, ...children: HTMLElement[]): HTMLElement {
+  const created = document.createElement('div');
+  created.className = className;
+  created.append(...children);
+  return created;
+}
+
+export class Frame {
+  readonly host = element('berth-host');
+  private readonly marker = element('berth-agent-cursor');
+  private readonly sheet = element('berth-sheet', this.host, this.marker);
+  readonly box = element('berth-view', this.sheet);
+
+  /** Undefined while it has no size. */
+  room({ cell, gutter }: Geometry): Grid | undefined {
+    const { offsetWidth, offsetHeight } = this.box;
+    if (!offsetWidth || !offsetHeight || !cell.width || !cell.height) return undefined;
+    const [width, height] = [offsetWidth - PADDING - gutter, offsetHeight - PADDING];
+    return fitGrid({ cols: Math.floor(width / cell.width), rows: Math.floor(height / cell.height) });
+  }
+
+  /** A step down towards the size at which all columns fit, but no further than can be read. */
+  narrowed(fontSize: number, grid: Grid, geometry: Geometry): number {
+    const ratio = (this.room(geometry)?.cols ?? grid.cols) / grid.cols;
+    return Math.min(fontSize, Math.max(FONT_SIZES.legible, Math.floor(fontSize * ratio * 4) / 4));
+  }
+
+  /** Keeps the cursor in view, as after typing or when a keyboard takes half the screen. */
+  follow({ cell, cursor }: Geometry): void {
+    const { box } = this;
+    const [left, top] = [cursor.x * cell.width, cursor.y * cell.height];
+    const right = left + MARGIN * cell.width + PADDING;
+    box.scrollLeft =
+      right <= box.clientWidth
+        ? 0
+        : clamp(box.scrollLeft, right - box.clientWidth, Math.max(0, left - MARGIN * cell.width));
+    // As far down as still shows the cursor's row, if the rows below it do not fit anyway.
+    const bottom = top + cell.height + PADDING;
+    box.scrollTop =
+      bottom <= box.clientHeight ? 0 : clamp(box.scrollTop, bottom + 2 * cell.height - box.clientHeight, top);
+  }
+
+  markCursor(geometry: Geometry | undefined, rows: number): void {
+    const { marker } = this;
+    const y = geometry ? geometry.cursor.y + geometry.scrolledBack : rows;
+    marker.hidden = y >= rows;
+    if (!geometry) return;
+    const { cell, cursor } = geometry;
+    Object.assign(marker.style, {
+      width: `${cell.width}px`,
+      height: `${cell.height}px`,
+      translate: `${cursor.x * cell.width}px ${y * cell.height}px`,
+    });
+  }
+
+  /** A stand-in while fingers move. Gives the font size that it stands for. */
+  preview(fontSize: number, scale: number, centre: { clientX: number; clientY: number }): number {
+    const { box, sheet } = this;
+    const wanted = clamp(fontSize * scale, FONT_SIZES.least, FONT_SIZES.most);
+    const { left, top } = box.getBoundingClientRect();
+    sheet.style.transformOrigin = `${centre.clientX - left + box.scrollLeft}px ${centre.clientY - top + box.scrollTop}px`;
+    sheet.style.scale = `${wanted / fontSize}`;
+    return wanted;
+  }
+
+  /** Ends the preview. `resize` changes the font, and what was between the fingers stays there. */
+  zoom(centre: { clientX: number; clientY: number }, resize: () => number): void {
+    const { box } = this;
+    const { left, top } = box.getBoundingClientRect();
+    const [x, y, { scrollLeft, scrollTop }] = [centre.clientX - left, centre.clientY - top, box];
+    this.sheet.style.scale = '';
+    const ratio = resize();
+    box.scrollTo((scrollLeft + x) * ratio - x, (scrollTop + y) * ratio - y);
+  }
+}

@@ -1,0 +1,299 @@
+// One terminal in a page: an attachment, a painter, and the box between them. It needs no framework.
+
+import './view.css';
+import type { Attachment, BerthError, Client, Closed, Grid } from '../../client/browser/index.ts';
+import { MiB } from '../../protocol/bytes.ts';
+import { sameGrid } from '../../protocol/grid.ts';
+import type { Appearance, CreatePainter, Matches, Painter } from '../painter/contract.ts';
+import { Frame, type Sizing } from './frame.ts';
+import { Scrolling } from './scrolling.ts';
+
+const MAX_PASTE_BYTES = 20 * MiB;
+/** A size of its own that is on its way does not count as another window's. */
+const SETTLE_MS = 600;
+const FITTING_STEPS = 4;
+
+export interface ViewState {
+  connection: 'connecting' | 'connected' | 'reconnecting' | 'closed';
+  closed?: Closed;
+  epoch?: number;
+  grid?: Grid;
+  /** It would size the terminal, but another viewer or a setting does. */
+  hasForeignSize: boolean;
+  isScrolledBack: boolean;
+  matches?: Matches;
+}
+
+export interface ViewSettings extends Omit<Appearance, 'quietCursor'> {
+  stockWheel: boolean;
+}
+
+export interface ViewListener {
+  changed(state: ViewState): void;
+  refused(error: BerthError): void;
+  notice(text: string): void;
+  link(url: string, isDeliberate: boolean): void;
+  copy(text: string): void;
+}
+
+export interface ViewOptions {
+  client: Client;
+  terminal: string;
+  watch: boolean;
+  createPainter: CreatePainter;
+  settings: ViewSettings;
+  listener: ViewListener;
+}
+
+export class TerminalView {
+  state: ViewState = { connection: 'connecting', hasForeignSize: false, isScrolledBack: false };
+  readonly painter: Painter;
+  private readonly frame = new Frame();
+  private readonly disposal = new AbortController();
+  private readonly scrolling: Scrolling;
+  private readonly observer = new ResizeObserver(() => this.layOut());
+  private attachment!: Attachment;
+  private settings: ViewSettings;
+  /** Undefined while it is hidden. */
+  private sizing: Sizing | undefined;
+  private returnTo: Grid | undefined;
+  private offered = '';
+  /** In place of the setting's, where it zooms. Once someone has pinched, it is no longer fitted. */
+  private zoom: { fontSize: number; fittedTo?: string } | undefined;
+  private isAgents = false;
+  private followsCursor = true;
+  private cell = '';
+  /** The absolute number of the top row that is drawn. */
+  private top = 0;
+  private settling: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    parent: HTMLElement,
+    sizing: Sizing,
+    private readonly options: ViewOptions,
+  ) {
+    const { box, host } = this.frame;
+    const { listener } = options;
+    this.settings = options.settings;
+    this.sizing = sizing;
+    parent.append(box);
+    this.painter = options.createPainter(host, this.appearance(), {
+      input: (data) => this.type(data),
+      changed: () => this.painterChanged(),
+      link: listener.link,
+      copy: (text) => box.matches(':focus-within') && !options.watch && listener.copy(text),
+      found: (matches) => this.update({ matches }),
+    });
+    this.scrolling = new Scrolling(
+      box,
+      {
+        painter: this.painter,
+        rows: () => this.state.grid?.rows ?? 1,
+        usesStockWheel: () => this.settings.stockWheel,
+        pinch: (scale, centre, isOver) => this.pinch(scale, centre, isOver),
+        panned: () => {
+          this.followsCursor = false;
+        },
+      },
+      this.disposal.signal,
+    );
+    this.observer.observe(box);
+    this.restyle();
+    this.attach();
+  }
+
+  show(parent: HTMLElement, sizing: Sizing): void {
+    if (this.frame.box.parentElement !== parent) parent.append(this.frame.box);
+    if (sizing === this.sizing) return;
+    this.returnTo = sizing === 'borrow' ? this.state.grid : undefined;
+    this.sizing = sizing;
+    this.zoom = undefined;
+    this.followsCursor = true;
+    this.restyle();
+    this.layOut(sizing === 'borrow');
+  }
+
+  /** Out of the document it can draw over nothing. It stays connected, and leaves the size to others. */
+  hide(): void {
+    this.frame.box.remove();
+    this.sizing = this.returnTo = undefined;
+    this.layOut();
+  }
+
+  configure(settings: ViewSettings): void {
+    const hasNewColors = settings.colors !== this.settings.colors;
+    this.settings = settings;
+    if (this.zoom?.fittedTo) this.zoom = undefined;
+    this.restyle();
+    this.layOut();
+    this.attachment.setTheme(this.theme());
+    if (hasNewColors) this.attachment.repaint();
+  }
+
+  markAgentControl(isAgents: boolean): void {
+    if (isAgents === this.isAgents) return;
+    this.isAgents = isAgents;
+    this.restyle();
+    this.painterChanged();
+  }
+
+  takeSize(): void {
+    this.layOut(true);
+  }
+
+  /** Input that does not come through the painter also brings the prompt into view. */
+  showPrompt(): void {
+    this.followsCursor = true;
+    this.painter.scrollBackTo(0);
+    this.painterChanged();
+  }
+
+  /** For a terminal that had ended, and runs again. */
+  revive(): void {
+    if (this.state.connection === 'closed') this.attach();
+  }
+
+  async jumpToCommand(step: 1 | -1): Promise<void> {
+    const { lines } = await this.options.client.landmarks(this.options.terminal);
+    const shown = this.top - this.painter.geometry.scrolledBack;
+    const line = step < 0 ? lines.findLast((one) => one < shown) : (lines.find((one) => one > shown) ?? this.top);
+    if (line !== undefined) this.painter.scrollBackTo(this.top - line);
+  }
+
+  dispose(): void {
+    this.disposal.abort();
+    clearTimeout(this.settling);
+    this.observer.disconnect();
+    // What was typed just before must still arrive.
+    const { attachment } = this;
+    attachment.offer({ maySize: false });
+    void attachment.delivered().then(() => attachment.close());
+    this.painter.dispose();
+    this.frame.box.remove();
+  }
+
+  private attach(): void {
+    const { client, terminal, watch, listener } = this.options;
+    const offer = this.offer();
+    this.offered = JSON.stringify(offer);
+    this.attachment = client.attach(terminal, {
+      ...offer,
+      ...{ watch, history: 'after', theme: this.theme() },
+      onSnapshot: async ({ grid, scrollback, bytes, top, epoch }) => {
+        await this.painter.snapshot(grid, scrollback, bytes);
+        this.top = top;
+        if (this.zoom?.fittedTo && this.state.grid && !sameGrid(grid, this.state.grid)) this.zoom = undefined;
+        this.update({ grid, epoch });
+        this.layOut();
+      },
+      onOutput: async ({ bytes, top }) => {
+        await this.painter.output(bytes);
+        this.top = top;
+      },
+      onConnection: (isConnected) => this.update({ connection: isConnected ? 'connected' : 'reconnecting' }),
+      onInputRefused: listener.refused,
+      onInputDropped: () => listener.notice('The connection was down for too long, so what you typed was dropped.'),
+    });
+    this.update({ connection: 'connecting', closed: undefined });
+    void this.attachment.closed.then((closed) => this.update({ connection: 'closed', closed }));
+  }
+
+  private type(data: string | Uint8Array): void {
+    const { watch, listener } = this.options;
+    if (watch) return;
+    if (data.length > MAX_PASTE_BYTES)
+      return listener.notice(`A paste may be ${MAX_PASTE_BYTES / MiB} MiB at most. Nothing was sent.`);
+    this.followsCursor = true;
+    void this.attachment.write(data);
+  }
+
+  private appearance(): Appearance {
+    return { ...this.settings, fontSize: this.zoom?.fontSize ?? this.settings.fontSize, quietCursor: this.isAgents };
+  }
+
+  private theme(): Parameters<Attachment['setTheme']>[0] {
+    const { foreground, background, palette } = this.settings.colors;
+    const { width, height } = this.painter.geometry.cell;
+    const pixels = (length: number): number => Math.max(1, Math.round(length * devicePixelRatio));
+    return { foreground, background, palette, cell: { width: pixels(width), height: pixels(height) } };
+  }
+
+  private offer(): Parameters<Attachment['offer']>[0] {
+    const sizes = this.sizing === 'fill' || this.sizing === 'borrow';
+    const window = sizes && !this.options.watch ? this.frame.room(this.painter.geometry) : undefined;
+    return { window, maySize: window !== undefined, returnTo: window && this.returnTo };
+  }
+
+  private restyle(): void {
+    this.frame.box.style.background = this.settings.colors.background;
+    this.painter.configure(this.appearance());
+  }
+
+  /** `now` takes the size from whoever has it. */
+  private layOut(now = false): void {
+    if (this.disposal.signal.aborted) return;
+    if (this.sizing === 'pan') this.fitFont();
+    const offer = this.offer();
+    if (now || JSON.stringify(offer) !== this.offered) this.attachment.offer({ ...offer, now });
+    this.offered = JSON.stringify(offer);
+    this.painterChanged();
+    const { grid, connection } = this.state;
+    const hasForeignSize = Boolean(offer.window && grid && connection === 'connected' && !sameGrid(offer.window, grid));
+    clearTimeout(this.settling);
+    this.settling = setTimeout(() => this.update({ hasForeignSize }), hasForeignSize ? SETTLE_MS : 0);
+  }
+
+  private fitFont(): void {
+    const { frame, state, zoom } = this;
+    const fittedTo = `${frame.box.offsetWidth} ${this.painter.capabilities.renderer}`;
+    if (!state.grid || (zoom && (zoom.fittedTo ?? fittedTo) === fittedTo)) return;
+    this.zoom = { fontSize: this.settings.fontSize, fittedTo };
+    // Cells may be whole pixels, so one step can fall short.
+    for (let step = 0; step < FITTING_STEPS; step++) {
+      this.restyle();
+      this.zoom.fontSize = frame.narrowed(this.zoom.fontSize, state.grid, this.painter.geometry);
+    }
+    this.restyle();
+  }
+
+  private pinch(scale: number, centre: { clientX: number; clientY: number }, isOver: boolean): void {
+    const fontSize = this.frame.preview(this.appearance().fontSize, scale, centre);
+    if (!isOver) return;
+    this.followsCursor = false;
+    this.frame.zoom(centre, () => {
+      const before = this.painter.geometry.cell.width;
+      this.zoom = { fontSize };
+      this.restyle();
+      return this.painter.geometry.cell.width / before;
+    });
+  }
+
+  private painterChanged(): void {
+    // It can report while it is being made.
+    if (!this.attachment || this.disposal.signal.aborted) return;
+    const { frame, painter, state } = this;
+    const { geometry, capabilities } = painter;
+    const cell = JSON.stringify(geometry.cell);
+    // As after a change of font, of pixel density or of renderer.
+    if (cell !== this.cell) queueMicrotask(() => this.layOut());
+    this.cell = cell;
+    this.scrolling.review();
+    if (frame.box.dataset.renderer !== capabilities.renderer) frame.box.dataset.renderer = capabilities.renderer;
+    frame.markCursor(this.isAgents ? geometry : undefined, state.grid?.rows ?? 0);
+    if (this.followsCursor && geometry.scrolledBack === 0 && (state.hasForeignSize || this.sizing === 'pan'))
+      frame.follow(geometry);
+    if (state.isScrolledBack !== geometry.scrolledBack > 0) this.update({ isScrolledBack: geometry.scrolledBack > 0 });
+  }
+
+  private update(changes: Partial<ViewState>): void {
+    if (this.disposal.signal.aborted) return;
+    const wasForeign = this.state.hasForeignSize;
+    this.state = { ...this.state, ...changes };
+    if (wasForeign !== this.state.hasForeignSize) {
+      this.frame.box.classList.toggle('is-foreign', !wasForeign);
+      this.frame.box.scrollTo(0, 0);
+      this.painterChanged();
+    }
+    this.options.listener.changed(this.state);
+  }
+}
