@@ -11,6 +11,7 @@ test.each([
   ['cli/deep/a.ts', "import {\n  a,\n} from '../../daemon/a.ts';", 1, 'cli may not import daemon/a.ts'],
   ['keeper/a.ts', "import type { A } from '../screen/a.ts';", 1, 'keeper may not import screen/a.ts'],
   ['protocol/a.ts', "await import('../client/a.ts');", 1, 'protocol may not import client/a.ts'],
+  ['web/a.tsx', "import { Client } from '../client/client.ts';", 1, 'web may not import client/client.ts'],
   ['util/a.ts', "export * from './b.ts';", 1, 'not a known layer'],
   ['cli/a.ts', '', 1, 'nothing was checked'],
 ])('%s with %j exits with %i', (file, source, status, words) => {

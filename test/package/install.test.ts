@@ -39,11 +39,15 @@ async function expectWorking(home, berth) {
   await home.killDaemon();
   expect((await run(berth, 'wait', 'installed', '--text', '^42$')).stdout).toBe('42\n');
   await run(berth, 'doctor');
+  const { url } = JSON.parse((await run(berth, 'web', '--json')).stdout);
+  const [, script] = /src="(.*?)"/.exec(await (await fetch(url)).text());
+  expect((await fetch(new URL(script, url))).status).toBe(200);
 }
 
 test('npm start in a fresh clone sets itself up, and without a TTY says how to attach', async ({ home, skip }) => {
   const clone = await freshClone(home, skip);
-  const { stderr } = await runner(home, clone)('npm', 'start');
+  const { stdout, stderr } = await runner(home, clone)('npm', 'start');
+  expect(stdout).toContain(`${(await home.client.status()).url}#sign-in=`);
   const [terminal] = await home.client.list();
   expect(terminal).toMatchObject({ name: 'clone', state: 'running', shell: true, cwd: clone });
   expect(stderr).toMatch(/Attach with: \S*berth(\.js)? attach clone\n$/);

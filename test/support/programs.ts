@@ -3,9 +3,19 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 
 /** Each is also the name of its Debian package. */
-const PROGRAMS = ['tmux', 'vim', 'zsh', 'fish', 'git', 'python3'];
+const PROGRAMS = ['tmux', 'vim', 'zsh', 'fish', 'git', 'python3', 'chromium', 'nginx', 'openssl'];
 
-const isPresent = (program) => spawnSync('sh', ['-c', `command -v ${program}`]).status === 0;
+const OTHER_NAMES = {
+  chromium: ['chromium-browser', 'google-chrome', '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'],
+  nginx: ['/usr/sbin/nginx'],
+};
+
+export function pathOf(program) {
+  const look = (name) => spawnSync('sh', ['-c', 'command -v "$0"', name], { encoding: 'utf8' }).stdout.trim();
+  return [program, ...(OTHER_NAMES[program] ?? [])].map(look).find(Boolean);
+}
+
+const isPresent = (program) => pathOf(program) !== undefined;
 
 /** Vitest's global set-up. */
 export function setup() {
