@@ -90,7 +90,8 @@ function placeCursor({ emulator, settings }: Screen): string {
   if (!cell || lastWidth === 0) return out;
   // The last character was a wide one that did not fit and was dropped. So is this.
   if (lastWidth === 2 && !cursor.autowrap && cursor.x === cols - 1) return out + WIDE_BLANK;
-  return out + moveTo(cell.x, y) + (settings.insert ? `${CSI}${cell.width}P` : '') + cell.text;
+  // While a character set is in use, Ghostty prints a blank for what is outside it.
+  return out + moveTo(cell.x, y) + (settings.insert ? `${CSI}${cell.width}P` : '') + emulator.spelling(cell.text);
 }
 
 /** `historyLines` of the newest history come before the screen. The Screen must not change between steps. */

@@ -108,6 +108,12 @@ export class Emulator {
     return used;
   }
 
+  /** What a program sends to print this in the current character set. */
+  spelling(text: string): string {
+    const table = this.core._charsetService.charset ?? {};
+    return text.replace(/^./u, (shown) => Object.keys(table).find((sent) => table[sent] === shown) ?? shown);
+  }
+
   cursor(): Cursor {
     const { fg, bg, extended } = this.core._inputHandler._curAttrData;
     const { charsets, glevel } = this.core._charsetService;

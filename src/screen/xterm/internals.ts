@@ -30,7 +30,7 @@ export interface Line {
   resize(cols: number, fill: unknown): void;
 }
 
-export type CharsetTable = object | undefined;
+export type CharsetTable = Record<string, string> | undefined;
 
 export interface Buffer {
   lines: {
