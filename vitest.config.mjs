@@ -6,7 +6,7 @@ export default defineConfig({
     // Only a hung test reaches these: nothing here is timed.
     testTimeout: 240_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    maxWorkers: 3,
     globalSetup: ['test/support/programs.ts'],
   },
 });

@@ -1,60 +1,62 @@
-// Builds the web app into one flat folder. All its addresses are relative, so it works under any sub-path.
+// Builds the web app and the elements, each into one flat folder. All addresses are relative, so any sub-path works.
 
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
+import { FOR_PAGES } from './for-pages.mjs';
 
 /** Minifying drops the notices of what is bundled, and their licences ask that these go along. */
-function licences(inputs) {
-  const packages = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
-  return [...packages].sort().map((folder) => {
+function writeLicences(outdir, { inputs }) {
+  const packages = new Set(
+    Object.keys(inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+  );
+  const notices = [...packages].sort().map((folder) => {
     const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
     const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
     return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, 'utf8'))].join(
       '\n\n',
     );
   });
+  writeFileSync(`${outdir}/licences.txt`, notices.join(`\n\n${'-'.repeat(80)}\n\n`));
 }
 
-/** xterm.js's DOM renderer colours text by the style attribute, which a strict Content-Security-Policy refuses. */
-const styleByObjectModel = {
-  name: 'style by object model',
-  setup({ onLoad }) {
-    onLoad({ filter: /@xterm\/xterm\/lib\/xterm\.mjs$/ }, ({ path }) => {
-      const source = readFileSync(path, 'utf8');
-      const contents = source.replace(/\.setAttribute\("style",(`[^`]*`)\)/, '.style.cssText=$1');
-      if (contents === source) throw new Error('xterm.js no longer sets a style attribute where it did');
-      return { contents };
-    });
-  },
-};
-
 export async function buildWeb(outdir) {
-  const common = { bundle: true, minify: true, outdir, target: 'es2023', tsconfig: 'tsconfig.web.json' };
+  const common = { ...FOR_PAGES, outdir };
   const { metafile } = await build({
     ...common,
     entryPoints: { app: 'src/web/main.tsx' },
     entryNames: '[name]-[hash]',
-    format: 'esm',
-    splitting: true,
-    metafile: true,
-    plugins: [styleByObjectModel],
-    loader: { '.woff2': 'file', '.woff': 'empty' },
   });
-  const [script, { cssBundle }] = Object.entries(metafile.outputs).find(
-    ([, output]) => output.entryPoint === 'src/web/main.tsx',
-  );
+  const outputOf = (source) =>
+    Object.keys(metafile.outputs).find((path) => metafile.outputs[path].entryPoint === source);
+  const script = outputOf('src/web/main.tsx');
+  const { cssBundle } = metafile.outputs[script];
   cpSync('src/web/static', outdir, { recursive: true });
   const page = readFileSync('src/web/static/index.html', 'utf8');
   writeFileSync(
     `${outdir}/index.html`,
     page.replace('app.js', basename(script)).replace('app.css', basename(cssBundle)),
   );
-  writeFileSync(`${outdir}/licences.txt`, licences(Object.keys(metafile.inputs)).join(`\n\n${'-'.repeat(80)}\n\n`));
+  writeLicences(outdir, metafile);
 
-  const imported = metafile.outputs[script].imports
-    .filter(({ kind }) => kind === 'import-statement')
-    .map(({ path }) => path);
-  const shell = ['./', 'icon.svg', ...[script, cssBundle, ...imported].map((path) => basename(path))];
-  await build({ ...common, entryPoints: { worker: 'src/web/worker.ts' }, define: { SHELL: JSON.stringify(shell) } });
+  const needed = (path) => [
+    path,
+    ...metafile.outputs[path].imports
+      .filter(({ kind }) => kind === 'import-statement')
+      .flatMap((one) => needed(one.path)),
+  ];
+  const imported = new Set([script, outputOf('src/web/painter/xterm/painter.ts')].flatMap(needed));
+  const shell = ['./', 'icon.svg', ...[cssBundle, ...imported].map((path) => basename(path))];
+  await build({
+    ...common,
+    format: 'iife',
+    splitting: false,
+    entryPoints: { worker: 'src/web/worker.ts' },
+    define: { SHELL: JSON.stringify(shell) },
+  });
+}
+
+export async function buildElement(outdir) {
+  const { metafile } = await build({ ...FOR_PAGES, outdir, entryPoints: { index: 'src/web/element/index.ts' } });
+  writeLicences(outdir, metafile);
 }

@@ -1,9 +1,9 @@
-// Builds dist/: the command, the SDK with its types, the daemon, the keeper and the web app.
+// Builds dist/: the command, the SDK with its types, the daemon, the keeper, the web app and the elements.
 
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
-import { buildWeb } from './build-web.mjs';
+import { buildElement, buildWeb } from './build-web.mjs';
 
 const common = {
   bundle: true,
@@ -27,6 +27,7 @@ await Promise.all([
     entryPoints: { 'client.browser': 'src/client/browser/index.ts' },
   }),
   buildWeb('dist/web'),
+  buildElement('dist/element'),
 ]);
 cpSync('src/daemon/shell/hooks', 'dist/hooks', { recursive: true });
 cpSync('src/daemon/status/status-rules.toml', 'dist/status-rules.toml');

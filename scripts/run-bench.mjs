@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 
 const outfile = 'node_modules/.cache/berth/bench.mjs';
 await build({
-  entryPoints: ['bench/main.ts'],
+  entryPoints: [process.argv[2] === 'painters' ? 'bench/painters.ts' : 'bench/main.ts'],
   bundle: true,
   packages: 'external',
   platform: 'node',

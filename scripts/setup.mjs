@@ -30,6 +30,7 @@ function hashSources() {
     'package-lock.json',
     'scripts/build.mjs',
     'scripts/build-web.mjs',
+    'scripts/for-pages.mjs',
     ...sources.sort(),
   ]) {
     if (statSync(path).isFile()) hash.update(path).update(readFileSync(path));

@@ -330,7 +330,13 @@ export function defineCommands(invocation: Invocation): Command {
   )
     .addArgument(new Argument('[action]').choices(['show', 'get', 'path', 'check']).default('show'))
     .argument('[key]');
-  verb('doctor', system, 'check the installation', 'berth doctor');
+  verb(
+    'doctor',
+    system,
+    'check the installation, or one terminal',
+    'berth doctor',
+    'berth doctor --terminal web',
+  ).option('-t, --terminal <terminal>', 'report on its layers and viewers, without any screen content');
   verb(
     'completion',
     completing,

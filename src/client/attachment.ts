@@ -1,8 +1,10 @@
 // A view of one terminal that outlives its connections.
 
 import { MiB, toBytes } from '../protocol/bytes.ts';
+import type { ViewerFacts } from '../protocol/diagnosis.ts';
 import { BerthError } from '../protocol/errors.ts';
-import type { Grid } from '../protocol/grid.ts';
+import { fingerprint, type Sight } from '../protocol/findings.ts';
+import { type Grid, sameGrid } from '../protocol/grid.ts';
 import type { Exit } from '../protocol/schemas.ts';
 import {
   CLOSE_DAEMON_STOPPED,
@@ -34,6 +36,8 @@ export interface AttachOptions extends Partial<Omit<FromViewer['hello'], 'writer
   onInputDropped?(bytes: number): void;
   /** The daemon dropped input, since another actor has control, this one may only watch, or the terminal is audit-blocked. */
   onInputRefused?(error: BerthError): void;
+  /** For `diagnose`: which painter this is, and its screen once all that it has been given is drawn. */
+  onProbe?(): Promise<{ painter: ViewerFacts['painter']; sight: Sight }>;
   /** Input is kept through an outage of this length, 10 s by default. After a longer one it would be a surprise. */
   keepInputMs?: number;
 }
@@ -54,6 +58,9 @@ export class Attachment {
   private isOpen = false;
   private wasConnected = false;
   private attempts = 0;
+  private readonly counts = { reconnects: 0, resyncs: 0, resizes: 0, sentBytes: 0, droppedBytes: 0, refusals: 0 };
+  private lastSnapshot: (Place & Progress & { frame: number }) | undefined;
+  private frames = 0;
   private outage: ReturnType<typeof setTimeout> | 'long' | undefined;
 
   constructor(
@@ -62,8 +69,17 @@ export class Attachment {
     private terminal: string,
     private readonly options: AttachOptions,
   ) {
-    const { onSnapshot, onOutput, onConnection, onInputDropped, onInputRefused, keepInputMs, resume, ...hello } =
-      options;
+    const {
+      onSnapshot,
+      onOutput,
+      onConnection,
+      onInputDropped,
+      onInputRefused,
+      onProbe,
+      keepInputMs,
+      resume,
+      ...hello
+    } = options;
     this.hello = { surface: 'painter', ...hello, writer: randomId() };
     this.position = resume;
     this.closed = new Promise((resolve) => {
@@ -72,13 +88,21 @@ export class Attachment {
     this.run().catch((error) => this.finish({ reason: 'failed', error: BerthError.from(error) }));
   }
 
+  get facts(): Omit<ViewerFacts, 'painter'> {
+    const { reconnects, resyncs, resizes, ...input } = this.counts;
+    const { epoch = null, sequence = null } = this.position ?? {};
+    return {
+      transport: { reconnects, resyncs, resizes, epoch, sequence },
+      input: { ...input, unacknowledgedBytes: this.outbox.pendingBytes },
+    };
+  }
+
   /** Resolves when there is room for more. */
   write(input: string | Uint8Array): Promise<void> {
     if (!this.settle) return Promise.resolve();
-    this.outbox.add(
-      typeof input === 'string' ? toBytes(input) : input,
-      this.wasConnected ? this.position?.epoch : undefined,
-    );
+    const bytes = typeof input === 'string' ? toBytes(input) : input;
+    this.counts.sentBytes += bytes.length;
+    this.outbox.add(bytes, this.wasConnected ? this.position?.epoch : undefined);
     if (this.outage === 'long') this.dropInput();
     this.flush();
     return this.outbox.drained(INPUT_WINDOW_BYTES);
@@ -172,6 +196,7 @@ export class Attachment {
 
   private receive(bytes: Uint8Array, refund: (bytes: number) => void): void {
     const frame = toViewer.decode(bytes);
+    this.frames++;
     const draw = (drawing: unknown): void => {
       Promise.resolve(drawing).then(
         () => refund(bytes.length),
@@ -192,16 +217,37 @@ export class Attachment {
       const { terminal, epoch, sequence, top } = frame.header;
       this.terminal = terminal;
       this.position = { epoch, sequence, top };
-      if (frame.kind === 'snapshot') draw(this.options.onSnapshot({ ...frame.header, bytes: frame.body }));
+      if (frame.kind === 'snapshot') {
+        this.countSnapshot(frame.header);
+        draw(this.options.onSnapshot({ ...frame.header, bytes: frame.body }));
+      }
       this.endOutage();
     } else if (frame?.kind === 'ack') {
       this.outbox.acknowledge(frame.header.number);
       this.flush();
-    } else if (frame?.kind === 'refused')
+    } else if (frame?.kind === 'refused') {
+      this.counts.refusals++;
       this.options.onInputRefused?.(new BerthError(frame.header.code, frame.header.message));
+    } else if (frame?.kind === 'probe') void this.report(frame.header.id);
     else if (frame?.kind === 'exit') this.finish({ reason: 'exited', exit: frame.header });
     else if (frame?.kind === 'error')
       this.finish({ reason: 'failed', error: new BerthError(frame.header.code, frame.header.message) });
+  }
+
+  private countSnapshot(now: Place & Progress): void {
+    const { lastSnapshot: last, counts, frames } = this;
+    this.lastSnapshot = { ...now, frame: frames };
+    if (last?.epoch !== now.epoch) return;
+    const isHistoryOfLast =
+      this.hello.history === 'after' && last.sequence === now.sequence && last.frame === frames - 1;
+    if (!sameGrid(last.grid, now.grid)) counts.resizes++;
+    else if (!isHistoryOfLast) counts.resyncs++;
+  }
+
+  private async report(id: number): Promise<void> {
+    const { facts } = this;
+    const { painter = null, sight } = (await this.options.onProbe?.().catch(() => undefined)) ?? {};
+    this.send('report', { id, ...facts, painter, rows: sight && fingerprint(sight) });
   }
 
   private beginOutage(): void {
@@ -215,6 +261,7 @@ export class Attachment {
     if (this.outage !== 'long') clearTimeout(this.outage);
     this.outage = undefined;
     this.attempts = 0;
+    if (isNews && this.wasConnected) this.counts.reconnects++;
     this.wasConnected = true;
     if (isNews) this.options.onConnection?.(true);
   }
@@ -222,6 +269,7 @@ export class Attachment {
   private dropInput(): void {
     this.outage = 'long';
     const dropped = this.outbox.clear();
+    this.counts.droppedBytes += dropped;
     if (dropped > 0) this.options.onInputDropped?.(dropped);
   }
 

@@ -11,6 +11,7 @@ import type {
   Recording,
 } from '../protocol/activity.ts';
 import type { ConfigReport } from '../protocol/config.ts';
+import type { Diagnosis } from '../protocol/diagnosis.ts';
 import { BerthError, messageOf } from '../protocol/errors.ts';
 import type { Grid } from '../protocol/grid.ts';
 import type * as requests from '../protocol/requests.ts';
@@ -68,7 +69,7 @@ export class Client {
     return new Client(this.transport, { ...this.options, profile, allProfiles: false });
   }
 
-  open(request: api.OpenRequest = {}, options?: CallOptions): Promise<api.TerminalInfo> {
+  open(request: api.OpenRequest = {}, options?: CallOptions): Promise<api.Opened> {
     return this.call('/terminals', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
   }
 
@@ -245,6 +246,10 @@ export class Client {
     return this.on(terminal, '/message', { body: { text, requestId: randomId() } });
   }
 
+  diagnose(terminal: string, options?: CallOptions): Promise<Diagnosis> {
+    return this.on(terminal, '/diagnose', { body: {}, ...options });
+  }
+
   landmarks(terminal: string): Promise<{ lines: number[] }> {
     return this.on(terminal, '/landmarks', { body: {} });
   }
@@ -303,7 +308,7 @@ export class Client {
     return this.on(terminal, '/rename', { body: { name }, once: true });
   }
 
-  restart(terminal: string, caller: api.Caller = {}): Promise<api.TerminalInfo> {
+  restart(terminal: string, caller: api.RestartRequest = {}): Promise<api.TerminalInfo> {
     return this.on(terminal, '/restart', { body: caller, once: true });
   }
 

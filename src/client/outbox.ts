@@ -10,7 +10,7 @@ interface Pending {
 
 export class Outbox {
   private pending: Pending[] = [];
-  private pendingBytes = 0;
+  pendingBytes = 0;
   private sentCount = 0;
   private sentBytes = 0;
   private lastNumber = 0;

@@ -2,6 +2,7 @@
 
 export type { Minted, MintRequest, Profile, Run, Token, Whoami } from '../protocol/access.ts';
 export type { ExecRequest, Executed, JournalQuery, JournalRow, Recording } from '../protocol/activity.ts';
+export type { Diagnosis } from '../protocol/diagnosis.ts';
 export { BerthError, type ErrorCode } from '../protocol/errors.ts';
 export type { Grid } from '../protocol/grid.ts';
 export type { Approval, Grant, InputRequest } from '../protocol/requests.ts';
@@ -11,9 +12,11 @@ export type {
   DaemonStatus,
   Exit,
   Killed,
+  Opened,
   OpenRequest,
   Reading,
   ReadRequest,
+  RestartRequest,
   TerminalInfo,
   Waited,
   WaitRequest,
@@ -23,3 +26,4 @@ export type {
 export type { Launcher, Link, Shared } from '../protocol/web.ts';
 export type { Attachment, AttachOptions, Closed, Output, Snapshot } from './attachment.ts';
 export type { Client } from './client.ts';
+export { Owner } from './owner.ts';

@@ -22,7 +22,8 @@ const tokenScopeSchema = z.enum(['observe', 'exec']);
 export const lifetime = count.min(1).max(3650 * 86_400_000);
 
 export const mintSchema = z.strictObject({
-  name: nameSchema,
+  name: nameSchema.optional().describe('Default: its id'),
+  terminal: z.string().optional().describe("Fences a person's to this one terminal, as a share link is"),
   kind: actorSchema.shape.kind.optional().describe('Default: person'),
   person: nameSchema.optional().describe('Whose it is. Default: your own, for another device'),
   scope: tokenScopeSchema.optional().describe('Default: observe'),
@@ -37,7 +38,7 @@ export const tokenSchema = z.object({
   scope: tokenScopeSchema,
   profile: z.string().nullable().describe('Null for all'),
   workspace: z.string().nullable().describe('Null for all'),
-  terminal: z.string().nullable().describe('The one that a share is for'),
+  terminal: z.string().nullable().describe('The one that it is fenced to'),
   type: z
     .enum(['bearer', 'run', 'link', 'browser', 'share'])
     .describe("Minted; an agent run's; a sign-in link that has not been used; a browser's sign-in; a share link's"),

@@ -83,6 +83,17 @@ export const configSchema = z.strictObject({
           'must be from "100ms" to "10m"',
         )
         .default('10s'),
+      origins: z
+        .array(
+          z
+            .string()
+            .regex(
+              /^https?:\/\/[a-z0-9.:[\]-]+$/,
+              'must be an origin such as "https://app.example.com", in lower case and with no path',
+            ),
+          'must be a list of origins',
+        )
+        .default([]),
       link_life: duration.default('10m'),
       sign_in_life: duration.default('30d'),
     })

@@ -112,17 +112,26 @@ export const callerSchema = z.strictObject({
   umask: count.max(0o777).optional(),
 });
 
+const contextSchema = z
+  .record(z.string().regex(/^[A-Za-z][A-Za-z0-9_]{0,63}$/), withoutNul.max(1024))
+  .refine((context) => Object.keys(context).length <= 64, 'must have 64 keys at most')
+  .optional()
+  .describe('Public facts, given to the program as BERTH_CONTEXT_<KEY>');
+
 export const openSchema = callerSchema.extend({
   name: nameSchema.optional(),
+  key: z
+    .string()
+    .min(1)
+    .max(1024)
+    .optional()
+    .describe('If you have opened one with this key, that one is given, also if it has ended'),
   command: z.array(withoutNul).min(1).optional().describe('The program and its arguments. Default: the login shell'),
   cwd: absolutePath.optional(),
   grid: gridSchema.optional(),
   sizePolicy: sizePolicySchema.optional(),
   env: variables.optional(),
-  context: z
-    .record(z.string().regex(/^[A-Za-z][A-Za-z0-9_]{0,63}$/), withoutNul.max(1024))
-    .optional()
-    .describe('Public facts, given to the program as BERTH_CONTEXT_<KEY>'),
+  context: contextSchema,
   profile: nameSchema.optional(),
   harness: z
     .strictObject({ resume: withoutNul.min(1).max(4096).optional().describe('The shell line that brings it back') })
@@ -132,7 +141,8 @@ export const openSchema = callerSchema.extend({
   requestId: requestIdSchema,
 });
 
-export const restartSchema = callerSchema;
+export const openedSchema = terminalSchema.extend({ reused: z.boolean().describe('It was there before this request') });
+export const restartSchema = callerSchema.extend({ context: contextSchema });
 export const renameSchema = z.strictObject({ name: nameSchema });
 export const signalSchema = z.strictObject({ signal: z.string().max(16) });
 export const killSchema = z.strictObject({ keepDetached: z.boolean().optional() });
@@ -267,6 +277,8 @@ export type ProcessInfo = z.output<typeof processSchema>;
 export type TerminalInfo = z.output<typeof terminalSchema>;
 export type Caller = z.output<typeof callerSchema>;
 export type OpenRequest = z.output<typeof openSchema>;
+export type Opened = z.output<typeof openedSchema>;
+export type RestartRequest = z.output<typeof restartSchema>;
 export type ListRequest = z.output<typeof listSchema>;
 export type KillRequest = z.output<typeof killSchema>;
 export type Killed = z.output<typeof killedSchema>;

@@ -2,6 +2,8 @@
 
 import { z } from 'zod';
 import { KiB, MiB } from './bytes.ts';
+import { viewerFactsSchema } from './diagnosis.ts';
+import { MAX_GRID } from './grid.ts';
 import { colorSchema, gridSchema } from './schemas.ts';
 
 const count = z.int().nonnegative();
@@ -57,6 +59,8 @@ export const FROM_VIEWER = {
   /** In place of what the hello said of these. `now` takes the size as typing would. */
   sizing: z.object({ ...sizing, now: z.boolean().optional() }),
   theme: themeSchema,
+  /** The answer to a probe. `rows` is the fingerprint of its screen. */
+  report: viewerFactsSchema.extend({ id: count, rows: z.array(z.string().max(16)).max(MAX_GRID.rows).optional() }),
   /** The viewer has drawn over its screen, and wants a snapshot: with the history from `top` on, if it gives that. */
   repaint: z.object({ top: z.int().optional() }),
 };

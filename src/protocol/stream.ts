@@ -49,6 +49,8 @@ export interface ToViewer {
   exit: Exit;
   /** Input was dropped for this reason. The stream goes on. */
   refused: { code: ErrorCode; message: string };
+  /** Asks for a `report`, once all that came before has been drawn. */
+  probe: { id: number };
   /** The stream ends, and reconnecting will not help. */
   error: { code: ErrorCode; message: string };
 }
@@ -61,6 +63,7 @@ export const toViewer = new Codec<ToViewer>({
   exit: 5,
   error: 6,
   refused: 7,
+  probe: 8,
 });
 export const fromViewer = new Codec<FromViewer>({
   hello: 1,
@@ -70,4 +73,5 @@ export const fromViewer = new Codec<FromViewer>({
   theme: 5,
   repaint: 6,
   sizing: 7,
+  report: 8,
 });

@@ -5,8 +5,10 @@ import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
-import { DIST, test } from '../support/home.ts';
+import { test } from '../support/browser.ts';
+import { DIST } from '../support/home.ts';
 import { need } from '../support/programs.ts';
+import { freePort } from '../support/relay.ts';
 
 const ROOT = join(DIST, '..');
 /** The user's own npm settings, without what `npm test` has added. */
@@ -62,8 +64,9 @@ test('npm start in a fresh clone sets itself up, and without a TTY says how to a
   expect((await window.detach()).code).toBe(0);
 });
 
-test('the packed package works outside the checkout with no install script, and its SDK has types', async ({
+test('the packed package works outside the checkout with no install script, with its types and its examples', async ({
   home,
+  web,
   skip,
 }) => {
   const clone = await freshClone(home, skip);
@@ -79,15 +82,35 @@ test('the packed package works outside the checkout with no install script, and 
   writeFileSync(join(project, 'use.js'), `${use}console.log(first.name);`);
   expect((await run(process.execPath, 'use.js')).stdout).toBe('installed\n');
   writeFileSync(join(project, 'use.ts'), `${use}export const wrong: number = first.name;`);
-  const checked = await run(
-    join(ROOT, 'node_modules/.bin/tsc'),
-    '--noEmit',
-    '--strict',
-    '--module',
-    'nodenext',
-    'use.ts',
-  ).catch((failure) => failure);
+  cpSync(join(project, 'node_modules/berth-terminal/examples'), join(project, 'examples'), { recursive: true });
+  const check = (...args) =>
+    run(join(ROOT, 'node_modules/.bin/tsc'), '--noEmit', '--strict', '--module', 'nodenext', '--checkJs', ...args);
+  const checked = await check('use.ts', 'examples/chat/page.js').catch((failure) => failure);
   expect(checked.stdout).toMatch(/^use.ts\(3,14\): error TS2322: Type 'string' is not assignable to type 'number'.\n$/);
+  await check(
+    '--typeRoots',
+    join(ROOT, 'node_modules/@types'),
+    '--types',
+    'node',
+    'examples/drive.mjs',
+    'examples/chat/server.mjs',
+  );
+
+  expect((await run(process.execPath, 'examples/drive.mjs')).stdout).toBe(
+    'exec gave 42, and the exit code 0\nThe program said: Hello, berth.\n',
+  );
+  const port = await freePort();
+  home.configure(`[web]\norigins = ["http://localhost:${port}"]\n`);
+  const server = home.run([process.execPath, 'examples/chat/server.mjs', `${port}`], { cwd: project });
+  await server.until(() => /http:\S+\/\r/.test(server.raw));
+  const app = await web.open({ url: server.screen.rows()[0], reaches: [(await home.client.status()).url] });
+  app.pane = () => app.page.locator('berth-terminal');
+  await app.button('#releases').click();
+  await app.button('Terminal').click();
+  await app.shows('$');
+  await app.enter('echo "in $BERTH_CONTEXT_CHANNEL_NAME"; exit 5');
+  await app.shows('in releases');
+  await app.sees('The shell ended (5)');
 });
 
 test('installed from a git URL, berth works', async ({ home, skip }) => {

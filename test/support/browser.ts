@@ -1,13 +1,12 @@
 // The web app in a real Chromium, on a real daemon. Whatever a page throws, is refused by its CSP or loads from
 // elsewhere fails the test.
 
-import { chromium } from 'playwright-core';
 import { expect } from 'vitest';
+import { launchChromium } from './chromium.ts';
 import { test as base, eventually } from './home.ts';
-import { need, pathOf } from './programs.ts';
+import { need } from './programs.ts';
 
 export const PHONE = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
-const ARGS = ['--use-angle=swiftshader', '--enable-unsafe-swiftshader', '--disable-gpu-compositing', '--disable-quic'];
 
 /** Only the DOM renderer's screen can be read as text. */
 function withoutWebgl() {
@@ -98,7 +97,7 @@ class Web {
   }
 
   /** A browser of its own, signed in unless it is given a `url`. With `terminal`, it waits until that is live. */
-  async open({ terminal, url, webgl, init, ...options } = {}) {
+  async open({ terminal, url, webgl, init, reaches = [], ...options } = {}) {
     const context = await this.browser.newContext({
       viewport: { width: 1100, height: 700 },
       colorScheme: 'dark',
@@ -116,7 +115,7 @@ class Web {
     context.on(
       'request',
       (request) =>
-        request.url().startsWith(new URL(address).origin) ||
+        [address, ...reaches].some((one) => request.url().startsWith(new URL(one).origin)) ||
         request.isNavigationRequest() ||
         this.faults.push(request.url()),
     );
@@ -138,17 +137,19 @@ class Web {
   }
 }
 
-export const test = base.extend({
+export const browserTest = base.extend({
   chromium: [
     // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's dependencies from this pattern
     async ({}, use) => {
-      const executablePath = pathOf('chromium');
-      const browser = executablePath && (await chromium.launch({ executablePath, args: ARGS }));
+      const browser = await launchChromium();
       await use(browser);
       await browser?.close();
     },
     { scope: 'file' },
   ],
+});
+
+export const test = browserTest.extend({
   web: async ({ chromium: browser, home, skip }, use) => {
     need('chromium', skip);
     const web = new Web(browser, home);

@@ -1,9 +1,9 @@
 // Recorded streams and attach cases from ../shared/corpus. Tests that use them skip when it is absent.
 
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 
-export const CORPUS = join(import.meta.dirname, '../../../shared/corpus');
+export const CORPUS = resolve('../shared/corpus');
 
 export const hasCorpus = existsSync(CORPUS);
 

@@ -66,7 +66,9 @@ test('the port opens on request alone, and a link becomes a cookie once', async 
 
   await home.killDaemon();
   expect(JSON.parse((await send(`${api}/terminals`, { cookie })).text)).toMatchObject([{ id, url: `${url}#/t/${id}` }]);
+  const spare = JSON.parse((await send(`${api}/links`, { cookie, body: {} })).text).url.split('=')[1];
   await home.berth(['token', 'revoke', 'a browser']);
+  expect((await send(`${api}/session`, { body: { code: spare } })).status).toBe(401);
   expect((await send(`${api}/terminals`, { cookie })).status).toBe(401);
   home.configure('[web]\nlink_life = "1ms"\n');
   const late = (await home.json(['web'])).url.split('=')[1];

@@ -79,7 +79,8 @@ test('Activity tells what ran, and its composer types only where a message is ta
     .getByRole('region', { name: 'On screen' })
     .getByText(Array.from({ length: 200 }, (_, i) => i + 1).join(' '))
     .waitFor();
-  await app.button('Terminal').click();
+  await app.enter("read -p 'Overwrite? [y/N] '");
+  await app.button('Go to the terminal').click();
   await app.converges(shell);
 
   const harness = await home.puppet();
@@ -213,6 +214,11 @@ test('a phone looks without resizing, scrolls and zooms by touch, types, fits, a
   await app.button('Up').tap();
   await app.shows(/\$ sleep 1000$/);
   await app.button('^C').tap();
+  await field.fill("read -sp 'Password: '");
+  await field.press('Enter');
+  await app.page.locator('.key-bar [type=password]').fill('half a secret');
+  await home.client.signal(terminal.id, 'INT');
+  expect(await app.page.locator('.key-bar [type=text]').inputValue()).toBe('');
   // As when the keyboard comes up.
   await app.page.setViewportSize({ width: 390, height: 400 });
   await eventually(async () => {
@@ -226,6 +232,7 @@ test('a phone looks without resizing, scrolls and zooms by touch, types, fits, a
 
   await app.button('Fit to this screen').tap();
   await eventually(async () => expect(await colsOf()).toBeLessThan(60));
+  await field.blur();
   const { call } = await startAgent(home);
   const running = call('exec', { command: 'echo approved', waitMs: LONG });
   await app.button('Approve').tap();

@@ -240,6 +240,9 @@ test('a terminal is made, renamed, restarted and ended, and each state looks dif
   await app.inPhase('connected');
   await app.keyboard.press('Control+KeyD');
   await app.inPhase('stopped');
+  await app.page.reload();
+  await app.inPhase('stopped');
+  expect((await home.client.list()).at(-1).epoch).toBe(2);
   await app.button('Resume').click();
   await app.inPhase('connected');
 });
@@ -283,4 +286,23 @@ test('the overview attaches to nothing, the grid resizes nothing, and profiles k
   await app.page.getByLabel('Profile').selectOption('work');
   await app.inPhase('connected', other);
   expect(await app.page.getByText('<i>asking').count()).toBe(0);
+});
+
+test('the keyboard follows clicks, and what is typed while a shell opens goes to that shell', async ({ home, web }) => {
+  const puppet = await home.puppet();
+  const app = await web.open({ terminal: puppet, serviceWorkers: 'block' });
+  let held = null;
+  await app.page.route(/\/terminals(\?|$)/, (route) => {
+    if (route.request().method() === 'POST') held = route;
+    else return route.continue();
+  });
+  await app.keyboard.press('Control+Alt+Minus');
+  await eventually(() => expect(held).not.toBeNull());
+  await app.enter('echo $((6 * 7))');
+  await held.continue();
+  await app.shows('42\n');
+  await app.pane(puppet).getByRole('heading').click();
+  await app.pane(puppet).locator('textarea:focus').waitFor({ state: 'attached' });
+  await app.keyboard.type('x');
+  await eventually(() => expect(puppet.input()).toBe('x'));
 });

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DAEMON_URL } from '../../client/local.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
+import { findings } from '../../protocol/findings.ts';
 import type { Check, DaemonStatus } from '../../protocol/schemas.ts';
 import { printable } from '../../protocol/text.ts';
 import { VERSION } from '../../protocol/version.ts';
@@ -122,7 +123,20 @@ async function daemonChecks({ client, local }: Invocation): Promise<Check[]> {
   }
 }
 
-export async function doctor(invocation: Invocation): Promise<void> {
+function reportChecks(invocation: Invocation, value: unknown, checks: Check[]): void {
+  invocation.report(
+    value,
+    facts(checks.map(({ name, result, detail }) => [`${result.padEnd(4)}  ${name}`, detail.replaceAll('\n', '; ')])),
+  );
+  invocation.warnUnless(checks.map(({ detail }) => detail).join());
+  if (checks.some(({ result }) => result === 'fail')) invocation.exitCode = 1;
+}
+
+export async function doctor(invocation: Invocation, { terminal }: { terminal?: string }): Promise<void> {
+  if (terminal !== undefined) {
+    const diagnosis = await invocation.client.diagnose(terminal);
+    return reportChecks(invocation, diagnosis, findings(diagnosis));
+  }
   const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
   const isRecent = major > 20 || (major === 20 && minor >= 20);
   const isTested = process.platform === 'linux';
@@ -139,10 +153,5 @@ export async function doctor(invocation: Invocation): Promise<void> {
     },
     ...(await daemonChecks(invocation)),
   ];
-  invocation.report(
-    checks,
-    facts(checks.map(({ name, result, detail }) => [`${result.padEnd(4)}  ${name}`, detail.replaceAll('\n', '; ')])),
-  );
-  invocation.warnUnless(checks.map(({ detail }) => detail).join());
-  if (checks.some(({ result }) => result === 'fail')) invocation.exitCode = 1;
+  reportChecks(invocation, checks, checks);
 }

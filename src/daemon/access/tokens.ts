@@ -20,7 +20,7 @@ export interface StoredToken extends Omit<Token, 'actor'> {
   actor: KnownActor;
   /** Null for a run that calls with its parent's secret. */
   hash: string | null;
-  /** The token that started this run, which ends with it. */
+  /** The token that started this run or made this link, which ends with it. */
   parent: string | null;
   /** Of the environment that a person started this run with. */
   environmentHash: string | null;
@@ -66,7 +66,8 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
     const [secret = '', run] = credential.split('.');
     const own = this.withSecret(secret);
     const token = own && (run === undefined ? own : this.get(run));
-    if (token && token.type !== 'link' && (run === undefined || token.parent === own.id)) return token;
+    if (token && token.type !== 'link' && (run === undefined || (token.type === 'run' && token.parent === own.id)))
+      return token;
     throw new BerthError(
       'unauthorized',
       'The token is unknown, expired or revoked, or its run has ended. A person can make another with: berth token create',
@@ -80,32 +81,39 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
 
   mint(
     { name, kind = 'person', person, scope = 'observe', expiresInMs }: MintRequest,
-    fence: Scope,
+    fence: Scope & { terminal: string | null },
     owner: KnownActor,
   ): Minted {
     if (this.all().some((token) => token.name === name && token.type === 'bearer'))
       throw new BerthError('name_taken', `There is a token named "${name}". Choose another name, or revoke that one.`);
-    if (kind === 'agent' && (person !== undefined || fence.workspace === null || fence.profile === null))
+    if (
+      kind === 'agent' &&
+      (person !== undefined || fence.terminal !== null || fence.workspace === null || fence.profile === null)
+    )
       throw new BerthError(
         'invalid_request',
-        "An agent's token is for one workspace and one profile, and for no person.",
+        "An agent's token is for one workspace and one profile, and for no person or single terminal.",
       );
     const who = kind === 'agent' ? kind : personNamed(person ?? owner.name);
-    return this.issue({ name, type: 'bearer', scope, ...fence, terminal: null }, who, expiresInMs ?? DEFAULT_LIFE_MS);
+    return this.issue({ name, type: 'bearer', scope, ...fence }, who, expiresInMs ?? DEFAULT_LIFE_MS);
   }
 
   /** Given a kind in place of an actor, the token is an actor of its own. */
   issue(
-    fields: Omit<Token, 'id' | 'actor' | 'createdAt' | 'expiresAt'>,
+    {
+      name: given,
+      ...fields
+    }: Omit<Token, 'id' | 'name' | 'actor' | 'createdAt' | 'expiresAt'> & Partial<Pick<StoredToken, 'name' | 'parent'>>,
     who: KnownActor | KnownActor['kind'],
     lifeMs: number,
   ): Minted {
     const id = newId('k');
     const secret = newSecret();
-    const actor = typeof who === 'string' ? { id, kind: who, name: fields.name } : who;
+    const name = given ?? id;
+    const actor = typeof who === 'string' ? { id, kind: who, name } : who;
     const expiresAt = new Date(Date.now() + Math.min(lifeMs, MAX_LIFE_MS)).toISOString();
     return {
-      ...this.add({ ...fields, id, actor, expiresAt, hash: sha256(secret), parent: null, environmentHash: null }),
+      ...this.add({ parent: null, ...fields, id, name, actor, expiresAt, hash: sha256(secret), environmentHash: null }),
       token: secret,
     };
   }

@@ -79,11 +79,12 @@ export function accessRoutes(app: App, { registry, services: { profiles, tokens,
     },
     async handler(request) {
       const { scope, actor } = callOf(request);
-      const { workspaceOf } = request.body;
+      const { workspaceOf, terminal } = request.body;
+      if (terminal !== undefined) return tokens.mint(request.body, registry.find(terminal, scope).subject, actor);
       const workspace =
         workspaceOf === undefined ? null : await workspaceWithin(await checkDirectory(workspaceOf), null);
       if (scope.profile !== null) profiles.ensure(scope.profile);
-      return tokens.mint(request.body, { workspace, profile: scope.profile }, actor);
+      return tokens.mint(request.body, { workspace, profile: scope.profile, terminal: null }, actor);
     },
   });
   app.delete('/tokens/:id', {

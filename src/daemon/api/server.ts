@@ -139,7 +139,7 @@ export class ApiServer {
     };
     app.register(rateLimit, { global: false });
     // After the WebSocket plugin's own hooks, which close the socket of an upgrade that is refused.
-    app.after(() => servePages(app, site));
+    app.after(() => servePages(app, daemon.services));
     app.register(register, { prefix: API_PREFIX });
   }
 

@@ -95,6 +95,7 @@ class Stream implements Connection {
       const { now, ...sizing } = check(FROM_VIEWER.sizing, kind, header);
       terminal.audience.offered(viewer, sizing, now);
     } else if (kind === 'repaint') viewer.repaint(check(FROM_VIEWER.repaint, kind, header).top);
+    else if (kind === 'report') viewer.reported(check(FROM_VIEWER.report, kind, header));
     else if (kind === 'theme') terminal.audience.themed(viewer, check(FROM_VIEWER.theme, kind, header));
   }
 

@@ -8,6 +8,7 @@ import {
   quoteSchema,
   recordingSchema,
 } from '../../protocol/activity.ts';
+import { diagnosisSchema } from '../../protocol/diagnosis.ts';
 import { askInputSchema, inputRequestSchema } from '../../protocol/requests.ts';
 import * as schemas from '../../protocol/schemas.ts';
 import { type Call, type Errand, errandOf, type Need } from '../access/principal.ts';
@@ -25,6 +26,7 @@ import { keysScript, type Script, textScript } from '../terminals/scripts.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { wait } from '../terminals/waiting.ts';
 import { overrideBlock, sendScript, sendSignal } from '../terminals/writing.ts';
+import { diagnoseTerminal } from '../viewers/diagnosing.ts';
 import {
   type App,
   answers,
@@ -51,8 +53,8 @@ export function terminalRoutes(app: App, { registry, services: { inputRequests, 
   const response = answers(terminalSchema);
 
   /** A browser has no environment, so it borrows that of whoever turned the web app on. */
-  function withCaller<Body extends schemas.Caller>(body: Body, { rank }: Call): Body {
-    return rank === 'signed-in' ? { callerEnv: site.environment, ...body } : body;
+  function withCaller<Body extends schemas.Caller>(body: Body, { rank, actor }: Call): Body {
+    return rank !== 'owner' && actor.kind === 'person' ? { callerEnv: site.environment, ...body } : body;
   }
 
   /** `POST /terminals/{terminal}/{name}`. */
@@ -103,15 +105,16 @@ export function terminalRoutes(app: App, { registry, services: { inputRequests, 
 
   app.post('/terminals', {
     ...needs('exec'),
-    schema: { summary: 'Open a terminal, or find the running one of that name', body: schemas.openSchema, response },
-    handler: async (request) =>
-      describe(
-        await openTerminal(
-          registry,
-          withCaller(request.body, callOf(request)),
-          errandOf(callOf(request), request.body),
-        ),
-      ),
+    schema: {
+      summary: 'Open a terminal, or find the one of that name or key',
+      body: schemas.openSchema,
+      response: answers(schemas.openedSchema),
+    },
+    async handler(request) {
+      const errand = errandOf(callOf(request), request.body);
+      const terminal = await openTerminal(registry, withCaller(request.body, errand), errand);
+      return { ...(await describe(terminal)), reused: terminal.record.requestId !== errand.id };
+    },
   });
 
   app.get('/terminals/:terminal', {
@@ -151,6 +154,11 @@ export function terminalRoutes(app: App, { registry, services: { inputRequests, 
     ['events', 'observe', 'Give its latest stored events, oldest first'],
     [noOptions, z.array(schemas.eventSchema)],
     async ({ record }) => events.about(record.id),
+  );
+  action(
+    ['diagnose', 'observe', 'Report on each layer, without any screen content'],
+    [noOptions, diagnosisSchema],
+    diagnoseTerminal,
   );
   action(['wait', 'observe', 'Wait for one condition'], [schemas.waitSchema, schemas.waitedSchema], wait);
   action(

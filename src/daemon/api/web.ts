@@ -47,10 +47,15 @@ export function webRoutes(app: App, daemon: Daemon): void {
   app.post('/links', {
     ...needs('signed-in'),
     schema: { summary: 'Make a link that signs one browser in', response: answers(schemas.linkSchema) },
-    handler() {
+    handler(request) {
+      const parent = callOf(request).token ?? null;
       const { url, isLoopback } = place();
       const life = milliseconds(config.settings.web.link_life);
-      const { id, token, expiresAt } = tokens.issue({ ...OWNERS_OWN, name: 'unused link', type: 'link' }, OWNER, life);
+      const { id, token, expiresAt } = tokens.issue(
+        { ...OWNERS_OWN, name: 'unused link', type: 'link', parent },
+        OWNER,
+        life,
+      );
       return { id, url: `${url}#sign-in=${token}`, expiresAt: expiresAt as string, isLoopback };
     },
   });
@@ -62,7 +67,7 @@ export function webRoutes(app: App, daemon: Daemon): void {
       const { subject } = registry.find(reference, call.scope);
       const { url, isLoopback } = place();
       const { token, ...share } = tokens.issue(
-        { ...subject, name, type: 'share', scope: control ? 'exec' : 'observe' },
+        { ...subject, name, type: 'share', parent: call.token ?? null, scope: control ? 'exec' : 'observe' },
         'person',
         expiresInMs,
       );

@@ -41,6 +41,7 @@ const LONG_COMMAND_MS = 10_000;
 const ANSWER_MS = 1000;
 /** A program that still prints this long after it notified has not stopped to wait. */
 const MOVED_ON_MS = 5000;
+const YES_OR_NO = /[[(]y(es)?[/,]no?\b[^)]{0,20}[\])][?: ]*$/i;
 const URGENCY = ['blocked', 'error', 'working', 'done', 'idle'];
 
 function afterExit({ state, exit }: TerminalRecord): Status {
@@ -105,6 +106,7 @@ export function statusOf(evidence: Evidence): Status {
 export function dialogOf(sighting: Sighting | undefined, { state, source, message }: Status): string | null {
   if (sighting?.hasInputBox || sighting?.wayBack) return null;
   if (state === 'blocked' && source !== 'notification') return message ?? 'A question';
+  if (YES_OR_NO.test(sighting?.prompt ?? '')) return sighting?.prompt.trim() ?? null;
   if (sighting?.hasInputBox === false) return 'Something other than its input box';
   return sighting?.isAlternate ? 'A full-screen program' : null;
 }

@@ -34,8 +34,15 @@ function runsTheSame({ command }: OpenRequest, { record }: Terminal): boolean {
   return !command || JSON.stringify(command) === JSON.stringify(record.command);
 }
 
-function findReusable(registry: Registry, request: OpenRequest, id: string, scope: Scope): Terminal | undefined {
-  const repeated = registry.all(scope).find(({ record }) => record.requestId === id);
+function findReusable(
+  registry: Registry,
+  request: OpenRequest,
+  { id, actor }: Errand,
+  scope: Scope,
+): Terminal | undefined {
+  const hasKey = ({ record, opener }: Terminal): boolean =>
+    request.key !== undefined && record.key === request.key && opener.id === actor.id;
+  const repeated = registry.all(scope).find((terminal) => terminal.record.requestId === id || hasKey(terminal));
   if (repeated || !request.name) return repeated;
   const named = registry.runningNamed(request.name, scope);
   return named && runsTheSame(request, named) ? named : undefined;
@@ -64,7 +71,7 @@ export async function openTerminal(
   if (errand.rank !== 'owner' && profile !== (errand.scope.profile ?? profile))
     throw new BerthError('forbidden', `This caller is fenced to the profile ${errand.scope.profile}.`);
   const scope = { ...errand.scope, profile };
-  const existing = findReusable(registry, request, errand.id, scope);
+  const existing = findReusable(registry, request, errand, scope);
   if (existing) return existing;
   if (name) registry.assertNameFree(name, profile, scope);
   const stopped = name && actor.kind === 'person' ? registry.lookUp(name, scope) : undefined;
@@ -109,7 +116,7 @@ export async function openTerminal(
   }
 
   const terminal = await registry.admissions.run(() => {
-    const reusable = findReusable(registry, request, errand.id, scope);
+    const reusable = findReusable(registry, request, errand, scope);
     if (reusable) return reusable;
     const createdAt = new Date().toISOString();
     const label: Label = {
@@ -132,6 +139,7 @@ export async function openTerminal(
       name: name ?? defaultName(registry, line ? 'exec' : request.command ? program : place.workspace, profile),
       harness: request.harness,
       opener: actor,
+      key: request.key,
       context: request.context ?? {},
       sizePolicy: request.sizePolicy ?? null,
       requestId: errand.id,

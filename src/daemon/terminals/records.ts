@@ -21,6 +21,8 @@ export interface Identity {
   requestId: string | null;
   /** Missing where that was the owner. */
   opener?: KnownActor;
+  /** What its opener finds it by. */
+  key?: string;
   /** Set for the fresh terminal of an exec. `line` is masked. */
   exec?: { line: string; visible: boolean; tty: boolean; approval?: string };
   harness?: { resume?: string };

@@ -1,6 +1,6 @@
 // Starting a terminal anew.
 
-import type { Caller } from '../../protocol/schemas.ts';
+import type { RestartRequest } from '../../protocol/schemas.ts';
 import { EVERYWHERE } from '../access/principal.ts';
 import { endLaunch } from './ending.ts';
 import { callerEnvironment } from './environment.ts';
@@ -14,7 +14,12 @@ import type { Terminal } from './terminal.ts';
 const MAX_EARLIER_LAUNCHES = 100;
 
 /** While the keeper still has the last launch, its environment is used again. Otherwise the caller's is. */
-async function relaunch(registry: Registry, terminal: Terminal, caller: Caller, isRecovery: boolean): Promise<void> {
+async function relaunch(
+  registry: Registry,
+  terminal: Terminal,
+  caller: RestartRequest,
+  isRecovery: boolean,
+): Promise<void> {
   const { record } = registry.find(terminal.record.id, EVERYWHERE);
   const callers = callerEnvironment(caller);
   const held = terminal.pipeline?.held;
@@ -53,6 +58,7 @@ async function relaunch(registry: Registry, terminal: Terminal, caller: Caller, 
       const label = {
         ...last,
         earlierMarkers,
+        context: caller.context ?? last.context,
         epoch: last.epoch + 1,
         launchedAt: new Date().toISOString(),
         isRecovery,
@@ -68,12 +74,12 @@ async function relaunch(registry: Registry, terminal: Terminal, caller: Caller, 
 }
 
 /** For a harness this is the manual Resume. */
-export function restartTerminal(registry: Registry, terminal: Terminal, caller: Caller): Promise<void> {
+export function restartTerminal(registry: Registry, terminal: Terminal, caller: RestartRequest): Promise<void> {
   return terminal.lifecycle.run(() => relaunch(registry, terminal, caller, false));
 }
 
 /** Opening a stopped harness brings it back, once. Anything else is left as it is. */
-export function recoverHarness(registry: Registry, terminal: Terminal, caller: Caller): Promise<void> {
+export function recoverHarness(registry: Registry, terminal: Terminal, caller: RestartRequest): Promise<void> {
   return terminal.lifecycle.run(async () => {
     const harness = harnessOf(terminal);
     if (harness?.state !== 'stopped' || !harness.resume || harness.needsResume) return;

@@ -21,7 +21,7 @@ const BEHIND_EVENT_MS = 10_000;
 
 export class Audience {
   private viewers: Viewer[] = [];
-  private sizer: Viewer | undefined;
+  sizer: Viewer | undefined;
   private background: string | undefined;
   private fellBehindAt = Number.NEGATIVE_INFINITY;
 
@@ -29,6 +29,10 @@ export class Audience {
 
   get size(): number {
     return this.viewers.length;
+  }
+
+  get all(): readonly Viewer[] {
+    return this.viewers;
   }
 
   /** Each once, however many viewers they have. */

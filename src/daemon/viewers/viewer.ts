@@ -4,7 +4,7 @@
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import { type Progress, type ToViewer, toViewer } from '../../protocol/stream.ts';
-import type { Hello, Sizing, Theme } from '../../protocol/stream-schemas.ts';
+import type { FromViewer, Hello, Sizing, Theme } from '../../protocol/stream-schemas.ts';
 import type { Screen } from '../../screen/screen.ts';
 import type { KnownActor } from '../access/principal.ts';
 import type { Batch } from '../terminals/batch.ts';
@@ -16,6 +16,7 @@ import { Outer, Painter, type Surface } from './surfaces.ts';
 /** How often a cropped view is updated. */
 const FRAME_MS = 16;
 const RETRY_MS = 500;
+const PROBE_MS = 5000;
 
 export interface Connection {
   /** `bound` is how much may be waiting to be sent to a viewer that is honest about what it has drawn. */
@@ -31,6 +32,8 @@ export class Viewer {
   private readonly credit: Credit;
   private state: 'current' | 'outdated' | 'stale' | 'closed' = 'stale';
   private isPainting = false;
+  private readonly probes = new Map<number, (report: FromViewer['report']) => void>();
+  private lastProbe = 0;
   private pause: NodeJS.Timeout | undefined;
   private resumeSequence: number | undefined;
   private lastProgress: Progress = { sequence: 0, top: 0 };
@@ -56,6 +59,24 @@ export class Viewer {
 
   get offeredWindow(): Grid | undefined {
     return this.sizing.maySize && !this.hello.watch ? this.window : undefined;
+  }
+
+  get isCurrent(): boolean {
+    return this.state === 'current' || this.state === 'outdated';
+  }
+
+  /** Undefined if it does not answer in time. */
+  probe(): Promise<FromViewer['report'] | undefined> {
+    const id = ++this.lastProbe;
+    this.send('probe', { id });
+    return new Promise<FromViewer['report'] | undefined>((resolve) => {
+      this.probes.set(id, resolve);
+      setTimeout(resolve, PROBE_MS, undefined);
+    }).finally(() => this.probes.delete(id));
+  }
+
+  reported(report: FromViewer['report']): void {
+    this.probes.get(report.id)?.(report);
   }
 
   show(batch: Batch, screen: Screen): void {

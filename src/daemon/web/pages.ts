@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { FastifyInstance } from 'fastify';
 import { BerthError } from '../../protocol/errors.ts';
+import type { Services } from '../services.ts';
 import { isOwnHost, isOwnOrigin } from './addresses.ts';
 import type { Site } from './site.ts';
 
@@ -45,19 +46,33 @@ export function withoutSubPath(path: string, { url }: Site): string {
   return path.startsWith(prefix) ? path.slice(prefix.length - 1) : path;
 }
 
-export function servePages(app: FastifyInstance, site: Site): void {
-  app.addHook('onRequest', async ({ raw, headers: { host = '', origin } }, reply) => {
+/** For a listed origin. It gets no cookies: its pages show a token. */
+const CROSS_ORIGIN = {
+  'access-control-allow-methods': 'GET, POST, DELETE',
+  'access-control-allow-headers': 'authorization, content-type',
+  'access-control-allow-private-network': 'true',
+  'access-control-max-age': '600',
+  vary: 'origin',
+};
+
+export function servePages(app: FastifyInstance, { site, config }: Services): void {
+  app.addHook('onRequest', async ({ raw, method, headers }, reply) => {
     if (!site.has(raw.socket)) return;
+    const { host = '', origin } = headers;
     const { serving = {} } = site.stored;
+    const proxy = 'If that is your proxy, name it with: berth web --url URL';
     reply.headers(HEADERS);
-    const stranger = !isOwnHost(host, serving, hostname())
-      ? `the host ${host}`
-      : origin !== undefined && !isOwnOrigin(origin, host, serving) && `the origin ${origin}`;
-    if (stranger)
+    if (!isOwnHost(host, serving, hostname()))
+      throw new BerthError('forbidden', `berth does not answer to the host ${host}. ${proxy}`);
+    if (origin === undefined || isOwnOrigin(origin, host, serving)) return;
+    if (!config.settings.web.origins.includes(origin))
       throw new BerthError(
         'forbidden',
-        `berth does not answer to ${stranger}. If that is your proxy, name it with: berth web --url URL`,
+        `berth does not answer to the origin ${origin}. If it embeds a terminal, list it in web.origins. ${proxy}`,
       );
+    headers.cookie = undefined;
+    reply.headers({ ...CROSS_ORIGIN, 'access-control-allow-origin': origin });
+    if (method === 'OPTIONS') return reply.code(204).send();
   });
 
   app.get<{ Params: { file?: string } }>('/:file?', { schema: { hide: true } }, async (request, reply) => {

@@ -5,19 +5,44 @@ import { Pair, Share } from '../dialogs/links.tsx';
 import { Palette } from '../dialogs/palette.tsx';
 import { Settings } from '../dialogs/settings.tsx';
 import { NewTerminal, Rename } from '../dialogs/terminals.tsx';
+import { PAINTERS } from '../painter/catalogue.ts';
 import { needsOf } from '../state/attention.ts';
-import { benchOf, closePanes, currentTerminal, showActivity, showPage, tabOf, useDesk } from '../state/desk.ts';
-import { terminalOf, useFleet } from '../state/fleet.ts';
+import {
+  benchOf,
+  closePanes,
+  currentTerminal,
+  showActivity,
+  showPage,
+  showTerminal,
+  tabOf,
+  terminalsInTabs,
+  useDesk,
+} from '../state/desk.ts';
+import { useFleet } from '../state/fleet.ts';
 import { leaves } from '../state/layout.ts';
 import { attempt, openDialog, toast } from '../state/overlays.ts';
 import { isGuest, useSession } from '../state/session.ts';
+import { useLook } from '../state/settings.ts';
 import { viewOf } from '../state/views.ts';
-import { IS_APPLE } from './keys.ts';
-import { copySelection, end, handBack, paste, quote, remove, restart, take, toggleRecording } from './managing.tsx';
-import { cycle, newShell, split } from './navigating.ts';
+import { IS_APPLE } from '../view/chords.ts';
+import {
+  copyDiagnostics,
+  copySelection,
+  end,
+  handBack,
+  paste,
+  quote,
+  remove,
+  restart,
+  take,
+  toggleRecording,
+} from './managing.tsx';
+import { cycle, focusedTerminal, newShell, split } from './navigating.ts';
 
 interface Common {
   title: string;
+  /** More words to find it by. */
+  detail?: string;
   /** The default. `Mod` is Ctrl or Cmd. */
   keys?: string;
   /** A text field has its own use for these keys. */
@@ -75,6 +100,11 @@ export const ACTIONS = {
   nextTab: { title: 'Next tab', keys: 'Mod+Alt+BracketRight', run: () => cycle(tabFocuses(), 1) },
   previousTab: { title: 'Previous tab', keys: 'Mod+Alt+BracketLeft', run: () => cycle(tabFocuses(), -1) },
   closePane: { title: 'Close pane', keys: 'Mod+Alt+Shift+KeyW', on: ({ id }) => closePanes(id) },
+  closeOthers: {
+    title: 'Close the other tabs',
+    on: () => closePanes(...terminalsInTabs().filter((id) => !panes().includes(id))),
+    when: () => currentTerminal() !== undefined,
+  },
   nextNeed: { title: 'Next that needs attention', keys: 'Mod+Alt+Shift+KeyA', run: nextNeed },
   leave: {
     title: 'Move the keyboard out of the terminal',
@@ -92,6 +122,9 @@ export const ACTIONS = {
     title: 'Find',
     ...{ keys: IS_APPLE ? 'Meta+KeyF' : 'Ctrl+Shift+KeyF', forGuests: true },
     on({ id }) {
+      const { title, capabilities } = PAINTERS[useLook.getState().view.painter.name];
+      if (!capabilities.find)
+        return toast({ text: `This painter (${title}) cannot find. Choose another in Settings.` });
       showActivity(id, false);
       useDesk.setState({ finding: id });
     },
@@ -118,6 +151,7 @@ export const ACTIONS = {
     on: ({ id }) => viewOf(id)?.painter.scrollBackTo(Number.POSITIVE_INFINITY),
   },
   bottom: { title: 'Scroll to the end', keys: 'Mod+Shift+End', ...reading, on: ({ id }) => viewOf(id)?.showPrompt() },
+  diagnostics: { title: 'Copy diagnostics', forGuests: true, on: copyDiagnostics },
   rename: { title: 'Rename…', on: (terminal) => openDialog(<Rename terminal={terminal} />) },
   share: { title: 'Share…', on: (terminal) => openDialog(<Share terminal={terminal} />) },
   record: { title: 'Start recording', when: (one) => isRunning(one) && !one.recording, on: toggleRecording },
@@ -130,7 +164,13 @@ export const ACTIONS = {
   inbox: { title: 'Inbox', run: () => showPage('inbox') },
   journal: { title: 'Journal', run: () => showPage('journal') },
   pair: { title: 'Pair a phone…', run: () => openDialog(<Pair />) },
-  settings: { title: 'Settings', keys: 'Mod+Alt+Comma', forGuests: true, run: () => openDialog(<Settings />) },
+  settings: {
+    title: 'Settings',
+    detail: 'font, theme, painter, shortcuts, devices, sign out',
+    keys: 'Mod+Alt+Comma',
+    forGuests: true,
+    run: () => openDialog(<Settings />),
+  },
 } satisfies Record<string, Action>;
 
 export type ActionName = keyof typeof ACTIONS;
@@ -140,8 +180,7 @@ export function actionNames(): ActionName[] {
 }
 
 export function subject(): TerminalInfo | undefined {
-  const focused = document.activeElement?.closest<HTMLElement>('[data-terminal]')?.dataset.terminal;
-  return isGuest ? useFleet.getState().terminals[0] : terminalOf(currentTerminal() ?? focused);
+  return isGuest ? useFleet.getState().terminals[0] : focusedTerminal();
 }
 
 export function isAvailable(name: ActionName, terminal: TerminalInfo | undefined): boolean {
@@ -154,6 +193,8 @@ export function isAvailable(name: ActionName, terminal: TerminalInfo | undefined
 
 export function perform(name: ActionName, terminal = subject()): void {
   const action: Action = ACTIONS[name];
-  if (isAvailable(name, terminal))
-    void attempt(() => ('run' in action ? action.run() : terminal && action.on(terminal)));
+  if (!isAvailable(name, terminal)) return;
+  // A tile of the grid has no room for these.
+  if (terminal && !isGuest && /^(find|activity|split)/.test(name) && !currentTerminal()) showTerminal(terminal.id);
+  void attempt(() => ('run' in action ? action.run() : terminal && action.on(terminal)));
 }

@@ -12,6 +12,8 @@ import { attempt, openDialog, toast } from '../state/overlays.ts';
 import { client, isGuest } from '../state/session.ts';
 import { viewOf } from '../state/views.ts';
 import { copyText } from '../view/clipboard.ts';
+import { diagnostics } from '../view/diagnostics.ts';
+import { openUrl, safeUrl } from '../view/links.ts';
 import type { ViewListener } from '../view/terminal-view.ts';
 
 /** The terminals that this window is restarting. */
@@ -50,7 +52,7 @@ export function restart({ id, name, state }: TerminalInfo): unknown {
   if (state !== 'running') return run();
   return openDialog(
     <Confirm title={`Restart ${name}?`} label="Restart" isGrave onConfirm={() => void attempt(run)}>
-      What runs in it is ended, and it starts anew with the same name and directory.
+      What runs in it is ended, and it starts anew with the same name, in the directory that it was opened in.
     </Confirm>,
   );
 }
@@ -92,11 +94,16 @@ export async function toggleRecording({ id, recording }: TerminalInfo): Promise<
   await refresh();
 }
 
-/** Only the web's own schemes, with no way back to this page. A link's text can lie, so a plain click shows where it leads. */
+export async function copyDiagnostics({ id }: TerminalInfo): Promise<void> {
+  await copyText(await diagnostics(client, id, viewOf(id)));
+  toast({ text: 'Copied the diagnostics. They hold nothing that was on screen.' });
+}
+
+/** A link's text can lie, so a plain click shows where it leads. */
 function followLink(given: string, isDeliberate: boolean): void {
-  if (!/^https?:\/\//i.test(given) || !URL.canParse(given)) return;
-  const url = Object.assign(new URL(given), { username: '', password: '' }).href;
-  const run = (): unknown => open(url, '_blank', 'noopener,noreferrer');
+  const url = safeUrl(given);
+  if (!url) return;
+  const run = (): void => openUrl(url);
   if (isDeliberate) run();
   else toast({ text: url.length > 200 ? `${url.slice(0, 200)}…` : url, action: { label: 'Open link', run } });
 }

@@ -18,17 +18,31 @@ import { toast, useOverlays } from '../state/overlays.ts';
 import { client } from '../state/session.ts';
 import { useLook } from '../state/settings.ts';
 
+import { holdingKeys } from './focus.ts';
+
 const MAX_PANES = 12;
 /** Of a cell, in font sizes. They err on the large side: a prompt survives growing better than shrinking. */
 const CELL = { width: 0.65, height: 1.5 };
 /** Nothing is started too narrow for the desk that it may be picked up at. */
 const PHONE_GRID = { cols: 80, rows: 24 };
 
-export async function goTo(terminal: TerminalInfo, replaces = false): Promise<void> {
-  useDesk.setState({ profile: terminal.profile });
+function reveal({ id, profile }: TerminalInfo, replaces = false): void {
+  useDesk.setState({ profile });
   useOverlays.setState({ isDrawerOpen: false });
-  showTerminal(terminal.id, { replaces });
-  if (terminal.harness?.state === 'stopped') learn(await client.recover(terminal.id));
+  showTerminal(id, { replaces });
+}
+
+/** Choosing a harness that stopped by itself brings it back. One that was ended, or is only come across, stays. */
+export async function goTo(terminal: TerminalInfo): Promise<void> {
+  reveal(terminal);
+  if (terminal.harness?.state === 'stopped' && !terminal.killRequestedAt) learn(await client.recover(terminal.id));
+}
+
+/** The terminal that has the keyboard, also in the grid. */
+export function focusedTerminal(): TerminalInfo | undefined {
+  return terminalOf(
+    currentTerminal() ?? document.activeElement?.closest<HTMLElement>('[data-terminal]')?.dataset.terminal,
+  );
 }
 
 export async function openTerminal(request: OpenRequest = {}, direction?: Direction): Promise<TerminalInfo> {
@@ -45,7 +59,7 @@ export async function openTerminal(request: OpenRequest = {}, direction?: Direct
   const start = useFleet.getState().launcher?.cwd;
   // The current terminal's directory may have been removed under it.
   return learn(
-    await open(terminalOf(benchOf().current)?.cwd ?? start).catch((error) =>
+    await open((focusedTerminal() ?? terminalOf(benchOf().current))?.cwd ?? start).catch((error) =>
       error.code === 'bad_directory' && !request.cwd ? open(start) : Promise.reject(error),
     ),
   );
@@ -56,15 +70,19 @@ export function withShell(shell: string | undefined): OpenRequest {
 }
 
 export async function newShell(shell?: string): Promise<void> {
-  await goTo(await openTerminal(withShell(shell)));
+  await holdingKeys(openTerminal(withShell(shell)), reveal);
 }
 
 /** With a new shell, or with a terminal that there is. */
 export async function split(beside: string, direction: Direction, what?: string | TerminalInfo): Promise<void> {
   if (leaves(tabOf()?.root ?? '').length >= MAX_PANES) throw new Error(`A tab holds ${MAX_PANES} panes at most.`);
-  const { id } = typeof what === 'object' ? what : await openTerminal(withShell(what), direction);
-  changeBench({ tabs: withSplit(benchOf().tabs, beside, direction, id) });
-  showTerminal(id);
+  await holdingKeys(
+    typeof what === 'object' ? Promise.resolve(what) : openTerminal(withShell(what), direction),
+    ({ id }) => {
+      changeBench({ tabs: withSplit(benchOf().tabs, beside, direction, id) });
+      showTerminal(id);
+    },
+  );
 }
 
 export function cycle(among: string[], step: number): void {
@@ -82,10 +100,11 @@ function adoptable(): TerminalInfo | undefined {
   return running.find(({ id }) => id === benchOf().current) ?? running.findLast(isFree) ?? running.at(-1);
 }
 
-export async function switchProfile(profile: string): Promise<void> {
+export function switchProfile(profile: string): void {
   useDesk.setState({ profile });
   const terminal = adoptable();
-  await (terminal ? goTo(terminal) : showPage('overview'));
+  if (terminal) reveal(terminal);
+  else showPage('overview');
 }
 
 export async function followAddress(): Promise<void> {
@@ -96,7 +115,7 @@ export async function followAddress(): Promise<void> {
   try {
     if (page && page !== 'terminal') return showPage(page, true);
     const terminal = id ? (terminalOf(id) ?? learn(await client.get(id))) : (adoptable() ?? (await openTerminal()));
-    await goTo(terminal, true);
+    reveal(terminal, true);
   } catch (error) {
     const { code, message } = error as { code?: string; message: string };
     toast({ text: code === 'terminal_not_found' ? 'That terminal no longer exists.' : message, isError: true });

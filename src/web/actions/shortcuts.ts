@@ -1,8 +1,8 @@
 // Takes shortcuts before anything else sees them, so that none reaches a program.
 
 import { useSettings } from '../state/settings.ts';
+import { chordOf, describeChord, matches } from '../view/chords.ts';
 import { ACTIONS, type Action, type ActionName, actionNames, perform } from './catalogue.tsx';
-import { chordOf, describeChord, matches } from './keys.ts';
 
 export function bindingOf(name: ActionName, chosen = useSettings.getState().shortcuts): string {
   return chosen[name] ?? (ACTIONS[name] as Action).keys ?? '';

@@ -4,14 +4,14 @@ import { Command } from 'cmdk';
 import { type ReactNode, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { byAttention } from '../../protocol/attention.ts';
-import { ACTIONS, actionNames, isAvailable, perform, subject } from '../actions/catalogue.tsx';
-import { describeChord } from '../actions/keys.ts';
+import { ACTIONS, type Action, actionNames, isAvailable, perform, subject } from '../actions/catalogue.tsx';
 import { goTo, newShell, switchProfile } from '../actions/navigating.ts';
 import { bindingOf } from '../actions/shortcuts.ts';
 import { baseName, Dot, doingOf, shortPath } from '../parts/facts.tsx';
 import { useDesk } from '../state/desk.ts';
 import { useFleet } from '../state/fleet.ts';
 import { attempt, closeDialog } from '../state/overlays.ts';
+import { describeChord } from '../view/chords.ts';
 import { Dialog } from './forms.tsx';
 
 interface Entry {
@@ -39,6 +39,7 @@ function gather(): Entry[] {
       group: 'Actions',
       key: name,
       title: ACTIONS[name].title,
+      detail: (ACTIONS[name] as Action).detail,
       hint: describeChord(bindingOf(name)),
       run: () => perform(name, current),
     })),

@@ -2,10 +2,10 @@
 
 import { type KeyboardEvent, type ReactNode, useState } from 'react';
 import { ACTIONS, type ActionName, actionNames } from '../actions/catalogue.tsx';
-import { chordOf, describeChord, isBindable, matches } from '../actions/keys.ts';
 import { bindingOf } from '../actions/shortcuts.ts';
 import { Button } from '../parts/controls.tsx';
 import { changeSettings, useSettings } from '../state/settings.ts';
+import { chordOf, describeChord, isBindable, matches } from '../view/chords.ts';
 
 const HELP = 'Choose one, and press its new keys. Backspace removes it, and Esc keeps it.';
 

@@ -5,6 +5,7 @@ import { changeSettings, FONT_SIZES, useLook, useSettings, type Settings as Valu
 import { DEFAULT_FONT } from '../view/fonts.ts';
 import { Devices } from './devices.tsx';
 import { Dialog } from './forms.tsx';
+import { Painter } from './painters.tsx';
 import { Shortcuts } from './rebinding.tsx';
 import { VERBATIM } from './terminals.tsx';
 
@@ -136,7 +137,7 @@ function Appearance(): ReactNode {
 }
 
 export function Settings(): ReactNode {
-  const sections = { Appearance, Shortcuts, ...(!isGuest && { Devices }) };
+  const sections = { Appearance, Painter, Shortcuts, ...(!isGuest && { Devices }) };
   const [shown, setShown] = useState('Appearance');
   const isSaved = useLook((look) => look.isSaved);
   return (

@@ -27,14 +27,19 @@ export interface Appearance {
   noVirtualKeyboard: boolean;
 }
 
+/** What not every painter can do. */
 export interface Capabilities {
-  /** What it draws with just now. */
-  renderer: string;
   find: boolean;
-  links: boolean;
-  kittyKeys: boolean;
+  /** OSC 8. */
+  hyperlinks: boolean;
+  /** Addresses in plain text. */
+  urls: boolean;
+  /** Under kitty's protocol. All can report presses. */
+  keyReleases: boolean;
   minimumContrast: boolean;
   screenReader: boolean;
+  /** It measures characters by the daemon's table, and not by one of its own. */
+  sameWidths: boolean;
 }
 
 export interface Geometry {
@@ -57,19 +62,25 @@ export interface Matches {
 
 export interface PainterListener {
   input(data: string | Uint8Array): void;
-  /** Its geometry or its capabilities may have changed. */
+  /** Its geometry or its renderer may have changed. */
   changed(): void;
   /** `isDeliberate` if a modifier was held. */
   link(url: string, isDeliberate: boolean): void;
   /** A program wants this on the clipboard. */
   copy(text: string): void;
   found(matches: Matches): void;
+  /** It has lost its state, and needs a snapshot. */
+  lost(): void;
 }
 
 export interface Painter {
-  readonly capabilities: Capabilities;
+  /** What it draws with just now. */
+  readonly renderer: string;
+  readonly contextLosses: number;
   readonly geometry: Geometry;
   readonly selection: string;
+  /** The rows of its screen, without trailing blanks, wherever it is scrolled to. */
+  rows(): string[];
   /** Forgets everything, and draws these bytes on that grid. Both resolve when done, and take effect in order. */
   snapshot(grid: Grid, scrollback: number, bytes: Uint8Array): Promise<void>;
   output(bytes: Uint8Array): Promise<void>;

@@ -2,22 +2,19 @@
 
 import { MessageSquareWarning, SendHorizontal } from 'lucide-react';
 import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from 'react';
-import { create } from 'zustand';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { printable } from '../../protocol/text.ts';
 import { listenerFor } from '../actions/managing.tsx';
 import { Button } from '../parts/controls.tsx';
 import { showActivity } from '../state/desk.ts';
+import { useDraft } from '../state/drafts.ts';
 import { refresh } from '../state/fleet.ts';
 import { client } from '../state/session.ts';
 import { useLook } from '../state/settings.ts';
 
-/** By terminal, so that going to answer a dialog loses nothing. */
-const useDrafts = create<Record<string, string>>(() => ({}));
-
 export function Composer({ terminal: { id, name, dialog } }: { terminal: TerminalInfo }): ReactNode {
-  const text = useDrafts((drafts) => drafts[id] ?? '');
+  const [text, setText] = useDraft(`message ${id}`);
   const [isSending, setSending] = useState(false);
   const isTouch = useLook((look) => look.isTouch);
 
@@ -27,7 +24,7 @@ export function Composer({ terminal: { id, name, dialog } }: { terminal: Termina
     setSending(true);
     try {
       await client.message(id, text);
-      useDrafts.setState((drafts) => ({ [id]: drafts[id]?.replace(text, '') ?? '' }));
+      setText((since) => since.replace(text, ''));
     } catch (error) {
       listenerFor(id).refused(BerthError.from(error));
     }
@@ -57,7 +54,7 @@ export function Composer({ terminal: { id, name, dialog } }: { terminal: Termina
           placeholder={`Message ${name}`}
           autoCapitalize="off"
           value={text}
-          onChange={({ target }) => useDrafts.setState({ [id]: target.value })}
+          onChange={({ target }) => setText(target.value)}
           onKeyDown={press}
         />
         <Button

@@ -4,7 +4,6 @@ import { Activity, Columns2, Ellipsis, Eye, Hand, Maximize, Rows2, SquareTermina
 import type { ReactNode } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { ACTIONS, type ActionName, isAvailable, isMine, perform } from '../actions/catalogue.tsx';
-import { describeChord } from '../actions/keys.ts';
 import { handBack, take } from '../actions/managing.tsx';
 import { split } from '../actions/navigating.ts';
 import { bindingOf, withShortcut } from '../actions/shortcuts.ts';
@@ -16,9 +15,12 @@ import { useFleet } from '../state/fleet.ts';
 import { type Direction, leaves } from '../state/layout.ts';
 import { isGuest, useMe } from '../state/session.ts';
 import { useLook } from '../state/settings.ts';
+import { describeChord } from '../view/chords.ts';
 
+const LAYOUT: ActionName[] = ['activity', 'splitRight', 'splitDown', 'closeOthers'];
 const MENU: ActionName[][] = [
-  ['find', 'copy', 'paste', 'quote'],
+  ['find', 'copy', 'paste', 'quote', 'diagnostics'],
+  LAYOUT,
   ['rename', 'share', 'record', 'stopRecording'],
   ['restart', 'end', 'remove'],
   ['settings'],
@@ -30,7 +32,12 @@ function actionItems(terminal: TerminalInfo, isPhone: boolean): (MenuItem | stri
     hint: isPhone ? undefined : describeChord(bindingOf(name)),
   });
   const groups = MENU.map((names) =>
-    names.filter((name) => isAvailable(name, terminal) && (name !== 'settings' || isGuest)).map(itemOf),
+    names
+      .filter(
+        (name) =>
+          isAvailable(name, terminal) && (name !== 'settings' || isGuest) && !(isPhone && LAYOUT.includes(name)),
+      )
+      .map(itemOf),
   );
   return groups
     .filter((group) => group.length > 0)
@@ -89,12 +96,12 @@ function Presence({ terminal }: { terminal: TerminalInfo }): ReactNode {
       {mayType &&
         controller &&
         (isMine(terminal) ? (
-          <Button tone="quiet" icon={Undo2} onPress={() => handBack(terminal)}>
-            Hand back
+          <Button tone="quiet" icon={Undo2} label="Hand back" onPress={() => handBack(terminal)}>
+            <span>Hand back</span>
           </Button>
         ) : (
-          <Button tone="agent" icon={Hand} onPress={() => take(terminal)}>
-            Take control
+          <Button tone="agent" icon={Hand} label="Take control" onPress={() => take(terminal)}>
+            <span>Take control</span>
           </Button>
         ))}
     </div>

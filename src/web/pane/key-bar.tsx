@@ -1,12 +1,13 @@
 // Typing on a touch screen: the keys that its keyboard lacks, and a real text field, so that dictation and paste work.
 
 import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, CornerDownLeft, Delete, type LucideIcon } from 'lucide-react';
-import { type FormEvent, type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
+import { type FormEvent, type KeyboardEvent, type ReactNode, useLayoutEffect, useRef, useState } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { listenerFor } from '../actions/managing.tsx';
 import { VERBATIM } from '../dialogs/terminals.tsx';
 import { Button } from '../parts/controls.tsx';
+import { useDraft } from '../state/drafts.ts';
 import { client } from '../state/session.ts';
 import { viewOf } from '../state/views.ts';
 
@@ -22,8 +23,15 @@ const KEYS: [name: string, face: string | LucideIcon][] = [
   ['Backspace', Delete],
 ];
 
-export function KeyBar({ terminal: { id, status } }: { terminal: TerminalInfo }): ReactNode {
-  const [text, setText] = useState('');
+const asksSecret = ({ status }: TerminalInfo): boolean => status.source === 'termios';
+
+export function KeyBar({ terminal }: { terminal: TerminalInfo }): ReactNode {
+  const { id } = terminal;
+  const isSecret = asksSecret(terminal);
+  const [text, setText] = useDraft(`line ${id}`);
+  // What was typed for a hidden prompt goes with that prompt. At the next one it would be shown, and run.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only the end of the prompt clears it
+  useLayoutEffect(() => (isSecret ? () => setText('') : undefined), [isSecret]);
   const [hasCtrl, setCtrl] = useState(false);
   const last = useRef<Promise<unknown>>(Promise.resolve());
 
@@ -36,9 +44,11 @@ export function KeyBar({ terminal: { id, status } }: { terminal: TerminalInfo })
     last.current = last.current
       .then(async () => {
         const isLine = keys[0] === 'Enter';
+        if (isSecret && typed && !asksSecret(await client.get(id)))
+          throw new Error('That prompt has gone, so nothing was sent.');
         if (typed || isLine)
           await client.write(id, { text: typed, enter: isLine, paste: 'auto', hold: true }).catch((error) => {
-            setText((since) => typed + since);
+            if (!isSecret) setText((since) => typed + since);
             throw error;
           });
         if (!isLine) await client.keys(id, keys, { hold: true });
@@ -87,7 +97,7 @@ export function KeyBar({ terminal: { id, status } }: { terminal: TerminalInfo })
       </div>
       <div className="row">
         <input
-          type={status.source === 'termios' ? 'password' : 'text'}
+          type={isSecret ? 'password' : 'text'}
           aria-label="Type in the terminal"
           placeholder={hasCtrl ? 'Ctrl and…' : 'Type here'}
           enterKeyHint="send"

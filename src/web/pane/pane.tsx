@@ -1,11 +1,12 @@
 // One terminal with all that goes around it.
 
-import { ArrowDownToLine, Scaling } from 'lucide-react';
-import { type ReactNode, useEffect, useRef } from 'react';
+import { ArrowDownToLine, ChevronDown, ChevronUp, Scaling } from 'lucide-react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { Button } from '../parts/controls.tsx';
 import { RequestCard } from '../parts/requests.tsx';
+import { describeRequest } from '../state/attention.ts';
 import { returnKeyboard, showPage, showTerminal, useDesk } from '../state/desk.ts';
 import { useFleet } from '../state/fleet.ts';
 import { isGuest, useMe } from '../state/session.ts';
@@ -40,8 +41,24 @@ function Pinned({ terminal: { id, profile } }: { terminal: TerminalInfo }): Reac
     () => (shown ? () => void (document.activeElement === document.body && returnKeyboard()) : undefined),
     [shown],
   );
+  const [putAway, setPutAway] = useState<string>();
+  if (first && putAway === shown)
+    return (
+      <Button className="reminder" icon={ChevronUp} onPress={() => setPutAway(undefined)}>
+        {describeRequest(first)}…
+      </Button>
+    );
   return (
     <div className="pinned" aria-live="polite">
+      {first && (
+        <Button
+          tone="quiet"
+          className="fold"
+          icon={ChevronDown}
+          label="Put away for now"
+          onPress={() => setPutAway(shown)}
+        />
+      )}
       {first && <RequestCard key={first.id} request={first} />}
       {rest.length > 0 && <Button onPress={() => showPage('inbox')}>{rest.length} more in the inbox</Button>}
     </div>
@@ -53,7 +70,7 @@ function Chips({ id }: { id: string }): ReactNode {
     useShallow(({ [id]: view }) => [view?.hasForeignSize, view?.isScrolledBack, view?.grid] as const),
   );
   return (
-    <div className="chips" onPointerUp={returnKeyboard}>
+    <div className="chips">
       {hasForeignSize && (
         <Button icon={Scaling} onPress={() => viewOf(id)?.takeSize()}>
           {grid?.cols}×{grid?.rows} is set elsewhere. Use this size

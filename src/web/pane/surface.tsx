@@ -6,7 +6,7 @@ import type { TerminalInfo } from '../../client/browser/index.ts';
 import { describeExit } from '../../protocol/attention.ts';
 import { listenerFor, remove, restart, useRestarts } from '../actions/managing.tsx';
 import { Button } from '../parts/controls.tsx';
-import { learn } from '../state/fleet.ts';
+import { learn, useFleet } from '../state/fleet.ts';
 import { client, isGuest } from '../state/session.ts';
 import { showView, useViews, viewOf } from '../state/views.ts';
 import type { Sizing } from '../view/frame.ts';
@@ -15,17 +15,23 @@ import type { ViewState } from '../view/terminal-view.ts';
 export type Phase =
   'starting' | 'connected' | 'reconnecting' | 'restarting' | 'stopped' | 'exited' | 'lost' | 'refused';
 
-function phaseOf({ state, harness }: TerminalInfo, view: ViewState | undefined, isRestarting: boolean): Phase {
+function phaseOf(
+  { state, harness }: TerminalInfo,
+  view: ViewState | undefined,
+  isRestarting: boolean,
+  isOnline: boolean,
+): Phase {
   if (isRestarting || harness?.state === 'restarting') return 'restarting';
   if (state !== 'running') return harness ? 'stopped' : state;
-  if (view?.connection === 'reconnecting') return 'reconnecting';
+  if (view?.connection === 'reconnecting' || (view?.connection === 'connecting' && !isOnline)) return 'reconnecting';
   if (view?.closed?.reason === 'failed' && view.closed.error.code !== 'terminal_lost') return 'refused';
   return !view || view.connection === 'connecting' || harness?.state === 'starting' ? 'starting' : 'connected';
 }
 
 export function usePhase(terminal: TerminalInfo): Phase {
   const isRestarting = useRestarts((restarts) => restarts[terminal.id] ?? false);
-  return useViews((views) => phaseOf(terminal, views[terminal.id], isRestarting));
+  const isOnline = useFleet((fleet) => fleet.isOnline);
+  return useViews((views) => phaseOf(terminal, views[terminal.id], isRestarting, isOnline));
 }
 
 export function Surface({

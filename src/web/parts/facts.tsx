@@ -52,7 +52,10 @@ export function doingOf({ runningCommand, title, foreground, command, shell, cwd
 
 /** Each state has a shape as well as a colour. */
 export function Dot({ terminal }: { terminal: TerminalInfo }): ReactNode {
-  const { tone, words } = standingOf(terminal);
+  const isAsked = useFleet(({ approvals, inputRequests }) =>
+    [...approvals, ...inputRequests].some((one) => one.terminal === terminal.id),
+  );
+  const { tone, words } = isAsked ? { tone: 'blocked', words: STATUS_WORDS.blocked } : standingOf(terminal);
   return <span className={`dot ${tone}`} role="img" aria-label={words} title={words} />;
 }
 

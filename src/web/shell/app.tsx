@@ -2,6 +2,7 @@
 
 import { WifiOff, X } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
+import { returnKeyboardAfterClicks } from '../actions/focus.ts';
 import { followAddress } from '../actions/navigating.ts';
 import { listenForShortcuts } from '../actions/shortcuts.ts';
 import { Dialog } from '../dialogs/forms.tsx';
@@ -105,10 +106,11 @@ function Inside(): ReactNode {
   const [isLoaded, isOnline] = [useFleet((fleet) => fleet.isLoaded), useFleet((fleet) => fleet.isOnline)];
   useEffect(() => {
     const mounted = new AbortController();
-    const { problem } = useLook.getState().font;
-    if (problem) toast({ text: problem });
+    const { font, view } = useLook.getState();
+    for (const { problem } of [font, view.painter]) if (problem) toast({ text: problem });
     void watchFleet({ ids: () => (isGuest ? [] : terminalsInTabs()), gone: closePanes }, mounted.signal);
     listenForShortcuts(mounted.signal);
+    returnKeyboardAfterClicks(mounted.signal);
     return () => {
       mounted.abort();
       closeDialog();

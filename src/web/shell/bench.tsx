@@ -53,7 +53,7 @@ export function Tabs(): ReactNode {
   const move = (event: KeyboardEvent<HTMLElement>): unknown => rove(event, '.tab', ['ArrowLeft', 'ArrowRight']);
   return (
     <nav className="tabs" aria-label="Tabs" onKeyDown={move}>
-      <ul>
+      <ul onWheel={({ currentTarget, deltaY }) => currentTarget.scrollBy(deltaY, 0)}>
         {bench.tabs.map((tab) => (
           <TabButton key={leaves(tab.root)[0]} tab={tab} isCurrent={tab === current} />
         ))}

@@ -16,7 +16,6 @@ import {
 import { type MouseEvent, memo, type ReactNode } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { perform } from '../actions/catalogue.tsx';
-import { describeChord } from '../actions/keys.ts';
 import { goTo, openTerminal, switchProfile } from '../actions/navigating.ts';
 import { bindingOf, withShortcut } from '../actions/shortcuts.ts';
 import { Button, rove } from '../parts/controls.tsx';
@@ -27,6 +26,7 @@ import { useFleet } from '../state/fleet.ts';
 import { attempt, useOverlays } from '../state/overlays.ts';
 import { isGuest } from '../state/session.ts';
 import { useLook, useSettings } from '../state/settings.ts';
+import { describeChord } from '../view/chords.ts';
 
 const PAGES: [Exclude<Page, 'terminal'>, string, LucideIcon][] = [
   ['overview', 'Overview', LayoutDashboard],
@@ -167,25 +167,25 @@ export function Sidebar(): ReactNode {
           </a>
         ))}
       </div>
+      {needs.length > 0 && (
+        <section className="needs" aria-label="Needs attention">
+          <h2>Needs attention</h2>
+          {needs.map(({ key, title, message, address, terminal }) => (
+            <a
+              key={key}
+              className="entry need"
+              href={address}
+              onClick={leaveDrawer}
+              {...(terminal && linkTo(terminal))}
+            >
+              {terminal ? <Dot terminal={terminal} /> : <span className="dot blocked" />}
+              <span className="name clip">{title}</span>
+              <span className="detail clip">{message.slice(0, 200)}</span>
+            </a>
+          ))}
+        </section>
+      )}
       <div className="lists">
-        {needs.length > 0 && (
-          <section aria-label="Needs attention">
-            <h2>Needs attention</h2>
-            {needs.map(({ key, title, message, address, terminal, isRequest }) => (
-              <a
-                key={key}
-                className="entry need"
-                href={address}
-                onClick={leaveDrawer}
-                {...(terminal && linkTo(terminal))}
-              >
-                {terminal && !isRequest ? <Dot terminal={terminal} /> : <span className="dot blocked" />}
-                <span className="name clip">{title}</span>
-                <span className="detail clip">{message.slice(0, 200)}</span>
-              </a>
-            ))}
-          </section>
-        )}
         {workspaces.map((workspace) => (
           <section key={workspace}>
             <div className="heading">

@@ -2,6 +2,7 @@
 
 import * as z from 'zod/mini';
 import { create } from 'zustand';
+import { DEFAULT_PAINTER, type LoadedPainter, loadPainter } from '../painter/catalogue.ts';
 import { COLORS } from '../view/colors.ts';
 import { DEFAULT_FONT, type Font, resolveFont } from '../view/fonts.ts';
 import type { ViewSettings } from '../view/terminal-view.ts';
@@ -14,6 +15,7 @@ const between = (min: number, max: number): z.ZodMiniNumber<number> => z.number(
 /** A value that is missing or wrong falls back by itself. */
 const settingsSchema = z.object({
   theme: z.catch(z.enum(['system', 'dark', 'light']), 'system'),
+  painter: z.catch(z.string(), DEFAULT_PAINTER),
   fontFamily: z.catch(z.string().check(z.maxLength(100)), DEFAULT_FONT),
   fontSize: z.catch(between(FONT_SIZES.min, FONT_SIZES.max), 13.5),
   minimumContrast: z.catch(between(1, 21), 1),
@@ -48,10 +50,12 @@ function parse(value: unknown): Settings {
 function lookOf(
   { theme, fontSize, minimumContrast, screenReader, stockWheel }: Settings,
   font: Font,
+  painter: LoadedPainter,
 ): Omit<Look, 'isSaved'> {
   const scheme = theme === 'system' ? (media.dark.matches ? 'dark' : 'light') : theme;
   const [isPhone, isTouch] = [media.phone.matches, media.touch.matches];
   const view = {
+    painter,
     fontFamily: font.family,
     fontSize,
     minimumContrast,
@@ -66,15 +70,14 @@ function lookOf(
 }
 
 export const useSettings = create<Settings>(() => parse(recall(NAME)));
-export const useLook = create<Look>(() => ({
-  ...lookOf(useSettings.getState(), { family: 'monospace' }),
-  isSaved: true,
-}));
+/** It is filled by `applySettings`, before anything is drawn. */
+export const useLook = create<Look>(() => ({ isSaved: true }) as Look);
 
 export async function applySettings(): Promise<void> {
   const settings = useSettings.getState();
-  const font = await resolveFont(settings.fontFamily);
-  if (settings === useSettings.getState()) useLook.setState(lookOf(settings, font));
+  const [font, painter] = await Promise.all([resolveFont(settings.fontFamily), loadPainter(settings.painter)]);
+  if (settings === useSettings.getState() || !useLook.getState().view)
+    useLook.setState(lookOf(settings, font, painter));
 }
 
 export function changeSettings(changes: Partial<Settings>): void {

@@ -1,7 +1,6 @@
 // The terminal views there are: those on show, and a few that were lately. The rest come back from a snapshot.
 
 import { create } from 'zustand';
-import { XtermPainter } from '../painter/xterm.ts';
 import type { Sizing } from '../view/frame.ts';
 import { TerminalView, type ViewListener, type ViewState } from '../view/terminal-view.ts';
 import { client, useSession } from './session.ts';
@@ -45,7 +44,6 @@ export function showView(
     new TerminalView(parent, sizing, {
       ...{ client, terminal: id, settings: useLook.getState().view },
       watch: session.stage !== 'in' || session.me.scope === 'observe',
-      createPainter: (...args) => new XtermPainter(...args),
       listener: { ...listener, changed: (state) => useViews.setState({ [id]: state }) },
     });
   view.show(parent, sizing);

@@ -12,7 +12,7 @@ const FLING_MS = 80;
 type Point = { clientX: number; clientY: number };
 
 export interface Scrolled {
-  painter: Painter;
+  painter(): Painter;
   rows(): number;
   usesStockWheel(): boolean;
   /** While two fingers move, and once more when they lift. */
@@ -52,7 +52,7 @@ export class Scrolling {
 
   /** After each change in the painter. */
   review(): void {
-    const { scrollTarget } = this.view.painter.geometry;
+    const { scrollTarget } = this.view.painter().geometry;
     if (scrollTarget !== this.target) this.remainder = 0;
     this.target = scrollTarget;
   }
@@ -64,7 +64,7 @@ export class Scrolling {
     // That is the browser's zoom.
     if (event.ctrlKey) return;
     event.preventDefault();
-    const { height } = this.view.painter.geometry.cell;
+    const { height } = this.view.painter().geometry.cell;
     const unit = [1, height, height * this.view.rows()][event.deltaMode] ?? 1;
     const [x, y] = event.shiftKey ? [event.deltaX || event.deltaY, 0] : [event.deltaX, event.deltaY];
     this.scroll(x * unit, y * unit, event);
@@ -72,7 +72,7 @@ export class Scrolling {
 
   private scroll(x: number, y: number, at: Point): void {
     const { box, view } = this;
-    const { cell, scrolledBack } = view.painter.geometry;
+    const { cell, scrolledBack } = view.painter().geometry;
     const room = y < 0 ? -box.scrollTop : Math.max(0, box.scrollHeight - box.clientHeight - box.scrollTop);
     // On the way down the history is left first, as on the way up it is entered last.
     const pan = Math.abs(room) < 1 || (y > 0 && scrolledBack > 0) ? 0 : y < 0 ? Math.max(y, room) : Math.min(y, room);
@@ -84,7 +84,7 @@ export class Scrolling {
     // Tenths of a line must add up to a whole one.
     const lines = Math.trunc(this.remainder * (1 + 1e-6));
     this.remainder -= lines;
-    if (lines) view.painter.scroll(lines, at);
+    if (lines) view.painter().scroll(lines, at);
   }
 
   private touch(event: TouchEvent): void {

@@ -1,12 +1,15 @@
 // One terminal in a page: an attachment, a painter, and the box between them. It needs no framework.
 
-import './view.css';
 import type { Attachment, BerthError, Client, Closed, Grid } from '../../client/browser/index.ts';
 import { MiB } from '../../protocol/bytes.ts';
+import type { ViewerFacts } from '../../protocol/diagnosis.ts';
 import { sameGrid } from '../../protocol/grid.ts';
-import type { Appearance, CreatePainter, Matches, Painter } from '../painter/contract.ts';
+import type { LoadedPainter } from '../painter/catalogue.ts';
+import type { Appearance, Matches, Painter } from '../painter/contract.ts';
+import { adopt } from '../painter/sheets.ts';
 import { Frame, type Sizing } from './frame.ts';
 import { Scrolling } from './scrolling.ts';
+import css from './view.css?text';
 
 const MAX_PASTE_BYTES = 20 * MiB;
 /** A size of its own that is on its way does not count as another window's. */
@@ -25,6 +28,7 @@ export interface ViewState {
 }
 
 export interface ViewSettings extends Omit<Appearance, 'quietCursor'> {
+  painter: LoadedPainter;
   stockWheel: boolean;
 }
 
@@ -32,6 +36,7 @@ export interface ViewListener {
   changed(state: ViewState): void;
   refused(error: BerthError): void;
   notice(text: string): void;
+  drawn?(): void;
   link(url: string, isDeliberate: boolean): void;
   copy(text: string): void;
 }
@@ -40,14 +45,13 @@ export interface ViewOptions {
   client: Client;
   terminal: string;
   watch: boolean;
-  createPainter: CreatePainter;
   settings: ViewSettings;
   listener: ViewListener;
 }
 
 export class TerminalView {
   state: ViewState = { connection: 'connecting', hasForeignSize: false, isScrolledBack: false };
-  readonly painter: Painter;
+  painter: Painter;
   private readonly frame = new Frame();
   private readonly disposal = new AbortController();
   private readonly scrolling: Scrolling;
@@ -60,6 +64,9 @@ export class TerminalView {
   private offered = '';
   /** In place of the setting's, where it zooms. Once someone has pinched, it is no longer fitted. */
   private zoom: { fontSize: number; fittedTo?: string } | undefined;
+  private painterName = '';
+  private drawing = Promise.resolve();
+  private failures = 0;
   private isAgents = false;
   private followsCursor = true;
   private cell = '';
@@ -72,22 +79,16 @@ export class TerminalView {
     sizing: Sizing,
     private readonly options: ViewOptions,
   ) {
-    const { box, host } = this.frame;
-    const { listener } = options;
+    const { box } = this.frame;
     this.settings = options.settings;
     this.sizing = sizing;
     parent.append(box);
-    this.painter = options.createPainter(host, this.appearance(), {
-      input: (data) => this.type(data),
-      changed: () => this.painterChanged(),
-      link: listener.link,
-      copy: (text) => box.matches(':focus-within') && !options.watch && listener.copy(text),
-      found: (matches) => this.update({ matches }),
-    });
+    adopt(box, css);
+    this.painter = this.createPainter();
     this.scrolling = new Scrolling(
       box,
       {
-        painter: this.painter,
+        painter: () => this.painter,
         rows: () => this.state.grid?.rows ?? 1,
         usesStockWheel: () => this.settings.stockWheel,
         pinch: (scale, centre, isOver) => this.pinch(scale, centre, isOver),
@@ -102,8 +103,17 @@ export class TerminalView {
     this.attach();
   }
 
+  get facts(): ViewerFacts {
+    const { renderer, contextLosses } = this.painter;
+    return {
+      ...this.attachment.facts,
+      painter: { name: this.painterName, renderer, contextLosses, failures: this.failures },
+    };
+  }
+
   show(parent: HTMLElement, sizing: Sizing): void {
     if (this.frame.box.parentElement !== parent) parent.append(this.frame.box);
+    this.replacePainter();
     if (sizing === this.sizing) return;
     this.returnTo = sizing === 'borrow' ? this.state.grid : undefined;
     this.sizing = sizing;
@@ -124,10 +134,11 @@ export class TerminalView {
     const hasNewColors = settings.colors !== this.settings.colors;
     this.settings = settings;
     if (this.zoom?.fittedTo) this.zoom = undefined;
+    this.replacePainter();
     this.restyle();
     this.layOut();
     this.attachment.setTheme(this.theme());
-    if (hasNewColors) this.attachment.repaint();
+    if (hasNewColors) this.repaint();
   }
 
   markAgentControl(isAgents: boolean): void {
@@ -172,6 +183,41 @@ export class TerminalView {
     this.frame.box.remove();
   }
 
+  private createPainter(): Painter {
+    const { box, host } = this.frame;
+    const { listener, watch } = this.options;
+    this.painterName = this.settings.painter.name;
+    return this.settings.painter.create(host, this.appearance(), {
+      input: (data) => this.type(data),
+      changed: () => this.painterChanged(),
+      link: listener.link,
+      copy: (text) => box.matches(':focus-within') && !watch && listener.copy(text),
+      found: (matches) => this.update({ matches }),
+      lost: () => {
+        this.failures++;
+        this.repaint();
+      },
+    });
+  }
+
+  /** The program is told nothing, unless the new one's cells make for another size. A hidden view does it on showing. */
+  private replacePainter(): void {
+    const { box } = this.frame;
+    if (this.painterName === this.settings.painter.name || !box.isConnected) return;
+    const hadFocus = box.matches(':focus-within');
+    this.painter.dispose();
+    this.painter = this.createPainter();
+    this.drawing = Promise.resolve();
+    this.repaint();
+    if (hadFocus) this.painter.focus();
+  }
+
+  /** One that has ended is still there to be read. */
+  private repaint(): void {
+    if (this.state.closed?.reason === 'exited') this.attach();
+    else this.attachment.repaint();
+  }
+
   private attach(): void {
     const { client, terminal, watch, listener } = this.options;
     const offer = this.offer();
@@ -180,15 +226,25 @@ export class TerminalView {
       ...offer,
       ...{ watch, history: 'after', theme: this.theme() },
       onSnapshot: async ({ grid, scrollback, bytes, top, epoch }) => {
-        await this.painter.snapshot(grid, scrollback, bytes);
+        this.drawing = this.painter.snapshot(grid, scrollback, bytes);
+        await this.drawing;
         this.top = top;
         if (this.zoom?.fittedTo && this.state.grid && !sameGrid(grid, this.state.grid)) this.zoom = undefined;
         this.update({ grid, epoch });
         this.layOut();
       },
       onOutput: async ({ bytes, top }) => {
-        await this.painter.output(bytes);
+        this.drawing = this.painter.output(bytes);
+        await this.drawing;
         this.top = top;
+        listener.drawn?.();
+      },
+      onProbe: async () => {
+        await this.drawing;
+        return {
+          painter: this.facts.painter,
+          sight: { rows: this.painter.rows(), cursor: this.painter.geometry.cursor },
+        };
       },
       onConnection: (isConnected) => this.update({ connection: isConnected ? 'connected' : 'reconnecting' }),
       onInputRefused: listener.refused,
@@ -198,7 +254,7 @@ export class TerminalView {
     void this.attachment.closed.then((closed) => this.update({ connection: 'closed', closed }));
   }
 
-  private type(data: string | Uint8Array): void {
+  type(data: string | Uint8Array): void {
     const { watch, listener } = this.options;
     if (watch) return;
     if (data.length > MAX_PASTE_BYTES)
@@ -245,7 +301,7 @@ export class TerminalView {
 
   private fitFont(): void {
     const { frame, state, zoom } = this;
-    const fittedTo = `${frame.box.offsetWidth} ${this.painter.capabilities.renderer}`;
+    const fittedTo = `${frame.box.offsetWidth} ${this.painterName} ${this.painter.renderer}`;
     if (!state.grid || (zoom && (zoom.fittedTo ?? fittedTo) === fittedTo)) return;
     this.zoom = { fontSize: this.settings.fontSize, fittedTo };
     // Cells may be whole pixels, so one step can fall short.
@@ -272,13 +328,13 @@ export class TerminalView {
     // It can report while it is being made.
     if (!this.attachment || this.disposal.signal.aborted) return;
     const { frame, painter, state } = this;
-    const { geometry, capabilities } = painter;
+    const { geometry, renderer } = painter;
     const cell = JSON.stringify(geometry.cell);
     // As after a change of font, of pixel density or of renderer.
     if (cell !== this.cell) queueMicrotask(() => this.layOut());
     this.cell = cell;
     this.scrolling.review();
-    if (frame.box.dataset.renderer !== capabilities.renderer) frame.box.dataset.renderer = capabilities.renderer;
+    if (frame.box.dataset.renderer !== renderer) frame.box.dataset.renderer = renderer;
     frame.markCursor(this.isAgents ? geometry : undefined, state.grid?.rows ?? 0);
     if (this.followsCursor && geometry.scrolledBack === 0 && (state.hasForeignSize || this.sizing === 'pan'))
       frame.follow(geometry);

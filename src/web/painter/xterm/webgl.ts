@@ -11,6 +11,7 @@ const ROUNDING = 2;
 let contexts = 0;
 
 export class Webgl {
+  losses = 0;
   private addon: WebglAddon | undefined;
   /** Where a pixel density is emulated the browser reports two that disagree, and the add-on draws off its canvas. */
   private readonly density = new ResizeObserver(([entry]) => {
@@ -34,7 +35,11 @@ export class Webgl {
     this.addon = addon;
     contexts++;
     // The add-on would wait three seconds for it to come back, showing nothing.
-    screen.addEventListener('webglcontextlost', () => this.fallBack(), true);
+    const lose = (): void => {
+      if (this.addon) this.losses++;
+      this.fallBack();
+    };
+    screen.addEventListener('webglcontextlost', lose, true);
     this.density.observe(screen);
     terminal.onDimensionsChange(() => {
       this.density.disconnect();

@@ -1,20 +1,21 @@
 // The xterm.js painter: WebGL where that can be had, and otherwise its DOM renderer.
 
-import '@xterm/xterm/css/xterm.css';
 import { SearchAddon } from '@xterm/addon-search';
 import { WebLinksAddon } from '@xterm/addon-web-links';
 import { type ITerminalOptions, type ITheme, Terminal } from '@xterm/xterm';
-import { toText } from '../../protocol/bytes.ts';
-import { CSI, osc, setMode } from '../../screen/ansi.ts';
-import { Mode } from '../../screen/state.ts';
-import { unicodeProvider } from '../../screen/widths.ts';
-import type { Appearance, Capabilities, Colors, Geometry, Grid, Painter, PainterListener } from './contract.ts';
+import css from '@xterm/xterm/css/xterm.css?text';
+import { CSI, osc, setMode } from '../../../screen/ansi.ts';
+import { Mode } from '../../../screen/state.ts';
+import { trimBlanks } from '../../../screen/text.ts';
+import { unicodeProvider } from '../../../screen/widths.ts';
+import type { Appearance, Colors, CreatePainter, Geometry, Grid, Painter, PainterListener } from '../contract.ts';
+import { clipboardText, MAX_REPORTED_LINES } from '../conventions.ts';
+import { adopt } from '../sheets.ts';
+import { bindInput } from './input.ts';
 import { type StrictDocument, strictDocument } from './strict-document.ts';
-import { bindInput } from './xterm-input.ts';
-import { Webgl } from './xterm-webgl.ts';
+import { Webgl } from './webgl.ts';
 
 const SCROLL_BAR_WIDTH = 10;
-const MAX_REPORTED_LINES = 100;
 const COLOR_NAMES = ['black', 'red', 'green', 'yellow', 'blue', 'magenta', 'cyan', 'white'];
 /** What `reset` leaves as it was. The snapshot ends the synchronized update, so no blank frame shows before it. */
 const CLEAN_SLATE = [
@@ -46,12 +47,12 @@ function optionsOf({ fontFamily, fontSize, minimumContrast, screenReader, quietC
   };
 }
 
-export class XtermPainter implements Painter {
+class XtermPainter implements Painter {
   private readonly terminal: Terminal;
   private readonly search = new SearchAddon();
   private readonly strict: StrictDocument;
   private readonly disposal = new AbortController();
-  private readonly webgl: Webgl;
+  private readonly webgl: Webgl | undefined;
   private colors: Colors;
   /** Resolves once the latest snapshot's reset is done. */
   private ready: Promise<void> = Promise.resolve();
@@ -63,10 +64,12 @@ export class XtermPainter implements Painter {
     host: HTMLElement,
     appearance: Appearance,
     private readonly listener: PainterListener,
+    triesWebgl: boolean,
   ) {
     const link = (event: MouseEvent, url: string): void => listener.link(url, event.ctrlKey || event.metaKey);
     const hover = (_: MouseEvent, url: string): void => host.setAttribute('title', url);
     const leave = (): void => host.removeAttribute('title');
+    adopt(host, css);
     this.strict = strictDocument(host);
     this.colors = appearance.colors;
     const terminal = new Terminal({
@@ -87,20 +90,17 @@ export class XtermPainter implements Painter {
     terminal.loadAddon(this.search);
     terminal.loadAddon(new WebLinksAddon(link, { hover, leave }));
     terminal.open(host);
-    this.webgl = new Webgl(terminal, () => listener.changed());
+    if (triesWebgl) this.webgl = new Webgl(terminal, () => listener.changed());
     this.configure(appearance);
     this.listen(host);
   }
 
-  get capabilities(): Capabilities {
-    return {
-      renderer: this.webgl.isOn ? 'webgl' : 'dom',
-      find: true,
-      links: true,
-      kittyKeys: true,
-      minimumContrast: true,
-      screenReader: true,
-    };
+  get renderer(): string {
+    return this.webgl?.isOn ? 'webgl' : 'dom';
+  }
+
+  get contextLosses(): number {
+    return this.webgl?.losses ?? 0;
   }
 
   get geometry(): Geometry {
@@ -119,6 +119,14 @@ export class XtermPainter implements Painter {
 
   get selection(): string {
     return this.terminal.getSelection();
+  }
+
+  rows(): string[] {
+    const { buffer, cols, rows } = this.terminal;
+    const { active } = buffer;
+    return Array.from({ length: rows }, (_, y) =>
+      trimBlanks(active.getLine(active.baseY + y)?.translateToString(true, 0, cols) ?? ''),
+    );
   }
 
   snapshot({ cols, rows }: Grid, scrollback: number, bytes: Uint8Array): Promise<void> {
@@ -200,7 +208,7 @@ export class XtermPainter implements Painter {
 
   dispose(): void {
     this.disposal.abort();
-    this.webgl.release();
+    this.webgl?.release();
     this.terminal.dispose();
     this.strict.dispose();
   }
@@ -217,16 +225,14 @@ export class XtermPainter implements Painter {
     terminal.buffer.onBufferChange(() => this.bufferChanges++);
     this.search.onDidChangeResults(({ resultIndex: index, resultCount: count }) => listener.found({ index, count }));
     terminal.parser.registerOscHandler(52, (payload) => {
-      try {
-        listener.copy(
-          toText(Uint8Array.from(atob(payload.replace(/^[^;]*;/, '')), (character) => character.charCodeAt(0))),
-        );
-      } catch {
-        // It was not base64.
-      }
+      const text = clipboardText(payload);
+      if (text !== undefined) listener.copy(text);
       return true;
     });
     // Glyphs that were drawn before their part of the font had come are kept in the atlas.
     host.ownerDocument.fonts.addEventListener('loadingdone', () => terminal.clearTextureAtlas(), this.disposal);
   }
 }
+
+export const onWebgl: CreatePainter = (...args) => new XtermPainter(...args, true);
+export const onDom: CreatePainter = (...args) => new XtermPainter(...args, false);

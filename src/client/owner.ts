@@ -1,0 +1,77 @@
+// Ends what was opened through it, for a host that is being disposed of.
+
+import { BerthError, codeOf } from '../protocol/errors.ts';
+import type { Opened, OpenRequest, RestartRequest, TerminalInfo } from '../protocol/schemas.ts';
+import type { Client } from './client.ts';
+import { randomId } from './transport.ts';
+
+const disposed = (): BerthError => new BerthError('cancelled', 'Its owner has been disposed of.');
+
+export class Owner {
+  /** Each with the client that last reached it, whose token is the newest. */
+  private readonly terminals = new Map<string, Client>();
+  private readonly underWay = new Set<Promise<unknown>>();
+  /** Requests that got no answer, and may have been carried out. */
+  private unanswered: (() => Promise<unknown>)[] = [];
+  private isDisposed = false;
+
+  /** A terminal that this finds by its name or key becomes its own too. */
+  open(client: Client, request: OpenRequest = {}): Promise<Opened> {
+    const repeatable = { requestId: randomId(), ...request };
+    const open = (): Promise<Opened> => client.open(repeatable).then((opened) => this.keep(client, opened));
+    return this.track(() =>
+      open().catch((error) => {
+        if (codeOf(error) === 'daemon_unreachable') this.unanswered.push(open);
+        throw error;
+      }),
+    );
+  }
+
+  restart(client: Client, terminal: string, request?: RestartRequest): Promise<TerminalInfo> {
+    return this.track(() => client.restart(terminal, request).then((restarted) => this.keep(client, restarted)));
+  }
+
+  /** Resolves once they have all ended, a launch that was under way too. If it rejects, it can be called again. */
+  async dispose(): Promise<void> {
+    this.isDisposed = true;
+    await Promise.allSettled(this.underWay);
+    // Sent again, such a request gives its terminal.
+    const retries = await Promise.allSettled(this.unanswered.map((open) => open()));
+    this.unanswered = this.unanswered.filter(
+      (_, index) => codeOf((retries[index] as PromiseRejectedResult).reason) === 'daemon_unreachable',
+    );
+    const endings = await Promise.allSettled([...this.terminals].map(([id, client]) => this.end(id, client)));
+    for (const ending of endings) if (ending.status === 'rejected') throw ending.reason;
+    if (this.unanswered.length > 0)
+      throw new BerthError('daemon_unreachable', 'The daemon gave no answer, so a terminal may be left. Try again.');
+  }
+
+  private keep<Info extends TerminalInfo>(client: Client, info: Info): Info {
+    this.terminals.set(info.id, client.inProfile(info.profile));
+    return info;
+  }
+
+  private async track<T>(launch: () => Promise<T>): Promise<T> {
+    if (this.isDisposed) throw disposed();
+    const launching = launch();
+    this.underWay.add(launching);
+    const result = await launching.finally(() => this.underWay.delete(launching));
+    if (this.isDisposed) throw disposed();
+    return result;
+  }
+
+  /** It is also forgotten, or its key would lead to a dead shell. */
+  private async end(id: string, client: Client): Promise<void> {
+    const ignoring =
+      (code: string) =>
+      (error: unknown): void => {
+        if (codeOf(error) !== code) throw error;
+      };
+    await client
+      .kill(id)
+      .catch(ignoring('terminal_lost'))
+      .then(() => client.remove(id))
+      .catch(ignoring('terminal_not_found'));
+    this.terminals.delete(id);
+  }
+}

@@ -1,0 +1,21 @@
+// `berth-terminal/element`. Importing it defines the two elements. What is exported here is public, and stays.
+
+import { BerthDrawer } from './drawer.ts';
+import { BerthTerminal } from './terminal.ts';
+
+export { Owner } from '../../client/browser/index.ts';
+export type { Context } from './context.ts';
+export type { BerthEvents } from './parts.ts';
+export { BerthDrawer, BerthTerminal };
+
+declare global {
+  interface HTMLElementTagNameMap {
+    'berth-terminal': BerthTerminal;
+    'berth-drawer': BerthDrawer;
+  }
+}
+
+if (!customElements.get('berth-terminal')) {
+  customElements.define('berth-terminal', BerthTerminal);
+  customElements.define('berth-drawer', BerthDrawer);
+}

@@ -1,0 +1,67 @@
+// What the two elements share: their events, their attributes, and making their insides.
+
+import type { Actor, BerthError, Exit, TerminalInfo } from '../../client/browser/index.ts';
+
+/** Each event's `detail`. They bubble, out of a drawer too. */
+export interface BerthEvents {
+  'berth-status': TerminalInfo['status'];
+  'berth-title': string;
+  'berth-exit': Exit;
+  'berth-control': Actor | null;
+  'berth-connection': 'connecting' | 'connected' | 'reconnecting' | 'closed';
+  'berth-error': BerthError;
+  /** Comes before berth acts on a key. Cancel it to claim the key. */
+  'berth-key': KeyboardEvent;
+  /** Whether the drawer is open now. */
+  'berth-toggle': boolean;
+}
+
+type Events = { [Type in keyof BerthEvents]: CustomEvent<BerthEvents[Type]> };
+
+declare global {
+  interface GlobalEventHandlersEventMap extends Events {}
+}
+
+/** False if the host has cancelled it. */
+export function emit<Type extends keyof BerthEvents>(from: Element, type: Type, detail: BerthEvents[Type]): boolean {
+  return from.dispatchEvent(
+    new CustomEvent(type, { detail, bubbles: true, composed: true, cancelable: type === 'berth-key' }),
+  );
+}
+
+export function make<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]>,
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
+  const element = Object.assign(document.createElement(tag), properties);
+  if (element.className) element.setAttribute('part', element.className);
+  element.append(...children);
+  return element;
+}
+
+/** Makes properties of attributes: text, or for the names in `flags` whether they are there. */
+export function reflect(prototype: HTMLElement, names: string[], flags: string[]): void {
+  for (const name of names) {
+    const isFlag = flags.includes(name);
+    Object.defineProperty(prototype, name, {
+      get(this: HTMLElement) {
+        return isFlag ? this.hasAttribute(name) : (this.getAttribute(name) ?? undefined);
+      },
+      set(this: HTMLElement, value: unknown) {
+        if (isFlag) this.toggleAttribute(name, Boolean(value));
+        else if (value === undefined || value === null) this.removeAttribute(name);
+        else this.setAttribute(name, `${value}`);
+      },
+    });
+  }
+}
+
+/** What a host set before the element was defined would hide the accessors. */
+export function upgrade(element: HTMLElement, names: string[]): void {
+  for (const name of names.filter((one) => Object.hasOwn(element, one))) {
+    const value = Reflect.get(element, name);
+    Reflect.deleteProperty(element, name);
+    Reflect.set(element, name, value);
+  }
+}

@@ -1,0 +1,64 @@
+// The host's theme, from its CSS variables. Each is the style of a hidden probe, so the browser resolves whatever it is,
+// and a transition on the probe tells when it has changed.
+
+import type { Colors } from '../painter/contract.ts';
+import { COLORS } from '../view/colors.ts';
+import { make } from './parts.ts';
+
+const FONT = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
+const { palette, ...named } = COLORS.dark;
+const DEFAULTS: [name: string, color: string][] = [
+  ...Object.entries(named),
+  ...palette.map((color, index): [string, string] => [`color-${index}`, color]),
+];
+
+export interface Theme {
+  colors: Colors;
+  fontFamily: string;
+  fontSize: number;
+}
+
+export class ThemeProbe {
+  private readonly probes = DEFAULTS.map(([name, color]) => {
+    const probe = make('i', {});
+    probe.style.color = `var(--berth-${name}, ${color})`;
+    return probe;
+  });
+  readonly element = make('div', { className: 'probe', ariaHidden: 'true' }, ...this.probes);
+  private colors: Colors | undefined;
+
+  constructor(onChange: () => void) {
+    Object.assign(this.element.style, {
+      fontFamily: `var(--berth-font-family, ${FONT})`,
+      fontSize: 'var(--berth-font-size, 13px)',
+    });
+    for (const type of ['transitionend', 'transitioncancel']) {
+      this.element.addEventListener(type, (event) => {
+        event.stopPropagation();
+        onChange();
+      });
+    }
+  }
+
+  /** `colors` is the same object for as long as they are the same. */
+  read(): Theme {
+    const context = new OffscreenCanvas(1, 1).getContext('2d', {
+      willReadFrequently: true,
+    }) as OffscreenCanvasRenderingContext2D;
+    let behind = '#000000';
+    const toHex = (index: number): string => {
+      for (const color of [behind, getComputedStyle(this.probes[index] as Element).color]) {
+        context.fillStyle = color;
+        context.fillRect(0, 0, 1, 1);
+      }
+      return `#${Array.from(context.getImageData(0, 0, 1, 1).data.subarray(0, 3), (byte) => byte.toString(16).padStart(2, '0')).join('')}`;
+    };
+    // A colour that is not opaque is taken as it would look on the background.
+    behind = toHex(DEFAULTS.findIndex(([name]) => name === 'background'));
+    const [foreground = '', , selection = '', ...palette] = DEFAULTS.map((_, index) => toHex(index));
+    const colors = { foreground, background: behind, selection, palette };
+    if (JSON.stringify(colors) !== JSON.stringify(this.colors)) this.colors = colors;
+    const { fontFamily, fontSize } = getComputedStyle(this.element);
+    return { colors: this.colors ?? colors, fontFamily, fontSize: Number.parseFloat(fontSize) || 13 };
+  }
+}

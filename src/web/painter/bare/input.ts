@@ -1,0 +1,146 @@
+// Keys, pastes, focus and the mouse, as a program in its current modes wants them.
+
+import { CSI, PASTE_END, PASTE_START } from '../../../screen/ansi.ts';
+import { encodeKey, parseKey } from '../../../screen/keys.ts';
+import { BY_WORD, isClipboardKey, MAX_REPORTED_LINES, pagesOf, toLatin1 } from '../conventions.ts';
+import type { Modes } from './modes.ts';
+
+const NAMED = /^(Enter|Tab|Escape|Backspace|Home|End|PageUp|PageDown|Insert|Delete|F([1-9]|1[0-2])|Arrow\w+)$/;
+const OPTION_MAKES_CHARACTERS = /Mac|iPhone|iPad/.test(navigator.platform);
+const NO_BUTTON = 3;
+const MOTION = 32;
+const WHEEL = 64;
+const MAX_CLASSIC_CELL = 223;
+
+type Point = Pick<MouseEvent, 'clientX' | 'clientY'> & Partial<Pick<MouseEvent, 'altKey' | 'ctrlKey'>>;
+
+export interface Typed {
+  modes(): Modes;
+  /** Counted from 1, and within the grid. */
+  cellAt(point: Point): [column: number, row: number];
+  send(data: string | Uint8Array, isTyping: boolean): void;
+  scrollPages(pages: number): void;
+  selection(): string;
+}
+
+/** Undefined for a key that makes text, or none of ours. */
+function nameOf(event: KeyboardEvent): string | undefined {
+  const { key, code, ctrlKey, altKey, shiftKey } = event;
+  const isNamed = NAMED.test(key);
+  const isChord = ctrlKey || (altKey && !OPTION_MAKES_CHARACTERS);
+  if (event.metaKey || !(isNamed || (isChord && [...key].length === 1 && !event.getModifierState('AltGraph'))))
+    return undefined;
+  // On a layout without Latin letters, Ctrl goes with the key's place.
+  const name = isNamed
+    ? key.replace('Arrow', '')
+    : key > '~' && code.startsWith('Key')
+      ? code.slice(3).toLowerCase()
+      : key;
+  return `${ctrlKey ? 'C-' : ''}${altKey ? 'M-' : ''}${shiftKey && /^[a-z]/i.test(name) ? 'S-' : ''}${name}`;
+}
+
+export class Input {
+  readonly field = document.createElement('textarea');
+  private lastMotion = '';
+
+  constructor(
+    surface: HTMLElement,
+    private readonly to: Typed,
+    signal: AbortSignal,
+  ) {
+    const { field } = this;
+    const options = { signal };
+    Object.assign(field, {
+      className: 'berth-field',
+      ariaLabel: 'Terminal input',
+      autocapitalize: 'off',
+      spellcheck: false,
+    });
+    field.addEventListener('keydown', (event) => this.press(event), options);
+    field.addEventListener('input', (event) => (event as InputEvent).isComposing || this.flush(), options);
+    field.addEventListener('compositionend', () => this.flush(), options);
+    field.addEventListener(
+      'paste',
+      (event) => this.clip(event, (data) => this.paste(data.getData('text/plain'))),
+      options,
+    );
+    field.addEventListener(
+      'copy',
+      (event) => this.clip(event, (data) => data.setData('text/plain', to.selection())),
+      options,
+    );
+    field.addEventListener('focus', () => to.modes().has(1004) && to.send(`${CSI}I`, false), options);
+    field.addEventListener('blur', () => to.modes().has(1004) && to.send(`${CSI}O`, false), options);
+    for (const type of ['mousedown', 'mouseup', 'mousemove'] as const)
+      surface.addEventListener(type, (event) => this.point(event), { signal, capture: true });
+    surface.append(field);
+  }
+
+  paste(text: string): void {
+    const lines = text.replace(/\r?\n/g, '\r');
+    // With an ESC in it, pasted text could end the paste and go on as typing.
+    this.to.send(this.to.modes().has(2004) ? PASTE_START + lines.replaceAll('\x1b', '␛') + PASTE_END : lines, true);
+  }
+
+  /** False if the program has no use for it. */
+  wheel(lines: number, at: Point): boolean {
+    const modes = this.to.modes();
+    const isTracked = modes.mouse >= 1000;
+    if (!isTracked && !modes.isAlternate) return false;
+    for (let left = Math.min(Math.abs(lines), MAX_REPORTED_LINES); left > 0; left--) {
+      if (isTracked) this.report(WHEEL + Number(lines > 0), at, false);
+      else this.to.send(encodeKey(parseKey(lines < 0 ? 'Up' : 'Down'), modes), false);
+    }
+    return true;
+  }
+
+  private clip(event: ClipboardEvent, use: (data: DataTransfer) => void): void {
+    event.preventDefault();
+    if (event.clipboardData) use(event.clipboardData);
+  }
+
+  private press(event: KeyboardEvent): void {
+    const modes = this.to.modes();
+    const name = event.isComposing || event.keyCode === 229 || isClipboardKey(event) ? undefined : nameOf(event);
+    if (!name) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (pagesOf(event) && !modes.isAlternate) return this.to.scrollPages(pagesOf(event));
+    const encoded = encodeKey(parseKey(name), modes);
+    this.to.send((!modes.isAlternate && BY_WORD.get(encoded)) || encoded, true);
+  }
+
+  private flush(): void {
+    const { value } = this.field;
+    this.field.value = '';
+    if (value) this.to.send(value, true);
+  }
+
+  /** With Shift held, the mouse selects instead. */
+  private point(event: MouseEvent): void {
+    const { mouse } = this.to.modes();
+    const { type, button, buttons } = event;
+    if (!mouse || event.shiftKey || button > 2) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (type === 'mousedown') this.field.focus({ preventScroll: true });
+    if (type !== 'mousemove')
+      return void ((type === 'mousedown' || mouse >= 1000) && this.report(button, event, type === 'mouseup'));
+    const held = [1, 4, 2].findIndex((bit) => buttons & bit);
+    const motion = `${held} ${this.to.cellAt(event)}`;
+    if (motion !== this.lastMotion && mouse >= (held < 0 ? 1003 : 1002))
+      this.report(MOTION + (held < 0 ? NO_BUTTON : held), event, false);
+    this.lastMotion = motion;
+  }
+
+  private report(button: number, at: Point, isRelease: boolean): void {
+    const [x, y] = this.to.cellAt(at);
+    const modifiers = (at.altKey ? 8 : 0) + (at.ctrlKey ? 16 : 0);
+    if (this.to.modes().has(1006))
+      return this.to.send(`${CSI}<${button + modifiers};${x};${y}${isRelease ? 'm' : 'M'}`, false);
+    const bytes = [(isRelease ? NO_BUTTON : button) + modifiers, x, y].map((number) =>
+      String.fromCharCode(32 + number),
+    );
+    if (Math.max(x, y) <= MAX_CLASSIC_CELL) this.to.send(toLatin1(`${CSI}M${bytes.join('')}`), false);
+  }
+}

@@ -1,0 +1,37 @@
+// What all painters do alike.
+
+import { toText } from '../../protocol/bytes.ts';
+import { CSI } from '../../screen/ansi.ts';
+
+/** Of one turn of the wheel, for a program. */
+export const MAX_REPORTED_LINES = 100;
+
+/** Outside full-screen programs. Every line editor knows these, and only some know Alt and an arrow. */
+export const BY_WORD = new Map([
+  [`${CSI}1;3D`, '\x1bb'],
+  [`${CSI}1;3C`, '\x1bf'],
+]);
+
+/** These are the browser's, whatever a program has asked for. */
+export function isClipboardKey({ code, ctrlKey, shiftKey, metaKey, altKey }: KeyboardEvent): boolean {
+  if (code === 'Insert') return shiftKey !== ctrlKey;
+  return !altKey && (metaKey ? code === 'KeyC' || code === 'KeyV' : ctrlKey && shiftKey && code === 'KeyV');
+}
+
+/** By how many pages a key scrolls the history. */
+export function pagesOf({ key, shiftKey, ctrlKey, altKey }: KeyboardEvent): number {
+  return shiftKey && !ctrlKey && !altKey ? Number(key === 'PageDown') - Number(key === 'PageUp') : 0;
+}
+
+export function toLatin1(text: string): Uint8Array {
+  return Uint8Array.from(text, (character) => character.charCodeAt(0));
+}
+
+/** The text of an OSC 52, unless it is not base64. */
+export function clipboardText(payload: string): string | undefined {
+  try {
+    return toText(toLatin1(atob(payload.replace(/^[^;]*;/, ''))));
+  } catch {
+    return undefined;
+  }
+}
