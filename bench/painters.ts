@@ -9,7 +9,7 @@ import { servePainters } from '../test/support/painter-page.ts';
 import { attachBetween } from '../test/support/painting.ts';
 import { GRID, generateLoad, HISTORY, LOAD_NAMES } from './loads.ts';
 
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 1);
 const COUNTS = [1, 20, 50];
 const FLOOD_BYTES = 8_000_000;
 
@@ -33,7 +33,7 @@ const cutAt = (share) =>
   });
 const cases = { live: cutAt(0), halfway: cutAt(0.5) };
 const floods = loads.map((bytes, index) => publish(`flood-${index}`, GRID, '', bytes));
-const full = publish('full', GRID, loads[1].subarray(0, 200 * HISTORY), '');
+const full = publish('full', GRID, loads[0].subarray(0, 100 * HISTORY), '');
 
 /** Each measure gets a browser of its own. */
 async function inBrowser(measure) {
@@ -69,11 +69,11 @@ function matching(page, kind, given) {
   );
 }
 
-/** As a stream gives it: in frames, with no more than its credit unacknowledged. */
+/** As a stream gives it: in frames, with no more than its credit unacknowledged. NaN if its core crashes. */
 function flooding(page, kind, flood) {
   return page.evaluate(
     async ([painterName, { name, grid, screen }, history]) => {
-      const { painter, host } = await mount(painterName);
+      const { painter, host, heard } = await mount(painterName);
       const bytes = await bytesOf(`${name}.output`);
       await painter.snapshot(grid, history, await bytesOf(`${name}.snapshot`)).then(frame);
       const drawing = [];
@@ -83,10 +83,11 @@ function flooding(page, kind, flood) {
       }
       await Promise.all(drawing).then(frame);
       const rate = bytes.length / 1000 / (performance.now() - startedAt);
-      if (painter.rows().at(-2) !== screen.rows.at(-2)) throw new Error(`${painterName} lost the end of a flood`);
+      if (!heard.lost && painter.rows().at(-2) !== screen.rows.at(-2))
+        throw new Error(`${painterName} lost the end of a flood`);
       painter.dispose();
       host.remove();
-      return rate;
+      return heard.lost ? Number.NaN : rate;
     },
     [kind, flood, HISTORY],
   );
@@ -157,7 +158,11 @@ for (let round = 0; round < ROUNDS; round++) {
 for (const name of Object.keys(rounds[0][kinds[0]]))
   rows.push([
     name,
-    ...kinds.map((kind) => median(rounds.map((round) => round[kind][name])).toFixed(name.includes('MB/s') ? 1 : 0)),
+    ...kinds.map((kind) =>
+      median(rounds.map((round) => round[kind][name]))
+        .toFixed(name.includes('MB/s') ? 1 : 0)
+        .replace('NaN', 'crashes'),
+    ),
   ]);
 
 const titles = ['measure', ...kinds.map((kind) => PAINTERS[kind].title)];

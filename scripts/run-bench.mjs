@@ -2,13 +2,18 @@
 
 import { build } from 'esbuild';
 
-const outfile = 'node_modules/.cache/berth/bench.mjs';
+const outdir = 'node_modules/.cache/berth';
+const name = process.argv[2] === 'painters' ? 'painters' : 'main';
 await build({
-  entryPoints: [process.argv[2] === 'painters' ? 'bench/painters.ts' : 'bench/main.ts'],
+  entryPoints: [`bench/${name}.ts`],
+  outExtension: { '.js': '.mjs' },
+  loader: { '.css': 'empty' },
   bundle: true,
   packages: 'external',
   platform: 'node',
   format: 'esm',
-  outfile,
+  // The painters themselves load only in a page.
+  splitting: true,
+  outdir,
 });
-await import(`../${outfile}`);
+await import(`../${outdir}/${name}.mjs`);

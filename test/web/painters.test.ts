@@ -1,6 +1,7 @@
 // The painter contract. Every test runs on every painter; what one cannot do, it must have declared.
 
 import { afterAll, describe, expect } from 'vitest';
+import { generateLoad, GRID as LOAD_GRID } from '../../bench/loads.ts';
 import { PAINTERS } from '../../src/web/painter/catalogue.ts';
 import { browserTest } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
@@ -136,6 +137,17 @@ describe.for(Object.keys(PAINTERS))('%s', (name) => {
       }));
       expect(height / cell.height).toBeCloseTo(grid.rows, 0);
     }
+  });
+
+  test('a history of very many colours still gives the screen', async ({ it }) => {
+    const load = generateLoad('256-colour').slice(0, 300_000).replaceAll('\n', '\r\n');
+    const { snapshot, rows } = attachBetween(LOAD_GRID, load, '');
+    site.files.set('colours', snapshot);
+    await it.with(
+      async ({ painter }, grid) => painter.snapshot(grid, 5000, await (await fetch('colours')).bytes()),
+      LOAD_GRID,
+    );
+    expect((await it.screen()).rows).toEqual(rows);
   });
 
   test("it draws in the theme's colours, keeps its history, and follows a change of font", async ({ it }) => {

@@ -142,10 +142,16 @@ export class BarePainter implements Painter {
   snapshot(grid: Grid, scrollback: number, bytes: Uint8Array): Promise<void> {
     return this.enqueue(async () => {
       this.grid = undefined;
-      await this.engine.reset(grid, (scrollback + grid.rows) * grid.cols * BYTES_A_CELL);
-      this.modes = new Modes();
-      this.engine.write(BY_CODE_POINT);
-      await this.parse(bytes);
+      const draw = async (historyBytes: number): Promise<void> => {
+        await this.engine.reset(grid, historyBytes);
+        this.modes = new Modes();
+        this.engine.write(BY_CODE_POINT);
+        await this.parse(bytes);
+      };
+      // A history of very many colours can crash Ghostty's core. The screen alone does not.
+      await draw((scrollback + grid.rows) * grid.cols * BYTES_A_CELL).catch((error) =>
+        error instanceof WebAssembly.RuntimeError ? draw(0) : Promise.reject(error),
+      );
       this.grid = grid;
       this.changed();
     });
