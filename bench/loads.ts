@@ -1,5 +1,7 @@
 // The output that is measured. Generated from a fixed seed, so every subject and every run gets the same bytes.
 
+import { writeFileSync } from 'node:fs';
+
 export const GRID = { cols: 120, rows: 40 };
 export const HISTORY = 5000;
 const LOAD_BYTES = 16_000_000;
@@ -30,11 +32,27 @@ const PIECES: Record<string, (n: number) => string> = {
 
 export const LOAD_NAMES = Object.keys(PIECES);
 
-export function generateLoad(name: string): string {
+export function generateLoad(name: string, size = LOAD_BYTES): string {
   const pieces: string[] = [];
   seed = 1;
-  for (let bytes = 0; bytes < LOAD_BYTES; bytes += Buffer.byteLength(pieces.at(-1) ?? '')) {
+  for (let bytes = 0; bytes < size; bytes += Buffer.byteLength(pieces.at(-1) ?? '')) {
     pieces.push(PIECES[name]?.(pieces.length) ?? '');
   }
   return pieces.join('');
+}
+
+export interface Load {
+  path: string;
+  text: string;
+}
+
+export function loadIn(folder: string, name: string, size?: number): Load {
+  const load = { path: `${folder}/load`, text: generateLoad(name, size) };
+  writeFileSync(load.path, load.text);
+  return load;
+}
+
+/** A little more than fills a terminal's history, with a colour for each word. */
+export function fullHistoryIn(folder: string): Load {
+  return loadIn(folder, '256-colour', 170 * HISTORY);
 }

@@ -57,6 +57,10 @@ export async function buildWeb(outdir) {
 }
 
 export async function buildElement(outdir) {
-  const { metafile } = await build({ ...FOR_PAGES, outdir, entryPoints: { index: 'src/web/element/index.ts' } });
+  const { metafile } = await build({
+    ...FOR_PAGES,
+    outdir,
+    entryPoints: { index: 'src/web/element/index.ts', inert: 'src/web/element/inert.ts' },
+  });
   writeLicences(outdir, metafile);
 }

@@ -1,6 +1,6 @@
 // A chat with a shell for each channel.
 
-import 'berth-terminal/element';
+import { Owner } from 'berth-terminal/element';
 
 const CHANNELS = [
   { id: 'C01', name: 'general' },
@@ -37,7 +37,11 @@ for (const channel of CHANNELS) {
 enter(CHANNELS[0]);
 
 $('#terminal').onclick = () => drawer.toggle();
-$('#leave').onclick = () => drawer.owner.dispose().then(() => drawer.remove());
+$('#leave').onclick = () => {
+  const { owner } = drawer;
+  Object.assign(drawer, { open: false, owner: new Owner() });
+  return owner.dispose();
+};
 $('form').onsubmit = (event) => {
   event.preventDefault();
   say($('input').value);

@@ -3,6 +3,7 @@
 import { Argument, Command, Option } from 'commander';
 import { VERSION } from '../protocol/version.ts';
 import { assignments, count, duration, factor, grid, lineRange, size } from './arguments.ts';
+import { defineHostCommands } from './host-commands.ts';
 import type { Invocation } from './invocation.ts';
 import { time } from './times.ts';
 
@@ -20,13 +21,14 @@ const recording: Verbs = () => import('./verbs/recording.ts');
 const answering: Verbs = () => import('./verbs/answering.ts');
 const admitting: Verbs = () => import('./verbs/admitting.ts');
 const serving: Verbs = () => import('./verbs/serving.ts');
+const hosting: Verbs = () => import('./verbs/hosting.ts');
 const system: Verbs = () => import('./verbs/system.ts');
 const completing: Verbs = () => import('./verbs/completing.ts');
 
 const OVERVIEW = `
 With no command, berth attaches to this workspace's latest shell that nobody is
 looking at, or opens one. Press Ctrl-\\ then d to detach, or ? for the other keys.
-<terminal> is a name or an id.
+<terminal> is a name or an id, with host/ before it on another machine.
 
 Examples:
   berth
@@ -50,11 +52,19 @@ export function defineCommands(invocation: Invocation): Command {
     })
     .hook('preAction', () => invocation.connect(program.opts()));
 
-  function verb(usage: string, verbs: Verbs, description: string, ...examples: string[]): Command {
-    const command = program.command(usage, { hidden: examples.length === 0 }).description(description);
+  function verbOf(parent: Command, usage: string, verbs: Verbs, description: string, examples: string[]): Command {
+    const command = parent.command(usage, {
+      hidden: examples.length === 0,
+      isDefault: parent !== program && usage === 'list',
+    });
     return command
+      .description(description)
       .addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`)
       .action(async (...args) => (await verbs())[command.name()]?.(invocation, ...(args as never[])));
+  }
+
+  function verb(usage: string, verbs: Verbs, description: string, ...examples: string[]): Command {
+    return verbOf(program, usage, verbs, description, examples);
   }
 
   verb('home', opening, 'what berth does with no command');
@@ -68,6 +78,7 @@ export function defineCommands(invocation: Invocation): Command {
   )
     .usage('[options] [-- program args...]')
     .option('-n, --name <name>', 'its name; if one of this name is running, that one is used')
+    .option('--host <host>', "on this machine (default: the workspace's)")
     .option('--cwd <directory>', 'where it starts (default: here)')
     .option('--size <size>', 'its first size, such as 120x40', grid)
     .addOption(
@@ -157,6 +168,7 @@ export function defineCommands(invocation: Invocation): Command {
       duration,
     )
     .option('--max-output <size>', 'keep this much of its start and end (default: 16KiB)', size)
+    .option('--host <host>', "for a fresh terminal (default: the workspace's)")
     .option('--cwd <directory>', 'for a fresh terminal (default: here)')
     .option('-e, --env <name=value>', 'for a fresh terminal; may be repeated', assignments)
     .option('--visible', 'keep the fresh terminal in lists once it has finished')
@@ -171,6 +183,7 @@ export function defineCommands(invocation: Invocation): Command {
   )
     .option('-t, --terminal <terminal>', "only this terminal's")
     .option('--workspace <directory>', "only those of this directory's workspace")
+    .option('--host <host>', "only this host's")
     .option('--actor <actor>', 'person, agent, or a name')
     .option('--failed', 'only those that failed')
     .option('--text <text>', 'only those that hold this text')
@@ -300,6 +313,16 @@ export function defineCommands(invocation: Invocation): Command {
     .addArgument(new Argument('[action]').choices(['list', 'create', 'use', 'archive', 'restore']).default('list'))
     .argument('[name]')
     .option('--force', 'for archive: do not ask');
+
+  const host = program
+    .command('host')
+    .description('add other machines, and switch a workspace to one')
+    .addHelpText(
+      'after',
+      '\nExamples:\n  berth host add box user@box\n  berth open --host box\n  berth attach box/web',
+    );
+  defineHostCommands((usage, description, ...examples) => verbOf(host, usage, hosting, description, examples));
+  verb('stdio', hosting, 'what host add runs over ssh').option('--no-start', 'do not start the daemon');
 
   verb('status', system, 'describe the daemon and its keepers', 'berth status');
   verb('events', listing, 'follow events', 'berth events', 'berth events --json --after 0').option(

@@ -9,8 +9,10 @@ import { LocalTransport } from '../client/local.ts';
 import type { SocketTransport } from '../client/sockets.ts';
 import type { ScopeQuery } from '../protocol/access.ts';
 import { BerthError } from '../protocol/errors.ts';
-import type { Caller } from '../protocol/schemas.ts';
-import { printable } from '../protocol/text.ts';
+import type { Placement } from '../protocol/hosts.ts';
+import { LOCAL_HOST, rebased } from '../protocol/naming.ts';
+import type { Caller, OpenRequest } from '../protocol/schemas.ts';
+import { printable, shellWord } from '../protocol/text.ts';
 import { toJson } from './text.ts';
 
 export class Invocation {
@@ -43,6 +45,23 @@ export class Invocation {
   /** Where the caller is. That means nothing to a daemon that is reached by BERTH_URL. */
   get here(): string | undefined {
     return this.options.url === undefined ? absolute('.') : undefined;
+  }
+
+  /** Where a new terminal goes. On a named host `cwd` is that host's; without it, that is this workspace there, or else home. */
+  async place(host: string | undefined, cwd: string | undefined): Promise<Pick<OpenRequest, 'host' | 'cwd'>> {
+    const { client } = this;
+    if (host === undefined || host === LOCAL_HOST) return { host, cwd: cwd === undefined ? this.here : absolute(cwd) };
+    if (cwd !== undefined) return { host, cwd: cwd.startsWith('/') ? cwd : (await client.launcher({ host, cwd })).cwd };
+    return { host, cwd: (await this.placement())?.directories[host] && this.here };
+  }
+
+  /** Of the workspace that the caller is in, if that is on several hosts. */
+  async placement(): Promise<Placement | undefined> {
+    const { here } = this;
+    const holding = (await this.client.workspaces()).filter(
+      ({ directories: { local } }) => here && local && rebased(here, local, '/'),
+    );
+    return holding.sort((a, b) => `${b.directories.local}`.length - `${a.directories.local}`.length)[0];
   }
 
   get isInteractive(): boolean {
@@ -87,10 +106,6 @@ export function absolute(directory: string): string {
   } catch {
     throw new BerthError('bad_directory', 'The current directory no longer exists. Change to another, or give --cwd.');
   }
-}
-
-export function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 /** What to type to get back to a terminal, also from a checkout where `berth` is not on the PATH. */

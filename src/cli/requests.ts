@@ -1,5 +1,6 @@
 // Approvals and input requests in words, as a person decides on them.
 
+import { fullName, hostOf, LOCAL_HOST } from '../protocol/naming.ts';
 import type { Approval, InputRequest } from '../protocol/requests.ts';
 import { printable } from '../protocol/text.ts';
 import { CSI } from '../screen/ansi.ts';
@@ -20,13 +21,14 @@ function quoted(text: string, width: number): string[] {
 
 export function headline({ actor, ...request }: Approval | InputRequest): string {
   if ('prompt' in request)
-    return printable(`${actor.name} needs ${request.secret ? 'a secret' : 'an answer'} in ${request.name}`);
+    return printable(`${actor.name} needs ${request.secret ? 'a secret' : 'an answer'} in ${fullName(request)}`);
   return printable(`${actor.name} asks to ${request.kind === 'typing' ? 'type into' : 'run'}`);
 }
 
 export function approvalLines(approval: Approval, width: number): string[] {
-  const { command, cwd, terminal, name, env, reason, scope, always } = approval;
+  const { id, command, cwd, terminal, name, env, reason, scope, always } = approval;
   const details = facts([
+    ['host', hostOf(id) !== LOCAL_HOST && hostOf(id)],
     ['directory', cwd],
     ['terminal', terminal ? `${name} (${terminal})` : `a new one${name ? `, ${name}` : ''}`],
     ...Object.entries(env).map(([key, value]): [string, string] => [

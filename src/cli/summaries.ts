@@ -2,6 +2,7 @@
 
 import { homedir } from 'node:os';
 import { needsAttention } from '../protocol/attention.ts';
+import { fullName, LOCAL_HOST } from '../protocol/naming.ts';
 import type { ProcessInfo, TerminalInfo } from '../protocol/schemas.ts';
 import { abbreviate, age } from '../protocol/text.ts';
 import { type Column, table } from './table.ts';
@@ -32,7 +33,11 @@ export function describeState({
   killRequestedAt,
   harness,
   auditBlocked,
+  hostState,
+  movedTo,
 }: TerminalInfo): string {
+  if (hostState !== 'online') return hostState;
+  if (movedTo && state === 'running') return 'moved';
   if (harness && harness.state !== 'running') return harness.state;
   if (auditBlocked) return 'audit-blocked';
   if (state === 'exited') return `exited ${exit?.signal ?? exit?.code}`;
@@ -53,12 +58,22 @@ export function terminalTable(terminals: TerminalInfo[], width?: number): string
   const shown = <Cell>(cells: Cell[]): Cell[] =>
     cells.filter((_, index) => isShown[COLUMNS[index]?.title ?? ''] ?? true);
   const rows = terminals.map((terminal) => {
-    const { name, id, foreground, command, viewers, activeAt, cwd, title } = terminal;
+    const { id, host, foreground, command, viewers, activeAt, cwd, title } = terminal;
     const program = foreground?.name || (command[0]?.split('/').at(-1) ?? '');
     const { state, message } = terminal.status;
     const said = (needsAttention(terminal) && message) || terminal.lastLine;
     const standing = [describeState(terminal), state, terminal.profile, terminal.controller?.name ?? ''];
-    return shown([name, id, ...standing, age(activeAt), said, program, `${viewers}`, fromHome(cwd), title]);
+    return shown([
+      fullName(terminal),
+      id,
+      ...standing,
+      age(activeAt),
+      said,
+      program,
+      `${viewers}`,
+      host === LOCAL_HOST ? fromHome(cwd) : cwd,
+      title,
+    ]);
   });
   return table(shown(COLUMNS), rows, width);
 }

@@ -5,6 +5,7 @@ import type { ViewerFacts } from '../protocol/diagnosis.ts';
 import { BerthError } from '../protocol/errors.ts';
 import { fingerprint, type Sight } from '../protocol/findings.ts';
 import { type Grid, sameGrid } from '../protocol/grid.ts';
+import { hostOf, LOCAL_HOST, onHost, withoutHost } from '../protocol/naming.ts';
 import type { Exit } from '../protocol/schemas.ts';
 import {
   CLOSE_DAEMON_STOPPED,
@@ -15,8 +16,9 @@ import {
   toViewer,
 } from '../protocol/stream.ts';
 import type { FromViewer, Theme } from '../protocol/stream-schemas.ts';
+import { openDirect } from './direct.ts';
 import { Outbox } from './outbox.ts';
-import { backOff, randomId, type Socket, type Transport } from './transport.ts';
+import { backOff, randomId, type Socket, type SocketListener, type Transport } from './transport.ts';
 
 export type Snapshot = Progress & Place & { bytes: Uint8Array };
 export type Output = Progress & { bytes: Uint8Array };
@@ -51,6 +53,8 @@ export class Attachment {
   readonly closed: Promise<Closed>;
   /** What it last drew, in the form that `resume` takes. */
   position: FromViewer['hello']['resume'];
+  /** How it last reached the terminal: on the daemon's own host, past that daemon, or through it. */
+  route: NonNullable<ViewerFacts['transport']['route']> = 'local';
   private settle: ((closed: Closed) => void) | undefined;
   private readonly hello: FromViewer['hello'];
   private readonly outbox = new Outbox();
@@ -65,7 +69,7 @@ export class Attachment {
 
   constructor(
     private readonly transport: Transport,
-    private readonly pathTo: (terminal: string) => string,
+    private readonly pathTo: (terminal: string, route: string) => string,
     private terminal: string,
     private readonly options: AttachOptions,
   ) {
@@ -92,7 +96,7 @@ export class Attachment {
     const { reconnects, resyncs, resizes, ...input } = this.counts;
     const { epoch = null, sequence = null } = this.position ?? {};
     return {
-      transport: { reconnects, resyncs, resizes, epoch, sequence },
+      transport: { route: this.route, reconnects, resyncs, resizes, epoch, sequence },
       input: { ...input, unacknowledgedBytes: this.outbox.pendingBytes },
     };
   }
@@ -148,7 +152,7 @@ export class Attachment {
       if (!this.settle) return;
       this.beginOutage();
       // A daemon that was told to stop stays stopped.
-      if (this.attempts === 0) mayStartDaemon = code !== CLOSE_DAEMON_STOPPED;
+      if (this.attempts === 0) mayStartDaemon = code !== CLOSE_DAEMON_STOPPED && this.route !== 'direct';
       if (!this.wasConnected) await this.transport.startDaemon();
       else if (mayStartDaemon && this.attempts >= ATTEMPTS_BEFORE_STARTING)
         await this.transport.startDaemon().catch(() => {});
@@ -168,7 +172,7 @@ export class Attachment {
       drawn = 0;
     };
     return new Promise((resolve, reject) => {
-      const opening = this.transport.openSocket(this.pathTo(this.terminal), {
+      const opening = this.open({
         open: () => {
           this.isOpen = true;
           this.send('hello', { ...this.hello, resume: this.position });
@@ -187,11 +191,17 @@ export class Attachment {
           resolve(code);
         },
       });
-      opening.then((socket) => {
-        this.socket = socket;
-        if (!this.settle) socket.close();
-      }, reject);
+      opening.catch(reject);
     });
+  }
+
+  private async open(listener: SocketListener): Promise<void> {
+    const { transport, terminal } = this;
+    const direct = await openDirect(transport, terminal, this.pathTo(terminal, 'direct'), listener);
+    this.route = direct ? 'direct' : hostOf(terminal) === LOCAL_HOST ? 'local' : 'relayed';
+    this.socket = direct ?? (await transport.openSocket(this.pathTo(terminal, 'stream'), listener));
+    if (!this.settle) this.socket.close();
+    else if (direct) listener.open();
   }
 
   private receive(bytes: Uint8Array, refund: (bytes: number) => void): void {
@@ -215,11 +225,11 @@ export class Attachment {
       draw(this.options.onOutput({ ...frame.header, bytes: frame.body }));
     } else if (frame?.kind === 'snapshot' || frame?.kind === 'unchanged') {
       const { terminal, epoch, sequence, top } = frame.header;
-      this.terminal = terminal;
+      this.terminal = onHost(hostOf(this.terminal), withoutHost(terminal));
       this.position = { epoch, sequence, top };
       if (frame.kind === 'snapshot') {
         this.countSnapshot(frame.header);
-        draw(this.options.onSnapshot({ ...frame.header, bytes: frame.body }));
+        draw(this.options.onSnapshot({ ...frame.header, terminal: this.terminal, bytes: frame.body }));
       }
       this.endOutage();
     } else if (frame?.kind === 'ack') {

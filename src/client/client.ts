@@ -12,8 +12,9 @@ import type {
 } from '../protocol/activity.ts';
 import type { ConfigReport } from '../protocol/config.ts';
 import type { Diagnosis } from '../protocol/diagnosis.ts';
-import { BerthError, messageOf } from '../protocol/errors.ts';
+import { BerthError, codeOf, messageOf } from '../protocol/errors.ts';
 import type { Grid } from '../protocol/grid.ts';
+import type * as hosts from '../protocol/hosts.ts';
 import type * as requests from '../protocol/requests.ts';
 import type * as api from '../protocol/schemas.ts';
 import { API_PREFIX } from '../protocol/version.ts';
@@ -237,8 +238,50 @@ export class Client {
     return this.on(terminal, '/share', { body: request, once: true });
   }
 
-  launcher(): Promise<web.Launcher> {
-    return this.call('/launcher');
+  launcher(query: web.LauncherQuery = {}): Promise<web.Launcher> {
+    const given = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : `${key}=${part(value)}`));
+    return this.call(`/launcher${given.length > 0 ? `?${given.join('&')}` : ''}`);
+  }
+
+  hosts(): Promise<hosts.HostInfo[]> {
+    return this.call('/hosts');
+  }
+
+  addHost(request: hosts.AddHostRequest): Promise<hosts.HostInfo> {
+    return this.call('/hosts', { body: request });
+  }
+
+  reconnectHost(name: string, request: Pick<api.Caller, 'callerEnv'> = {}): Promise<hosts.HostInfo> {
+    return this.call(`/hosts/${part(name)}/reconnect`, { body: request });
+  }
+
+  removeHost(name: string): Promise<hosts.HostInfo> {
+    return this.call(`/hosts/${part(name)}`, { method: 'DELETE', once: true });
+  }
+
+  broker(): Promise<hosts.BrokerInfo> {
+    return this.call('/broker');
+  }
+
+  joinBroker(request: hosts.JoinRequest): Promise<hosts.BrokerInfo> {
+    return this.call('/broker', { body: request });
+  }
+
+  leaveBroker(): Promise<hosts.BrokerInfo> {
+    return this.call('/broker', { method: 'DELETE' });
+  }
+
+  trustGateway(request: hosts.TrustRequest): Promise<access.Token> {
+    return this.call('/gateways', { body: request });
+  }
+
+  workspaces(): Promise<hosts.Placement[]> {
+    return this.call('/workspaces');
+  }
+
+  /** It ends nothing. To end the old terminals, `kill` each `from` of what has moved. */
+  switchHost(request: hosts.SwitchRequest): Promise<hosts.Switched> {
+    return this.call('/workspaces/switch', { body: request });
   }
 
   /** Types it and Enter, or rejects with `dialog_open`. */
@@ -321,7 +364,12 @@ export class Client {
   }
 
   attach(terminal: string, options: AttachOptions): Attachment {
-    return new Attachment(this.transport, (id) => this.pathOf(`/terminals/${part(id)}/stream`), terminal, options);
+    return new Attachment(
+      this.transport,
+      (id, route) => this.pathOf(`/terminals/${part(id)}/${route}`),
+      terminal,
+      options,
+    );
   }
 
   status(options?: CallOptions): Promise<api.DaemonStatus> {
@@ -396,7 +444,9 @@ export class Client {
         if (response) return await readJson(response);
         await this.transport.startDaemon();
       } catch (error) {
-        if (error instanceof BerthError) throw error;
+        // A gateway's broken link is as a broken connection.
+        const isRepeatable = codeOf(error) === 'host_interrupted' && !once && attempt + 1 < MAX_ATTEMPTS;
+        if (error instanceof BerthError && !isRepeatable) throw error;
         if (signal?.aborted) throw new BerthError('cancelled', 'The request was cancelled.');
         problem = messageOf(error);
         if (once) break;

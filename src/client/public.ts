@@ -5,6 +5,7 @@ export type { ExecRequest, Executed, JournalQuery, JournalRow, Recording } from 
 export type { Diagnosis } from '../protocol/diagnosis.ts';
 export { BerthError, type ErrorCode } from '../protocol/errors.ts';
 export type { Grid } from '../protocol/grid.ts';
+export type { BrokerInfo, HostInfo, Placement, Switched } from '../protocol/hosts.ts';
 export type { Approval, Grant, InputRequest } from '../protocol/requests.ts';
 export type {
   Actor,

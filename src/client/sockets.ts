@@ -1,13 +1,43 @@
 // HTTP and WebSocket over one of Node's sockets, with a token if there is one.
 
 import { request as httpRequest } from 'node:http';
-import type { Socket as NetSocket } from 'node:net';
+import { connect, type Socket as NetSocket } from 'node:net';
+import type { ClientOptions } from 'ws';
 import { BerthError } from '../protocol/errors.ts';
+import type { DirectOffer } from '../protocol/hosts.ts';
 import { SUBPROTOCOL } from '../protocol/stream.ts';
 import { WARNING_HEADER } from '../protocol/version.ts';
-import type { Request, Response, Socket, SocketListener, Transport } from './transport.ts';
+import type { OpenSocket, Request, Response, Socket, SocketListener, Transport } from './transport.ts';
 
 const CLOSE_MS = 250;
+const MISSED_PULSES = 3;
+
+/** With `silenceMs`, it ends once it has not been pinged for that long. */
+async function open(
+  url: string,
+  options: ClientOptions,
+  listener: SocketListener,
+  silenceMs?: number,
+): Promise<Socket> {
+  const { WebSocket } = await import('ws');
+  const socket = new WebSocket(url, SUBPROTOCOL, { ...options, perMessageDeflate: false, maxPayload: 0 });
+  socket
+    .on('open', listener.open)
+    .on('message', listener.message)
+    .on('close', listener.close)
+    .on('error', () => {});
+  if (silenceMs) {
+    const silence = setTimeout(() => socket.terminate(), silenceMs).unref();
+    for (const event of ['ping', 'message']) socket.on(event, () => silence.refresh());
+  }
+  return {
+    send: (frame) => socket.send(frame),
+    close() {
+      socket.close();
+      setTimeout(() => socket.terminate(), CLOSE_MS).unref();
+    },
+  };
+}
 
 export abstract class SocketTransport implements Transport {
   private readonly credentials: Record<string, string>;
@@ -45,26 +75,15 @@ export abstract class SocketTransport implements Transport {
   }
 
   async openSocket(path: string, listener: SocketListener): Promise<Socket> {
-    const { WebSocket } = await import('ws');
-    const options = {
-      createConnection: () => this.connect(),
-      headers: this.credentials,
-      perMessageDeflate: false,
-      maxPayload: 0,
-    };
-    const socket = new WebSocket(`ws://berth${path}`, SUBPROTOCOL, options);
-    socket
-      .on('open', listener.open)
-      .on('message', listener.message)
-      .on('close', listener.close)
-      .on('error', () => {});
-    return {
-      send: (frame) => socket.send(frame),
-      close() {
-        socket.close();
-        setTimeout(() => socket.terminate(), CLOSE_MS).unref();
-      },
-    };
+    return open(`ws://berth${path}`, { createConnection: () => this.connect(), headers: this.credentials }, listener);
+  }
+
+  waysTo({ socket, url, pulseMs }: DirectOffer): OpenSocket[] {
+    const bySocket: OpenSocket = (path, listener) =>
+      open(`ws://berth${path}`, { createConnection: () => connect({ path: socket }) }, listener);
+    const byUrl: OpenSocket = async (path, listener) =>
+      open(new URL(`.${path}`, url ?? '').href, {}, listener, MISSED_PULSES * pulseMs);
+    return url ? [bySocket, byUrl] : [bySocket];
   }
 
   isListening(): Promise<boolean> {

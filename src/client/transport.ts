@@ -1,5 +1,7 @@
 // How the SDK reaches a daemon. Everything above this is the same in Node and in a browser.
 
+import type { DirectOffer } from '../protocol/hosts.ts';
+
 export interface Request {
   method: 'GET' | 'POST' | 'DELETE';
   path: string;
@@ -26,10 +28,16 @@ export interface Socket {
   close(): void;
 }
 
+export type OpenSocket = (path: string, listener: SocketListener) => Promise<Socket>;
+
 export interface Transport {
   /** Gives undefined if no daemon is there, so nothing was sent. Throws if the connection breaks. */
   request(request: Request): Promise<Response | undefined>;
-  openSocket(path: string, listener: SocketListener): Promise<Socket>;
+  openSocket: OpenSocket;
+  /** The ways that it has to another host's own daemon, the best first. */
+  waysTo(offer: DirectOffer): OpenSocket[];
+  /** Whether it has to be sent pulses, since it cannot see pings. */
+  readonly needsPulse?: boolean;
   /** Resolves once a daemon is there. */
   startDaemon(): Promise<void>;
 }

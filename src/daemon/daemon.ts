@@ -20,6 +20,11 @@ import { milliseconds, SettingsFile } from './config/file.ts';
 import { openDatabase } from './database.ts';
 import { EventLog } from './events.ts';
 import { Hooks } from './hooks.ts';
+import { Broker } from './hosts/broker.ts';
+import { GatewayKey } from './hosts/gateway-key.ts';
+import { Hosts } from './hosts/hosts.ts';
+import { Placements } from './hosts/placements.ts';
+import { Visits } from './hosts/visits.ts';
 import { Journal } from './journal/journal.ts';
 import { JournalStore } from './journal/store.ts';
 import { KeeperPool } from './keepers/pool.ts';
@@ -62,8 +67,15 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const presence = new Presence();
   const tokens = new Tokens(new Shelf(database, 'tokens'), presence, events);
   const grants = new Grants(new Shelf(database, 'grants'), events);
+  const site = new Site(new Shelf(database, 'site'), paths);
+  const key = new GatewayKey(new Shelf(database, 'gateway_key'));
+  const broker = new Broker(new Shelf(database, 'broker'), key);
+  const hosts = new Hosts(new Shelf(database, 'hosts'), { config, events, tokens, presence, log, key, broker });
+  const visits = new Visits({ config, tokens, presence, site });
+  broker.on('gateway', (connect, { name, callerEnv = {} }) => visits.accept(connect, { name, environment: callerEnv }));
   const services: Services = {
-    ...{ paths, log, config, userRules, events, presence, tokens, grants },
+    ...{ paths, log, config, userRules, events, presence, tokens, grants, site, broker, hosts, visits },
+    placements: new Placements(new Shelf(database, 'placements')),
     profiles: new Profiles(new Shelf(database, 'profiles'), events),
     turns: new Turns(new Shelf(database, 'turns')),
     approvals: new Approvals(new Shelf(database, 'approvals'), { config, events, tokens, grants, presence }),
@@ -71,7 +83,6 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     rules: () => [...userRules.settings.harness, ...builtInRules],
     journal: new Journal(new JournalStore(database), paths.state, { config, events, log }),
     library: new Library(database, `${paths.state}/recordings`, { events, log }),
-    site: new Site(new Shelf(database, 'site'), paths),
     pacer: new Pacer(),
     breadcrumbs: new Breadcrumbs(paths.state),
   };
@@ -83,6 +94,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   async function stop(): Promise<void> {
     await keepers.sayGoodbye();
     api.close();
+    hosts.close();
+    void broker.hangUp();
     await sleep(LINGER_MS);
     database.close();
     rmSync(paths.socket, { force: true });
@@ -95,7 +108,9 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
 
   const api = new ApiServer({ services, registry, keepers, requestStop });
   await registry.recover();
+  hosts.start();
   await api.listen();
+  broker.tick();
   log.info({ version: VERSION, socket: paths.socket }, 'daemon started');
 
   setInterval(() => {
@@ -105,6 +120,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     services.journal.retry();
     for (const kept of [tokens, services.approvals, services.inputRequests]) kept.sweep();
     void api.refresh();
+    hosts.tick();
+    broker.tick();
     services.library.expire(milliseconds(config.settings.recordings.retention));
     if ((statSync(paths.log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) truncateSync(paths.log);
     if (existsSync(paths.socket)) return;

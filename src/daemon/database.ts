@@ -1,4 +1,4 @@
-// The daemon's SQLite file. It never holds output, input or environments.
+// The daemon's SQLite file. It never holds output, input or a terminal's environment.
 
 import { existsSync, renameSync } from 'node:fs';
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
@@ -48,6 +48,11 @@ const MIGRATIONS = [
    CREATE TABLE grants (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
    CREATE TABLE input_requests (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;`,
   'CREATE TABLE site (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;',
+  `ALTER TABLE events ADD COLUMN host TEXT NOT NULL DEFAULT 'local';
+   CREATE TABLE hosts (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+   CREATE TABLE broker (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+   CREATE TABLE gateway_key (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+   CREATE TABLE placements (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;`,
 ];
 
 function migrate(database: Database, path: string): void {

@@ -2,6 +2,7 @@
 
 import { EventEmitter } from 'node:events';
 import type { Logger } from 'pino';
+import { LOCAL_HOST } from '../protocol/naming.ts';
 import type { BerthEvent } from '../protocol/schemas.ts';
 import type { Scope } from './access/principal.ts';
 import type { Database } from './database.ts';
@@ -9,9 +10,16 @@ import type { Database } from './database.ts';
 const KEPT_EVENTS = 10_000;
 const PRUNE_EVERY = 500;
 const EVENTS_OF_ONE_TERMINAL = 300;
+/** What came off a screen. */
+const LIVE_ONLY: Record<string, string> = {
+  'status.changed': 'message',
+  'input.requested': 'prompt',
+  'input.resolved': 'prompt',
+};
 
 export type EventType =
-  | `terminal.${'opened' | 'exited' | 'lost' | 'restarted' | 'renamed' | 'resized' | 'removed' | 'screen_reset'}`
+  | `terminal.${'opened' | 'exited' | 'lost' | 'restarted' | 'renamed' | 'resized' | 'removed' | 'screen_reset' | 'moved'}`
+  | `host.${'changed' | 'removed'}`
   | `viewer.${'attached' | 'detached' | 'fell_behind'}`
   | `command.${'started' | 'finished'}`
   | `recording.${'started' | 'stopped'}`
@@ -27,7 +35,7 @@ export type EventType =
   | 'limit.refused';
 
 /** What an event is about, which says who may hear of it. */
-export type Subject = Scope & { terminal: string | null };
+export type Subject = Scope & { terminal: string | null; host?: string };
 
 export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
   lastId: number;
@@ -40,7 +48,7 @@ export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
     super();
     this.setMaxListeners(0);
     this.lastId = (database.prepare('SELECT max(id) AS id FROM events').get() as { id: number | null }).id ?? 0;
-    this.insert = database.prepare('INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)');
+    this.insert = database.prepare('INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)');
   }
 
   /** An event that comes from a terminal's log has its place there as `key`, so replay does not publish it again. */
@@ -51,18 +59,16 @@ export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
     key: string | null = null,
     unstored: Record<string, unknown> = {},
   ): void {
-    const { terminal = null, workspace = null, profile = null } = subject ?? {};
-    const event = { id: this.lastId + 1, type, time: new Date().toISOString(), terminal, workspace, profile, data };
-    try {
-      const row = [event.id, key, type, event.time, terminal, JSON.stringify(data), workspace, profile];
-      if (this.insert.run(...row).changes === 0) return;
-      if (event.id % PRUNE_EVERY === 0)
-        this.database.prepare('DELETE FROM events WHERE id <= ?').run(event.id - KEPT_EVENTS);
-    } catch (error) {
-      this.log.error({ err: error, type }, 'an event could not be stored');
-    }
-    this.lastId = event.id;
-    this.emit('event', { ...event, data: { ...data, ...unstored } });
+    const { terminal = null, workspace = null, profile = null, host = LOCAL_HOST } = subject ?? {};
+    this.add({ type, time: new Date().toISOString(), host, terminal, workspace, profile, data }, key, unstored);
+  }
+
+  /** Another host's event gets an id of this one's, once. One about its installation stays there. */
+  passOn({ id, ...event }: BerthEvent): void {
+    if (event.profile === null) return;
+    const live = LIVE_ONLY[event.type] ?? '';
+    const { [live]: value, ...data } = event.data;
+    this.add({ ...event, data }, `${event.host}/${id} ${event.time}`, value === undefined ? {} : { [live]: value });
   }
 
   after(id: number): BerthEvent[] {
@@ -78,8 +84,22 @@ export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
     ).reverse();
   }
 
+  private add(given: Omit<BerthEvent, 'id'>, key: string | null, unstored: Record<string, unknown>): void {
+    const event = { ...given, id: this.lastId + 1 };
+    const { id, type, time, terminal, data, workspace, profile, host } = event;
+    try {
+      if (this.insert.run(id, key, type, time, terminal, JSON.stringify(data), workspace, profile, host).changes === 0)
+        return;
+      if (id % PRUNE_EVERY === 0) this.database.prepare('DELETE FROM events WHERE id <= ?').run(id - KEPT_EVENTS);
+    } catch (error) {
+      this.log.error({ err: error, type }, 'an event could not be stored');
+    }
+    this.lastId = id;
+    this.emit('event', { ...event, data: { ...data, ...unstored } });
+  }
+
   private select(where: string, value: string | number): BerthEvent[] {
-    const sql = `SELECT id, type, time, terminal, workspace, profile, data FROM events WHERE ${where}`;
+    const sql = `SELECT id, type, time, terminal, workspace, profile, host, data FROM events WHERE ${where}`;
     const rows = this.database.prepare(sql).all(value) as (Omit<BerthEvent, 'data'> & { data: string })[];
     return rows.map((row) => ({ ...row, data: JSON.parse(row.data) }));
   }

@@ -8,6 +8,10 @@ import type { Approvals } from './approvals/approvals.ts';
 import type { Grants } from './approvals/grants.ts';
 import type { ConfigFile, SettingsFile } from './config/file.ts';
 import type { EventLog } from './events.ts';
+import type { Broker } from './hosts/broker.ts';
+import type { Hosts } from './hosts/hosts.ts';
+import type { Placements } from './hosts/placements.ts';
+import type { Visits } from './hosts/visits.ts';
 import type { Journal } from './journal/journal.ts';
 import type { Pacer } from './pacer.ts';
 import type { Library } from './recordings/library.ts';
@@ -35,6 +39,10 @@ export interface Services {
   grants: Grants;
   inputRequests: InputRequests;
   site: Site;
+  hosts: Hosts;
+  broker: Broker;
+  placements: Placements;
+  visits: Visits;
   pacer: Pacer;
   breadcrumbs: Breadcrumbs;
 }

@@ -3,7 +3,18 @@
 import { BerthError, messageOf } from '../protocol/errors.ts';
 import type { Database } from './database.ts';
 
-type Table = 'profiles' | 'tokens' | 'turns' | 'approvals' | 'grants' | 'input_requests' | 'site';
+type Table =
+  | 'profiles'
+  | 'tokens'
+  | 'turns'
+  | 'approvals'
+  | 'grants'
+  | 'input_requests'
+  | 'site'
+  | 'hosts'
+  | 'broker'
+  | 'gateway_key'
+  | 'placements';
 
 export class Shelf<Item extends { id: string }> {
   private readonly items = new Map<string, Item>();

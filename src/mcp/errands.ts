@@ -126,6 +126,7 @@ export class Errands {
 
   /** A person often has the terminal when they approve, not least if they do so in it. The command then waits its turn. */
   private async bearWith(errand: Errand, error: BerthError): Promise<Answer | undefined> {
+    if (error.code === 'host_unreachable') return sleep(RETRY_MS, undefined);
     if (error.code !== 'not_controller' && error.code !== 'terminal_busy') throw error;
     const { id, kind, state, denial, expiresAt } = await this.background.approval(errand.approvals.at(-1) ?? '');
     if (state === 'denied') return denied(id, `A person denied this${denial ? `: ${denial}` : '.'}`);

@@ -29,6 +29,7 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
   invalid_pattern: "Patterns are JavaScript's regular expressions.",
   no_prompt: 'terminal_read shows what it is doing.',
   unauthorized: 'Tell the person; this server has to be started anew.',
+  host_unreachable: 'Its terminals go on running. terminal_list shows when it is online again.',
   daemon_unreachable: 'Terminals go on running. Check with terminal_list before you repeat a command.',
 };
 

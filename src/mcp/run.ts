@@ -30,6 +30,7 @@ function patient(transport: SocketTransport): Transport {
   return {
     request: (request) => transport.request(request),
     openSocket: (path, listener) => transport.openSocket(path, listener),
+    waysTo: (offer) => transport.waysTo(offer),
     async startDaemon() {
       while (!(await transport.isListening())) await sleep(POLL_MS);
     },

@@ -33,9 +33,10 @@ export const ARRANGES: ToolAnnotations = {
   openWorldHint: false,
 };
 
-export const terminal = z.string().min(1).describe('Its id or name');
+export const terminal = z.string().min(1).describe('Its id or name, or host/name');
 export const waitMs = z.int().min(0).max(3_600_000).default(30_000).describe('Return after this long at most');
 export const launch = {
+  host: z.string().optional().describe("For a fresh terminal. Default: the workspace's"),
   cwd: z.string().optional().describe('For a fresh terminal; within the workspace'),
   env: z.record(z.string(), z.string()).optional().describe('Extra variables; always need approval'),
 };
@@ -43,7 +44,7 @@ export const launch = {
 export const summarySchema = terminalSchema.pick({
   ...({ id: true, name: true, host: true, workspace: true, profile: true, cwd: true, state: true, pid: true } as const),
   ...({ cols: true, rows: true, title: true, status: true, controller: true, viewers: true, exit: true } as const),
-  ...({ openedBy: true, foreground: true, lastLine: true } as const),
+  ...({ hostState: true, movedTo: true, openedBy: true, foreground: true, lastLine: true } as const),
 });
 export const verdictShape = executedSchema.pick({ outcome: true, approval: true, reason: true }).shape;
 

@@ -40,8 +40,10 @@ export const tokenSchema = z.object({
   workspace: z.string().nullable().describe('Null for all'),
   terminal: z.string().nullable().describe('The one that it is fenced to'),
   type: z
-    .enum(['bearer', 'run', 'link', 'browser', 'share'])
-    .describe("Minted; an agent run's; a sign-in link that has not been used; a browser's sign-in; a share link's"),
+    .enum(['bearer', 'run', 'link', 'browser', 'share', 'gateway'])
+    .describe(
+      "Minted; an agent run's; a sign-in link that has not been used; a browser's sign-in; a share link's; a gateway's trust",
+    ),
   createdAt: time,
   expiresAt: time.nullable(),
 });

@@ -7,6 +7,8 @@ import {
   actorSchema,
   callerSchema,
   count,
+  hostNameSchema,
+  launchHostSchema,
   lineRange,
   milliseconds,
   requestIdSchema,
@@ -38,6 +40,7 @@ export const journalRowSchema = z.object({
 });
 
 export const journalQuerySchema = z.strictObject({
+  host: hostNameSchema.optional().describe('Default: all that are online'),
   terminal: z.string().max(256).optional(),
   workspaceOf: absolutePath.optional(),
   actor: z.string().max(256).optional().describe('A kind or a name'),
@@ -62,6 +65,7 @@ export const outcomeRequestSchema = z.strictObject({
 export const execSchema = callerSchema.extend({
   command: withoutNul.regex(/\S/, 'must not be blank').max(120 * KiB),
   terminal: z.string().optional().describe('Run it at this prompt. Default: in a fresh terminal'),
+  host: launchHostSchema,
   cwd: absolutePath.optional(),
   env: variables.optional(),
   visible: z.boolean().optional().describe('Keep the fresh terminal in lists once it has finished'),

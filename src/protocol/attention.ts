@@ -4,8 +4,8 @@ import type { Exit, TerminalInfo } from './schemas.ts';
 
 const URGENCY = ['blocked', 'maybe_blocked', 'error', 'done'];
 
-export function needsAttention({ state, status, auditBlocked }: TerminalInfo): boolean {
-  return state === 'running' && (auditBlocked || URGENCY.includes(status.state));
+export function needsAttention({ state, hostState, status, auditBlocked }: TerminalInfo): boolean {
+  return state === 'running' && hostState !== 'offline' && (auditBlocked || URGENCY.includes(status.state));
 }
 
 /** Those that need attention, the most urgent first; then the other running ones; then the rest. */

@@ -98,6 +98,14 @@ export const configSchema = z.strictObject({
       sign_in_life: duration.default('30d'),
     })
     .prefault({}),
+  hosts: z
+    .strictObject({
+      timeout: duration.default('10s'),
+      offline_after: duration.default('30s'),
+      direct: z.boolean('must be true or false').default(true),
+      pinned: z.string('must be a reason in quotes').max(200).default(''),
+    })
+    .prefault({}),
   hooks: z
     .array(
       z.strictObject({
@@ -116,6 +124,7 @@ export const configSchema = z.strictObject({
       terminals: between(1, 10_000).default(512),
       terminals_per_workspace: between(1, 10_000).default(256),
       terminals_per_run: between(1, 10_000).default(16),
+      hosts: between(1, 100_000).default(1024),
       viewers: between(1, 1000).default(32),
       pending_input: size(4 * KiB, 64 * MiB).default('1 MiB'),
       escape_string: size(4 * KiB, 8 * MiB).default('1 MiB'),

@@ -8,6 +8,7 @@ const word = z.string().regex(/^[\w.-]{1,32}$/);
 /** What a viewer says of itself. */
 export const viewerFactsSchema = z.object({
   transport: z.object({
+    route: z.enum(['local', 'direct', 'relayed']).optional(),
     reconnects: count,
     resyncs: count.describe('Snapshots that replaced a screen, but for a resize or a restart'),
     resizes: count,

@@ -16,6 +16,7 @@ export const ERROR_STATUS = {
   not_found: 404,
   approval_not_found: 404,
   grant_not_found: 404,
+  host_not_found: 404,
   input_request_not_found: 404,
   profile_not_found: 404,
   token_not_found: 404,
@@ -38,6 +39,7 @@ export const ERROR_STATUS = {
   no_prompt: 409,
   dialog_open: 409,
   web_off: 409,
+  host_pinned: 409,
   listen_failed: 409,
   profile_archived: 409,
   request_too_large: 413,
@@ -53,6 +55,10 @@ export const ERROR_STATUS = {
   journal_unavailable: 503,
   keeper_unreachable: 503,
   daemon_unreachable: 503,
+  host_unreachable: 503,
+  /** The link to the host broke while the request was out. It may have been carried out. */
+  host_interrupted: 503,
+  broker_unreachable: 503,
 } as const;
 
 export type ErrorCode = keyof typeof ERROR_STATUS;

@@ -34,6 +34,7 @@ export function viewerFindings(who: string, facts: ViewerFacts | null, seen?: Di
       behind && 'warn',
       `${who}: epoch ${transport.epoch}`,
       `sequence ${transport.sequence}`,
+      transport.route !== 'local' && (transport.route ?? null),
       `reconnects ${transport.reconnects}`,
       `resyncs ${transport.resyncs}`,
       `resizes ${transport.resizes}`,

@@ -33,6 +33,11 @@ export const nameSchema = z
     'must be 1 to 64 characters, without "/" or control characters, a leading "-" or space at either end, and not "." or ".."',
   );
 
+export const hostNameSchema = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w-]{0,62}$/, 'must be 1 to 63 letters, digits, "-" and "_", starting with a letter or digit');
+export const hostStateSchema = z.enum(['online', 'reconnecting', 'offline']);
+
 export const actorSchema = z.object({ kind: z.enum(['person', 'agent']), name: z.string() });
 
 export const exitSchema = z.object({
@@ -45,9 +50,11 @@ export const processSchema = z.object({ pid: z.int(), name: z.string() });
 export const statusStateSchema = z.enum(['idle', 'working', 'blocked', 'maybe_blocked', 'done', 'error']);
 
 export const terminalSchema = z.object({
-  id: z.string(),
+  id: z.string().describe('On another host, `host/` comes before this and every other id'),
   name: z.string(),
   host: z.string(),
+  hostState: hostStateSchema.describe('Unless it is online, all the rest is as it was last known'),
+  movedTo: z.string().nullable().describe('The terminal that took its place when its workspace switched host'),
   workspace: z.string(),
   profile: z.string(),
   cwd: z.string().describe("The program's current directory where the OS tells it, else the one it started in"),
@@ -118,7 +125,10 @@ const contextSchema = z
   .optional()
   .describe('Public facts, given to the program as BERTH_CONTEXT_<KEY>');
 
+export const launchHostSchema = hostNameSchema.optional().describe("Default: the one that `cwd`'s workspace is on");
+
 export const openSchema = callerSchema.extend({
+  host: launchHostSchema,
   name: nameSchema.optional(),
   key: z
     .string()
@@ -260,6 +270,7 @@ export const eventSchema = z.object({
   id: count,
   type: z.string(),
   time,
+  host: z.string(),
   terminal: z.string().nullable(),
   workspace: z.string().nullable(),
   profile: z.string().nullable(),

@@ -28,7 +28,7 @@ export interface Progress {
 }
 
 export interface Place {
-  /** The terminal's id, whatever it was asked for by. */
+  /** The terminal's id on its own host, whatever it was asked for by. */
   terminal: string;
   epoch: number;
   grid: Grid;
@@ -51,6 +51,8 @@ export interface ToViewer {
   refused: { code: ErrorCode; message: string };
   /** Asks for a `report`, once all that came before has been drawn. */
   probe: { id: number };
+  /** First, and only with a direct ticket. */
+  proof: { proof: string };
   /** The stream ends, and reconnecting will not help. */
   error: { code: ErrorCode; message: string };
 }
@@ -64,6 +66,7 @@ export const toViewer = new Codec<ToViewer>({
   error: 6,
   refused: 7,
   probe: 8,
+  proof: 9,
 });
 export const fromViewer = new Codec<FromViewer>({
   hello: 1,

@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { lifetime, tokenSchema } from './access.ts';
-import { absolutePath, count, nameSchema, time, variables } from './schemas.ts';
+import { absolutePath, count, hostNameSchema, nameSchema, time, variables } from './schemas.ts';
 
 export const servingSchema = z.strictObject({
   host: z.string().min(1).max(255).optional().describe('The address to listen on. Default: 127.0.0.1'),
@@ -49,6 +49,16 @@ export const ticketRequestSchema = z.strictObject({
 
 export const ticketSchema = z.object({ ticket: z.string(), pulseMs: count });
 
+export const launcherQuerySchema = z.object({
+  host: hostNameSchema.optional(),
+  cwd: z
+    .string()
+    .regex(/^(\/|~(\/|$))[^\0]*$/, 'must start with / or ~')
+    .max(4096)
+    .optional()
+    .describe('Check this directory, and give its real path'),
+});
+
 export const launcherSchema = z.object({
   shells: z.array(z.string()).describe('The default first. Give one as `env.SHELL` to open it'),
   cwd: z.string(),
@@ -62,4 +72,5 @@ export type Link = z.output<typeof linkSchema>;
 export type ShareRequest = z.output<typeof shareSchema>;
 export type Shared = z.output<typeof sharedSchema>;
 export type Ticket = z.output<typeof ticketSchema>;
+export type LauncherQuery = z.output<typeof launcherQuerySchema>;
 export type Launcher = z.output<typeof launcherSchema>;

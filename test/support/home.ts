@@ -15,16 +15,16 @@ import {
 import { appendFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { test as base, expect, vi } from 'vitest';
+import { test as base, expect } from 'vitest';
 import { connect } from '../../dist/client.js';
+import { eventually } from './eventually.ts';
 import { Reference } from './reference.ts';
 import { Window } from './window.ts';
 
 export const DIST = join(import.meta.dirname, '../../dist');
 export const BERTH = join(DIST, 'berth.js');
 
-/** For a fact that no event announces, such as what a file holds. */
-export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 10 });
+export { eventually };
 
 export function isAlive(pid) {
   try {

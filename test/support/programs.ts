@@ -2,12 +2,29 @@
 
 import { execFileSync, spawnSync } from 'node:child_process';
 
-/** Each is also the name of its Debian package. */
-const PROGRAMS = ['tmux', 'vim', 'zsh', 'fish', 'git', 'python3', 'chromium', 'nginx', 'openssl'];
+const PROGRAMS = [
+  'tmux',
+  'vim',
+  'zsh',
+  'fish',
+  'git',
+  'python3',
+  'chromium',
+  'nginx',
+  'openssl',
+  'ssh',
+  'sshd',
+  'nats-server',
+];
+/** Any other is also the name of its Debian package. */
+const PACKAGES = { ssh: 'openssh-client', sshd: 'openssh-server' };
+const packageOf = (program) => PACKAGES[program] ?? program;
 
 const OTHER_NAMES = {
   chromium: ['chromium-browser', 'google-chrome', '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'],
   nginx: ['/usr/sbin/nginx'],
+  sshd: ['/usr/sbin/sshd'],
+  'nats-server': ['/usr/sbin/nats-server'],
 };
 
 export function pathOf(program) {
@@ -27,12 +44,12 @@ export function setup() {
   };
   console.log(`Installing ${missing.join(', ')}`);
   execFileSync('apt-get', ['update'], options);
-  execFileSync('apt-get', ['install', '--yes', '--no-install-recommends', ...missing], options);
+  execFileSync('apt-get', ['install', '--yes', '--no-install-recommends', ...missing.map(packageOf)], options);
 }
 
 export function need(program, skip) {
   if (isPresent(program)) return;
-  const advice = `${program} is missing. Install it with: apt-get install ${program} (or brew install ${program})`;
+  const advice = `${program} is missing. Install it with: apt-get install ${packageOf(program)} (or brew install ${program})`;
   if (process.env.CI === 'true') throw new Error(advice);
   skip(advice);
 }

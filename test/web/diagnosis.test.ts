@@ -8,7 +8,7 @@ test('a painter is loaded when it is chosen, and takes over a live terminal with
   home,
   web,
 }) => {
-  const puppet = await home.puppet({ sizePolicy: 'fixed' });
+  const puppet = await home.puppet();
   await puppet.print('\x1b[?1049h\x1b[32mconfidential 日本\x1b[m');
   const app = await web.open({ terminal: puppet, permissions: ['clipboard-read', 'clipboard-write'] });
   const loaded = () =>
@@ -16,6 +16,13 @@ test('a painter is loaded when it is chosen, and takes over a live terminal with
       performance.getEntriesByType('resource').flatMap(({ name }) => /\/(ghostty|wterm)-/.exec(name)?.[1] ?? []),
     );
   expect(await loaded()).toEqual([]);
+  await app.converges(puppet);
+  const gridOf = ({ cols, rows }) => ({ cols, rows });
+  const grid = await eventually(async () => {
+    const now = gridOf(await home.client.get(puppet.id));
+    expect(now).not.toEqual(gridOf(puppet));
+    return now;
+  });
   for (const [title, name] of [
     ['ghostty-web', 'ghostty'],
     ['wterm', 'wterm'],
@@ -33,6 +40,7 @@ test('a painter is loaded when it is chosen, and takes over a live terminal with
     await app.button('Close').click();
     await app.pane().locator('textarea:focus').waitFor({ state: 'attached' });
     await app.keyboard.type(name[0]);
+    expect(gridOf(await home.client.get(puppet.id))).toEqual(grid);
   }
   await eventually(() => expect(puppet.input()).toBe('gwx'));
   expect([await loaded(), (await home.client.get(puppet.id)).pid]).toEqual([['ghostty', 'wterm'], puppet.pid]);

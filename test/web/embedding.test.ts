@@ -252,3 +252,49 @@ test('an owner ends what it opened, a launch that is under way too, and nothing 
   await expect(owner.open(home.client, request)).rejects.toMatchObject({ code: 'cancelled' });
   expect(await home.client.list()).toMatchObject([{ id: other.id, state: 'running' }]);
 });
+
+test('a drawer loses no key on the way to a shell, leaks none to its host, and goes on telling while hidden', async ({
+  home,
+  web,
+}) => {
+  const { app, element, set, hears } = await drawerHost(home, web, { painter: 'ghostty', context: { account: 42 } });
+  await app.page.evaluate(() =>
+    document.addEventListener('keydown', ({ key }) => key === '/' && document.querySelector('input').focus()),
+  );
+  await app.keyboard.press('Control+KeyJ');
+  await hears('error', expect.stringContaining('account must be'));
+  const held = [];
+  await app.page.route(/\/terminals$/, (route) => held.push(route));
+  await set({ context: { account: '42' } });
+  await eventually(() => expect(held).toHaveLength(1));
+  await app.keyboard.type('echo /early');
+  await held[0].continue();
+  const [shell] = await eventually(async () => {
+    expect(await element.evaluate(({ info }) => info?.state)).toBe('running');
+    return home.client.list();
+  });
+  await app.enter(' /late');
+  await home.shows(shell, '^/early /late$');
+  expect(await app.button('End').isEnabled()).toBe(true);
+
+  await app.keyboard.press('Control+KeyJ');
+  await element.evaluate((drawer) => drawer.end());
+  await hears('exit', expect.objectContaining({ signal: 'SIGHUP' }));
+  await app.keyboard.press('Control+KeyJ');
+  await app.sees('The program was ended');
+  expect(await element.evaluate(({ heard }) => heard.exit.length)).toBe(1);
+});
+
+test("an owner ends the shells of earlier scopes with the drawer's newest token", async ({ home, web }) => {
+  const { element, set } = await drawerHost(home, web, { open: true });
+  const shells = (count) => eventually(async () => expect(await home.client.list()).toHaveLength(count));
+  await shells(1);
+  await set({ scope: 'me/two' });
+  await shells(2);
+  const [first] = await home.client.tokens();
+  await set({ token: (await home.client.createToken({ scope: 'exec', workspaceOf: home.work })).token });
+  await home.client.revokeToken(first.id);
+  await element.evaluate(({ owner }) => owner.dispose());
+  await shells(0);
+  expect(Object.keys(await import('berth-terminal/element'))).toEqual(['BerthDrawer', 'BerthTerminal', 'Owner']);
+});

@@ -140,7 +140,7 @@ describe.for(Object.keys(PAINTERS))('%s', (name) => {
   });
 
   test('a history of very many colours still gives the screen', async ({ it }) => {
-    const load = generateLoad('256-colour').slice(0, 300_000).replaceAll('\n', '\r\n');
+    const load = generateLoad('256-colour', 300_000).replaceAll('\n', '\r\n');
     const { snapshot, rows } = attachBetween(LOAD_GRID, load, '');
     site.files.set('colours', snapshot);
     await it.with(
@@ -189,6 +189,7 @@ describe.for(Object.keys(PAINTERS))('%s', (name) => {
         'B',
         'Enter',
         'Control+c',
+        'Control+Shift+KeyC',
         'Control+v',
         'ArrowUp',
         'Control+ArrowLeft',

@@ -23,7 +23,9 @@ interface Situation {
 const ONLY_WATCHING = 'you are only watching. Attach without --watch to type';
 
 async function running({ client }: Situation): Promise<TerminalInfo[]> {
-  return (await client.list()).filter(({ id, state }) => state === 'running' && id !== process.env.BERTH_TERMINAL);
+  return (await client.list()).filter(
+    ({ id, state, hostState }) => state === 'running' && hostState !== 'offline' && id !== process.env.BERTH_TERMINAL,
+  );
 }
 
 /** The one after the current terminal, going round. */
@@ -53,8 +55,8 @@ export const PREFIX_KEYS: Record<string, (situation: Situation) => Promise<Choic
   a: async (now) =>
     next(byAttention(await running(now)).filter(needsAttention), now) ?? 'no other terminal needs attention',
   async c({ client, invocation, current }) {
-    const { cwd, profile } = await client.get(current.id);
-    return client.open({ ...invocation.caller(), cwd, profile, grid: fitGrid(windowSize()) });
+    const { host, cwd, profile } = await client.get(current.id);
+    return client.open({ ...invocation.caller(), host, cwd, profile, grid: fitGrid(windowSize()) });
   },
   t: take,
   async y({ client, current }) {

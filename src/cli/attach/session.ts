@@ -7,6 +7,7 @@ import type { Client } from '../../client/client.ts';
 import { describeExit } from '../../protocol/attention.ts';
 import { MiB } from '../../protocol/bytes.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import { fullName } from '../../protocol/naming.ts';
 import type { Exit, TerminalInfo } from '../../protocol/schemas.ts';
 import { printable } from '../../protocol/text.ts';
 import { setMode } from '../../screen/ansi.ts';
@@ -82,6 +83,7 @@ export class Session {
       this.current = terminal;
       this.show();
       this.announce(listening.signal).catch(() => {});
+      this.followMoves(listening.signal).catch(() => {});
     });
     this.isEnding = true;
     listening.abort();
@@ -118,7 +120,9 @@ export class Session {
       ending.reason === 'detached' &&
       (await transport.isListening()) &&
       this.client.get(this.current.id).catch(() => undefined);
-    const { name } = (await Promise.race([latest, sleep(DELIVERY_MS, undefined, { ref: false })])) || this.current;
+    const name = fullName(
+      (await Promise.race([latest, sleep(DELIVERY_MS, undefined, { ref: false })])) || this.current,
+    );
     const farewell =
       ending.reason === 'exited'
         ? `${name} ${describeExit(ending.exit)}`
@@ -182,6 +186,28 @@ export class Session {
     }
   }
 
+  private async followMoves(signal: AbortSignal): Promise<void> {
+    for await (const { type, terminal } of this.client.events({ signal }))
+      if (type === 'terminal.moved' && terminal === this.current.id) this.enqueue(() => this.followMove());
+  }
+
+  /** Whether its workspace has switched host since it was shown. One that had already moved is looked at on purpose. */
+  private async followMove(): Promise<boolean> {
+    const { id, movedTo: known } = this.current;
+    const { movedTo } = await this.client.get(id);
+    if (!movedTo || movedTo === known) return false;
+    await this.switchTo(await this.client.get(movedTo));
+    this.view?.flash(printable(`switched to ${fullName(this.current)}`));
+    return true;
+  }
+
+  /** The old terminal of a switch may be ended before word of the switch has come. */
+  private async closed(view: View, closed: Closed): Promise<void> {
+    const mayHaveMoved = closed.reason === 'exited' && (await this.invocation.transport.isListening());
+    const hasMoved = this.view !== view || (mayHaveMoved && (await this.followMove().catch(() => false)));
+    if (!hasMoved) this.end(closed);
+  }
+
   private openMenu(menu: Menu): void {
     this.view?.coverUp();
     this.menu = menu;
@@ -219,12 +245,15 @@ export class Session {
     const { id } = this.current;
     const position = this.positions.get(id);
     const resume = position && { epoch: position.epoch, top: position.top, ownsScreen: false };
-    this.view = new View(this.client, this.outer, id, this.prefix, {
+    const view = new View(this.client, this.outer, id, this.prefix, {
       watch: this.watch,
       resume,
       theme: this.probe.theme,
     });
-    void this.view.attachment.closed.then((closed) => closed.reason === 'detached' || this.end(closed));
+    this.view = view;
+    void view.attachment.closed.then(
+      (closed) => closed.reason === 'detached' || this.enqueue(() => this.closed(view, closed)),
+    );
   }
 
   /** Stops showing the terminal or the menu. */

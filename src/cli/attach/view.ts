@@ -3,6 +3,7 @@
 import type { Attachment, AttachOptions } from '../../client/attachment.ts';
 import type { Client } from '../../client/client.ts';
 import type { BerthError } from '../../protocol/errors.ts';
+import { hostOf, LOCAL_HOST } from '../../protocol/naming.ts';
 import { printable } from '../../protocol/text.ts';
 import { plural } from '../text.ts';
 import { type OuterTerminal, windowSize } from './outer.ts';
@@ -19,6 +20,7 @@ function explainRefusal({ code, message }: BerthError, prefix: string): string {
 
 export class View {
   readonly attachment: Attachment;
+  private readonly host: string | undefined;
   private timer: NodeJS.Timeout | undefined;
   private droppedBytes = 0;
   /** A line that would be painted over, as long as there is no screen or a menu is over it. */
@@ -33,6 +35,7 @@ export class View {
     prefix: string,
     options: Pick<AttachOptions, 'watch' | 'resume' | 'theme'>,
   ) {
+    this.host = hostOf(id) === LOCAL_HOST ? undefined : hostOf(id);
     const { SSH_AUTH_SOCK: agent, BERTH_TERMINAL: inside } = process.env;
     this.attachment = client.attach(id, {
       ...options,
@@ -54,7 +57,11 @@ export class View {
       onInputRefused: (error) => this.flash(explainRefusal(error, prefix)),
       onInputDropped: (bytes) => {
         this.droppedBytes += bytes;
-        this.notice('the daemon is down, so what you type is dropped. Start it with: berth daemon start');
+        this.notice(
+          this.host
+            ? `${this.host} is out of reach, so what you type is dropped. See: berth host`
+            : 'the daemon is down, so what you type is dropped. Start it with: berth daemon start',
+        );
       },
     });
     void this.attachment.closed.then(() => clearTimeout(this.timer));
@@ -93,9 +100,13 @@ export class View {
   private connectionChanged(isConnected: boolean): void {
     clearTimeout(this.timer);
     if (!isConnected)
-      this.later(QUIET_OUTAGE_MS, () => this.notice('waiting for the daemon. The terminal goes on running'));
+      this.later(QUIET_OUTAGE_MS, () =>
+        this.notice(`waiting for ${this.host ?? 'the daemon'}. The terminal goes on running`),
+      );
     else if (this.droppedBytes > 0)
-      this.flash(`dropped ${plural(this.droppedBytes, 'byte')} of input while the daemon was down`);
+      this.flash(
+        `dropped ${plural(this.droppedBytes, 'byte')} of input while ${this.host ? `${this.host} was out of reach` : 'the daemon was down'}`,
+      );
     this.droppedBytes = 0;
   }
 

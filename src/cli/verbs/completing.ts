@@ -1,6 +1,7 @@
 // Shell completion. The scripts only ask `berth complete`, so they stay right as berth changes and terminals come and go.
 
 import type { Command } from 'commander';
+import { fullName } from '../../protocol/naming.ts';
 import type { Invocation } from '../invocation.ts';
 
 const SCRIPTS = {
@@ -22,15 +23,13 @@ if [[ $funcstack[1] == _berth ]]; then _berth "$@"; else compdef _berth berth; f
   fish: `complete -c berth -f -a '(berth complete -- (commandline -opc)[2..-1] (commandline -ct | string collect -a) 2>/dev/null)'`,
 };
 
-async function candidates(
-  { client, transport }: Invocation,
-  program: Command,
-  words: string[],
-): Promise<readonly string[]> {
+async function candidates(invocation: Invocation, program: Command, words: string[]): Promise<readonly string[]> {
+  const { client, transport } = invocation;
   const help = program.createHelp();
   const [verb, ...rest] = words.slice(0, -1);
   const command = program.commands.find((one) => [one.name(), ...one.aliases()].includes(verb ?? ''));
   if (rest.includes('--')) return [];
+  if (command?.commands.length) return candidates(invocation, command, words.slice(1));
   if (words.at(-1)?.startsWith('-'))
     return [...help.visibleOptions(command ?? program).flatMap(({ long }) => long ?? []), '--json'];
   if (!command) return help.visibleCommands(program).map((one) => one.name());
@@ -45,7 +44,7 @@ async function candidates(
   const argument = command.registeredArguments[given.length];
   if (argument?.name() !== 'terminal') return argument?.argChoices ?? [];
   // Pressing Tab starts no daemon.
-  return (await transport.isListening()) ? (await client.list()).map(({ name }) => name) : [];
+  return (await transport.isListening()) ? (await client.list()).map(fullName) : [];
 }
 
 export async function completion(_invocation: Invocation, shell: keyof typeof SCRIPTS): Promise<void> {

@@ -2,10 +2,11 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { byAttention, describeExit } from '../../protocol/attention.ts';
+import { LOCAL_HOST } from '../../protocol/naming.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
-import { describeActor } from '../../protocol/text.ts';
+import { describeActor, shellWord } from '../../protocol/text.ts';
 import { CSI, setMode } from '../../screen/ansi.ts';
-import { type Invocation, shellWord } from '../invocation.ts';
+import type { Invocation } from '../invocation.ts';
 import { describeProcesses, describeState, terminalTable } from '../summaries.ts';
 import { facts } from '../table.ts';
 import { toJson } from '../text.ts';
@@ -55,6 +56,8 @@ export async function get(invocation: Invocation, reference: string): Promise<vo
   const text = facts([
     ['name', terminal.name],
     ['id', terminal.id],
+    ['host', terminal.host !== LOCAL_HOST && terminal.host],
+    ['moved to', terminal.movedTo],
     ['state', exit ? describeExit(exit) : describeState(terminal)],
     ['status', `${status.state}${status.message ? `: ${status.message}` : ''} (by ${status.source})`],
     ['harness', harness && harness.state + (harness.needsResume ? '; resume it with berth restart' : '')],

@@ -2,9 +2,10 @@
 
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
+import { fullName } from '../../protocol/naming.ts';
 import type { KillRequest } from '../../protocol/schemas.ts';
-import { describeActor, printable } from '../../protocol/text.ts';
-import { type Invocation, shellWord } from '../invocation.ts';
+import { describeActor, printable, shellWord } from '../../protocol/text.ts';
+import type { Invocation } from '../invocation.ts';
 import { describeProcesses } from '../summaries.ts';
 
 export async function resize(invocation: Invocation, terminal: string, grid: Grid): Promise<void> {
@@ -51,7 +52,7 @@ export async function take(invocation: Invocation, reference: string, { from }: 
   });
   invocation.report(
     taken,
-    printable(`You control ${taken.name}. Hand it back with: berth yield ${shellWord(taken.name)}`),
+    printable(`You control ${taken.name}. Hand it back with: berth yield ${shellWord(fullName(taken))}`),
   );
 }
 

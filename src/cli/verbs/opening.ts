@@ -2,11 +2,13 @@
 
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 import { fitGrid, type Grid } from '../../protocol/grid.ts';
+import { fullName, hostOf, LOCAL_HOST, withoutHost } from '../../protocol/naming.ts';
 import type { OpenRequest, TerminalInfo } from '../../protocol/schemas.ts';
 import { windowSize } from '../attach/outer.ts';
-import { absolute, attachCommand, type Invocation } from '../invocation.ts';
+import { attachCommand, type Invocation } from '../invocation.ts';
 
-interface OpenOptions extends Pick<OpenRequest, 'name' | 'cwd' | 'sizePolicy' | 'env' | 'cleanEnv' | 'context'> {
+interface OpenOptions
+  extends Pick<OpenRequest, 'name' | 'host' | 'cwd' | 'sizePolicy' | 'env' | 'cleanEnv' | 'context'> {
   size?: Grid;
   detach?: boolean;
   agent?: boolean;
@@ -30,18 +32,29 @@ async function showIfPossible(invocation: Invocation, terminal: TerminalInfo): P
   invocation.report(terminal, terminal.id);
   if (!invocation.isJson)
     process.stderr.write(
-      `It runs detached, since this is not a terminal. Attach with: ${attachCommand(terminal.name)}\n`,
+      `It runs detached, since this is not a terminal. Attach with: ${attachCommand(fullName(terminal))}\n`,
     );
 }
 
 export async function open(invocation: Invocation, command: string[], options: OpenOptions): Promise<void> {
-  const { size, detach, cwd, cleanEnv, agent, resume, ...given } = options;
+  const {
+    size,
+    detach,
+    name,
+    host = name?.includes('/') ? hostOf(name) : undefined,
+    cwd,
+    cleanEnv,
+    agent,
+    resume,
+    ...given
+  } = options;
   if (resume !== undefined && !agent) throw new BerthError('invalid_request', '--resume goes with --agent.');
   const terminal = await invocation.client.open({
     ...given,
     ...invocation.caller(cleanEnv),
     command: command.length > 0 ? command : undefined,
-    cwd: cwd === undefined ? invocation.here : absolute(cwd),
+    ...(await invocation.place(host, cwd)),
+    name: name && host === hostOf(name) ? withoutHost(name) : name,
     harness: agent ? { resume } : undefined,
     grid: size ?? (invocation.isInteractive ? fitGrid(windowSize()) : undefined),
   });
@@ -69,9 +82,14 @@ export async function attach(invocation: Invocation, reference: string, { watch 
 }
 
 export async function home(invocation: Invocation): Promise<void> {
-  const here = await invocation.client.list({ workspaceOf: invocation.here });
+  const [here, placement] = await Promise.all([
+    invocation.client.list({ workspaceOf: invocation.here }),
+    invocation.placement(),
+  ]);
   const free = here.findLast(
-    ({ id, state, shell, viewers, killRequestedAt, controller }) =>
+    ({ id, host, movedTo, state, shell, viewers, killRequestedAt, controller }) =>
+      host === (placement?.host ?? LOCAL_HOST) &&
+      !movedTo &&
       state === 'running' &&
       shell &&
       viewers === 0 &&

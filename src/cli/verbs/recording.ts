@@ -5,8 +5,10 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Recording } from '../../protocol/activity.ts';
 import { concat, toBytes } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import { fullName } from '../../protocol/naming.ts';
 import { printable } from '../../protocol/text.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { readCast } from '../asciicast.ts';
@@ -29,9 +31,15 @@ const COLUMNS = [
   { title: 'STATE', least: 9 },
 ];
 
+function terminalName({ terminal, name }: Recording): string {
+  return fullName({ id: terminal, name });
+}
+
 /** A terminal stands for its newest recording. */
 async function castOf({ client }: Invocation, reference: string): Promise<Readable> {
-  const found = (await client.recordings()).find(({ id, terminal, name }) => [id, terminal, name].includes(reference));
+  const found = (await client.recordings()).find((one) =>
+    [one.id, one.terminal, terminalName(one)].includes(reference),
+  );
   if (!found)
     throw new BerthError('recording_not_found', `There is no recording or file "${reference}". See: berth record list`);
   return Readable.from(client.cast(found.id));
@@ -98,11 +106,11 @@ export async function record(
   const { client } = invocation;
   if (action === 'list') {
     const recordings = (await client.recordings()).filter(
-      ({ terminal, name }) => !target || [terminal, name].includes(target),
+      (one) => !target || [one.terminal, terminalName(one)].includes(target),
     );
-    const rows = recordings.map(({ id, name, startedAt, bytes, state, reason }) => [
+    const rows = recordings.map(({ id, terminal, name, startedAt, bytes, state, reason }) => [
       id,
-      name,
+      fullName({ id: terminal, name }),
       localTime(startedAt),
       `${Math.ceil(bytes / 1024)} KiB`,
       reason ? `truncated: ${reason}` : state,

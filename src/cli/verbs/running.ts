@@ -2,6 +2,7 @@
 
 import { resolve } from 'node:path';
 import type { Executed, JournalQuery, JournalRow, QuoteRequest } from '../../protocol/activity.ts';
+import { fullName } from '../../protocol/naming.ts';
 import { printable } from '../../protocol/text.ts';
 import type { Invocation } from '../invocation.ts';
 import { table } from '../table.ts';
@@ -10,6 +11,7 @@ import { localTime } from '../times.ts';
 
 interface ExecOptions {
   in?: string;
+  host?: string;
   cwd?: string;
   env?: Record<string, string>;
   timeout?: number;
@@ -44,14 +46,14 @@ const CSV_TITLES =
   'id,startedAt,endedAt,terminal,name,workspace,cwd,actorKind,actorName,approval,command,outcome,exitCode,signal,detectedBy';
 
 export async function exec(invocation: Invocation, words: string[], options: ExecOptions): Promise<void> {
-  const { in: terminal, cwd, timeout, maxOutput, ...given } = options;
+  const { in: terminal, host, cwd, timeout, maxOutput, ...given } = options;
   const result = await invocation.client.exec({
     ...given,
     ...(terminal === undefined && invocation.caller()),
     // As with ssh, the words are joined and the shell reads them.
     command: words.join(' '),
     terminal,
-    cwd: cwd === undefined ? (terminal === undefined ? invocation.here : undefined) : resolve(cwd),
+    ...(terminal === undefined ? await invocation.place(host, cwd) : { host, cwd: cwd && resolve(cwd) }),
     timeoutMs: timeout,
     maxOutputBytes: maxOutput,
   });
@@ -92,9 +94,25 @@ function toCsv(row: JournalRow): string {
     .join(',')}\r`;
 }
 
-function toCells({ startedAt, name, outcome, exitCode, signal, detectedBy, actor, command }: JournalRow): string[] {
+function toCells({
+  startedAt,
+  terminal,
+  name,
+  outcome,
+  exitCode,
+  signal,
+  detectedBy,
+  actor,
+  command,
+}: JournalRow): string[] {
   const result = detectedBy === 'estimated' ? detectedBy : `${signal ?? exitCode ?? outcome}`;
-  return [localTime(startedAt), name, result, actor.name, command.replaceAll('\n', ' ↵ ') || '(not recorded)'];
+  return [
+    localTime(startedAt),
+    fullName({ id: terminal, name }),
+    result,
+    actor.name,
+    command.replaceAll('\n', ' ↵ ') || '(not recorded)',
+  ];
 }
 
 async function* pages({ client }: Invocation, query: JournalQuery, limit: number): AsyncGenerator<JournalRow[]> {
@@ -114,10 +132,11 @@ async function* followed({ client }: Invocation, query: JournalQuery, limit: num
     ({ outcome }) => outcome !== 'running',
   );
   yield first.toReversed();
-  for await (const { type, data } of client.events({ after: lastEventId })) {
+  for await (const { type, host, terminal, data } of client.events({ after: lastEventId })) {
     const id = data.id as number;
-    if (type === 'command.finished' && !first.some((row) => row.id === id))
-      yield await client.journal({ ...query, id });
+    if (type !== 'command.finished' || (query.host ?? host) !== host || first.some((row) => row.id === id)) continue;
+    const rows = await client.journal({ ...query, id, host: query.terminal === undefined ? host : query.host });
+    yield rows.filter((row) => row.terminal === terminal);
   }
 }
 

@@ -8,8 +8,8 @@ export * from '../public.ts';
 export interface ConnectOptions extends ClientOptions {
   /** Where the web app is. Default: beside this page. */
   url?: string;
-  /** Default: the browser's sign-in. */
-  token?: string;
+  /** Default: the browser's sign-in. A function is asked for each request. */
+  token?: string | (() => string);
 }
 
 export function connect({ url, token, ...options }: ConnectOptions = {}): Client {

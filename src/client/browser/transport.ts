@@ -1,10 +1,11 @@
 // The transport from a page to the daemon's web port.
 
 import { BerthError } from '../../protocol/errors.ts';
+import type { DirectOffer } from '../../protocol/hosts.ts';
 import { SUBPROTOCOL } from '../../protocol/stream.ts';
 import { API_PREFIX } from '../../protocol/version.ts';
 import type { Ticket } from '../../protocol/web.ts';
-import type { Request, Response, Socket, SocketListener, Transport } from '../transport.ts';
+import type { OpenSocket, Request, Response, Socket, SocketListener, Transport } from '../transport.ts';
 import { Watchdog } from './watchdog.ts';
 
 const ANSWER_MS = 10_000;
@@ -14,17 +15,22 @@ interface Listener extends Omit<SocketListener, 'message'> {
   message(data: string | ArrayBuffer): void;
 }
 
+function forBytes(listener: SocketListener): Listener {
+  return { ...listener, message: (data) => listener.message(new Uint8Array(data as ArrayBuffer)) };
+}
+
 async function* textOf(response: globalThis.Response): AsyncGenerator<string> {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   for (let piece = await reader?.read(); piece && !piece.done; piece = await reader?.read()) yield piece.value;
 }
 
 export class BrowserTransport implements Transport {
+  readonly needsPulse = true;
   private readonly watchdog = new Watchdog();
 
   constructor(
     private readonly base: URL,
-    private readonly token: string | undefined,
+    private readonly token: string | (() => string) | undefined,
   ) {}
 
   /** It cannot be started from here. */
@@ -42,15 +48,22 @@ export class BrowserTransport implements Transport {
   }
 
   openSocket(path: string, listener: SocketListener): Promise<Socket> {
-    return this.open(path, [SUBPROTOCOL], {
-      ...listener,
-      message: (data) => listener.message(new Uint8Array(data as ArrayBuffer)),
-    });
+    return this.open(path, [SUBPROTOCOL], forBytes(listener));
+  }
+
+  /** A page from elsewhere is not on the host's machine, and a browser would ask before it let that try. */
+  waysTo({ url, pulseMs }: DirectOffer): OpenSocket[] {
+    const isLoopback = ({ hostname }: URL | Location): boolean => /^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname);
+    if (!url || !URL.canParse(url) || (isLoopback(new URL(url)) && !isLoopback(location))) return [];
+    return [
+      async (path, listener) => this.connect(new URL(`.${path}`, url), [SUBPROTOCOL], pulseMs, forBytes(listener)),
+    ];
   }
 
   private async fetch({ method, path, body, signal }: Request): Promise<globalThis.Response> {
+    const token = typeof this.token === 'function' ? this.token() : this.token;
     const headers = {
-      ...(this.token !== undefined && { authorization: `Bearer ${this.token}` }),
+      ...(token !== undefined && { authorization: `Bearer ${token}` }),
       ...(body !== undefined && { 'content-type': 'application/json' }),
     };
     const response = await fetch(new URL(`.${path}`, this.base), {
@@ -91,8 +104,12 @@ export class BrowserTransport implements Transport {
       return { send() {}, close() {} };
     }
     const url = new URL(`.${path}`, this.base);
-    url.protocol = url.protocol.replace('http', 'ws');
     url.searchParams.set('ticket', given.ticket);
+    return this.connect(url, protocols, given.pulseMs, listener);
+  }
+
+  private connect(url: URL, protocols: string[], pulseMs: number, listener: Listener): Socket {
+    url.protocol = url.protocol.replace('http', 'ws');
     const socket = new WebSocket(url, protocols);
     socket.binaryType = 'arraybuffer';
     // A half-open socket would never finish closing, so nobody waits for that.
@@ -103,7 +120,7 @@ export class BrowserTransport implements Transport {
       socket.close();
       listener.close(code);
     };
-    const watch = this.watchdog.watch(given.pulseMs, () => end(CLOSED_ABNORMALLY));
+    const watch = this.watchdog.watch(pulseMs, () => end(CLOSED_ABNORMALLY));
     socket.onopen = listener.open;
     socket.onclose = ({ code }) => end(code);
     socket.onmessage = ({ data }) => {

@@ -4,7 +4,7 @@ import type { BerthError } from '../../protocol/errors.ts';
 import type { Principal } from './principal.ts';
 
 interface Connection {
-  principal: Principal;
+  principal: Pick<Principal, 'token'>;
   end(reason: BerthError): void;
 }
 
@@ -15,7 +15,7 @@ export class Presence {
   private readonly startedAt = performance.now();
 
   /** Gives the function to call when the connection has closed. */
-  enter(principal: Principal, end: Connection['end']): () => void {
+  enter(principal: Connection['principal'], end: Connection['end']): () => void {
     const connection = { principal, end };
     this.connections.add(connection);
     return () => {

@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Actor } from '../../protocol/schemas.ts';
 import { describeActor } from '../../protocol/text.ts';
+import type { Visit } from '../hosts/visits.ts';
 
 /** A person's id comes from their name, so they are one actor on every device. An agent's is its token's, or its run's. */
 export interface KnownActor extends Actor {
@@ -31,12 +32,16 @@ export interface Principal {
   profile: string;
   /** The id of the token that they call with. */
   token: string | undefined;
+  /** The gateway that they come through, and the id of their token there. */
+  visit?: { by: Visit; token: string | undefined };
 }
 
 /** One request of theirs. */
 export interface Call extends Principal {
   /** Fires if they go away, or their token ends. */
   cancelled: AbortSignal;
+  /** Tells them, beside the answer. */
+  warn(warning: string): void;
 }
 
 /** One that may be sent again, and may have to wait. */

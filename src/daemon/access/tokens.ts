@@ -4,6 +4,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { Minted, MintRequest, Run, RunRequest, Token } from '../../protocol/access.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import type { TrustRequest } from '../../protocol/hosts.ts';
 import type { EventLog, Subject } from '../events.ts';
 import { newId } from '../ids.ts';
 import type { Shelf } from '../shelf.ts';
@@ -18,17 +19,26 @@ const MAX_RUNS_OF_ONE_TOKEN = 64;
 
 export interface StoredToken extends Omit<Token, 'actor'> {
   actor: KnownActor;
-  /** Null for a run that calls with its parent's secret. */
+  /** Null for a run that has no secret of its own. For a gateway, its public key. */
   hash: string | null;
   /** The token that started this run or made this link, which ends with it. */
   parent: string | null;
   /** Of the environment that a person started this run with. */
   environmentHash: string | null;
+  /** Of a run that is a gateway's, and comes here through it. */
+  visitor?: { gateway: string; token: string };
 }
 
 type Ending = 'revoked' | 'expired' | 'ended' | 'used';
 
-const NOUNS = { bearer: 'token', run: 'run', link: 'sign-in link', browser: 'sign-in of', share: 'share link for' };
+const NOUNS = {
+  bearer: 'token',
+  run: 'run',
+  link: 'sign-in link',
+  browser: 'sign-in of',
+  share: 'share link for',
+  gateway: 'trust in',
+};
 const MAX_LIFE_MS = 3650 * 86_400_000;
 
 const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
@@ -44,12 +54,16 @@ function subjectOf({ type, workspace, profile }: StoredToken): Subject | null {
 }
 
 export class Tokens extends EventEmitter<{ ended: [id: string] }> {
+  /** Visiting runs that a person here has revoked. Their gateway would bring them back with its next request. */
+  private readonly barred = new Set<string>();
+
   constructor(
     private readonly shelf: Shelf<StoredToken>,
     private readonly presence: Presence,
     private readonly events: EventLog,
   ) {
     super();
+    this.setMaxListeners(0);
   }
 
   all(): StoredToken[] {
@@ -151,6 +165,49 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
     return { ...run, token: secret ?? `${credential}.${id}` };
   }
 
+  trusting(key: string): StoredToken | undefined {
+    return this.get(this.all().find(({ type, hash }) => type === 'gateway' && hash === key)?.id ?? '');
+  }
+
+  /** In place of any trust in the same key. */
+  trust({
+    key,
+    name = `gateway ${key.slice(3, 11)}`,
+    scope = 'exec',
+    expiresInMs = MAX_LIFE_MS,
+  }: TrustRequest): StoredToken {
+    const before = this.trusting(key);
+    if (before) this.end(before, 'ended');
+    const id = newId('k');
+    return this.add({
+      ...{ id, name, actor: { id, kind: 'person', name }, type: 'gateway', scope, hash: key, environmentHash: null },
+      ...{ workspace: null, profile: null, terminal: null, parent: null },
+      expiresAt: new Date(Date.now() + expiresInMs).toISOString(),
+    });
+  }
+
+  /** A gateway's agent is a run here too, so that it is asked about, fenced and ended as any other. */
+  admit(
+    run: Pick<StoredToken, 'id' | 'name' | 'scope' | 'workspace' | 'profile' | 'parent' | 'visitor'>,
+    environment: Record<string, string>,
+  ): StoredToken {
+    const { id, name } = run;
+    if (this.barred.has(id)) throw new BerthError('forbidden', `The run ${name} was revoked here.`);
+    const fields = { ...run, environmentHash: hashEnvironment(environment) };
+    const known = this.shelf.get(id);
+    if (!known)
+      return this.add({
+        ...fields,
+        actor: { id, kind: 'agent', name },
+        type: 'run',
+        terminal: null,
+        hash: null,
+        expiresAt: null,
+      });
+    const isSame = known.workspace === run.workspace && known.environmentHash === fields.environmentHash;
+    return isSame ? known : this.shelf.note({ ...known, ...fields });
+  }
+
   find(reference: string): StoredToken {
     const named = this.all().filter(({ name, type }) => name === reference && type !== 'run');
     const found = this.shelf.get(reference) ?? named[0];
@@ -168,6 +225,7 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
     if (!this.shelf.get(id)) return;
     if (how === 'revoked' || how === 'used') this.shelf.delete(id);
     else this.shelf.forget(id);
+    if (token.visitor && how === 'revoked' && (token.parent === null || this.get(token.parent))) this.barred.add(id);
     for (const child of this.all()) if (child.parent === id) this.end(child, how);
     const what = `The ${NOUNS[type]} ${name} ${how === 'revoked' ? 'was' : 'has'} ${how}`;
     this.presence.cutOff(id, new BerthError('unauthorized', `${what}.`));

@@ -9,10 +9,14 @@ import { killTerminal } from '../terminals/ending.ts';
 import { checkDirectory, workspaceWithin } from '../terminals/preflight.ts';
 import { type App, answers, callOf, type Daemon, idParams, needs } from './context.ts';
 import { credentialOf } from './door.ts';
+import { fenceOf } from './relaying.ts';
 
 const { profileSchema, tokenSchema } = schemas;
 
-export function accessRoutes(app: App, { registry, services: { profiles, tokens, approvals, site } }: Daemon): void {
+export function accessRoutes(app: App, daemon: Daemon): void {
+  const { registry } = daemon;
+  const { profiles, tokens, approvals, site } = daemon.services;
+
   function describeProfiles(): schemas.Profile[] {
     return profiles.all().map(({ id: name, archivedAt }) => {
       const terminals = registry.running({ profile: name, workspace: null }).length;
@@ -80,7 +84,8 @@ export function accessRoutes(app: App, { registry, services: { profiles, tokens,
     async handler(request) {
       const { scope, actor } = callOf(request);
       const { workspaceOf, terminal } = request.body;
-      if (terminal !== undefined) return tokens.mint(request.body, registry.find(terminal, scope).subject, actor);
+      if (terminal !== undefined)
+        return tokens.mint(request.body, await fenceOf(daemon, callOf(request), terminal), actor);
       const workspace =
         workspaceOf === undefined ? null : await workspaceWithin(await checkDirectory(workspaceOf), null);
       if (scope.profile !== null) profiles.ensure(scope.profile);

@@ -4,12 +4,17 @@ import { createReadStream } from 'node:fs';
 import { z } from 'zod';
 import * as schemas from '../../protocol/activity.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import { hostOf, LOCAL_HOST, withoutHost } from '../../protocol/naming.ts';
 import { errandOf, isInScope, type Scope } from '../access/principal.ts';
 import { exec } from '../exec/exec.ts';
-import type { Filter } from '../journal/store.ts';
+import { behalfOn, gather } from '../hosts/spanning.ts';
+import { DEFAULT_PAGE, type Filter } from '../journal/store.ts';
+import { withCaller } from '../terminals/launcher.ts';
 import { type App, answers, callOf, type Daemon, idParams, narrowed, needs } from './context.ts';
 
-export function activityRoutes(app: App, { registry, services: { journal, library } }: Daemon): void {
+export function activityRoutes(app: App, { registry, services }: Daemon): void {
+  const { journal, library, hosts } = services;
+
   /** The journal outlives terminals, so one that is gone is looked for by the id or the name that it had. */
   function filterOf(reference: string | undefined, scope: Scope): Filter {
     const fence = { workspace: scope.workspace ?? undefined, profile: scope.profile ?? undefined };
@@ -28,23 +33,41 @@ export function activityRoutes(app: App, { registry, services: { journal, librar
       response: answers(z.array(schemas.journalRowSchema)),
     },
     async handler(request) {
-      const { workspaceOf, terminal, ...filter } = request.body;
+      const { workspaceOf, terminal, host = terminal && hostOf(terminal), ...filter } = request.body;
       const scope = await narrowed(callOf(request), workspaceOf);
-      await registry.replayed();
-      return scope ? journal.store.query({ ...filter, ...filterOf(terminal, scope) }) : [];
+      if (!scope) return [];
+      const call = { ...callOf(request), scope };
+      const question = { path: '/journal', body: { ...filter, terminal: terminal && withoutHost(terminal) } };
+      if (host && host !== LOCAL_HOST)
+        return hosts.find(host).ask<schemas.JournalRow[]>({ ...question, behalf: behalfOn(services, call, host) });
+      const [others] = await Promise.all([
+        host ? [] : gather(services, call, schemas.journalRowSchema, question),
+        registry.replayed(),
+      ]);
+      const rows = [...journal.store.query({ ...filter, ...filterOf(terminal, scope) }), ...others];
+      // An id is a time, so pages span hosts too.
+      return rows.sort((a, b) => b.id - a.id).slice(0, filter.limit ?? DEFAULT_PAGE);
     },
   });
 
   app.post('/exec', {
     ...needs('exec'),
     schema: { summary: 'Run a shell line', body: schemas.execSchema, response: answers(schemas.executedSchema) },
-    handler: (request) => exec(registry, request.body, errandOf(callOf(request), request.body)),
+    handler(request) {
+      const errand = errandOf(callOf(request), request.body);
+      return exec(registry, errand.visit ? withCaller(services, request.body, errand) : request.body, errand);
+    },
   });
 
   app.get('/recordings', {
     ...needs('observe'),
     schema: { summary: 'List recordings, newest first', response: answers(z.array(schemas.recordingSchema)) },
-    handler: (request) => library.list().filter((recording) => isInScope(callOf(request).scope, recording)),
+    async handler(request) {
+      const call = callOf(request);
+      const own = library.list().filter((recording) => isInScope(call.scope, recording));
+      const others = await gather(services, call, schemas.recordingSchema, { path: '/recordings' });
+      return [...own, ...others].sort((a, b) => Date.parse(b.startedAt) - Date.parse(a.startedAt));
+    },
   });
 
   app.get('/recordings/:id', {

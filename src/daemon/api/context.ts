@@ -43,6 +43,8 @@ declare module 'fastify' {
     /** Only a WebSocket gets past the door with an error, so that it can be told in a frame. */
     admission: Call | BerthError;
     wantsPulse?: boolean;
+    /** For a direct viewer, that this is the host which its ticket came from. */
+    proof?: string;
   }
 }
 

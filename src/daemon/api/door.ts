@@ -3,14 +3,18 @@
 import type { Socket } from 'node:net';
 import { parseCookie } from 'cookie';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { scopeQuerySchema } from '../../protocol/access.ts';
+import { type ScopeQuery, scopeQuerySchema } from '../../protocol/access.ts';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
+import { BEHALF_HEADER } from '../../protocol/link.ts';
 import { API_PREFIX, WARNING_HEADER } from '../../protocol/version.ts';
 import { identify } from '../access/identifying.ts';
-import { assertAllowed, type Call, type Need } from '../access/principal.ts';
+import { assertAllowed, type Call, type Need, type Principal } from '../access/principal.ts';
 import { assertShared } from '../access/sharing.ts';
 import type { Site } from '../web/site.ts';
+import type { Admission } from '../web/tickets.ts';
 import type { Daemon } from './context.ts';
+
+const MAX_WARNING_LENGTH = 1000;
 
 /** The pid behind each connection to the owner's socket. Any other connection has only its token to show. */
 export const peers = new WeakMap<Socket, number>();
@@ -25,32 +29,52 @@ export function credentialOf(
   return site.has(raw.socket) ? parseCookie(cookie)[site.cookieName] : undefined;
 }
 
-function shownBy(request: FastifyRequest, { tickets, services: { site } }: Daemon): string | undefined {
-  if (!request.ws || !site.has(request.raw.socket)) return credentialOf(request, site);
-  const { ticket } = request.query as { ticket?: unknown };
-  const { credential, pulse } = tickets.redeem(`${ticket}`, request.url.replace(/\?.*/s, ''));
-  request.wantsPulse = pulse;
-  return credential;
+/** A WebSocket has one on the web port, and wherever it comes directly from a gateway's viewer. */
+function ticketOf(request: FastifyRequest, { tickets, services: { site } }: Daemon): Admission | undefined {
+  const { ticket, direct } = request.query as { ticket?: unknown; direct?: unknown };
+  if (!request.ws || (direct === undefined && !site.has(request.raw.socket))) return undefined;
+  const admission = tickets.redeem(`${direct ?? ticket}`, request.url.replace(/\?.*/s, ''));
+  if ((direct === undefined) !== (admission.direct === undefined))
+    throw new BerthError('bad_ticket', 'This ticket is of another kind.');
+  request.wantsPulse = admission.pulse;
+  request.proof = admission.direct?.proof;
+  return admission;
+}
+
+async function principalOf(daemon: Daemon, request: FastifyRequest, query: ScopeQuery): Promise<Principal> {
+  const { registry, services, attempts } = daemon;
+  const { socket } = request.raw;
+  const visit = services.visits.of(socket);
+  if (visit) return visit.identify(request.headers[BEHALF_HEADER]);
+  const ticket = ticketOf(request, daemon);
+  if (ticket?.direct) {
+    const { principal } = ticket.direct;
+    principal.visit?.by.vouchFor(socket, principal.visit.token);
+    return principal;
+  }
+  const credential = ticket ? ticket.credential : credentialOf(request, services.site);
+  return identify(registry, { ...query, credential, peer: peers.get(socket) }).catch(async (refusal) => {
+    if (credential !== undefined && codeOf(refusal) === 'unauthorized' && services.site.has(socket))
+      await attempts.begin(request, 'token');
+    throw refusal;
+  });
+}
+
+export function warn(reply: FastifyReply, warning: string): void {
+  reply.header(WARNING_HEADER, encodeURIComponent(Buffer.from(warning.slice(0, MAX_WARNING_LENGTH)).toString()));
 }
 
 async function admit(daemon: Daemon, need: Need, request: FastifyRequest, reply: FastifyReply): Promise<Call> {
-  const { registry, services, attempts } = daemon;
+  const { services } = daemon;
   const { data: query, error } = scopeQuerySchema.safeParse(request.query);
   if (error) throw new BerthError('invalid_request', `Invalid profile: ${error.issues[0]?.message}.`);
   const { socket } = request.raw;
-  const credential = shownBy(request, daemon);
-  const principal = await identify(registry, { ...query, credential, peer: peers.get(socket) }).catch(
-    async (refusal) => {
-      if (credential !== undefined && codeOf(refusal) === 'unauthorized' && services.site.has(socket))
-        await attempts.begin(request, 'token');
-      throw refusal;
-    },
-  );
+  const principal = await principalOf(daemon, request, query);
   assertAllowed(principal, need);
   assertShared(principal, `${request.method} ${request.routeOptions.url?.slice(API_PREFIX.length)}`);
 
   if (query.profile !== undefined && request.method === 'GET' && !services.profiles.has(query.profile))
-    reply.header(WARNING_HEADER, encodeURIComponent(`There is no profile "${query.profile}". See: berth profile`));
+    warn(reply, `There is no profile "${query.profile}". See: berth profile`);
 
   const ending = new AbortController();
   const leave = services.presence.enter(principal, (reason) => ending.abort(reason));
@@ -60,7 +84,7 @@ async function admit(daemon: Daemon, need: Need, request: FastifyRequest, reply:
   };
   if (socket.destroyed) closed();
   else (request.ws ? socket : reply.raw).once('close', closed);
-  return { ...principal, cancelled: ending.signal };
+  return { ...principal, cancelled: ending.signal, warn: (warning) => warn(reply, warning) };
 }
 
 export function guardRoutes(app: FastifyInstance, daemon: Daemon): void {

@@ -5,10 +5,10 @@ import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { MiB } from '../../protocol/bytes.ts';
 import type { BerthEvent } from '../../protocol/schemas.ts';
-import { reaches } from '../access/principal.ts';
 import { isSharedEvent } from '../access/sharing.ts';
 import { milliseconds } from '../config/file.ts';
-import type { EventLog } from '../events.ts';
+import { hears } from '../hosts/spanning.ts';
+import type { Services } from '../services.ts';
 import { keepAlive } from '../web/keepalive.ts';
 import { type App, callOf, type Daemon, needs } from './context.ts';
 
@@ -20,12 +20,18 @@ const querystring = z.object({ after: eventId.optional().describe('Start with th
 const headers = z.looseObject({ 'last-event-id': eventId.optional() });
 
 /** Gives the function that stops it. */
-function follow(events: EventLog, request: FastifyRequest, write: (text: string) => void, end: () => void): () => void {
+function follow(
+  services: Services,
+  request: FastifyRequest,
+  write: (text: string) => void,
+  end: () => void,
+): () => void {
+  const { events } = services;
   const call = callOf(request);
   const send = (event: BerthEvent): void => {
     // One with no profile is about the installation.
     const isTheirs =
-      event.profile === null ? call.rank === 'owner' || call.rank === 'signed-in' : reaches(call.scope, event);
+      event.profile === null ? call.rank === 'owner' || call.rank === 'signed-in' : hears(services, call, event);
     if (isTheirs && isSharedEvent(call, event.type)) write(`id: ${event.id}\ndata: ${JSON.stringify(event)}\n\n`);
   };
   const asked = headers.parse(request.headers)['last-event-id'] ?? querystring.parse(request.query).after;
@@ -59,7 +65,7 @@ export function eventRoutes(app: App, { services }: Daemon): void {
         void (raw.writableLength > MAX_UNSENT_BYTES ? raw.destroy() : raw.writableEnded || raw.write(text));
       raw.once(
         'close',
-        follow(services.events, request, write, () => raw.end()),
+        follow(services, request, write, () => raw.end()),
       );
       if (!services.site.has(request.raw.socket)) return;
       const timer = setInterval(write, milliseconds(services.config.settings.web.keepalive), ':\n\n');
@@ -71,7 +77,7 @@ export function eventRoutes(app: App, { services }: Daemon): void {
       keepAlive(socket, request, services);
       socket.once(
         'close',
-        follow(services.events, request, write, () => socket.close()),
+        follow(services, request, write, () => socket.close()),
       );
     },
   });

@@ -4,13 +4,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import * as schemas from '../../protocol/requests.ts';
 import { type Call, EVERYWHERE } from '../access/principal.ts';
+import { gather, remoteRequests } from '../hosts/spanning.ts';
 import { type App, answers, callOf, type Daemon, needs, noOptions, idParams as params, post } from './context.ts';
 
 const { approvalSchema, awaitAnswerSchema, grantSchema, inputRequestSchema } = schemas;
 /** A daemon that is younger than this may yet be sent the parts of requests that are not stored. */
 const RESEND_SECONDS = 3;
 
-export function requestRoutes(app: App, { registry, services: { approvals, grants, inputRequests } }: Daemon): void {
+function oldestFirst<Item extends { createdAt: string }>(...lists: Item[][]): Item[] {
+  return lists.flat().sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt));
+}
+
+export function requestRoutes(app: App, { registry, services }: Daemon): void {
+  const { approvals, grants, inputRequests } = services;
+
   async function untilWhole(call: Call): Promise<void> {
     while (process.uptime() < RESEND_SECONDS && !approvals.pending(call).every((item) => approvals.isWhole(item)))
       await sleep(20);
@@ -28,8 +35,13 @@ export function requestRoutes(app: App, { registry, services: { approvals, grant
     ...needs('observe'),
     schema: { summary: 'List the pending approvals, oldest first', response: answers(z.array(approvalSchema)) },
     async handler(request) {
-      await untilWhole(callOf(request));
-      return approvals.pending(callOf(request)).map((item) => approvals.describe(item));
+      const call = callOf(request);
+      await untilWhole(call);
+      const own = approvals.pending(call).map((item) => approvals.describe(item));
+      return oldestFirst(
+        own,
+        await remoteRequests(services, call, ['/approvals', approvalSchema, ({ mirror }) => mirror.approvals]),
+      );
     },
   });
   app.get('/approvals/:id', {
@@ -74,7 +86,10 @@ export function requestRoutes(app: App, { registry, services: { approvals, grant
   app.get('/grants', {
     ...needs('observe'),
     schema: { summary: 'List grants, oldest first', response: answers(z.array(grantSchema)) },
-    handler: (request) => grants.all(callOf(request).scope),
+    async handler(request) {
+      const call = callOf(request);
+      return oldestFirst(grants.all(call.scope), await gather(services, call, grantSchema, { path: '/grants' }));
+    },
   });
   app.delete('/grants/:id', {
     ...needs('person'),
@@ -89,8 +104,17 @@ export function requestRoutes(app: App, { registry, services: { approvals, grant
       response: answers(z.array(inputRequestSchema)),
     },
     async handler(request) {
-      await reviewPrompts(callOf(request));
-      return inputRequests.pending(callOf(request)).map((item) => inputRequests.describe(item));
+      const call = callOf(request);
+      await reviewPrompts(call);
+      const own = inputRequests.pending(call).map((item) => inputRequests.describe(item));
+      return oldestFirst(
+        own,
+        await remoteRequests(services, call, [
+          '/input-requests',
+          inputRequestSchema,
+          ({ mirror }) => mirror.inputRequests,
+        ]),
+      );
     },
   });
   app.get('/input-requests/:id', {

@@ -11,15 +11,17 @@ import { listenPrivately, trustedPeer } from '../../platform/sockets.ts';
 import { MiB } from '../../protocol/bytes.ts';
 import { BerthError, ERROR_STATUS } from '../../protocol/errors.ts';
 import { CLOSE_DAEMON_STOPPED, MAX_INPUT_FRAME_BYTES, SUBPROTOCOL } from '../../protocol/stream.ts';
-import { API_PREFIX, VERSION, WARNING_HEADER } from '../../protocol/version.ts';
+import { API_PREFIX, VERSION } from '../../protocol/version.ts';
 import { servePages, withoutSubPath } from '../web/pages.ts';
 import { Tickets } from '../web/tickets.ts';
 import { accessRoutes } from './access.ts';
 import { activityRoutes } from './activity.ts';
 import { Attempts } from './attempts.ts';
 import type { Daemon } from './context.ts';
-import { guardRoutes, peers } from './door.ts';
+import { guardRoutes, peers, warn } from './door.ts';
 import { eventRoutes } from './events.ts';
+import { hostRoutes } from './hosts.ts';
+import { relayRoutes } from './relaying.ts';
 import { requestRoutes } from './requests.ts';
 import { streamRoutes } from './stream.ts';
 import { systemRoutes } from './system.ts';
@@ -29,7 +31,6 @@ import { webRoutes } from './web.ts';
 
 const MAX_BODY_BYTES = 32 * MiB;
 const DISCARD_MS = 3000;
-const MAX_WARNING_LENGTH = 1000;
 
 function explain(error: FastifyError): BerthError {
   if (error instanceof BerthError) return error;
@@ -65,7 +66,7 @@ export class ApiServer {
   private readonly listener = new TokenListener((socket) => this.app.server.emit('connection', socket));
 
   constructor(private readonly daemon: Omit<Daemon, 'listener' | 'tickets' | 'attempts'>) {
-    const { config, userRules, journal, log, site } = daemon.services;
+    const { config, userRules, journal, log, site, visits } = daemon.services;
     const app = Fastify({
       bodyLimit: MAX_BODY_BYTES,
       exposeHeadRoutes: false,
@@ -84,8 +85,10 @@ export class ApiServer {
     });
     this.app = app;
     site.serve = (socket) => app.server.emit('connection', socket);
+    visits.serve = (channel) => app.server.emit('connection', channel);
+    visits.activeAt = () => Math.max(0, ...daemon.registry.all().map(({ activeAt }) => activeAt));
     app.server.prependListener('connection', (socket: Socket) => {
-      if (this.listener.has(socket) || site.has(socket)) return;
+      if (this.listener.has(socket) || site.has(socket) || visits.of(socket)) return;
       const peer = trustedPeer(socket);
       if (peer === undefined) socket.destroy();
       else peers.set(socket, peer);
@@ -97,8 +100,7 @@ export class ApiServer {
       const warning =
         peers.has(request.raw.socket) &&
         (config.problem ?? userRules.problem ?? unwritten ?? this.listener.problem ?? site.problem);
-      if (warning)
-        reply.header(WARNING_HEADER, encodeURIComponent(Buffer.from(warning.slice(0, MAX_WARNING_LENGTH)).toString()));
+      if (warning) warn(reply, warning);
       done();
     });
     app.setErrorHandler(async (thrown: FastifyError, request, reply) => {
@@ -128,6 +130,7 @@ export class ApiServer {
       requestRoutes,
       accessRoutes,
       webRoutes,
+      hostRoutes,
       streamRoutes,
       eventRoutes,
       systemRoutes,
@@ -135,6 +138,7 @@ export class ApiServer {
     const register = async (scope: FastifyInstance): Promise<void> => {
       const whole = { ...daemon, listener: this.listener, tickets: new Tickets(), attempts: new Attempts(scope) };
       guardRoutes(scope, whole);
+      relayRoutes(scope, daemon.services);
       for (const routes of groups) routes(scope.withTypeProvider(), whole);
     };
     app.register(rateLimit, { global: false });

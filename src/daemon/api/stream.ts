@@ -5,18 +5,22 @@ import { z } from 'zod';
 import { sessionOf } from '../../platform/processes.ts';
 import { MiB } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import { withoutHost } from '../../protocol/naming.ts';
 import { fromViewer, INPUT_WINDOW_BYTES, MAX_INPUT_FRAME_BYTES, SUBPROTOCOL, toViewer } from '../../protocol/stream.ts';
 import { FROM_VIEWER, type FromViewer, type Hello } from '../../protocol/stream-schemas.ts';
 import type { Call } from '../access/principal.ts';
 import { mayType } from '../control/rules.ts';
+import { behalfOn } from '../hosts/spanning.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { assertWritable, sendInput, sendTyping } from '../terminals/writing.ts';
 import { shiftMouse, TypingReader } from '../viewers/typing.ts';
 import { type Connection, Viewer } from '../viewers/viewer.ts';
 import { keepAlive } from '../web/keepalive.ts';
-import { type App, type Daemon, needs, terminalParams } from './context.ts';
+import { type App, callOf, type Daemon, needs, terminalParams } from './context.ts';
 import { peers } from './door.ts';
+import { relayStream } from './relayed-stream.ts';
+import { hostFor } from './relaying.ts';
 
 const HELLO_MS = 10_000;
 /** For acknowledgements, and the frame that took a viewer over its credit. */
@@ -178,11 +182,17 @@ export function streamRoutes(app: App, { registry, services }: Daemon): void {
     },
     wsHandler: (socket, request) => {
       const { terminal } = request.params as z.output<typeof terminalParams>;
-      const { admission } = request;
+      const { proof } = request;
       keepAlive(socket, request, services);
-      if (admission instanceof BerthError)
-        socket.send(toViewer.encode('error', admission.toJSON()), () => socket.close());
-      else new Stream(socket, registry, terminal, peers.get(request.raw.socket) ?? 0, admission);
+      if (proof) socket.send(toViewer.encode('proof', { proof }));
+      try {
+        const call = callOf(request);
+        const host = hostFor(services, call, terminal);
+        if (!host) new Stream(socket, registry, terminal, peers.get(request.raw.socket) ?? 0, call);
+        else void relayStream(socket, host, withoutHost(terminal), behalfOn(services, call, host.name), call.cancelled);
+      } catch (error) {
+        socket.send(toViewer.encode('error', BerthError.from(error).toJSON()), () => socket.close());
+      }
     },
   });
 }

@@ -15,10 +15,12 @@ import { type Call, type Errand, errandOf, type Need } from '../access/principal
 import { inputFromAgent } from '../approvals/agent-input.ts';
 import { latestOutcome } from '../exec/outcome.ts';
 import { quote } from '../exec/quote.ts';
+import { remoteTerminals } from '../hosts/spanning.ts';
 import { switchRecording } from '../recordings/switching.ts';
 import { sendMessage } from '../terminals/composing.ts';
 import { describe } from '../terminals/describing.ts';
 import { killTerminal, survivorsOf } from '../terminals/ending.ts';
+import { withCaller } from '../terminals/launcher.ts';
 import { openTerminal } from '../terminals/opening.ts';
 import { read } from '../terminals/reading.ts';
 import { recoverHarness, restartTerminal } from '../terminals/restarting.ts';
@@ -49,13 +51,9 @@ function send(terminal: Terminal, script: Script, errand: Errand): Promise<schem
   return (errand.actor.kind === 'agent' ? inputFromAgent : sendScript)(terminal, script, errand);
 }
 
-export function terminalRoutes(app: App, { registry, services: { inputRequests, events, site } }: Daemon): void {
+export function terminalRoutes(app: App, { registry, services }: Daemon): void {
+  const { inputRequests, events } = services;
   const response = answers(terminalSchema);
-
-  /** A browser has no environment, so it borrows that of whoever turned the web app on. */
-  function withCaller<Body extends schemas.Caller>(body: Body, { rank, actor }: Call): Body {
-    return rank !== 'owner' && actor.kind === 'person' ? { callerEnv: site.environment, ...body } : body;
-  }
 
   /** `POST /terminals/{terminal}/{name}`. */
   function action<Body extends z.ZodType, Answer extends z.ZodType>(
@@ -90,16 +88,16 @@ export function terminalRoutes(app: App, { registry, services: { inputRequests, 
   app.get('/terminals', {
     ...needs('observe'),
     schema: {
-      summary: 'List terminals, oldest first',
+      summary: "List terminals, oldest first: this host's, then each other's as last heard",
       querystring: schemas.listSchema,
       response: answers(z.array(terminalSchema)),
     },
     async handler(request) {
-      const scope = await narrowed(callOf(request), request.query.workspaceOf);
-      const terminals = scope ? registry.all(scope) : [];
-      return Promise.all(
-        terminals.filter(({ record, isRunning }) => isRunning || record.exec?.visible !== false).map(describe),
-      );
+      const call = callOf(request);
+      const scope = await narrowed(call, request.query.workspaceOf);
+      if (!scope) return [];
+      const own = registry.all(scope).filter(({ record, isRunning }) => isRunning || record.exec?.visible !== false);
+      return [...(await Promise.all(own.map(describe))), ...remoteTerminals(services, { ...call, scope })];
     },
   });
 
@@ -112,7 +110,7 @@ export function terminalRoutes(app: App, { registry, services: { inputRequests, 
     },
     async handler(request) {
       const errand = errandOf(callOf(request), request.body);
-      const terminal = await openTerminal(registry, withCaller(request.body, errand), errand);
+      const terminal = await openTerminal(registry, withCaller(services, request.body, errand), errand);
       return { ...(await describe(terminal)), reused: terminal.record.requestId !== errand.id };
     },
   });
@@ -221,11 +219,11 @@ export function terminalRoutes(app: App, { registry, services: { inputRequests, 
   change(
     ['recover', 'person', 'Bring a stopped harness back, unless that has just failed'],
     schemas.restartSchema,
-    (terminal, caller, call) => recoverHarness(registry, terminal, withCaller(caller, call)),
+    (terminal, caller, call) => recoverHarness(registry, terminal, withCaller(services, caller, call)),
   );
   change(
     ['restart', 'person', 'Start it anew, ending it first if it runs'],
     schemas.restartSchema,
-    (terminal, caller, call) => restartTerminal(registry, terminal, withCaller(caller, call)),
+    (terminal, caller, call) => restartTerminal(registry, terminal, withCaller(services, caller, call)),
   );
 }

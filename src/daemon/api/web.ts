@@ -8,16 +8,16 @@ import * as schemas from '../../protocol/web.ts';
 import { OWNER } from '../access/owner.ts';
 import { EVERYWHERE } from '../access/principal.ts';
 import { milliseconds } from '../config/file.ts';
-import { accountEnvironment } from '../terminals/environment.ts';
-import { checkDirectory, chooseShell, installedShells } from '../terminals/preflight.ts';
+import { launcherFor } from '../terminals/launcher.ts';
 import { type App, answers, callOf, type Daemon, needs, post } from './context.ts';
 import { credentialOf } from './door.ts';
+import { fenceOf } from './relaying.ts';
 
 const SHARE_LIFE_MS = 3_600_000;
 const OWNERS_OWN = { ...EVERYWHERE, scope: 'exec', terminal: null } as const;
 
 export function webRoutes(app: App, daemon: Daemon): void {
-  const { registry, tickets, services } = daemon;
+  const { tickets, services } = daemon;
   const { site, tokens, config } = services;
   const response = answers(schemas.webSchema);
 
@@ -64,7 +64,7 @@ export function webRoutes(app: App, daemon: Daemon): void {
     ['/terminals/:terminal/share', 'signed-in', 'Make a link to this terminal alone'],
     [schemas.shareSchema, schemas.sharedSchema],
     async (reference, { name = 'guest', control, expiresInMs = SHARE_LIFE_MS }, call) => {
-      const { subject } = registry.find(reference, call.scope);
+      const subject = await fenceOf(daemon, call, reference);
       const { url, isLoopback } = place();
       const { token, ...share } = tokens.issue(
         { ...subject, name, type: 'share', parent: call.token ?? null, scope: control ? 'exec' : 'observe' },
@@ -122,12 +122,9 @@ export function webRoutes(app: App, daemon: Daemon): void {
     ...needs('person'),
     schema: {
       summary: 'Say which shells there are, and where a first one would start',
+      querystring: schemas.launcherQuerySchema,
       response: answers(schemas.launcherSchema),
     },
-    async handler(request) {
-      const { HOME: home, SHELL } = { ...accountEnvironment(), ...site.environment };
-      const cwd = await checkDirectory(callOf(request).scope.workspace ?? site.stored.cwd ?? home).catch(() => home);
-      return { shells: await installedShells(await chooseShell(SHELL, accountEnvironment().SHELL)), cwd, home };
-    },
+    handler: (request) => launcherFor(services, callOf(request), request.query.cwd),
   });
 }

@@ -3,7 +3,7 @@
 import type { JournalQuery, JournalRow } from '../../protocol/activity.ts';
 import type { Database } from '../database.ts';
 
-const DEFAULT_PAGE = 50;
+export const DEFAULT_PAGE = 50;
 /** The index knows runs of three characters. Shorter text is the start of such a run. */
 const TRIGRAM = 3;
 /** So few rows are quicker read one by one than matched against another index. */

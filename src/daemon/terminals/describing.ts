@@ -3,11 +3,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { processName, workingDirectoryOf } from '../../platform/processes.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
+import { LOCAL_HOST } from '../../protocol/naming.ts';
 import type { Actor, TerminalInfo } from '../../protocol/schemas.ts';
 import { publicActor } from '../access/principal.ts';
 import { dialogOf } from '../status/verdict.ts';
 import { harnessOf } from './harness.ts';
-import { LOCAL_HOST } from './registry.ts';
 import type { Terminal } from './terminal.ts';
 
 /** A list is not held up by a keeper that is slow, or by a long replay. */
@@ -39,6 +39,8 @@ export async function describe(terminal: Terminal): Promise<TerminalInfo> {
   return {
     ...{ id, name, host: LOCAL_HOST, workspace, profile, command, shell, state, pid, epoch, exit, createdAt, endedAt },
     ...terminal.grid,
+    hostState: 'online',
+    movedTo: terminal.services.placements.movedTo(id),
     cwd: (tty && workingDirectoryOf(pid)) ?? record.cwd,
     sequence: pipeline?.position ?? 0,
     sizePolicy: audience.sizePolicy,

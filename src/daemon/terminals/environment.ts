@@ -53,6 +53,11 @@ export function storableEnvironment(env: Environment): Environment {
   return { LANG: 'C.UTF-8', ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))) };
 }
 
+/** Likewise, for what has to find the user's own programs long after they have gone. */
+export function lastingEnvironment(env: Environment): Environment {
+  return { ...storableEnvironment(env), ...(env.PATH && { PATH: env.PATH }) };
+}
+
 /** The part that depends on who asks. */
 export function callerEnvironment({ callerEnv, cleanEnv }: Caller): Environment {
   const isClean = cleanEnv || !callerEnv;

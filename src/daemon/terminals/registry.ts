@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BerthError } from '../../protocol/errors.ts';
 import type { HeldTerminal } from '../../protocol/keeper.ts';
+import { LOCAL_HOST } from '../../protocol/naming.ts';
 import { EVERYWHERE, isInScope, type Reach, reaches, type Scope } from '../access/principal.ts';
 import type { KeeperLink } from '../keepers/link.ts';
 import type { KeeperPool } from '../keepers/pool.ts';
@@ -12,8 +13,6 @@ import { withdrawNonce } from '../shell/integration.ts';
 import { removeAgentLink } from './agent-link.ts';
 import type { HeldLabel, Label, Records, TerminalRecord } from './records.ts';
 import { launchKey, Terminal } from './terminal.ts';
-
-export const LOCAL_HOST = 'local';
 
 const REPLAY_PATIENCE_MS = 2000;
 

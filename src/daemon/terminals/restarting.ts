@@ -29,7 +29,8 @@ async function relaunch(
   };
   const umask = held?.launch.umask ?? caller.umask ?? DEFAULT_UMASK;
   const resume = record.harness?.resume;
-  const command = resume ? [await chooseShell(env.SHELL), '-c', resume] : first;
+  // One that a login shell started may be on no other PATH.
+  const command = resume ? [await chooseShell(env.SHELL), ...(first[1] === '-l' ? ['-l'] : []), '-c', resume] : first;
   assertConfigured(registry);
   registry.services.profiles.ensure(record.profile);
   registry.assertNameFree(record.name, record.profile, record, terminal);

@@ -25,14 +25,23 @@ const TYPES: Record<string, string> = {
 };
 const HASHED_NAME = /-[A-Z0-9]{8}\.\w+$/;
 
+const POLICY = [
+  "default-src 'none'",
+  // The player of recordings is WebAssembly.
+  "script-src 'self' 'wasm-unsafe-eval'",
+  ...['base-uri', 'form-action', 'frame-ancestors'].map((directive) => `${directive} 'none'`),
+  ...['style', 'img', 'font', 'manifest', 'worker', 'connect'].map((kind) => `${kind}-src 'self'`),
+].join('; ');
+const MAX_DIRECT_ORIGINS = 64;
+
+/** For direct streams: to any port of the browser's own machine, and to the hosts that are known as the page loads. */
+function directOrigins({ hosts }: Services): string {
+  const known = hosts.all().flatMap(({ facts }) => /^https(:\/\/[a-z\d.-]+(:\d+)?)\//.exec(facts.url ?? '')?.[1] ?? []);
+  return ['ws://127.0.0.1:*', ...known.slice(0, MAX_DIRECT_ORIGINS).map((origin) => `wss${origin}`)].join(' ');
+}
+
 const HEADERS = {
-  'content-security-policy': [
-    "default-src 'none'",
-    // The player of recordings is WebAssembly.
-    "script-src 'self' 'wasm-unsafe-eval'",
-    ...['style', 'img', 'font', 'connect', 'manifest', 'worker'].map((kind) => `${kind}-src 'self'`),
-    ...['base-uri', 'form-action', 'frame-ancestors'].map((directive) => `${directive} 'none'`),
-  ].join('; '),
+  'content-security-policy': POLICY,
   'x-content-type-options': 'nosniff',
   'referrer-policy': 'same-origin',
   'cross-origin-opener-policy': 'same-origin',
@@ -55,8 +64,9 @@ const CROSS_ORIGIN = {
   vary: 'origin',
 };
 
-export function servePages(app: FastifyInstance, { site, config }: Services): void {
-  app.addHook('onRequest', async ({ raw, method, headers }, reply) => {
+export function servePages(app: FastifyInstance, services: Services): void {
+  const { site, config } = services;
+  app.addHook('onRequest', async ({ raw, method, headers, ws, query }, reply) => {
     if (!site.has(raw.socket)) return;
     const { host = '', origin } = headers;
     const { serving = {} } = site.stored;
@@ -64,6 +74,8 @@ export function servePages(app: FastifyInstance, { site, config }: Services): vo
     reply.headers(HEADERS);
     if (!isOwnHost(host, serving, hostname()))
       throw new BerthError('forbidden', `berth does not answer to the host ${host}. ${proxy}`);
+    // It comes from a gateway's page, and gets in by its ticket or not at all.
+    if (ws && (query as { direct?: unknown }).direct !== undefined) return;
     if (origin === undefined || isOwnOrigin(origin, host, serving)) return;
     if (!config.settings.web.origins.includes(origin))
       throw new BerthError(
@@ -82,6 +94,7 @@ export function servePages(app: FastifyInstance, { site, config }: Services): vo
     const content = isServed && (await readFile(new URL(name, FILES)).catch(() => undefined));
     if (!content) return reply.callNotFound();
     reply.type(type).header('cache-control', HASHED_NAME.test(name) ? 'max-age=31536000, immutable' : 'no-cache');
+    if (name === 'index.html') reply.header('content-security-policy', `${POLICY} ${directOrigins(services)}`);
     if (!type.startsWith('text/')) return content;
     reply.header('vary', 'accept-encoding');
     if (!request.headers['accept-encoding']?.includes('gzip')) return content;

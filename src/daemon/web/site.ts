@@ -73,6 +73,11 @@ export class Site {
     return { url: this.url, isLoopback: this.url === null || isLoopback(new URL(this.url).hostname) };
   }
 
+  /** For a gateway's viewers, who must not trade its link for plain HTTP across a network. */
+  get safeUrl(): string | null {
+    return this.describe().isLoopback || this.url?.startsWith('https:') ? this.url : null;
+  }
+
   urlOf(terminal: string): string | null {
     return this.url && `${this.url}#/t/${terminal}`;
   }

@@ -3,6 +3,7 @@
 
 import { randomBytes } from 'node:crypto';
 import { BerthError } from '../../protocol/errors.ts';
+import type { Principal } from '../access/principal.ts';
 
 const LIFE_MS = 30_000;
 const MAX_TICKETS = 4096;
@@ -11,6 +12,8 @@ export interface Admission {
   credential: string | undefined;
   path: string;
   pulse?: boolean;
+  /** For a gateway's viewer, who has no credential here. */
+  direct?: { principal: Principal; proof: string };
 }
 
 export class Tickets {

@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { executedSchema } from '../../protocol/activity.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import { hostOf, withoutHost } from '../../protocol/naming.ts';
 import { gridSchema, type Written, writtenSchema } from '../../protocol/schemas.ts';
 import type { Send, Sending } from '../errands.ts';
 import { type Answer, ofCommand, ofTerminal, shorten } from '../results.ts';
@@ -83,10 +84,10 @@ const open = defineTool(
   },
   ({ waitMs, ...given }, context) => {
     const { run } = context;
-    const { name, command, cwd, env, cols, rows } = given;
+    const { name, host, command, cwd, env, cols, rows } = given;
     const launched = {
       ...run.caller,
-      name,
+      ...(name?.includes('/') ? { host: hostOf(name), name: withoutHost(name) } : { host, name }),
       env,
       cwd: run.resolve(cwd),
       grid: { cols, rows },

@@ -1,6 +1,7 @@
 // Everything that can be done by name. The palette, the shortcuts and the menus all come from this list.
 
 import type { TerminalInfo } from '../../client/browser/index.ts';
+import { obstacleToSwitch, SwitchHost } from '../dialogs/hosts.tsx';
 import { Pair, Share } from '../dialogs/links.tsx';
 import { Palette } from '../dialogs/palette.tsx';
 import { Settings } from '../dialogs/settings.tsx';
@@ -18,7 +19,7 @@ import {
   terminalsInTabs,
   useDesk,
 } from '../state/desk.ts';
-import { useFleet } from '../state/fleet.ts';
+import { obstacleOn, useFleet } from '../state/fleet.ts';
 import { leaves } from '../state/layout.ts';
 import { attempt, openDialog, toast } from '../state/overlays.ts';
 import { isGuest, useSession } from '../state/session.ts';
@@ -48,6 +49,8 @@ interface Common {
   /** A text field has its own use for these keys. */
   yieldsToFields?: boolean;
   forGuests?: boolean;
+  /** Why it cannot be done to this terminal. It is then shown, but disabled. */
+  obstacle?(terminal: TerminalInfo): string | undefined;
 }
 
 export type Action = Common &
@@ -78,6 +81,7 @@ function leaveTerminal(): void {
 
 const tabFocuses = (): string[] => benchOf().tabs.map(({ focus }) => focus);
 const panes = (): string[] => leaves(tabOf()?.root ?? '').filter(Boolean);
+const onItsHost = { obstacle: ({ host }: TerminalInfo) => obstacleOn(host) };
 const reading = { forGuests: true, yieldsToFields: true };
 
 export const ACTIONS = {
@@ -86,15 +90,20 @@ export const ACTIONS = {
     keys: IS_APPLE ? 'Meta+KeyK' : 'Ctrl+Shift+KeyK',
     run: () => openDialog(<Palette />),
   },
-  newShell: { title: 'New shell', keys: 'Ctrl+Backquote', run: () => newShell() },
+  newShell: { title: 'New shell', keys: 'Ctrl+Backquote', ...onItsHost, run: () => newShell() },
   newTerminal: { title: 'New terminal…', run: () => openDialog(<NewTerminal />) },
   activity: {
     title: 'Switch between Terminal and Activity',
     ...{ keys: 'Mod+Alt+Backslash', forGuests: true },
     on: ({ id }) => showActivity(id, !useDesk.getState().inActivity.includes(id)),
   },
-  splitRight: { title: 'Split right', keys: 'Mod+Alt+Shift+Backslash', on: ({ id }) => split(id, 'right') },
-  splitDown: { title: 'Split down', keys: 'Mod+Alt+Minus', on: ({ id }) => split(id, 'down') },
+  splitRight: {
+    title: 'Split right',
+    keys: 'Mod+Alt+Shift+Backslash',
+    ...onItsHost,
+    on: ({ id }) => split(id, 'right'),
+  },
+  splitDown: { title: 'Split down', keys: 'Mod+Alt+Minus', ...onItsHost, on: ({ id }) => split(id, 'down') },
   nextPane: { title: 'Next pane', keys: 'Mod+Alt+Shift+BracketRight', run: () => cycle(panes(), 1) },
   previousPane: { title: 'Previous pane', keys: 'Mod+Alt+Shift+BracketLeft', run: () => cycle(panes(), -1) },
   nextTab: { title: 'Next tab', keys: 'Mod+Alt+BracketRight', run: () => cycle(tabFocuses(), 1) },
@@ -156,8 +165,13 @@ export const ACTIONS = {
   share: { title: 'Share…', on: (terminal) => openDialog(<Share terminal={terminal} />) },
   record: { title: 'Start recording', when: (one) => isRunning(one) && !one.recording, on: toggleRecording },
   stopRecording: { title: 'Stop recording', when: (one) => one.recording !== null, on: toggleRecording },
-  restart: { title: 'Restart', on: restart },
-  end: { title: 'End…', when: isRunning, on: end },
+  switchHost: {
+    title: 'Switch host…',
+    obstacle: obstacleToSwitch,
+    on: (terminal) => openDialog(<SwitchHost terminal={terminal} />),
+  },
+  restart: { title: 'Restart', ...onItsHost, on: restart },
+  end: { title: 'End…', ...onItsHost, when: isRunning, on: end },
   remove: { title: 'Remove from the list', when: (one) => !isRunning(one), on: remove },
   overview: { title: 'Overview', run: () => showPage('overview') },
   grid: { title: 'Grid of live terminals', run: () => showPage('grid') },
@@ -191,9 +205,15 @@ export function isAvailable(name: ActionName, terminal: TerminalInfo | undefined
   );
 }
 
+export function obstacleTo(name: ActionName, terminal: TerminalInfo | undefined): string | undefined {
+  return terminal && (ACTIONS[name] as Action).obstacle?.(terminal);
+}
+
 export function perform(name: ActionName, terminal = subject()): void {
   const action: Action = ACTIONS[name];
   if (!isAvailable(name, terminal)) return;
+  const obstacle = obstacleTo(name, terminal);
+  if (obstacle) return void toast({ text: obstacle, isError: true });
   // A tile of the grid has no room for these.
   if (terminal && !isGuest && /^(find|activity|split)/.test(name) && !currentTerminal()) showTerminal(terminal.id);
   void attempt(() => ('run' in action ? action.run() : terminal && action.on(terminal)));

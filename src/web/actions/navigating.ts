@@ -2,6 +2,7 @@
 
 import type { OpenRequest, TerminalInfo } from '../../client/browser/index.ts';
 import { fitGrid } from '../../protocol/grid.ts';
+import { LOCAL_HOST } from '../../protocol/naming.ts';
 import {
   benchOf,
   changeBench,
@@ -35,7 +36,13 @@ function reveal({ id, profile }: TerminalInfo, replaces = false): void {
 /** Choosing a harness that stopped by itself brings it back. One that was ended, or is only come across, stays. */
 export async function goTo(terminal: TerminalInfo): Promise<void> {
   reveal(terminal);
-  if (terminal.harness?.state === 'stopped' && !terminal.killRequestedAt) learn(await client.recover(terminal.id));
+  if (
+    terminal.harness?.state === 'stopped' &&
+    !terminal.killRequestedAt &&
+    !terminal.movedTo &&
+    terminal.hostState === 'online'
+  )
+    learn(await client.recover(terminal.id));
 }
 
 /** The terminal that has the keyboard, also in the grid. */
@@ -43,6 +50,11 @@ export function focusedTerminal(): TerminalInfo | undefined {
   return terminalOf(
     currentTerminal() ?? document.activeElement?.closest<HTMLElement>('[data-terminal]')?.dataset.terminal,
   );
+}
+
+/** The terminal whose host and directory a new one takes. */
+export function neighbour(): TerminalInfo | undefined {
+  return focusedTerminal() ?? terminalOf(benchOf().current);
 }
 
 export async function openTerminal(request: OpenRequest = {}, direction?: Direction): Promise<TerminalInfo> {
@@ -54,13 +66,16 @@ export async function openTerminal(request: OpenRequest = {}, direction?: Direct
     cols: Math.floor(clientWidth / across / (CELL.width * view.fontSize)),
     rows: Math.floor(clientHeight / down / (CELL.height * view.fontSize)) - 3,
   };
-  const open = (cwd: string | undefined): Promise<TerminalInfo> =>
-    client.inProfile(profile).open({ cwd, grid: isPhone ? PHONE_GRID : fitGrid(room), ...request });
-  const start = useFleet.getState().launcher?.cwd;
+  const open = (place: Pick<OpenRequest, 'host' | 'cwd'>): Promise<TerminalInfo> =>
+    client.inProfile(profile).open({ ...place, grid: isPhone ? PHONE_GRID : fitGrid(room), ...request });
+  const start = { cwd: useFleet.getState().launcher?.cwd };
+  const { host, cwd } = neighbour() ?? {};
   // The current terminal's directory may have been removed under it.
   return learn(
-    await open((focusedTerminal() ?? terminalOf(benchOf().current))?.cwd ?? start).catch((error) =>
-      error.code === 'bad_directory' && !request.cwd ? open(start) : Promise.reject(error),
+    await open(host ? { host, cwd } : start).catch((error) =>
+      error.code === 'bad_directory' && !request.cwd
+        ? open(host === LOCAL_HOST ? start : { host })
+        : Promise.reject(error),
     ),
   );
 }
@@ -95,9 +110,10 @@ function adoptable(): TerminalInfo | undefined {
   const running = useFleet
     .getState()
     .terminals.filter(({ state, profile }) => state === 'running' && profile === useDesk.getState().profile);
+  const live = running.filter(({ hostState, movedTo }) => hostState === 'online' && !movedTo);
   const isFree = ({ shell, viewers, controller }: TerminalInfo): boolean =>
     shell && viewers === 0 && controller?.kind !== 'agent';
-  return running.find(({ id }) => id === benchOf().current) ?? running.findLast(isFree) ?? running.at(-1);
+  return running.find(({ id }) => id === benchOf().current) ?? live.findLast(isFree) ?? live.at(-1);
 }
 
 export function switchProfile(profile: string): void {

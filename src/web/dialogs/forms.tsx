@@ -6,6 +6,8 @@ import { messageOf } from '../../protocol/errors.ts';
 import { Button, Problem } from '../parts/controls.tsx';
 import { closeDialog } from '../state/overlays.ts';
 
+export const VERBATIM = { autoComplete: 'off', autoCapitalize: 'off', autoCorrect: 'off', spellCheck: false };
+
 interface DialogProps {
   title: string;
   /** Such a one shows no title bar. */
@@ -46,6 +48,9 @@ export function Dialog({ title, kind, isWide, onClose = closeDialog, children }:
 interface FormProps {
   title: string;
   label: string;
+  cancelLabel?: string;
+  /** Why it cannot be confirmed. */
+  obstacle?: string;
   isGrave?: boolean;
   /** It closes when this is done, unless `stays`. */
   onConfirm(fields: Record<string, string>): unknown;
@@ -53,7 +58,16 @@ interface FormProps {
   children: ReactNode;
 }
 
-export function Form({ title, label, isGrave, onConfirm, stays, children }: FormProps): ReactNode {
+export function Form({
+  title,
+  label,
+  cancelLabel = 'Cancel',
+  obstacle,
+  isGrave,
+  onConfirm,
+  stays,
+  children,
+}: FormProps): ReactNode {
   const [{ isBusy, problem }, setProgress] = useState<{ isBusy?: boolean; problem?: string }>({});
   async function submit(event: FormEvent<HTMLFormElement>): Promise<void> {
     event.preventDefault();
@@ -70,15 +84,16 @@ export function Form({ title, label, isGrave, onConfirm, stays, children }: Form
     <Dialog title={title}>
       <form className="body" onSubmit={submit}>
         {children}
-        <Problem>{problem}</Problem>
+        <Problem>{obstacle ?? problem}</Problem>
         <footer>
           <Button onPress={closeDialog} data-first={isGrave}>
-            Cancel
+            {cancelLabel}
           </Button>
           <Button
             type="submit"
             tone={isGrave ? 'grave' : 'primary'}
             aria-busy={isBusy}
+            disabled={obstacle !== undefined}
             data-first={!isGrave || undefined}
           >
             {label}

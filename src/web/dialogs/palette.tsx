@@ -4,7 +4,8 @@ import { Command } from 'cmdk';
 import { type ReactNode, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { byAttention } from '../../protocol/attention.ts';
-import { ACTIONS, type Action, actionNames, isAvailable, perform, subject } from '../actions/catalogue.tsx';
+import { fullName, LOCAL_HOST } from '../../protocol/naming.ts';
+import { ACTIONS, type Action, actionNames, isAvailable, obstacleTo, perform, subject } from '../actions/catalogue.tsx';
 import { goTo, newShell, switchProfile } from '../actions/navigating.ts';
 import { bindingOf } from '../actions/shortcuts.ts';
 import { baseName, Dot, doingOf, shortPath } from '../parts/facts.tsx';
@@ -32,18 +33,18 @@ function gather(): Entry[] {
   const names = actionNames().filter((name) => name !== 'palette' && isAvailable(name, current));
   return [
     ...byAttention(terminals.filter((one) => one.profile === profile)).map((terminal) => ({
-      ...{ group: 'Terminals', key: terminal.id, title: terminal.name, mark: <Dot terminal={terminal} /> },
+      ...{ group: 'Terminals', key: terminal.id, title: fullName(terminal), mark: <Dot terminal={terminal} /> },
       ...{ detail: `${shortPath(terminal.cwd)} · ${doingOf(terminal).split(' · ')[0]}`, run: () => goTo(terminal) },
     })),
     ...names.map((name) => ({
       group: 'Actions',
       key: name,
       title: ACTIONS[name].title,
-      detail: (ACTIONS[name] as Action).detail,
+      detail: obstacleTo(name, current) ?? (ACTIONS[name] as Action).detail,
       hint: describeChord(bindingOf(name)),
       run: () => perform(name, current),
     })),
-    ...(launcher?.shells ?? []).map((shell) => ({
+    ...(((current?.host ?? LOCAL_HOST) === LOCAL_HOST && launcher?.shells) || []).map((shell) => ({
       group: 'Actions',
       key: shell,
       title: `New ${baseName(shell)} shell`,

@@ -4,10 +4,9 @@ import { isGuest } from '../state/session.ts';
 import { changeSettings, FONT_SIZES, useLook, useSettings, type Settings as Values } from '../state/settings.ts';
 import { DEFAULT_FONT } from '../view/fonts.ts';
 import { Devices } from './devices.tsx';
-import { Dialog } from './forms.tsx';
+import { Dialog, VERBATIM } from './forms.tsx';
 import { Painter } from './painters.tsx';
 import { Shortcuts } from './rebinding.tsx';
-import { VERBATIM } from './terminals.tsx';
 
 const FONTS = [DEFAULT_FONT, 'monospace', 'Menlo', 'Consolas', 'Cascadia Mono', 'Fira Code', 'DejaVu Sans Mono'];
 const CONTRASTS = { 1: 'As programs choose', 3: '3:1', 4.5: '4.5:1 (WCAG AA)', 7: '7:1 (WCAG AAA)' };

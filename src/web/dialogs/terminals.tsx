@@ -1,20 +1,31 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
-import { goTo, openTerminal, withShell } from '../actions/navigating.ts';
-import { baseName, shortPath } from '../parts/facts.tsx';
-import { benchOf } from '../state/desk.ts';
-import { learn, terminalOf, useFleet } from '../state/fleet.ts';
+import { LOCAL_HOST } from '../../protocol/naming.ts';
+import { abbreviate } from '../../protocol/text.ts';
+import { goTo, neighbour, openTerminal, withShell } from '../actions/navigating.ts';
+import { baseName } from '../parts/facts.tsx';
+import { useLoaded } from '../parts/hooks.ts';
+import { learn, obstacleOn, useFleet } from '../state/fleet.ts';
 import { closeDialog } from '../state/overlays.ts';
 import { client } from '../state/session.ts';
-import { Form } from './forms.tsx';
-
-export const VERBATIM = { autoComplete: 'off', autoCapitalize: 'off', autoCorrect: 'off', spellCheck: false };
+import { Form, VERBATIM } from './forms.tsx';
+import { HostField } from './hosts.tsx';
 
 export function NewTerminal(): ReactNode {
-  const { shells = [], home = '/', cwd: start = '/' } = useFleet(({ launcher }) => launcher) ?? {};
+  const fleet = useFleet();
+  const [beside] = useState(neighbour);
+  const [host, setHost] = useState(beside?.host ?? LOCAL_HOST);
+  const obstacle = obstacleOn(host, fleet);
+  const { value: theirs } = useLoaded(
+    async () => (host === LOCAL_HOST ? undefined : { host, ...(await client.launcher({ host })) }),
+    [host, obstacle],
+  );
+  const launcher = host === LOCAL_HOST ? fleet.launcher : theirs?.host === host ? theirs : undefined;
+  const { shells = [], home = '/', cwd: start = '' } = launcher ?? {};
   async function create({ name = '', cwd = '', shell = '/bin/sh', line = '' }: Record<string, string>): Promise<void> {
     const terminal = await openTerminal({
       ...withShell(shell),
+      host,
       name: name.trim() || undefined,
       cwd: cwd.trim().replace(/^~(?=\/|$)/, () => home),
       command: line.trim() ? [shell, '-l', '-i', '-c', line] : undefined,
@@ -23,7 +34,8 @@ export function NewTerminal(): ReactNode {
     await goTo(terminal);
   }
   return (
-    <Form title="New terminal" label="Open" onConfirm={create}>
+    <Form title="New terminal" label="Open" obstacle={obstacle} onConfirm={create}>
+      {fleet.hosts.length > 1 && <HostField hosts={fleet.hosts} value={host} onChange={setHost} />}
       <label>
         Name
         <input name="name" maxLength={64} placeholder="Optional" {...VERBATIM} />
@@ -31,9 +43,10 @@ export function NewTerminal(): ReactNode {
       <label>
         Directory
         <input
+          key={`${host} ${home}`}
           name="cwd"
           required
-          defaultValue={shortPath(terminalOf(benchOf().current)?.cwd ?? start)}
+          defaultValue={abbreviate(beside?.host === host ? beside.cwd : start, home)}
           {...VERBATIM}
         />
       </label>

@@ -1,14 +1,14 @@
 // <berth-drawer>: a shell at the bottom of the page, one for each scope. Only End and its owner end one.
 
-import { type Client, connect, Owner, type TerminalInfo } from '../../client/browser/index.ts';
+import { BerthError, type Client, connect, Owner, type TerminalInfo } from '../../client/browser/index.ts';
 import { fitGrid } from '../../protocol/grid.ts';
 import { printable } from '../../protocol/text.ts';
 import { adopt } from '../painter/sheets.ts';
 import { chordOf, matches } from '../view/chords.ts';
 import { type Context, toVariables } from './context.ts';
 import css from './element.css?text';
-import { emit, make, reflect, upgrade } from './parts.ts';
-import { BerthTerminal, explain } from './terminal.ts';
+import { emit, keepKeysIn, make, reflect, upgrade } from './parts.ts';
+import { BerthTerminal, explain, TYPE } from './terminal.ts';
 import { welcome } from './welcome.ts';
 
 const ATTRIBUTES = ['url', 'scope', 'open', 'label', 'cwd', 'shortcut', 'welcome', 'painter'];
@@ -36,7 +36,9 @@ export class BerthDrawer extends HTMLElement {
   readonly #terminal = new BerthTerminal();
   readonly #title = make('span', { className: 'title' });
   readonly #problem = make('div', { className: 'notice', role: 'alert', hidden: true });
-  readonly #body = make('div', { className: 'body' }, this.#problem);
+  /** It has the keyboard while a shell is on its way. Half a line could run as something else. */
+  readonly #held = make('textarea', { className: 'held', ariaLabel: 'Terminal input', tabIndex: -1 });
+  readonly #body = make('div', { className: 'body' }, this.#held, this.#problem);
   readonly #end = this.#button('End', () => this.end());
   readonly #panel = make(
     'section',
@@ -53,7 +55,9 @@ export class BerthDrawer extends HTMLElement {
   );
   #listening: AbortController | undefined;
   /** What is shown, or on its way. */
-  #shell: { target: string; opening: Promise<TerminalInfo | undefined> } | undefined;
+  #shell:
+    | { target: string; place: string; hasFailed?: boolean; opening: Promise<TerminalInfo | undefined> }
+    | undefined;
   #isByPointer = false;
   #returnTo: Element | null = null;
   #endWelcome = (): void => {};
@@ -64,9 +68,13 @@ export class BerthDrawer extends HTMLElement {
     root.append(this.#panel);
     adopt(root, css);
     // The painter would keep the key from reaching the window.
-    this.#terminal.addEventListener('keydown', (event) => this.#press(event), true);
+    this.#body.addEventListener('keydown', (event) => this.#press(event), true);
+    keepKeysIn(this.#held);
     this.#terminal.addEventListener('berth-status', () => {
       this.#end.disabled = this.#terminal.info?.state !== 'running';
+      if (this.#held.value) this.#terminal[TYPE](this.#held.value.replaceAll('\n', '\r'));
+      this.#held.value = '';
+      if (this.#held.matches(':focus')) this.#terminal.focus();
     });
   }
 
@@ -86,6 +94,7 @@ export class BerthDrawer extends HTMLElement {
 
   set context(context: Context) {
     this.#context = context ?? {};
+    this.attributeChangedCallback();
   }
 
   /** Its `dispose` ends every shell that this has shown. Several drawers can share one. */
@@ -95,6 +104,9 @@ export class BerthDrawer extends HTMLElement {
 
   set owner(owner: Owner) {
     this.#owner = owner;
+    // What it showed may have ended with the owner before.
+    this.#shell = this.#shell && { ...this.#shell, target: '', place: '' };
+    this.attributeChangedCallback();
   }
 
   get info(): TerminalInfo | undefined {
@@ -108,7 +120,7 @@ export class BerthDrawer extends HTMLElement {
   async end(): Promise<void> {
     const client = this.#client();
     const shell = await this.#shell?.opening;
-    if (shell) await client.kill(shell.id);
+    if (shell) await client.kill(this.#terminal.terminal ?? shell.id);
   }
 
   /** With the current `context`. */
@@ -118,7 +130,7 @@ export class BerthDrawer extends HTMLElement {
     const isThere =
       shell &&
       (await this.owner
-        .restart(client, shell.id, { context })
+        .restart(client, this.#terminal.terminal ?? shell.id, { context })
         .catch((error) => (error.code === 'terminal_not_found' ? undefined : Promise.reject(error))));
     if (shown !== this.#shell) return;
     if (isThere) this.#greet();
@@ -156,7 +168,7 @@ export class BerthDrawer extends HTMLElement {
   }
 
   #client(): Client {
-    return connect({ url: this.url, token: this.token });
+    return connect({ url: this.url, token: () => this.token ?? '' });
   }
 
   #button(label: string, run: () => Promise<void>): HTMLButtonElement {
@@ -182,14 +194,18 @@ export class BerthDrawer extends HTMLElement {
     this.#panel.ariaLabel = this.#title.textContent = printable(this.label ?? 'Terminal');
     this.#terminal.painter = painter;
     if (isOpen === this.#panel.hidden) this.#reveal(isOpen);
-    const target = isOpen && url && token && scope ? JSON.stringify([url, token, scope]) : undefined;
-    if (target === this.#shell?.target) return;
+    // A hidden drawer keeps its shell in view, and starts none.
+    const place = JSON.stringify([url, scope]);
+    const isWanted = isOpen || (this.isConnected && place === this.#shell?.place && !this.#shell.hasFailed);
+    const target = isWanted && url && token ? JSON.stringify([place, token]) : undefined;
+    if (target === this.#shell?.target && !this.#shell?.hasFailed) return;
     // No key may reach the last scope's shell while the next one is on its way.
-    const hadFocus = this.#panel.matches(':focus-within');
+    if (this.#panel.matches(':focus-within')) this.#held.focus();
+    if (place !== this.#shell?.place) this.#held.value = '';
     Object.assign(this.#terminal, { terminal: undefined }).remove();
     this.#endWelcome();
     this.#problem.hidden = true;
-    this.#shell = target ? { target, opening: this.#start(target, hadFocus) } : undefined;
+    this.#shell = target ? { target, place, opening: this.#start(target) } : undefined;
   }
 
   #reveal(isOpen: boolean): void {
@@ -197,31 +213,38 @@ export class BerthDrawer extends HTMLElement {
     this.#panel.hidden = !isOpen;
     if (isOpen) {
       this.#returnTo = document.activeElement;
-      // What is typed before the shell is there must not land in the host's own field.
-      Object.assign(this.#panel, { tabIndex: -1 }).focus();
+      (this.info ? this.#terminal : this.#held).focus();
       if (this.#isByPointer && !matchMedia('(prefers-reduced-motion: reduce)').matches)
         this.#panel.animate({ opacity: [0, 1] }, FADE_MS);
     } else if (hadFocus) (this.#returnTo as HTMLElement | null)?.focus();
     emit(this, 'berth-toggle', isOpen);
   }
 
-  async #start(target: string, takesFocus: boolean): Promise<TerminalInfo | undefined> {
+  async #start(target: string): Promise<TerminalInfo | undefined> {
     const { url, token, scope, cwd } = this;
-    if (takesFocus) this.#panel.focus();
     try {
       const grid = fitGrid({
         cols: Math.floor(this.#body.clientWidth / CELL.width),
         rows: Math.floor(this.#body.clientHeight / CELL.height),
       });
-      const shell = await (async () =>
-        this.owner.open(this.#client(), { key: `drawer ${scope}`, cwd, grid, context: toVariables(this.context) }))();
+      const shell = await (async () => {
+        if (!scope) throw new BerthError('invalid_request', 'The drawer needs a scope, which says whose shell it is.');
+        return this.owner.open(this.#client(), {
+          key: `drawer ${scope}`,
+          cwd,
+          grid,
+          context: toVariables(this.context),
+        });
+      })();
       if (this.#shell?.target !== target) return shell;
       this.#body.prepend(Object.assign(this.#terminal, { url, token, terminal: shell.id }));
-      if (this.#panel.matches(':focus-within')) this.#terminal.focus();
       if (!shell.reused) this.#greet();
       return shell;
     } catch (error) {
-      if (this.#shell?.target === target) this.#fail(error);
+      if (this.#shell?.target !== target) return undefined;
+      this.#shell.hasFailed = true;
+      this.#held.value = '';
+      this.#fail(error);
       return undefined;
     }
   }
@@ -235,7 +258,7 @@ export class BerthDrawer extends HTMLElement {
   #fail(thrown: unknown): void {
     const error = explain(thrown);
     Object.assign(this.#problem, { hidden: false, textContent: error.message });
-    emit(this, 'berth-error', error);
+    if (error.code !== 'cancelled') emit(this, 'berth-error', error);
   }
 }
 

@@ -40,6 +40,12 @@ export function make<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+/** To a host they would seem to come from no text field, and set off its single-key shortcuts. */
+export function keepKeysIn(element: HTMLElement): void {
+  for (const type of ['keydown', 'keypress', 'keyup'] as const)
+    element.addEventListener(type, (event) => event.metaKey || event.ctrlKey || event.stopPropagation());
+}
+
 /** Makes properties of attributes: text, or for the names in `flags` whether they are there. */
 export function reflect(prototype: HTMLElement, names: string[], flags: string[]): void {
   for (const name of names) {

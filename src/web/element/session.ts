@@ -1,6 +1,6 @@
 // One terminal shown in an element, from connecting until the element shows another: its view, and its news as events.
 
-import type { BerthError, Client, TerminalInfo } from '../../client/browser/index.ts';
+import type { BerthError, Client, Exit, TerminalInfo } from '../../client/browser/index.ts';
 import { describeExit } from '../../protocol/attention.ts';
 import { describeActor } from '../../protocol/text.ts';
 import { copyText } from '../view/clipboard.ts';
@@ -22,7 +22,9 @@ export interface Stage {
   /** What stays for as long as it is so, and what passes. */
   standing(notice: Notice | undefined): void;
   passing(notice: Notice): void;
-  fail(error: unknown): void;
+  exited(launch: string, exit: Exit): void;
+  /** Its workspace has switched host. */
+  moved(to: string): void;
 }
 
 export class Session {
@@ -35,12 +37,11 @@ export class Session {
 
   constructor(
     readonly client: Client,
-    first: TerminalInfo,
+    private readonly id: string,
     watch: boolean,
     settings: ViewSettings,
     private readonly stage: Stage,
   ) {
-    const { id } = first;
     this.view = new TerminalView(stage.box, watch ? 'pan' : 'fill', {
       ...{ client, terminal: id, watch, settings },
       listener: {
@@ -56,8 +57,13 @@ export class Session {
         },
       },
     });
+  }
+
+  /** Events start here, once the element has this to answer its listeners from. */
+  begin(first: TerminalInfo): void {
     this.learn(first);
-    this.follow(id).catch((error) => this.ending.signal.aborted || stage.fail(error));
+    // The view reports whatever ends this.
+    this.follow(this.id).catch(() => {});
   }
 
   end(): void {
@@ -78,12 +84,20 @@ export class Session {
     if (isNew('status')) emit(element, 'berth-status', info.status);
     if (isNew('title')) emit(element, 'berth-title', info.title);
     if (isNew('controller')) emit(element, 'berth-control', info.controller);
-    if (info.exit && (isNew('exit') || isNew('epoch'))) emit(element, 'berth-exit', info.exit);
+    if (info.exit) this.stage.exited(`${info.id} ${info.epoch}`, info.exit);
   }
 
   private async follow(id: string): Promise<void> {
-    for await (const { terminal } of this.client.events({ signal: this.ending.signal }))
-      if (terminal === id) this.look();
+    for await (const { type, terminal, data } of this.client.events({ signal: this.ending.signal })) {
+      if (terminal !== id) continue;
+      // A token for one terminal does not reach its successor.
+      if (type === 'terminal.moved')
+        await this.client.get(`${data.to}`).then(
+          (next) => this.stage.moved(next.id),
+          () => {},
+        );
+      this.look();
+    }
   }
 
   private look(): void {
@@ -96,7 +110,7 @@ export class Session {
       ) {
         this.isStale = false;
         // If it is gone or out of reach, the view says so.
-        await this.client.get(this.info?.id ?? '').then(
+        await this.client.get(this.id).then(
           (info) => this.learn(info),
           () => {},
         );

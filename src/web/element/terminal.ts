@@ -3,10 +3,12 @@
 import { BerthError, connect, type TerminalInfo } from '../../client/browser/index.ts';
 import { DEFAULT_PAINTER, loadPainter } from '../painter/catalogue.ts';
 import { adopt } from '../painter/sheets.ts';
+import { chordOf } from '../view/chords.ts';
+import { copyText } from '../view/clipboard.ts';
 import { diagnostics } from '../view/diagnostics.ts';
 import type { ViewSettings } from '../view/terminal-view.ts';
 import css from './element.css?text';
-import { emit, make, reflect, upgrade } from './parts.ts';
+import { emit, keepKeysIn, make, reflect, upgrade } from './parts.ts';
 import { type Notice, Session } from './session.ts';
 import { ThemeProbe } from './theme.ts';
 
@@ -14,8 +16,12 @@ const NOTICE_MS = 8000;
 const RETRY_MS = 3000;
 const ATTRIBUTES = ['url', 'terminal', 'watch', 'painter'];
 
+/** For the drawer, which holds what is typed while a shell is on its way. */
+export const TYPE = Symbol('type');
+
 export function explain(error: unknown): BerthError {
   const known = BerthError.from(error);
+  if (known.code === 'unauthorized') return new BerthError(known.code, 'The token has expired or was revoked.');
   const advice = `berth cannot be reached. Check that its web port is open at this URL, and that web.origins lists ${location.origin}.`;
   return known.code === 'daemon_unreachable' ? new BerthError(known.code, advice) : known;
 }
@@ -39,6 +45,7 @@ export class BerthTerminal extends HTMLElement {
   #work: Promise<void> = Promise.resolve();
   #isScheduled = false;
   #wantsFocus = false;
+  readonly #toldExits = new Set<string>();
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor() {
@@ -47,6 +54,7 @@ export class BerthTerminal extends HTMLElement {
     root.append(this.#theme.element, this.#box, this.#standing, this.#passing);
     adopt(root, css);
     this.#box.addEventListener('keydown', (event) => this.#offer(event), true);
+    keepKeysIn(this.#box);
   }
 
   /** As a property it stays out of the page's markup. */
@@ -67,6 +75,10 @@ export class BerthTerminal extends HTMLElement {
   override focus(): void {
     this.#wantsFocus = !this.#session || this.#target !== this.#wanted();
     if (!this.#wantsFocus) this.#session?.view.painter.focus();
+  }
+
+  [TYPE](text: string): void {
+    this.#session?.view.type(text);
   }
 
   /** By layer, with no screen content. */
@@ -134,18 +146,24 @@ export class BerthTerminal extends HTMLElement {
     const [info, { scope }] = await Promise.all([client.get(terminal), client.whoami()]);
     if (target !== this.#wanted()) return;
     this.#target = target;
-    this.#session = new Session(client, info, watch || scope === 'observe', settings, {
+    this.#session = new Session(client, info.id, watch || scope === 'observe', settings, {
       ...{ element: this, box: this.#box },
       standing: (notice) => this.#show(this.#standing, notice),
       passing: (notice) => this.#pass(notice),
-      fail: (error) => this.#fail(error),
+      exited: (launch, exit) =>
+        this.#toldExits.has(launch) || (this.#toldExits.add(launch) && emit(this, 'berth-exit', exit)),
+      moved: (to) => this.setAttribute('terminal', to),
     });
+    this.#session.begin(info);
     if (this.#wantsFocus) this.focus();
   }
 
   /** The host sees a key first: by its own listener for the capture phase, or by `berth-key`. */
   #offer(event: KeyboardEvent): void {
-    if (!event.defaultPrevented && emit(this, 'berth-key', event) && !event.defaultPrevented) return;
+    const isClaimed = event.defaultPrevented || !emit(this, 'berth-key', event) || event.defaultPrevented;
+    const selection = !isClaimed && chordOf(event) === 'Ctrl+Shift+KeyC' && this.#session?.view.painter.selection;
+    if (selection) copyText(selection).catch(() => {});
+    else if (!isClaimed) return;
     event.preventDefault();
     event.stopPropagation();
   }

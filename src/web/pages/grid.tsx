@@ -2,6 +2,7 @@
 
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { fullName } from '../../protocol/naming.ts';
 import { Condition, Surface } from '../pane/surface.tsx';
 import { Button } from '../parts/controls.tsx';
 import { Dot, doingOf, Who } from '../parts/facts.tsx';
@@ -48,10 +49,10 @@ export function Grid(): ReactNode {
           style={{ gridTemplateColumns: `repeat(${isPhone ? 1 : Math.ceil(Math.sqrt(shown.length))}, minmax(0, 1fr))` }}
         >
           {shown.map((terminal) => (
-            <section key={terminal.id} className="tile" aria-label={terminal.name} data-terminal={terminal.id}>
+            <section key={terminal.id} className="tile" aria-label={fullName(terminal)} data-terminal={terminal.id}>
               <a {...linkTo(terminal)}>
                 <Dot terminal={terminal} />
-                <b className="clip">{terminal.name}</b>
+                <b className="clip">{fullName(terminal)}</b>
                 <span className="muted clip grow">{doingOf(terminal)}</span>
                 {terminal.controller && <Who actor={terminal.controller} />}
               </a>

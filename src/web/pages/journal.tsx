@@ -3,6 +3,7 @@
 import { BookOpenText, Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { JournalQuery, JournalRow } from '../../client/browser/index.ts';
+import { fullName } from '../../protocol/naming.ts';
 import { Replay } from '../dialogs/replay.tsx';
 import { Button, Empty, Problem, Spinner } from '../parts/controls.tsx';
 import { CommandText, Outcome, shortPath, Time, tookOf, Who } from '../parts/facts.tsx';
@@ -18,6 +19,7 @@ const PAGE_ROWS = 100;
 
 function Row({ row }: { row: JournalRow }): ReactNode {
   const terminal = terminalOf(row.terminal);
+  const name = fullName({ id: row.terminal, name: row.name });
   return (
     <tr>
       <td className="muted">
@@ -30,7 +32,7 @@ function Row({ row }: { row: JournalRow }): ReactNode {
         <Outcome row={row} />
       </td>
       <td className="muted spare">{tookOf(row)}</td>
-      <td className="clip">{terminal ? <a {...linkTo(terminal)}>{row.name}</a> : row.name}</td>
+      <td className="clip">{terminal ? <a {...linkTo(terminal)}>{name}</a> : name}</td>
       <td className="spare">
         <Who actor={row.actor} />
       </td>
@@ -78,7 +80,7 @@ export function Journal(): ReactNode {
         <option value="">All terminals</option>
         {terminals.map(({ id, name }) => (
           <option key={id} value={id}>
-            {name}
+            {fullName({ id, name })}
           </option>
         ))}
       </select>

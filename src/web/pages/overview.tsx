@@ -3,6 +3,7 @@
 import type { ReactNode } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { byAttention } from '../../protocol/attention.ts';
+import { fullName } from '../../protocol/naming.ts';
 import { age, printable } from '../../protocol/text.ts';
 import { baseName, doingOf, standingOf, Who } from '../parts/facts.tsx';
 import { linkTo, useNeeds, useTerminals } from '../shell/sidebar.tsx';
@@ -10,13 +11,13 @@ import type { Need } from '../state/attention.ts';
 import { NoTerminals, Page } from './page.tsx';
 
 function Card({ terminal, need }: { terminal: TerminalInfo; need: Need | undefined }): ReactNode {
-  const { name, workspace, lastLines, activeAt, controller, runningCommand } = terminal;
+  const { workspace, lastLines, activeAt, controller, runningCommand } = terminal;
   const { tone, words } = need?.isRequest ? { tone: 'blocked', words: 'Needs you' } : standingOf(terminal);
   return (
     <a className={`card ${tone}`} {...linkTo(terminal)}>
       <header>
         <span className={`dot ${tone}`} />
-        <h3 className="clip">{name}</h3>
+        <h3 className="clip">{fullName(terminal)}</h3>
         <span className="muted clip">{baseName(workspace)}</span>
         <span className={`tag push ${tone}`}>{words}</span>
       </header>

@@ -15,7 +15,7 @@ export const BY_WORD = new Map([
 /** These are the browser's, whatever a program has asked for. */
 export function isClipboardKey({ code, ctrlKey, shiftKey, metaKey, altKey }: KeyboardEvent): boolean {
   if (code === 'Insert') return shiftKey !== ctrlKey;
-  return !altKey && (metaKey ? code === 'KeyC' || code === 'KeyV' : ctrlKey && shiftKey && code === 'KeyV');
+  return !altKey && (metaKey || (ctrlKey && shiftKey)) && (code === 'KeyC' || code === 'KeyV');
 }
 
 /** By how many pages a key scrolls the history. */

@@ -3,7 +3,8 @@
 import { Activity, Columns2, Ellipsis, Eye, Hand, Maximize, Rows2, SquareTerminal, Undo2, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
-import { ACTIONS, type ActionName, isAvailable, isMine, perform } from '../actions/catalogue.tsx';
+import { fullName, LOCAL_HOST } from '../../protocol/naming.ts';
+import { ACTIONS, type ActionName, isAvailable, isMine, obstacleTo, perform } from '../actions/catalogue.tsx';
 import { handBack, take } from '../actions/managing.tsx';
 import { split } from '../actions/navigating.ts';
 import { bindingOf, withShortcut } from '../actions/shortcuts.ts';
@@ -11,10 +12,11 @@ import { Button, Menu, type MenuItem } from '../parts/controls.tsx';
 import { baseName, Dot, shortPath, Who } from '../parts/facts.tsx';
 import { DrawerButton } from '../shell/sidebar.tsx';
 import { closePanes, showActivity, tabOf, useDesk } from '../state/desk.ts';
-import { useFleet } from '../state/fleet.ts';
+import { obstacleOn, useFleet } from '../state/fleet.ts';
 import { type Direction, leaves } from '../state/layout.ts';
 import { isGuest, useMe } from '../state/session.ts';
 import { useLook } from '../state/settings.ts';
+import { useViews } from '../state/views.ts';
 import { describeChord } from '../view/chords.ts';
 
 const LAYOUT: ActionName[] = ['activity', 'splitRight', 'splitDown', 'closeOthers'];
@@ -22,13 +24,14 @@ const MENU: ActionName[][] = [
   ['find', 'copy', 'paste', 'quote', 'diagnostics'],
   LAYOUT,
   ['rename', 'share', 'record', 'stopRecording'],
-  ['restart', 'end', 'remove'],
+  ['switchHost', 'restart', 'end', 'remove'],
   ['settings'],
 ];
 
 function actionItems(terminal: TerminalInfo, isPhone: boolean): (MenuItem | string)[] {
   const itemOf = (name: ActionName): MenuItem => ({
     ...{ label: ACTIONS[name].title, isGrave: name === 'end', run: () => perform(name, terminal) },
+    obstacle: obstacleTo(name, terminal),
     hint: isPhone ? undefined : describeChord(bindingOf(name)),
   });
   const groups = MENU.map((names) =>
@@ -45,7 +48,7 @@ function actionItems(terminal: TerminalInfo, isPhone: boolean): (MenuItem | stri
     .slice(1);
 }
 
-function splitItems({ id, profile }: TerminalInfo, direction: Direction): (MenuItem | string)[] {
+function splitItems({ id, host, profile }: TerminalInfo, direction: Direction): (MenuItem | string)[] {
   const { launcher, terminals } = useFleet.getState();
   const here = leaves(tabOf()?.root ?? id);
   const others = terminals.filter(
@@ -54,13 +57,14 @@ function splitItems({ id, profile }: TerminalInfo, direction: Direction): (MenuI
   const hint = describeChord(bindingOf(direction === 'right' ? 'splitRight' : 'splitDown'));
   return [
     'New shell',
-    ...(launcher?.shells ?? []).map((shell, index) => ({
-      label: baseName(shell),
+    ...(host === LOCAL_HOST ? (launcher?.shells ?? []) : [undefined]).map((shell, index) => ({
+      label: shell ? baseName(shell) : `On ${host}`,
+      obstacle: obstacleOn(host),
       hint: index === 0 ? hint : undefined,
       run: () => split(id, direction, shell),
     })),
     ...(others.length > 0 ? ['Running'] : []),
-    ...others.map((other) => ({ label: other.name, run: () => split(id, direction, other) })),
+    ...others.map((other) => ({ label: fullName(other), run: () => split(id, direction, other) })),
   ];
 }
 
@@ -108,8 +112,17 @@ function Presence({ terminal }: { terminal: TerminalInfo }): ReactNode {
   );
 }
 
+function HostBadge({ terminal: { id, host, hostState } }: { terminal: TerminalInfo }): ReactNode {
+  const route = useViews(({ [id]: view }) => view?.connection === 'connected' && view.route);
+  return (
+    <span className={`tag host ${hostState === 'online' ? '' : 'blocked'}`}>
+      {[host, hostState === 'online' ? route : hostState].filter(Boolean).join(' · ')}
+    </span>
+  );
+}
+
 export function PaneHeader({ terminal, isSplit }: { terminal: TerminalInfo; isSplit: boolean }): ReactNode {
-  const { id, name, cwd, recording, state } = terminal;
+  const { id, name, host, cwd, recording, state } = terminal;
   const isPhone = useLook((look) => look.isPhone);
   const inActivity = useDesk((desk) => desk.inActivity.includes(id));
   const isFitted = useDesk((desk) => desk.fitted === id);
@@ -119,7 +132,8 @@ export function PaneHeader({ terminal, isSplit }: { terminal: TerminalInfo; isSp
       <DrawerButton />
       <Dot terminal={terminal} />
       <h2 className="clip">{name}</h2>
-      <span className="path muted clip">{shortPath(cwd)}</span>
+      {host !== LOCAL_HOST && <HostBadge terminal={terminal} />}
+      <span className="path muted clip">{shortPath(cwd, host)}</span>
       {recording && <span className="tag error">REC</span>}
       <Presence terminal={terminal} />
       {mayFit && (

@@ -5,7 +5,7 @@ import { type FormEvent, type KeyboardEvent, type ReactNode, useLayoutEffect, us
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { listenerFor } from '../actions/managing.tsx';
-import { VERBATIM } from '../dialogs/terminals.tsx';
+import { VERBATIM } from '../dialogs/forms.tsx';
 import { Button } from '../parts/controls.tsx';
 import { useDraft } from '../state/drafts.ts';
 import { client } from '../state/session.ts';

@@ -1,11 +1,13 @@
 // Where a terminal's view goes in the page, and what is said over it when it is not simply live.
 
-import { CircleOff, OctagonPause, Play, RotateCw, ShieldAlert, WifiOff } from 'lucide-react';
+import { CircleOff, MoveRight, OctagonPause, Play, RotateCw, ShieldAlert, WifiOff } from 'lucide-react';
 import { type ReactNode, useEffect, useLayoutEffect, useRef } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { describeExit } from '../../protocol/attention.ts';
+import { hostOf } from '../../protocol/naming.ts';
 import { listenerFor, remove, restart, useRestarts } from '../actions/managing.tsx';
 import { Button } from '../parts/controls.tsx';
+import { replaceTerminal } from '../state/desk.ts';
 import { learn, useFleet } from '../state/fleet.ts';
 import { client, isGuest } from '../state/session.ts';
 import { showView, useViews, viewOf } from '../state/views.ts';
@@ -16,11 +18,12 @@ export type Phase =
   'starting' | 'connected' | 'reconnecting' | 'restarting' | 'stopped' | 'exited' | 'lost' | 'refused';
 
 function phaseOf(
-  { state, harness }: TerminalInfo,
+  { state, hostState, harness }: TerminalInfo,
   view: ViewState | undefined,
   isRestarting: boolean,
   isOnline: boolean,
 ): Phase {
+  if (hostState !== 'online') return 'reconnecting';
   if (isRestarting || harness?.state === 'restarting') return 'restarting';
   if (state !== 'running') return harness ? 'stopped' : state;
   if (view?.connection === 'reconnecting' || (view?.connection === 'connecting' && !isOnline)) return 'reconnecting';
@@ -79,9 +82,10 @@ function Banner({
 }
 
 export function Condition({ terminal }: { terminal: TerminalInfo }): ReactNode {
-  const { id, exit, harness, auditBlocked, keeperReachable } = terminal;
+  const { id, host, hostState, movedTo, exit, harness, auditBlocked, keeperReachable } = terminal;
   const phase = usePhase(terminal);
   const closed = useViews((views) => views[id]?.closed);
+  const away = useFleet(({ hosts }) => hosts.find(({ name }) => name === host)?.problem);
   const spinner = <span className="spinner" />;
   const again = (label: string): ReactNode => (
     <>
@@ -94,6 +98,26 @@ export function Condition({ terminal }: { terminal: TerminalInfo }): ReactNode {
     </>
   );
   const ending = exit ? describeExit(exit) : 'has ended';
+  if (hostState === 'offline')
+    return (
+      <Banner
+        tone="blocked"
+        mark={<WifiOff aria-hidden />}
+        actions={<Button onPress={() => client.reconnectHost(host)}>Try now</Button>}
+      >
+        <b>{host} is offline.</b> {away}
+      </Banner>
+    );
+  if (movedTo && !isGuest)
+    return (
+      <Banner
+        tone="ended"
+        mark={<MoveRight aria-hidden />}
+        actions={<Button onPress={() => replaceTerminal(id, movedTo)}>Go there</Button>}
+      >
+        <b>This is the old one.</b> It continues on {hostOf(movedTo)}.
+      </Banner>
+    );
   switch (phase) {
     case 'starting':
       return (

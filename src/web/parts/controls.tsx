@@ -48,6 +48,8 @@ export interface MenuItem {
   label: string;
   hint?: string;
   isGrave?: boolean;
+  /** Why it is disabled. */
+  obstacle?: string;
   run(): unknown;
 }
 
@@ -109,13 +111,21 @@ export function Menu({ items, ...button }: ButtonProps & { items(): (MenuItem | 
               <hr key={key} />
             );
           const choose = (): void => {
+            if (item.obstacle) return;
             document.getElementById(id)?.hidePopover();
             void attempt(item.run);
           };
           return (
-            <button key={key} type="button" role="menuitem" className={item.isGrave ? 'grave' : ''} onClick={choose}>
+            <button
+              key={key}
+              type="button"
+              role="menuitem"
+              className={item.isGrave ? 'grave' : ''}
+              aria-disabled={item.obstacle ? true : undefined}
+              onClick={choose}
+            >
               <span className="clip">{item.label}</span>
-              {item.hint && <kbd>{item.hint}</kbd>}
+              {item.obstacle ? <small>{item.obstacle}</small> : item.hint && <kbd>{item.hint}</kbd>}
             </button>
           );
         })}

@@ -3,6 +3,7 @@
 import { Bot, User } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Actor, JournalRow, TerminalInfo } from '../../client/browser/index.ts';
+import { LOCAL_HOST } from '../../protocol/naming.ts';
 import { abbreviate, printable } from '../../protocol/text.ts';
 import { useFleet } from '../state/fleet.ts';
 
@@ -15,10 +16,11 @@ export const STATUS_WORDS = {
   error: 'Failed',
 };
 
-export function standingOf({ state, exit, status, harness, auditBlocked }: TerminalInfo): {
+export function standingOf({ state, hostState, exit, status, harness, auditBlocked }: TerminalInfo): {
   tone: string;
   words: string;
 } {
+  if (hostState !== 'online') return { tone: 'ended', words: capital(hostState) };
   if (harness && harness.state !== 'running')
     return { tone: harness.state === 'stopped' ? 'ended' : 'working', words: capital(harness.state) };
   if (state === 'lost') return { tone: 'error', words: 'Lost' };
@@ -36,8 +38,8 @@ export function baseName(path: string): string {
   return printable(path.split('/').findLast(Boolean) ?? '/');
 }
 
-export function shortPath(path: string): string {
-  return printable(abbreviate(path, useFleet.getState().launcher?.home ?? '~'));
+export function shortPath(path: string, host = LOCAL_HOST): string {
+  return printable(host === LOCAL_HOST ? abbreviate(path, useFleet.getState().launcher?.home ?? '~') : path);
 }
 
 /** What it is doing, in a line. */

@@ -3,6 +3,7 @@
 import { KeyRound, MessageSquareText, ShieldQuestion, TriangleAlert } from 'lucide-react';
 import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
 import type { Approval, InputRequest } from '../../client/browser/index.ts';
+import { fullName, hostOf, LOCAL_HOST } from '../../protocol/naming.ts';
 import { describeRequest } from '../state/attention.ts';
 import { refresh } from '../state/fleet.ts';
 import { attempt } from '../state/overlays.ts';
@@ -75,7 +76,8 @@ function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
       <pre>{command}</pre>
       <Details
         pairs={[
-          ['In', `${shortPath(cwd)}, ${terminal ? name : 'a new terminal'}`],
+          ['On', hostOf(id) !== LOCAL_HOST && hostOf(id)],
+          ['In', `${shortPath(cwd, hostOf(id))}, ${terminal ? name : 'a new terminal'}`],
           ...Object.entries(env).map(([key, value]): [string, string] => ['With', `${key}=${value ?? '(not stored)'}`]),
           // For one plain command it would only repeat that.
           ['Asked since', (kind === 'typing' || always?.length !== 1) && reason],
@@ -157,7 +159,7 @@ function InputCard({ request }: { request: InputRequest }): ReactNode {
       {prompt && <pre>{prompt}</pre>}
       <Details
         pairs={[
-          ['Goes to', `${program.name} (${program.pid}) in ${name}`],
+          ['Goes to', `${program.name} (${program.pid}) in ${fullName({ id, name })}`],
           ['Started by', command],
           ['Reason', reason],
         ]}

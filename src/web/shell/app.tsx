@@ -13,7 +13,7 @@ import { Overview } from '../pages/overview.tsx';
 import { Pane } from '../pane/pane.tsx';
 import { Button, Spinner } from '../parts/controls.tsx';
 import { announceNeeds } from '../state/attention.ts';
-import { closePanes, terminalsInTabs, useDesk } from '../state/desk.ts';
+import { closePanes, replaceTerminal, terminalsInTabs, useDesk } from '../state/desk.ts';
 import { useFleet, watchFleet } from '../state/fleet.ts';
 import { closeDialog, dismiss, type Toast, toast, useOverlays } from '../state/overlays.ts';
 import { isGuest, useSession } from '../state/session.ts';
@@ -108,7 +108,10 @@ function Inside(): ReactNode {
     const mounted = new AbortController();
     const { font, view } = useLook.getState();
     for (const { problem } of [font, view.painter]) if (problem) toast({ text: problem });
-    void watchFleet({ ids: () => (isGuest ? [] : terminalsInTabs()), gone: closePanes }, mounted.signal);
+    void watchFleet(
+      { ids: () => (isGuest ? [] : terminalsInTabs()), gone: closePanes, moved: replaceTerminal },
+      mounted.signal,
+    );
     listenForShortcuts(mounted.signal);
     returnKeyboardAfterClicks(mounted.signal);
     return () => {

@@ -3,6 +3,7 @@
 import { Plus, X } from 'lucide-react';
 import type { KeyboardEvent, ReactNode } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
+import { fullName } from '../../protocol/naming.ts';
 import { perform } from '../actions/catalogue.tsx';
 import { withShortcut } from '../actions/shortcuts.ts';
 import { Pane } from '../pane/pane.tsx';
@@ -33,13 +34,13 @@ function TabButton({ tab, isCurrent }: { tab: Tab; isCurrent: boolean }): ReactN
         onAuxClick={({ button }) => button === 1 && closePanes(...panes)}
       >
         <Dot terminal={terminal} />
-        <span className="clip">{terminal.name}</span>
+        <span className="clip">{fullName(terminal)}</span>
         {panes.length > 1 && <span className="muted">+{panes.length - 1}</span>}
       </button>
       <Button
         tone="quiet"
         icon={X}
-        label={`Close tab ${terminal.name}`}
+        label={`Close tab ${fullName(terminal)}`}
         title="Close the tab. Its terminals go on running"
         onPress={() => closePanes(...panes)}
       />

@@ -11,10 +11,12 @@ import {
   Plus,
   QrCode,
   Search,
+  Server,
   Settings,
 } from 'lucide-react';
 import { type MouseEvent, memo, type ReactNode } from 'react';
-import type { TerminalInfo } from '../../client/browser/index.ts';
+import type { HostInfo, TerminalInfo } from '../../client/browser/index.ts';
+import { hostOf, onHost } from '../../protocol/naming.ts';
 import { perform } from '../actions/catalogue.tsx';
 import { goTo, openTerminal, switchProfile } from '../actions/navigating.ts';
 import { bindingOf, withShortcut } from '../actions/shortcuts.ts';
@@ -22,7 +24,7 @@ import { Button, rove } from '../parts/controls.tsx';
 import { baseName, Dot, doingOf, shortPath, standingOf } from '../parts/facts.tsx';
 import { type Need, needsOf } from '../state/attention.ts';
 import { currentTerminal, type Page, useDesk } from '../state/desk.ts';
-import { useFleet } from '../state/fleet.ts';
+import { obstacleOn, useFleet } from '../state/fleet.ts';
 import { attempt, useOverlays } from '../state/overlays.ts';
 import { isGuest } from '../state/session.ts';
 import { useLook, useSettings } from '../state/settings.ts';
@@ -78,17 +80,19 @@ function PhoneDrawerButton(): ReactNode {
 }
 
 const Row = memo(function Row({ terminal, isCurrent }: { terminal: TerminalInfo; isCurrent: boolean }): ReactNode {
-  const { name, state, controller, openedBy } = terminal;
+  const { name, state, hostState, movedTo, controller, openedBy } = terminal;
   const agent = [controller, openedBy].find((actor) => actor?.kind === 'agent');
   return (
     <a
-      className={`entry ${state === 'running' ? '' : 'is-over'}`}
+      className={`entry ${state === 'running' && hostState === 'online' && !movedTo ? '' : 'is-over'}`}
       aria-current={isCurrent ? 'page' : undefined}
       {...linkTo(terminal)}
     >
       <Dot terminal={terminal} />
       <span className="name clip">{name}</span>
-      <span className="detail clip">{state === 'running' ? doingOf(terminal) : standingOf(terminal).words}</span>
+      <span className="detail clip">
+        {movedTo ? `Moved to ${hostOf(movedTo)}` : state === 'running' ? doingOf(terminal) : standingOf(terminal).words}
+      </span>
       {agent && (
         <Bot
           className="agent"
@@ -99,6 +103,62 @@ const Row = memo(function Row({ terminal, isCurrent }: { terminal: TerminalInfo;
     </a>
   );
 });
+
+function NewShell({ label, host, cwd }: { label: string; host: string; cwd?: string }): ReactNode {
+  const obstacle = useFleet((fleet) => obstacleOn(host, fleet));
+  return (
+    <Button
+      tone="quiet"
+      icon={Plus}
+      label={label}
+      title={obstacle ?? label}
+      disabled={obstacle !== undefined}
+      onPress={async () => goTo(await openTerminal({ host, cwd }))}
+    />
+  );
+}
+
+interface HostSectionProps {
+  host: HostInfo;
+  isAlone: boolean;
+  terminals: TerminalInfo[];
+  current: string | undefined;
+}
+
+function HostSection({ host: { name, state, problem }, isAlone, terminals, current }: HostSectionProps): ReactNode {
+  const workspaces = [...new Set(terminals.map(({ workspace }) => workspace))].sort((a, b) =>
+    baseName(a).localeCompare(baseName(b)),
+  );
+  return (
+    <>
+      {!isAlone && (
+        <div className="heading host" data-host={name}>
+          <Server aria-hidden />
+          <h2 className="clip">{name}</h2>
+          {state !== 'online' && <span className={`tag ${state === 'offline' ? 'error' : 'blocked'}`}>{state}</span>}
+          <NewShell label={`New shell on ${name}`} host={name} />
+        </div>
+      )}
+      {state === 'offline' && problem && <small className="trouble">{problem}</small>}
+      {workspaces.map((workspace) => (
+        <section key={workspace}>
+          <div className="heading">
+            <h2 className="clip" title={shortPath(workspace, name)}>
+              {baseName(workspace)}
+            </h2>
+            <NewShell label={`New shell in ${onHost(name, baseName(workspace))}`} host={name} cwd={workspace} />
+          </div>
+          {terminals
+            .filter((terminal) => terminal.workspace === workspace)
+            .sort((a, b) => Number(b.state === 'running') - Number(a.state === 'running'))
+            .map((terminal) => (
+              <Row key={terminal.id} terminal={terminal} isCurrent={terminal.id === current} />
+            ))}
+        </section>
+      ))}
+    </>
+  );
+}
 
 function ProfileSwitch(): ReactNode {
   const fleet = useFleet();
@@ -138,9 +198,7 @@ export function Sidebar(): ReactNode {
   );
   const paletteKeys = useSettings(({ shortcuts }) => describeChord(bindingOf('palette', shortcuts)));
   const isTouch = useLook((look) => look.isTouch);
-  const workspaces = [...new Set(terminals.map(({ workspace }) => workspace))].sort((a, b) =>
-    baseName(a).localeCompare(baseName(b)),
-  );
+  const hosts = useFleet((fleet) => fleet.hosts);
   const leaveDrawer = (): void => useOverlays.setState({ isDrawerOpen: false });
   return (
     <nav
@@ -186,26 +244,14 @@ export function Sidebar(): ReactNode {
         </section>
       )}
       <div className="lists">
-        {workspaces.map((workspace) => (
-          <section key={workspace}>
-            <div className="heading">
-              <h2 className="clip" title={shortPath(workspace)}>
-                {baseName(workspace)}
-              </h2>
-              <Button
-                tone="quiet"
-                icon={Plus}
-                label={`New shell in ${baseName(workspace)}`}
-                onPress={async () => goTo(await openTerminal({ cwd: workspace }))}
-              />
-            </div>
-            {terminals
-              .filter((terminal) => terminal.workspace === workspace)
-              .sort((a, b) => Number(b.state === 'running') - Number(a.state === 'running'))
-              .map((terminal) => (
-                <Row key={terminal.id} terminal={terminal} isCurrent={terminal.id === current} />
-              ))}
-          </section>
+        {hosts.map((host) => (
+          <HostSection
+            key={host.name}
+            host={host}
+            isAlone={hosts.length === 1}
+            terminals={terminals.filter((one) => one.host === host.name)}
+            current={current}
+          />
         ))}
         {terminals.length === 0 && <p className="muted">No terminals in this profile.</p>}
       </div>

@@ -2,6 +2,7 @@
 
 import type { Approval, InputRequest, TerminalInfo } from '../../client/browser/index.ts';
 import { byAttention, needsAttention } from '../../protocol/attention.ts';
+import { fullName } from '../../protocol/naming.ts';
 import { printable } from '../../protocol/text.ts';
 import { currentTerminal, useDesk } from './desk.ts';
 import { type Fleet, terminalOf, useFleet } from './fleet.ts';
@@ -39,7 +40,7 @@ export function needsOf({
     const terminal = terminals.find(({ id }) => id === request.terminal);
     const what = 'prompt' in request ? (request.prompt ?? request.reason) : request.command;
     const [title, message] = terminal
-      ? [terminal.name, `${describeRequest(request)}: ${what}`]
+      ? [fullName(terminal), `${describeRequest(request)}: ${what}`]
       : [describeRequest(request), what];
     return {
       key: request.id,
@@ -52,11 +53,19 @@ export function needsOf({
     };
   });
   const waiting = byAttention(terminals.filter(needsAttention)).map((terminal): Need => {
-    const { id, name, profile, status, auditBlocked } = terminal;
+    const { id, profile, status, auditBlocked } = terminal;
     const message = auditBlocked
       ? 'The journal cannot be written'
       : printable(status.message ?? SAYINGS[status.state] ?? '');
-    return { key: `${id} ${message}`, profile, title: name, message, terminal, isRequest: false, address: `#/t/${id}` };
+    return {
+      key: `${id} ${message}`,
+      profile,
+      title: fullName(terminal),
+      message,
+      terminal,
+      isRequest: false,
+      address: `#/t/${id}`,
+    };
   });
   return [...asked, ...waiting].filter(
     (need, index, all) => !need.terminal || all.findIndex(({ terminal }) => terminal === need.terminal) === index,
@@ -82,7 +91,7 @@ export function announceNeeds(signal: AbortSignal): void {
     const fleet = useFleet.getState();
     const needs = needsOf(fleet).filter(({ profile }) => profile === useDesk.getState().profile);
     const current = terminalOf(currentTerminal());
-    document.title = `${needs.length > 0 ? `(${needs.length}) ` : ''}${current ? `${current.name} · ` : ''}berth`;
+    document.title = `${needs.length > 0 ? `(${needs.length}) ` : ''}${current ? `${fullName(current)} · ` : ''}berth`;
     const [icon, wanted] = [
       document.querySelector('link[rel=icon]'),
       needs.length > 0 ? 'icon-attention.svg' : 'icon.svg',

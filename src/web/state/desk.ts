@@ -2,7 +2,7 @@
 
 import * as z from 'zod/mini';
 import { create } from 'zustand';
-import { leaves, type Tab, tabsSchema, without } from './layout.ts';
+import { leaves, type Tab, tabsSchema, without, withReplacement } from './layout.ts';
 import { recall, remember } from './storage.ts';
 
 const MAX_TABS = 64;
@@ -76,7 +76,7 @@ function record(address: string, replaces: boolean): void {
 }
 
 export function parseAddress(hash = location.hash): { page?: Page; terminal?: string } {
-  const terminal = /^#\/t\/([\w-]+)$/.exec(hash)?.[1];
+  const terminal = /^#\/t\/([\w/-]+)$/.exec(hash)?.[1];
   return terminal ? { terminal } : { page: PAGES.find((page) => hash === `#/${page}`) };
 }
 
@@ -111,6 +111,23 @@ export function closePanes(...ids: string[]): void {
   if (useDesk.getState().page !== 'terminal' || next === current) return;
   if (next) showTerminal(next, { replaces: true });
   else showPage('overview', true);
+}
+
+/** Wherever it is on show, in any profile. */
+export function replaceTerminal(from: string, to: string): void {
+  const wasCurrent = currentTerminal() === from;
+  const follow = <Id extends string | undefined>(id: Id): Id | string => (id === from ? to : id);
+  useDesk.setState(({ benches, inActivity, fitted }) => ({
+    benches: Object.fromEntries(
+      Object.entries(benches).map(([profile, { tabs, current }]) => [
+        profile,
+        { tabs: withReplacement(tabs, from, to), current: follow(current) },
+      ]),
+    ),
+    inActivity: inActivity.map(follow),
+    fitted: follow(fitted),
+  }));
+  if (wasCurrent) showTerminal(to, { replaces: true, takesKeyboard: !document.querySelector('dialog[open]') });
 }
 
 export function showActivity(id: string, isOn: boolean): void {

@@ -4,11 +4,13 @@ import { create } from 'zustand';
 import {
   type Approval,
   BerthError,
+  type HostInfo,
   type InputRequest,
   type Launcher,
   type Profile,
   type TerminalInfo,
 } from '../../client/browser/index.ts';
+import { hostOf } from '../../protocol/naming.ts';
 import { client, isGuest, refuse } from './session.ts';
 
 /** Last lines change without an event. */
@@ -23,6 +25,7 @@ export interface Fleet {
   approvals: Approval[];
   inputRequests: InputRequest[];
   profiles: Profile[];
+  hosts: HostInfo[];
   launcher?: Launcher;
   isLoaded: boolean;
   isOnline: boolean;
@@ -34,7 +37,7 @@ export interface Fleet {
 }
 
 export const useFleet = create<Fleet>(() => ({
-  ...{ terminals: [], approvals: [], inputRequests: [], profiles: [], isLoaded: false, isOnline: true },
+  ...{ terminals: [], approvals: [], inputRequests: [], profiles: [], hosts: [], isLoaded: false, isOnline: true },
   ...{ journalVersion: 0, tokensVersion: 0, versions: {} },
 }));
 
@@ -44,6 +47,12 @@ export function terminalOf(id: string | undefined): TerminalInfo | undefined {
 
 export function useTerminal(id: string | undefined): TerminalInfo | undefined {
   return useFleet(({ terminals }) => terminals.find((terminal) => terminal.id === id));
+}
+
+/** Why nothing can be opened on a host just now, if that is so. */
+export function obstacleOn(name: string, { hosts } = useFleet.getState()): string | undefined {
+  const { state = 'online', problem } = hosts.find((host) => host.name === name) ?? {};
+  return state === 'online' ? undefined : `${name} is ${state}. ${problem ?? ''}`.trim();
 }
 
 /** For an answer that is newer than the last list. */
@@ -59,19 +68,24 @@ export interface Shown {
   /** Those on show are asked for by id if no list has them, as with an exec's that has finished. */
   ids(): string[];
   gone(id: string): void;
+  /** Its workspace has switched host. */
+  moved(from: string, to: string): void;
 }
 
-let shown: Shown = { ids: () => [], gone() {} };
+let shown: Shown = { ids: () => [], gone() {}, moved() {} };
 let round: Promise<void> | undefined;
 let isStale = false;
 
 async function fetchTerminals(): Promise<TerminalInfo[]> {
   const listed = await client.list();
-  const missing = shown.ids().filter((id) => !listed.some((terminal) => terminal.id === id));
+  const { hosts } = useFleet.getState();
+  const isAway = (id: string): boolean => hosts.some(({ name, state }) => name === hostOf(id) && state !== 'online');
+  const missing = shown.ids().filter((id) => !listed.some((terminal) => terminal.id === id) && !isAway(id));
   const fetchOne = (id: string): Promise<TerminalInfo[]> =>
     client.get(id).then(
       (terminal) => [terminal],
       (error) => {
+        if (error.code.startsWith('host_')) return [];
         if (error.code !== 'terminal_not_found') throw error;
         shown.gone(id);
         return [];
@@ -97,12 +111,27 @@ async function fetchAll(): Promise<void> {
     const { launcher: known } = useFleet.getState();
     const owners = isGuest
       ? []
-      : Promise.all([client.approvals(), client.inputRequests(), client.profiles(), known ?? client.launcher()]);
-    const [terminals, [approvals = [], inputRequests = [], profiles = [], launcher]] = await Promise.all([
+      : Promise.all([
+          client.approvals(),
+          client.inputRequests(),
+          client.profiles(),
+          client.hosts(),
+          known ?? client.launcher(),
+        ]);
+    const [terminals, [approvals = [], inputRequests = [], profiles = [], hosts = [], launcher]] = await Promise.all([
       fetchTerminals(),
       owners,
     ]);
-    useFleet.setState({ terminals, approvals, inputRequests, profiles, launcher, isLoaded: true, isOnline: true });
+    useFleet.setState({
+      terminals,
+      approvals,
+      inputRequests,
+      profiles,
+      hosts,
+      launcher,
+      isLoaded: true,
+      isOnline: true,
+    });
   } catch (error) {
     report(BerthError.from(error));
   }
@@ -122,7 +151,11 @@ export function refresh(): Promise<void> {
 }
 
 async function follow(signal: AbortSignal): Promise<void> {
-  for await (const { type, terminal } of client.events({ signal })) {
+  for await (const { type, terminal, data } of client.events({ signal })) {
+    if (type === 'terminal.moved' && terminal && !isGuest) {
+      await refresh();
+      shown.moved(terminal, `${data.to}`);
+    }
     useFleet.setState(({ journalVersion, tokensVersion, versions, terminals }) => ({
       journalVersion: journalVersion + Number(type.startsWith('command.')),
       tokensVersion: tokensVersion + Number(type.startsWith('token.')),

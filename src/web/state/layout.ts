@@ -65,6 +65,12 @@ export function withSplit(tabs: Tab[], beside: string, direction: Direction, ter
   }));
 }
 
+export function withReplacement(tabs: Tab[], from: string, to: string): Tab[] {
+  if (!tabs.some(({ root }) => leaves(root).includes(from))) return tabs;
+  const change = <Node extends Tree>(node: Node): Node | string => (node === from ? to : node);
+  return without(tabs, to).map(({ root, focus }) => ({ root: rewrite(root, change) as Tree, focus: change(focus) }));
+}
+
 export function withRatio(tabs: Tab[], split: string, ratio: number): Tab[] {
   const change = (node: Tree): Tree => (typeof node !== 'string' && node.id === split ? { ...node, ratio } : node);
   return tabs.map((tab) => ({ ...tab, root: rewrite(tab.root, change) as Tree }));

@@ -18,6 +18,7 @@ const FITTING_STEPS = 4;
 
 export interface ViewState {
   connection: 'connecting' | 'connected' | 'reconnecting' | 'closed';
+  route?: Attachment['route'];
   closed?: Closed;
   epoch?: number;
   grid?: Grid;
@@ -65,6 +66,8 @@ export class TerminalView {
   /** In place of the setting's, where it zooms. Once someone has pinched, it is no longer fitted. */
   private zoom: { fontSize: number; fittedTo?: string } | undefined;
   private painterName = '';
+  /** After a change of painter the grid stays, in a smaller font if need be, until the box or the font changes. */
+  private kept: { window: Grid; fontSize: number; under: string } | undefined;
   private drawing = Promise.resolve();
   private failures = 0;
   private isAgents = false;
@@ -200,11 +203,13 @@ export class TerminalView {
     });
   }
 
-  /** The program is told nothing, unless the new one's cells make for another size. A hidden view does it on showing. */
+  /** The program is told nothing. A hidden view does it on showing. */
   private replacePainter(): void {
     const { box } = this.frame;
     if (this.painterName === this.settings.painter.name || !box.isConnected) return;
     const hadFocus = box.matches(':focus-within');
+    const { window } = this.offer();
+    this.kept = window && { window, fontSize: this.settings.fontSize, under: this.circumstances() };
     this.painter.dispose();
     this.painter = this.createPainter();
     this.drawing = Promise.resolve();
@@ -246,7 +251,8 @@ export class TerminalView {
           sight: { rows: this.painter.rows(), cursor: this.painter.geometry.cursor },
         };
       },
-      onConnection: (isConnected) => this.update({ connection: isConnected ? 'connected' : 'reconnecting' }),
+      onConnection: (isConnected) =>
+        this.update({ connection: isConnected ? 'connected' : 'reconnecting', route: this.attachment.route }),
       onInputRefused: listener.refused,
       onInputDropped: () => listener.notice('The connection was down for too long, so what you typed was dropped.'),
     });
@@ -264,7 +270,11 @@ export class TerminalView {
   }
 
   private appearance(): Appearance {
-    return { ...this.settings, fontSize: this.zoom?.fontSize ?? this.settings.fontSize, quietCursor: this.isAgents };
+    return {
+      ...this.settings,
+      fontSize: this.zoom?.fontSize ?? this.kept?.fontSize ?? this.settings.fontSize,
+      quietCursor: this.isAgents,
+    };
   }
 
   private theme(): Parameters<Attachment['setTheme']>[0] {
@@ -276,7 +286,8 @@ export class TerminalView {
 
   private offer(): Parameters<Attachment['offer']>[0] {
     const sizes = this.sizing === 'fill' || this.sizing === 'borrow';
-    const window = sizes && !this.options.watch ? this.frame.room(this.painter.geometry) : undefined;
+    const room = sizes && !this.options.watch ? this.frame.room(this.painter.geometry) : undefined;
+    const window = room && (this.kept?.window ?? room);
     return { window, maySize: window !== undefined, returnTo: window && this.returnTo };
   }
 
@@ -289,6 +300,7 @@ export class TerminalView {
   private layOut(now = false): void {
     if (this.disposal.signal.aborted) return;
     if (this.sizing === 'pan') this.fitFont();
+    if (this.kept) this.keepGrid(this.kept);
     const offer = this.offer();
     if (now || JSON.stringify(offer) !== this.offered) this.attachment.offer({ ...offer, now });
     this.offered = JSON.stringify(offer);
@@ -297,6 +309,21 @@ export class TerminalView {
     const hasForeignSize = Boolean(offer.window && grid && connection === 'connected' && !sameGrid(offer.window, grid));
     clearTimeout(this.settling);
     this.settling = setTimeout(() => this.update({ hasForeignSize }), hasForeignSize ? SETTLE_MS : 0);
+  }
+
+  private circumstances(): string {
+    const { offsetWidth, offsetHeight } = this.frame.box;
+    return `${offsetWidth}x${offsetHeight} ${this.settings.fontSize} ${this.settings.fontFamily}`;
+  }
+
+  private keepGrid(kept: NonNullable<TerminalView['kept']>): void {
+    const fits = ({ cols, rows }: Grid = kept.window): boolean => cols >= kept.window.cols && rows >= kept.window.rows;
+    if (kept.under !== this.circumstances()) {
+      this.kept = undefined;
+      return this.restyle();
+    }
+    for (; !fits(this.frame.room(this.painter.geometry)) && kept.fontSize > this.settings.fontSize / 2; this.restyle())
+      kept.fontSize -= 0.25;
   }
 
   private fitFont(): void {

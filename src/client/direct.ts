@@ -1,0 +1,75 @@
+// A stream to another host's own daemon, past the gateway. Whatever goes wrong here, the viewer is simply relayed.
+
+import type { DirectOffer } from '../protocol/hosts.ts';
+import { hostOf, LOCAL_HOST, withoutHost } from '../protocol/naming.ts';
+import { toViewer } from '../protocol/stream.ts';
+import { API_PREFIX } from '../protocol/version.ts';
+import type { OpenSocket, Socket, SocketListener, Transport } from './transport.ts';
+
+/** An address that swallows packets costs this much, and is then left alone for a while. */
+const ANSWER_MS = 1000;
+const AVOID_MS = 60_000;
+const OFFER_MS = 10_000;
+
+/** By transport, and then by host. */
+const failures = new WeakMap<Transport, Map<string, number>>();
+
+/** The same address may be anyone's on this machine, so nothing is sent until the host has shown that it is the host. */
+function openProven(
+  open: OpenSocket,
+  path: string,
+  proof: string,
+  listener: SocketListener,
+): Promise<Socket | undefined> {
+  return new Promise((resolve) => {
+    let state: 'waiting' | 'proven' | 'failed' = 'waiting';
+    const conclude = (isProven: boolean): void => {
+      if (state !== 'waiting') return;
+      state = isProven ? 'proven' : 'failed';
+      clearTimeout(timer);
+      resolve(isProven ? opening : undefined);
+      if (!isProven) opening.then((socket) => socket.close()).catch(() => {});
+    };
+    const timer = setTimeout(conclude, ANSWER_MS, false);
+    const opening = open(path, {
+      open() {},
+      close: (code) => (state === 'proven' ? listener.close(code) : conclude(false)),
+      message(bytes) {
+        if (state === 'proven') return listener.message(bytes);
+        const expected = toViewer.encode('proof', { proof });
+        conclude(bytes.length === expected.length && expected.every((byte, index) => byte === bytes[index]));
+      },
+    });
+    opening.catch(() => conclude(false));
+  });
+}
+
+async function askForOffer(transport: Transport, path: string): Promise<DirectOffer | null | undefined> {
+  const body = JSON.stringify({ pulse: transport.needsPulse });
+  const response = await transport.request({ method: 'POST', path, body, signal: AbortSignal.timeout(OFFER_MS) });
+  let text = '';
+  for await (const piece of response?.body ?? []) text += piece;
+  return JSON.parse(text).offer;
+}
+
+/** The socket is already open. `offerPath` is the gateway's route for a ticket. */
+export async function openDirect(
+  transport: Transport,
+  terminal: string,
+  offerPath: string,
+  listener: SocketListener,
+): Promise<Socket | undefined> {
+  const host = hostOf(terminal);
+  const failedAt = failures.get(transport) ?? new Map<string, number>();
+  if (host === LOCAL_HOST || Date.now() - (failedAt.get(host) ?? 0) < AVOID_MS) return undefined;
+  const offer = await askForOffer(transport, offerPath).catch(() => undefined);
+  if (!offer) return undefined;
+  const path = `${API_PREFIX}/terminals/${encodeURIComponent(withoutHost(terminal))}/stream?direct=${encodeURIComponent(offer.ticket)}`;
+  const ways = transport.waysTo(offer);
+  for (const way of ways) {
+    const socket = await openProven(way, path, offer.proof, listener);
+    if (socket) return socket;
+  }
+  if (ways.length > 0) failures.set(transport, failedAt.set(host, Date.now()));
+  return undefined;
+}

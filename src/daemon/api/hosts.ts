@@ -1,0 +1,166 @@
+// The routes for other machines: hosts, the broker, gateways, and where workspaces are.
+
+import { randomBytes } from 'node:crypto';
+import { z } from 'zod';
+import { tokenSchema } from '../../protocol/access.ts';
+import { BerthError } from '../../protocol/errors.ts';
+import * as schemas from '../../protocol/hosts.ts';
+import { LOCAL_HOST } from '../../protocol/naming.ts';
+import { variables } from '../../protocol/schemas.ts';
+import { API_PREFIX, VERSION } from '../../protocol/version.ts';
+import { milliseconds } from '../config/file.ts';
+import type { Connect } from '../hosts/link/link.ts';
+import { switchHost } from '../hosts/switching.ts';
+import { Serial } from '../serial.ts';
+import { withCaller } from '../terminals/launcher.ts';
+import { type App, answers, callOf, type Daemon, idParams, needs, post } from './context.ts';
+
+const { brokerSchema, hostSchema } = schemas;
+
+export function hostRoutes(app: App, { registry, services, tickets }: Daemon): void {
+  const { hosts, broker, visits, placements, tokens, config, site, paths } = services;
+  const owner = needs('owner');
+  const switches = new Serial();
+  /** What tells of the owner's machines and logins is not for whoever has a token. */
+  const withoutDetails = (host: schemas.HostInfo): schemas.HostInfo => ({ ...host, address: null, problem: null });
+
+  app.get('/hosts', {
+    ...needs('observe'),
+    schema: { summary: 'List hosts, this one first', response: answers(z.array(hostSchema)) },
+    handler(request) {
+      const { visit, rank, scope } = callOf(request);
+      const local: schemas.HostInfo = {
+        ...{ name: LOCAL_HOST, transport: 'local', address: null, state: 'online', problem: null, version: VERSION },
+        ...{
+          pinned: config.settings.hosts.pinned || null,
+          terminals: registry.running(scope).length,
+          lastSeenAt: null,
+        },
+      };
+      const others = visit ? [] : hosts.all().map((host) => hosts.describe(host));
+      return [local, ...(rank === 'owner' || rank === 'signed-in' ? others : others.map(withoutDetails))];
+    },
+  });
+  app.post('/hosts', {
+    ...owner,
+    schema: {
+      summary: 'Add a host by ssh, once it has answered',
+      body: schemas.addHostSchema,
+      response: answers(hostSchema),
+    },
+    handler: async ({ body }) => hosts.describe(await hosts.add(body)),
+  });
+  post(
+    app,
+    ['/hosts/:id/reconnect', 'signed-in', 'Try it again now'],
+    [schemas.reconnectSchema, hostSchema],
+    async (name, { callerEnv }) => hosts.describe(await hosts.reconnect(name, callerEnv)),
+  );
+  app.delete('/hosts/:id', {
+    ...owner,
+    schema: { summary: 'Forget a host. Nothing on it ends', params: idParams, response: answers(hostSchema) },
+    handler({ params: { id } }) {
+      const info = hosts.describe(hosts.find(id));
+      hosts.remove(id);
+      placements.forgetHost(id);
+      return info;
+    },
+  });
+
+  const response = answers(brokerSchema);
+  app.get('/broker', { ...owner, schema: { summary: 'Describe the connection to the broker', response } }, () =>
+    broker.describe(),
+  );
+  app.post('/broker', {
+    ...owner,
+    schema: { summary: 'Join a NATS broker', body: schemas.joinSchema, response },
+    handler: ({ body }) => broker.join(body).then(() => broker.describe()),
+  });
+  app.delete(
+    '/broker',
+    { ...owner, schema: { summary: 'Leave the broker, and forget its hosts', response } },
+    async () => {
+      await broker.leave();
+      for (const { name } of hosts.all().filter(({ ssh }) => !ssh)) {
+        hosts.remove(name);
+        placements.forgetHost(name);
+      }
+      return broker.describe();
+    },
+  );
+  app.post('/gateways', {
+    ...owner,
+    schema: {
+      summary: 'Trust a gateway. It is listed and revoked as a token',
+      body: schemas.trustSchema,
+      response: answers(tokenSchema),
+    },
+    handler({ body }) {
+      const token = tokens.trust(body);
+      broker.announce();
+      return token;
+    },
+  });
+
+  app.route({
+    ...owner,
+    method: 'GET',
+    url: '/link',
+    schema: { summary: "For `berth stdio`, by WebSocket: its environment as JSON, and then a gateway's link" },
+    handler: () => {
+      throw new BerthError('invalid_request', 'This route is a WebSocket.');
+    },
+    wsHandler(socket) {
+      const connect: Connect = (listener) => {
+        socket.on('message', listener.receive).on('close', () => listener.close({ message: 'ssh has ended.' }));
+        return { send: (bytes) => socket.send(bytes), close: () => socket.close() };
+      };
+      socket.once('message', (data) => {
+        try {
+          visits.accept(connect, { environment: variables.parse(JSON.parse(`${data}`)) });
+        } catch {
+          socket.close();
+        }
+      });
+    },
+  });
+
+  post(
+    app,
+    ['/terminals/:terminal/direct', 'observe', 'Get a ticket for its stream on its own host'],
+    [schemas.directRequestSchema, schemas.directSchema],
+    async (reference, { pulse }, { cancelled, warn, ...principal }) => {
+      registry.find(reference, principal.scope);
+      if (!principal.visit || !config.settings.hosts.direct) return { offer: null };
+      const proof = randomBytes(24).toString('base64url');
+      const path = `${API_PREFIX}/terminals/${encodeURIComponent(reference)}/stream`;
+      const ticket = tickets.issue({ path, pulse, credential: undefined, direct: { principal, proof } });
+      const pulseMs = milliseconds(config.settings.web.keepalive);
+      return { offer: { ticket, proof, pulseMs, socket: paths.socket, url: site.safeUrl } };
+    },
+  );
+
+  app.get('/workspaces', {
+    ...needs('observe'),
+    schema: {
+      summary: 'List the workspaces that are on several hosts',
+      response: answers(z.array(schemas.placementSchema)),
+    },
+    handler(request) {
+      const { visit, scope } = callOf(request);
+      return placements
+        .all()
+        .filter(({ directories }) => !visit && (scope.workspace ?? directories.local) === directories.local);
+    },
+  });
+  app.post('/workspaces/switch', {
+    ...needs('signed-in'),
+    schema: {
+      summary: 'Point a workspace at another host. No terminal ends',
+      body: schemas.switchSchema,
+      response: answers(schemas.switchedSchema),
+    },
+    handler: (request) =>
+      switches.run(() => switchHost(registry, withCaller(services, request.body, callOf(request)), callOf(request))),
+  });
+}

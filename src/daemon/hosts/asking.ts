@@ -1,0 +1,59 @@
+// A request to a host's API, over a channel of its link.
+
+import { type IncomingMessage, request } from 'node:http';
+import { MiB } from '../../protocol/bytes.ts';
+import { BerthError, ERROR_STATUS } from '../../protocol/errors.ts';
+import { BEHALF_HEADER, type Behalf } from '../../protocol/link.ts';
+import { errorSchema } from '../../protocol/schemas.ts';
+import { API_PREFIX } from '../../protocol/version.ts';
+import type { Link } from './link/link.ts';
+
+const MAX_ANSWER_BYTES = 128 * MiB;
+
+export interface Question {
+  /** Default: POST with a body, and otherwise GET. */
+  method?: string;
+  /** After the API's prefix. */
+  path: string;
+  body?: unknown;
+  behalf: Behalf;
+  signal?: AbortSignal;
+}
+
+export function behalfHeaders(behalf: Behalf): Record<string, string> {
+  return { [BEHALF_HEADER]: encodeURIComponent(JSON.stringify(behalf)) };
+}
+
+export async function readJson(response: IncomingMessage): Promise<unknown> {
+  const parts: Buffer[] = [];
+  let size = 0;
+  for await (const part of response) {
+    size += part.length;
+    if (size > MAX_ANSWER_BYTES)
+      throw new BerthError(
+        'request_too_large',
+        `A host's answer may be ${MAX_ANSWER_BYTES / MiB} MiB at most. Ask for less.`,
+      );
+    parts.push(part);
+  }
+  return JSON.parse(Buffer.concat(parts).toString());
+}
+
+/** Rejects with a BerthError if the host has refused, and with any other if it is not known what the host did. */
+export async function ask(
+  link: Link,
+  { body, method = body ? 'POST' : 'GET', path, behalf, signal }: Question,
+): Promise<IncomingMessage> {
+  const headers = { ...behalfHeaders(behalf), ...(body !== undefined && { 'content-type': 'application/json' }) };
+  const response = await new Promise<IncomingMessage>((resolve, reject) =>
+    request({ createConnection: () => link.open() as never, method, path: API_PREFIX + path, headers, signal }, resolve)
+      .on('error', reject)
+      .end(body === undefined ? undefined : JSON.stringify(body)),
+  );
+  if (response.statusCode === 200) return response;
+  const { code, message, approval } = errorSchema.parse(await readJson(response)).error;
+  // To a client these would be about its own daemon, or its own token.
+  const isOwn =
+    Object.hasOwn(ERROR_STATUS, code) && !/^(unauthorized|too_many_attempts|daemon_unreachable)$/.test(code);
+  throw new BerthError(isOwn ? (code as BerthError['code']) : 'forbidden', message, approval);
+}

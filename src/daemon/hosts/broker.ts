@@ -1,0 +1,196 @@
+// This daemon's connection to a NATS broker: as a host that says it is there, as a gateway that listens for those, or both.
+//
+//   berth.here.HOST    a host's announcement: on connecting, now and then, and when a gateway calls
+//   berth.call         a gateway has connected
+
+import { randomBytes } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import type { Msg, NatsConnection } from '@nats-io/transport-node';
+import { z } from 'zod';
+import { BerthError, messageOf } from '../../protocol/errors.ts';
+import type { BrokerInfo, JoinRequest } from '../../protocol/hosts.ts';
+import { Serial } from '../serial.ts';
+import type { Shelf } from '../shelf.ts';
+import { lastingEnvironment } from '../terminals/environment.ts';
+import type { GatewayKey } from './gateway-key.ts';
+import type { Connect, Wire, WireListener } from './link/link.ts';
+import { natsOptions, withoutCredentials } from './link/nats-options.ts';
+import { NatsWires } from './link/nats-wires.ts';
+
+const ANNOUNCE_EVERY_TICKS = 30;
+const RETRY_EVERY_TICKS = 3;
+const ADVICE = 'Check the address, the credentials and the permissions in docs/hosts.md.';
+
+/** `session` changes with each connection, and the links of the one before are gone. */
+const announcementSchema = z.object({ key: z.string().max(64), session: z.string().max(64) });
+
+export type Announcement = z.output<typeof announcementSchema>;
+export type Membership = JoinRequest & { id: 'broker' };
+
+interface Events {
+  announcement: [host: string, Announcement];
+  gateway: [Connect, Membership];
+}
+
+export class Broker extends EventEmitter<Events> {
+  private problem: string | null = null;
+  private nats: NatsConnection | undefined;
+  /** While it is connected. */
+  private wires: NatsWires | undefined;
+  private readonly own = randomBytes(8).toString('hex');
+  private session = '';
+  private lastWire = 0;
+  private ticks = 0;
+  private readonly changes = new Serial();
+
+  constructor(
+    private readonly shelf: Shelf<Membership>,
+    private readonly key: GatewayKey,
+  ) {
+    super();
+  }
+
+  describe(): BrokerInfo {
+    const { servers = [], name = null, gateway = false } = this.shelf.get('broker') ?? {};
+    const { wires, problem, key } = this;
+    return { servers: servers.map(withoutCredentials), name, gateway, connected: !!wires, problem, key: key.public };
+  }
+
+  /** If it fails, the membership before it stands. */
+  join({ callerEnv = {}, ...request }: JoinRequest): Promise<void> {
+    if (!request.name && !request.gateway)
+      throw new BerthError('invalid_request', 'Join as a host with a name, as a gateway, or as both.');
+    const membership: Membership = { ...request, id: 'broker', callerEnv: lastingEnvironment(callerEnv) };
+    return this.changes.run(async () => {
+      const nats = await this.dial(membership);
+      try {
+        this.shelf.put(membership);
+      } catch (error) {
+        await nats.close();
+        throw error;
+      }
+      await this.hangUp();
+      this.adopt(nats, membership);
+    });
+  }
+
+  leave(): Promise<void> {
+    return this.changes.run(() => {
+      this.shelf.delete('broker');
+      this.problem = null;
+      return this.hangUp();
+    });
+  }
+
+  /** The other ends are told at once. */
+  async hangUp(): Promise<void> {
+    const { nats } = this;
+    this.nats = undefined;
+    this.disconnected();
+    await nats?.close();
+  }
+
+  /** Run once a second. */
+  tick(): void {
+    const tick = this.ticks++;
+    if (tick % ANNOUNCE_EVERY_TICKS === 0) this.announce();
+    if (this.nats || this.changes.jobs > 0 || tick % RETRY_EVERY_TICKS !== 0) return;
+    const membership = this.shelf.get('broker');
+    if (!membership) return;
+    this.changes
+      .run(async () => this.adopt(await this.dial(membership), membership))
+      .catch((error) => {
+        this.problem = messageOf(error);
+      });
+  }
+
+  announce(): void {
+    const name = this.shelf.get('broker')?.name;
+    if (name && this.wires && !this.nats?.isClosed())
+      this.nats?.publish(`berth.here.${name}`, JSON.stringify({ key: this.key.public, session: this.session }));
+  }
+
+  connect(host: string, listener: WireListener): Wire {
+    if (this.wires) return this.wires.connect(`berth.to.${host}.${this.own}.${++this.lastWire}`, listener);
+    setImmediate(listener.close, { message: this.problem ?? 'The broker is not connected.' });
+    return { send() {}, close() {} };
+  }
+
+  /** It has subscribed, and knows that it may. */
+  private async dial(membership: Membership): Promise<NatsConnection> {
+    const { name, gateway, servers } = membership;
+    const where = servers.map(withoutCredentials).join(', ');
+    let nats: NatsConnection | undefined;
+    try {
+      nats = await (await import('@nats-io/transport-node')).connect(await natsOptions(membership));
+      let refusal: Error | undefined;
+      const subscribe = (subject: string, handle: (message: Msg) => void): unknown =>
+        nats?.subscribe(subject, {
+          callback: (error, message) => {
+            if (error) refusal = error;
+            else if (nats === this.nats) handle(message);
+          },
+        });
+      if (name) {
+        const accept = (connect: Connect): void => void this.emit('gateway', connect, membership);
+        subscribe(`berth.to.${name}.*.*`, ({ subject, data }) => this.wires?.receive(subject, data, accept));
+        subscribe('berth.call', () => this.announce());
+      }
+      if (gateway) {
+        subscribe(`berth.from.*.${this.own}.*`, ({ subject, data }) => this.wires?.receive(subject, data));
+        subscribe('berth.here.*', (message) => this.hear(message));
+      }
+      await nats.flush();
+      if (refusal) throw refusal;
+      return nats;
+    } catch (error) {
+      await nats?.close();
+      throw new BerthError('broker_unreachable', `Cannot join the broker at ${where}: ${messageOf(error)}. ${ADVICE}`);
+    }
+  }
+
+  private adopt(nats: NatsConnection, { gateway }: Membership): void {
+    const connected = (): void => {
+      this.wires = new NatsWires(nats);
+      this.session = randomBytes(8).toString('hex');
+      this.problem = null;
+      this.announce();
+      if (gateway) nats.publish('berth.call');
+    };
+    const lost = (): void => {
+      this.problem = 'The connection to the broker is down.';
+      this.disconnected();
+    };
+    this.nats = nats;
+    connected();
+    void (async () => {
+      for await (const status of nats.status()) {
+        if (nats !== this.nats) return;
+        if (status.type === 'reconnect') connected();
+        else if (status.type === 'disconnect') lost();
+        else if (status.type === 'error') this.problem = `The broker says: ${status.error.message}. ${ADVICE}`;
+      }
+    })();
+    void nats.closed().then(() => {
+      if (nats !== this.nats) return;
+      this.nats = undefined;
+      lost();
+    });
+  }
+
+  private disconnected(): void {
+    const { wires } = this;
+    this.wires = undefined;
+    wires?.closeAll({ message: this.problem ?? 'This daemon has left the broker.' });
+  }
+
+  private hear(message: Msg): void {
+    try {
+      const announcement = announcementSchema.parse(message.json());
+      if (announcement.key !== this.key.public)
+        this.emit('announcement', message.subject.slice('berth.here.'.length), announcement);
+    } catch {
+      // Anyone on the broker can say anything.
+    }
+  }
+}

@@ -1,0 +1,215 @@
+// The hosts that this daemon is a gateway to: those added for ssh, and those that a broker has told of.
+
+import { once } from 'node:events';
+import { BerthError } from '../../protocol/errors.ts';
+import type { AddHostRequest, HostInfo } from '../../protocol/hosts.ts';
+import type { LinkMessages } from '../../protocol/link.ts';
+import { LOCAL_HOST } from '../../protocol/naming.ts';
+import { hostNameSchema } from '../../protocol/schemas.ts';
+import type { Services } from '../services.ts';
+import type { Shelf } from '../shelf.ts';
+import { lastingEnvironment } from '../terminals/environment.ts';
+import type { Announcement, Broker } from './broker.ts';
+import type { GatewayKey } from './gateway-key.ts';
+import { Host, type StoredHost } from './host.ts';
+import type { Connect } from './link/link.ts';
+import { Ssh } from './link/ssh.ts';
+
+/** A broker's hosts come and go, and sandboxes do not say goodbye. */
+const FORGET_MS = 24 * 3_600_000;
+const STORE_EVERY_MS = 60_000;
+/** Two keys that announce one name within this time are two machines. */
+const TWINS_MS = 45_000;
+
+type Parts = Pick<Services, 'config' | 'events' | 'tokens' | 'presence' | 'log'> & { key: GatewayKey; broker: Broker };
+
+interface Entry {
+  host: Host;
+  announced?: Announcement & { at: number };
+  twinsAt?: number;
+  /** As last published, and as last stored. */
+  state?: HostInfo['state'];
+  stored?: { summary: string; at: number };
+}
+
+function sshEnvironment(env: Record<string, string>): Record<string, string> {
+  return { ...lastingEnvironment(env), ...(env.SSH_AUTH_SOCK && { SSH_AUTH_SOCK: env.SSH_AUTH_SOCK }) };
+}
+
+export class Hosts {
+  private readonly entries = new Map<string, Entry>();
+
+  constructor(
+    private readonly shelf: Shelf<StoredHost>,
+    private readonly parts: Parts,
+  ) {
+    parts.broker.on('announcement', (name, announcement) => this.hear(name, announcement));
+    parts.tokens.on('ended', () => this.sendRosters());
+  }
+
+  start(): void {
+    for (const stored of this.shelf.all()) this.keep(this.create(stored)).host.connect();
+  }
+
+  /** By name. */
+  all(): Host[] {
+    return Array.from(this.entries.values(), ({ host }) => host).sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  get(name: string): Host | undefined {
+    return this.entries.get(name)?.host;
+  }
+
+  find(name: string, code: BerthError['code'] = 'host_not_found'): Host {
+    const host = this.get(name);
+    if (!host) throw new BerthError(code, `There is no host "${name}". See which there are with: berth host`);
+    return host;
+  }
+
+  describe(host: Host): HostInfo {
+    const info = host.describe();
+    const hasTwin = performance.now() - (this.entries.get(host.name)?.twinsAt ?? -TWINS_MS) < TWINS_MS;
+    const twins = 'Two machines have joined the broker with this name. Join again on one, with another --name.';
+    return hasTwin && info.state !== 'online' ? { ...info, problem: twins } : info;
+  }
+
+  /** It is kept only once it has answered. With the name and target of one that there is, it takes that one's place. */
+  async add({
+    name,
+    target,
+    sshArguments = [],
+    command = 'berth',
+    pinned,
+    callerEnv = {},
+  }: AddHostRequest): Promise<Host> {
+    const assertFree = (): void => {
+      const holder = this.get(name);
+      if (holder && holder.ssh?.target !== target)
+        throw new BerthError(
+          'name_taken',
+          `There is a host "${name}". Choose another name, or: berth host remove ${name}`,
+        );
+      if (!holder && this.isFull)
+        throw new BerthError(
+          'limit_reached',
+          `There are ${this.entries.size} hosts. Remove one, or raise limits.hosts.`,
+        );
+    };
+    assertFree();
+    const ssh = { name, target, sshArguments, command, env: sshEnvironment(callerEnv) };
+    const host = this.create({ id: name, ssh, pinned, terminals: [] });
+    try {
+      host.connect();
+      await once(host, 'settled');
+      if (host.state !== 'online') throw new BerthError('host_unreachable', `${host.describe().problem}`);
+      assertFree();
+      this.shelf.put(host.record());
+    } catch (error) {
+      host.disconnect();
+      throw error;
+    }
+    this.review(this.keep(host));
+    return host;
+  }
+
+  /** At once, with the caller's SSH agent, and also if its daemon was told to stop. */
+  async reconnect(name: string, callerEnv?: Record<string, string>): Promise<Host> {
+    const stored = this.find(name).record();
+    const ssh = stored.ssh && callerEnv ? { ...stored.ssh, env: sshEnvironment(callerEnv) } : stored.ssh;
+    const { host } = this.keep(this.create({ ...stored, ssh }));
+    host.connect();
+    await once(host, 'settled');
+    if (host.state !== 'online') throw host.unreachable();
+    return host;
+  }
+
+  /** Nothing on it ends. */
+  remove(name: string): void {
+    const host = this.find(name);
+    this.shelf.delete(name);
+    this.entries.delete(name);
+    host.disconnect();
+    this.parts.events.publish('host.removed', null, { name });
+  }
+
+  /** Run once a second. */
+  tick(): void {
+    this.sendRosters();
+    for (const entry of this.entries.values()) {
+      const { name, ssh, lastSeenAt = '' } = entry.host;
+      const isAbandoned = !ssh && Date.now() - Date.parse(lastSeenAt) > FORGET_MS;
+      if (isAbandoned && performance.now() - (entry.announced?.at ?? 0) > TWINS_MS) this.remove(name);
+      else this.review(entry);
+    }
+  }
+
+  close(): void {
+    for (const { host } of this.entries.values()) {
+      this.shelf.note(host.record());
+      host.disconnect();
+    }
+  }
+
+  private get isFull(): boolean {
+    return this.entries.size >= this.parts.config.settings.limits.hosts;
+  }
+
+  private create(stored: StoredHost): Host {
+    const ssh = stored.ssh && new Ssh(stored.ssh);
+    const wire: Connect = (listener) => ssh?.connect(listener) ?? this.parts.broker.connect(stored.id, listener);
+    return new Host({ ...stored }, wire, { ...this.parts, roster: () => this.roster() });
+  }
+
+  private keep(host: Host): Entry {
+    const before = this.entries.get(host.name);
+    const entry = { ...before, host, stored: undefined };
+    before?.host.disconnect();
+    this.entries.set(host.name, entry);
+    host.on('settled', () => this.review(entry));
+    return entry;
+  }
+
+  private review(entry: Entry): void {
+    const { host, state: before, stored } = entry;
+    const { name, state, mirror } = host;
+    const at = performance.now();
+    const summary = mirror.terminals.map((terminal) => `${terminal.id} ${terminal.name} ${terminal.state}`).join();
+    if (summary !== stored?.summary || state !== before || (state === 'online' && at - stored.at > STORE_EVERY_MS)) {
+      this.shelf.note(host.record());
+      entry.stored = { summary, at };
+    }
+    entry.state = state;
+    if (state !== before)
+      this.parts.events.publish('host.changed', null, { name, state, problem: host.describe().problem });
+  }
+
+  private hear(name: string, announcement: Announcement): void {
+    const known = this.entries.get(name);
+    if (known?.host.ssh || (!known && this.isFull) || name === LOCAL_HOST || !hostNameSchema.safeParse(name).success)
+      return this.parts.log.warn(
+        { name },
+        "a broker's host is ignored: its name is taken or unfit, or there is no room",
+      );
+    const entry = known ?? this.keep(this.create({ id: name, terminals: [], lastSeenAt: new Date().toISOString() }));
+    const { host, announced: last } = entry;
+    const at = performance.now();
+    if (last && last.key !== announcement.key && at - last.at < TWINS_MS) entry.twinsAt = at;
+    entry.announced = { ...announcement, at };
+    const isNewSession = last?.session !== announcement.session;
+    if (!host.isTrying || (isNewSession && (last || host.state !== 'online'))) host.connect();
+  }
+
+  private roster(): LinkMessages['roster'] {
+    const { tokens, presence } = this.parts;
+    const own = tokens.all().filter(({ visitor }) => !visitor);
+    const present = own.filter(({ id, actor }) => actor.kind === 'agent' && presence.absenceMs(id) === 0);
+    return { tokens: own.map(({ id }) => id), present: present.map(({ id }) => id) };
+  }
+
+  private sendRosters(): void {
+    if (this.entries.size === 0) return;
+    const roster = this.roster();
+    const text = JSON.stringify(roster);
+    for (const { host } of this.entries.values()) host.sendRoster(roster, text);
+  }
+}

@@ -1,0 +1,87 @@
+// What a gateway last heard from a host: its terminals and pending requests. Lists are answered from here, so no host
+// can hold one up. It is never the truth for anything that is done.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { z } from 'zod';
+import { MiB } from '../../protocol/bytes.ts';
+import type { Behalf } from '../../protocol/link.ts';
+import { type Approval, approvalSchema, type InputRequest, inputRequestSchema } from '../../protocol/requests.ts';
+import { type BerthEvent, eventSchema, type TerminalInfo, terminalSchema } from '../../protocol/schemas.ts';
+import { OWNER } from '../access/owner.ts';
+import { EVERYWHERE } from '../access/principal.ts';
+import { ask, readJson } from './asking.ts';
+import type { Link } from './link/link.ts';
+import { qualify } from './qualifying.ts';
+
+/** A burst of events costs one round. */
+const PAUSE_MS = 50;
+const MAX_EVENT_LENGTH = MiB;
+const ITSELF: Behalf = { actor: OWNER, rank: 'observe', scope: EVERYWHERE, profile: 'default' };
+
+/** What cannot be read is left out, and the rest still shows. */
+export function readable<Item>(schema: z.ZodType<Item>, items: unknown): Item[] {
+  return (Array.isArray(items) ? items : []).flatMap((item) => schema.safeParse(item).data ?? []);
+}
+
+export class Mirror {
+  approvals: Approval[] = [];
+  inputRequests: InputRequest[] = [];
+  private current: Promise<void> = Promise.resolve();
+  private next: Promise<void> | undefined;
+
+  constructor(
+    private readonly host: string,
+    public terminals: TerminalInfo[],
+    /** The id of the host's last event that was passed on. */
+    public cursor: number | undefined,
+  ) {}
+
+  /** Resolves once it has all that the host had when this was called. */
+  catchUp(link: Link): Promise<void> {
+    const begin = (): Promise<void> => {
+      this.next = undefined;
+      this.current = this.fetch(link);
+      return this.current;
+    };
+    this.next ??= this.current.then(begin, begin);
+    return this.next;
+  }
+
+  /** Each batch comes once the mirror has what it tells of. The first may be empty. */
+  async *follow(link: Link): AsyncGenerator<BerthEvent[]> {
+    const path = `/events${this.cursor === undefined ? '' : `?after=${this.cursor}`}`;
+    let rest = '';
+    for await (const piece of (await ask(link, { path, behalf: ITSELF })).setEncoding('utf8')) {
+      const messages = (rest + piece).split('\n\n');
+      rest = messages.pop() ?? '';
+      if (rest.length > MAX_EVENT_LENGTH) throw new Error('an event is too large');
+      const parts = messages.map((message) => /^id: (\d+)(?:\ndata: (.*))?$/s.exec(message) ?? []);
+      await this.catchUp(link);
+      yield qualify(
+        this.host,
+        readable(
+          eventSchema,
+          parts.map(([, , data]) => data && JSON.parse(data)),
+        ),
+      );
+      this.cursor = Number(parts.findLast(([, id]) => id)?.[1] ?? this.cursor ?? 0);
+      await sleep(PAUSE_MS);
+    }
+  }
+
+  private async fetch(link: Link): Promise<void> {
+    const list = async <Item>(path: string, schema: z.ZodType<Item>): Promise<Item[]> =>
+      qualify(this.host, readable(schema, await readJson(await ask(link, { path, behalf: ITSELF }))));
+    [this.terminals, this.approvals, this.inputRequests] = await Promise.all([
+      list('/terminals', terminalSchema),
+      list('/approvals', approvalSchema),
+      list('/input-requests', inputRequestSchema),
+    ]);
+  }
+}
+
+/** Nothing that was on a screen goes to the gateway's disk. */
+export function storable(terminal: TerminalInfo): TerminalInfo {
+  const blank = { title: '', lastLine: '', lastLines: [], dialog: null, runningCommand: null };
+  return { ...terminal, ...blank, status: { ...terminal.status, message: null } };
+}

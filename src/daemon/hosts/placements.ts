@@ -1,0 +1,71 @@
+// Which directories on different hosts are one workspace, and on which host its new terminals open.
+
+import type { Placement } from '../../protocol/hosts.ts';
+import { LOCAL_HOST } from '../../protocol/naming.ts';
+import { newId } from '../ids.ts';
+import type { Shelf } from '../shelf.ts';
+
+const MAX_PLACEMENTS = 1024;
+const KEPT_MOVES = 512;
+
+export interface StoredPlacement extends Placement {
+  id: string;
+  moves: [from: string, to: string][];
+}
+
+export function directoryOn({ directories }: Placement, host: string): string | undefined {
+  return Object.hasOwn(directories, host) ? directories[host] : undefined;
+}
+
+export class Placements {
+  private moves = new Map<string, string>();
+
+  constructor(private readonly shelf: Shelf<StoredPlacement>) {
+    this.index();
+  }
+
+  all(): StoredPlacement[] {
+    return this.shelf.all();
+  }
+
+  of(host: string, workspace: string): StoredPlacement | undefined {
+    return this.all().find((placement) => directoryOn(placement, host) === workspace);
+  }
+
+  /** Unless it has been said to be elsewhere, a workspace is at the same path on every host. */
+  on(host: string, localWorkspace: string): string {
+    const placement = this.of(LOCAL_HOST, localWorkspace);
+    return (placement && directoryOn(placement, host)) ?? localWorkspace;
+  }
+
+  movedTo(terminal: string): string | null {
+    return this.moves.get(terminal) ?? null;
+  }
+
+  /** One that has not been stored yet, for a workspace that is on one host. */
+  draft(host: string, workspace: string): StoredPlacement {
+    return { id: newId('w'), host, directories: { [host]: workspace }, moves: [] };
+  }
+
+  put(placement: StoredPlacement): void {
+    this.shelf.put({ ...placement, moves: placement.moves.slice(-KEPT_MOVES) });
+    for (const { id } of this.all().slice(0, -MAX_PLACEMENTS)) this.shelf.forget(id);
+    this.index();
+  }
+
+  /** Its workspaces are back on this host. */
+  forgetHost(name: string): void {
+    for (const placement of this.all().filter((one) => directoryOn(one, name) !== undefined)) {
+      const { [name]: _, ...directories } = placement.directories;
+      const host = placement.host === name ? LOCAL_HOST : placement.host;
+      const moves = placement.moves.filter(([, to]) => !to.startsWith(`${name}/`));
+      if (Object.keys(directories).length < 2) this.shelf.forget(placement.id);
+      else this.shelf.note({ ...placement, host, directories, moves });
+    }
+    this.index();
+  }
+
+  private index(): void {
+    this.moves = new Map(this.all().flatMap(({ moves }) => moves));
+  }
+}

@@ -1,0 +1,32 @@
+// Puts a host's name before each id in what it has said. So every client can hand an id back without knowing of hosts,
+// and no host can speak of another's terminals. Pure.
+
+import { BerthError } from '../../protocol/errors.ts';
+
+const ID_KEYS = new Set(['id', 'terminal', 'approval', 'inputRequest', 'recording']);
+/** What a journal row may have in place of an approval's id. */
+const NOT_IDS = new Set(['grant', 'allowlist', 'auto']);
+const ID_IN_ADVICE = /(\bberth [a-z]+ )([a-z][a-z2-9]{7})(?![\w/-])/g;
+const ID_IN_OMISSION = /^(\[berth: [^\n\]]*; see: berth read )(\w+)/gm;
+
+function qualifyText(host: string, key: string, text: string): string {
+  if (ID_KEYS.has(key)) return NOT_IDS.has(text) ? text : `${host}/${text.replace(/\W/g, '')}`;
+  if (key === 'reason') return text.replace(ID_IN_ADVICE, `$1${host}/$2`);
+  if (key === 'output' || key === 'stderr') return text.replace(ID_IN_OMISSION, `$1${host}/$2`);
+  return key === 'host' ? host : text;
+}
+
+export function qualify<Value>(host: string, value: Value, key = ''): Value {
+  if (typeof value === 'string') return qualifyText(host, key, value) as Value;
+  if (typeof value !== 'object' || value === null || key === 'env') return value;
+  if (Array.isArray(value)) return value.map((item) => qualify(host, item)) as Value;
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, qualify(host, item, name)])) as Value;
+}
+
+export function qualifyError(host: string, { code, message, approval }: BerthError): BerthError {
+  return new BerthError(
+    code,
+    `On ${host}: ${qualifyText(host, 'reason', message)}`,
+    qualify(host, approval, 'approval'),
+  );
+}

@@ -1,0 +1,132 @@
+// Points a workspace at another host. No process moves: what can be had again is opened there, and the old ones go on.
+
+import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
+import type { Switched, SwitchRequest } from '../../protocol/hosts.ts';
+import { fullName, LOCAL_HOST, rebased } from '../../protocol/naming.ts';
+import type { OpenRequest, TerminalInfo } from '../../protocol/schemas.ts';
+import type { Launcher } from '../../protocol/web.ts';
+import { type Call, EVERYWHERE, errandOf } from '../access/principal.ts';
+import { describe } from '../terminals/describing.ts';
+import { launcherFor } from '../terminals/launcher.ts';
+import { openTerminal } from '../terminals/opening.ts';
+import { workspaceWithin } from '../terminals/preflight.ts';
+import type { Registry } from '../terminals/registry.ts';
+import { directoryOn } from './placements.ts';
+import { behalfOn, remoteTerminals } from './spanning.ts';
+
+/** All that a switch needs of the host that it goes to, whether that is this one or another. */
+interface Destination {
+  launcher(cwd: string): Promise<Launcher>;
+  open(request: OpenRequest, workspace: string): Promise<string>;
+}
+
+function destination(
+  registry: Registry,
+  call: Call,
+  { host: name, callerEnv, cleanEnv, umask }: SwitchRequest,
+): Destination {
+  const { services } = registry;
+  if (name === LOCAL_HOST)
+    return {
+      launcher: (cwd) => launcherFor(services, call, cwd),
+      async open(request, workspace) {
+        const errand = errandOf({ ...call, scope: { workspace, profile: null } }, request);
+        return (await openTerminal(registry, { ...request, callerEnv, cleanEnv, umask }, errand)).record.id;
+      },
+    };
+  const host = services.hosts.find(name);
+  const behalf = behalfOn(services, call, name);
+  return {
+    launcher: (cwd) => host.ask({ path: `/launcher?cwd=${encodeURIComponent(cwd)}`, behalf }),
+    async open(body, workspace) {
+      const scope = { workspace, profile: null };
+      const { id } = await host.ask<TerminalInfo>({ path: '/terminals', body, behalf: { ...behalf, scope } });
+      await host.catchUp();
+      return id;
+    },
+  };
+}
+
+function assertUnpinned({ services: { hosts, config } }: Registry, name: string): void {
+  const reason = name === LOCAL_HOST ? config.settings.hosts.pinned : hosts.find(name).describe().pinned;
+  if (reason) throw new BerthError('host_pinned', `No workspace can be switched from or to ${name}: ${reason}`);
+}
+
+function isCurrent({ state, harness, killRequestedAt, movedTo }: TerminalInfo): boolean {
+  return !movedTo && !killRequestedAt && (state === 'running' || Boolean(harness?.resume));
+}
+
+function freeName({ name, profile }: TerminalInfo, there: TerminalInfo[]): string {
+  const isTaken = (candidate: string): boolean =>
+    there.some((one) => one.name === candidate && one.profile === profile && (one.state === 'running' || one.harness));
+  let free = name;
+  for (let number = 2; isTaken(free); number++) free = `${name.slice(0, 56)}-${number}`;
+  return free;
+}
+
+function successorOf({ harness, command, profile, cols, rows, id, epoch }: TerminalInfo, shell: string): OpenRequest {
+  const resume = harness?.resume ?? undefined;
+  return {
+    // If an answer is lost and the switch is made again, the same terminal is found.
+    ...{ profile, grid: { cols, rows }, requestId: `switch ${id.slice(-40)} ${epoch}` },
+    ...(harness && { harness: { resume }, command: resume ? [shell, '-l', '-c', resume] : command }),
+  };
+}
+
+export async function switchHost(registry: Registry, request: SwitchRequest, given: Call): Promise<Switched> {
+  const { services } = registry;
+  const { placements, events } = services;
+  const { host, on = LOCAL_HOST, workspaceOf, mapOnly } = request;
+  const call = { ...given, scope: EVERYWHERE };
+  const isNamed = on !== LOCAL_HOST || placements.of(on, workspaceOf);
+  const workspace = isNamed ? workspaceOf : await workspaceWithin(workspaceOf, null);
+  const before = placements.of(on, workspace) ?? placements.draft(on, workspace);
+  if (!mapOnly) for (const name of [before.host, on, host]) assertUnpinned(registry, name);
+
+  const there = destination(registry, call, request);
+  const { cwd: directory, shells } = await there.launcher(request.directory ?? directoryOn(before, host) ?? workspace);
+  if (host === on && directory !== workspace)
+    throw new BerthError('invalid_request', `On ${host} this workspace is ${workspace}. Choose another host.`);
+  if ((placements.of(host, directory) ?? before).id !== before.id)
+    throw new BerthError(
+      'name_taken',
+      `${directory} on ${host} belongs to another workspace. Choose another directory.`,
+    );
+  const placement = {
+    ...before,
+    host: mapOnly ? before.host : host,
+    directories: { ...before.directories, [host]: directory },
+  };
+  const result: Switched = { ...placement, moved: [], left: [] };
+  placements.put(placement);
+  if (mapOnly) return result;
+
+  const all = [...(await Promise.all(registry.all().map(describe))), ...remoteTerminals(services, call)];
+  const taken = all.filter((one) => one.host === host);
+  for (const old of all.filter(
+    (one) => one.host !== host && one.workspace === directoryOn(before, one.host) && isCurrent(one),
+  )) {
+    const { id, profile } = old;
+    const name = freeName(old, taken);
+    const open = (cwd = directory): Promise<string> =>
+      there.open({ ...successorOf(old, shells[0] ?? '/bin/sh'), name, cwd }, directory);
+    try {
+      if (!old.shell && !old.harness) throw new Error('It is neither a shell nor a harness.');
+      const to = await open(rebased(old.cwd, old.workspace, directory)).catch((error) =>
+        codeOf(error) === 'bad_directory' ? open() : Promise.reject(error),
+      );
+      taken.push({ ...old, name, state: 'running' });
+      placement.moves = [...placement.moves, [id, to]];
+      placements.put(placement);
+      result.moved.push({ from: id, to, name: fullName(old) });
+      events.publish(
+        'terminal.moved',
+        { host: old.host, terminal: id, workspace: old.workspace, profile },
+        { name: old.name, to },
+      );
+    } catch (error) {
+      result.left.push({ id, name: fullName(old), reason: messageOf(error) });
+    }
+  }
+  return result;
+}

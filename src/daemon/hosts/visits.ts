@@ -1,0 +1,166 @@
+// A host's end of its links: which gateways it lets in, and who it takes their requests to come from.
+
+import { createHash, randomBytes } from 'node:crypto';
+import type { Duplex } from 'node:stream';
+import { BerthError } from '../../protocol/errors.ts';
+import { type Behalf, behalfSchema, challengeText, type LinkMessages } from '../../protocol/link.ts';
+import { LINK_VERSION, VERSION } from '../../protocol/version.ts';
+import { type Principal, personNamed } from '../access/principal.ts';
+import type { StoredToken } from '../access/tokens.ts';
+import { milliseconds } from '../config/file.ts';
+import type { Services } from '../services.ts';
+import { isSignedBy } from './gateway-key.ts';
+import { type Connect, Link } from './link/link.ts';
+
+const MAX_LINKS = 256;
+const HANDSHAKE_MS = 10_000;
+
+type Parts = Pick<Services, 'config' | 'tokens' | 'presence' | 'site'>;
+
+export interface Entrance {
+  /** What its shells start from. */
+  environment: Record<string, string>;
+  /** This host's name on the broker. Without it the gateway has logged in as the owner, and has nothing to prove. */
+  name?: string;
+}
+
+/** One gateway, for as long as its link lasts. */
+export class Visit {
+  private roster = new Set<string>();
+  private readonly present = new Map<string, () => void>();
+  /** Streams that go round the gateway, by their viewer's token there. */
+  private readonly direct = new Map<Duplex, string | undefined>();
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly link: Link,
+    private readonly key: string,
+    private readonly trust: StoredToken | undefined,
+    readonly environment: Record<string, string>,
+  ) {
+    const ended = (id: string): void => void (id === trust?.id && refuse(link, 'It no longer trusts this gateway.'));
+    parts.tokens.on('ended', ended);
+    link.on('roster', (roster) => this.review(roster));
+    link.once('close', () => {
+      parts.tokens.off('ended', ended);
+      this.keepPresent([]);
+      for (const socket of this.direct.keys()) socket.destroy();
+    });
+  }
+
+  identify(header: unknown): Principal {
+    const { actor, scope, profile, token, ...behalf } = parseBehalf(header);
+    const rank = this.trust?.scope === 'observe' ? 'observe' : behalf.rank;
+    const visitor = { rank, scope, profile, visit: { by: this, token } };
+    const id = this.idHere(actor.id);
+    if (actor.kind === 'person') {
+      const named = personNamed(actor.name);
+      return { ...visitor, actor: actor.id === named.id ? named : { ...actor, id }, token: undefined };
+    }
+    const run = { id, name: actor.name, scope: rank, workspace: scope.workspace, profile };
+    const origin = { parent: this.trust?.id ?? null, visitor: { gateway: this.key, token: actor.id } };
+    return { ...visitor, actor: this.parts.tokens.admit({ ...run, ...origin }, this.environment).actor, token: id };
+  }
+
+  /** Only the gateway knows whether a viewer may still look, so a direct stream ends with the link, or with its token. */
+  vouchFor(socket: Duplex, token: string | undefined): void {
+    this.direct.set(
+      socket.once('close', () => this.direct.delete(socket)),
+      token,
+    );
+    this.dropUnvouched();
+  }
+
+  private dropUnvouched(): void {
+    for (const [socket, token] of this.direct)
+      if (!this.link.isOpen || (token !== undefined && !this.roster.has(token))) socket.destroy();
+  }
+
+  private review({ tokens: good, present }: LinkMessages['roster']): void {
+    const { tokens } = this.parts;
+    this.roster = new Set(good);
+    for (const run of tokens.all())
+      if (run.visitor?.gateway === this.key && !this.roster.has(run.visitor.token)) tokens.end(run, 'ended');
+    this.keepPresent(present);
+    this.dropUnvouched();
+  }
+
+  private keepPresent(agents: string[]): void {
+    for (const [agent, leave] of this.present) if (!agents.includes(agent) && this.present.delete(agent)) leave();
+    for (const agent of agents.filter((one) => !this.present.has(one)))
+      this.present.set(
+        agent,
+        this.parts.presence.enter({ token: this.idHere(agent) }, () => {}),
+      );
+  }
+
+  /** No gateway can name an actor of this host's, or of another gateway's. */
+  private idHere(id: string): string {
+    return `v${createHash('sha256').update(`${this.key} ${id}`).digest('hex').slice(0, 15)}`;
+  }
+}
+
+function parseBehalf(header: unknown): Behalf {
+  try {
+    return behalfSchema.parse(JSON.parse(decodeURIComponent(`${header}`)));
+  } catch {
+    throw new BerthError('unauthorized', 'A gateway must say whom it asks for.');
+  }
+}
+
+function refuse(link: Link, message: string): void {
+  link.say('refusal', { message });
+  link.close({ message });
+}
+
+export class Visits {
+  /** These two are set by the API server. */
+  serve: (channel: Duplex) => void = (channel) => channel.destroy();
+  activeAt: () => number = () => 0;
+  private readonly links = new Set<Link>();
+  private readonly byChannel = new WeakMap<Duplex, Visit>();
+
+  constructor(private readonly parts: Parts) {}
+
+  of(socket: Duplex): Visit | undefined {
+    return this.byChannel.get(socket);
+  }
+
+  accept(connect: Connect, { environment, name }: Entrance): void {
+    const { config, tokens } = this.parts;
+    let visit: Visit | undefined;
+    const link = new Link(connect, milliseconds(config.settings.hosts.timeout), () => (visit ? this.facts() : {}));
+    const late = setTimeout(() => visit || link.close({ message: 'It never said who it is.' }), HANDSHAKE_MS);
+    this.links.add(link);
+    link.once('close', () => this.links.delete(link) && clearTimeout(late));
+
+    const welcome = (key: string, trust?: StoredToken): void => {
+      const admitted = new Visit(this.parts, link, key, trust, environment);
+      visit = admitted;
+      link.on('channel', (channel) => {
+        this.byChannel.set(channel, admitted);
+        this.serve(channel);
+      });
+      link.say('pulse', this.facts());
+      link.say('welcome', { version: VERSION });
+    };
+    link.once('hello', ({ link: version, key }) => {
+      if (version !== LINK_VERSION)
+        return refuse(link, `Its berth, ${VERSION}, is not compatible. Install the same version on both.`);
+      if (this.links.size > MAX_LINKS) return refuse(link, `It has ${MAX_LINKS} gateways, which is the limit.`);
+      if (name === undefined) return welcome(key);
+      const nonce = randomBytes(24).toString('base64url');
+      link.say('challenge', { nonce });
+      link.once('proof', ({ signature }) => {
+        const trust = tokens.trusting(key);
+        if (trust && isSignedBy(key, challengeText(name, nonce), signature)) welcome(key, trust);
+        else refuse(link, `It does not trust this gateway. There, run: berth host trust ${key}`);
+      });
+    });
+  }
+
+  private facts(): LinkMessages['pulse'] {
+    const { config, site } = this.parts;
+    return { activeAt: this.activeAt(), pinned: config.settings.hosts.pinned || null, url: site.safeUrl };
+  }
+}

@@ -1,0 +1,74 @@
+// What a gateway and a host say to each other, over ssh or a broker: one ordered stream of frames. It carries channels,
+// and each of those is a connection to the host's ordinary API.
+
+import { z } from 'zod';
+import { KiB } from './bytes.ts';
+import { Codec } from './frames.ts';
+import { gatewayKeySchema } from './hosts.ts';
+import { actorSchema, count, nameSchema } from './schemas.ts';
+
+export const MAX_DATA_BYTES = 64 * KiB;
+/** How much a channel may have sent that its reader has not yet taken. */
+export const CHANNEL_WINDOW_BYTES = 512 * KiB;
+export const PULSE_MS = 2000;
+/** On each request in a channel: a `Behalf`, as percent-encoded JSON. */
+export const BEHALF_HEADER = 'berth-behalf';
+
+const text = z.string().max(2048);
+const ids = z.array(z.string().max(64)).max(4096);
+
+/** The gateway says hello. Over a broker the host sends a challenge, and gets a proof. Then it welcomes or refuses. */
+export const LINK_MESSAGES = {
+  hello: z.object({ link: count, key: gatewayKeySchema }),
+  challenge: z.object({ nonce: text }),
+  proof: z.object({ signature: text }),
+  welcome: z.object({ version: text }),
+  /** The link ends. */
+  refusal: z.object({ message: text }),
+  /** From both, to be heard. A host's has its facts: `activeAt` rises with its terminals' output. */
+  pulse: z.object({ activeAt: z.number(), pinned: text.nullable(), url: text.nullable() }).partial(),
+  /** The gateway's tokens that are still good, and the agents among them that are connected. */
+  roster: z.object({ tokens: ids, present: ids }),
+};
+
+export type LinkMessages = { [Kind in keyof typeof LINK_MESSAGES]: z.output<(typeof LINK_MESSAGES)[Kind]> };
+
+export interface ChannelMessages {
+  /** Only the gateway opens one. */
+  open: { channel: number };
+  /** Body: the bytes. */
+  data: { channel: number };
+  credit: { channel: number; bytes: number };
+  close: { channel: number };
+}
+
+export const linkCodec = new Codec<LinkMessages & ChannelMessages>({
+  hello: 1,
+  challenge: 2,
+  proof: 3,
+  welcome: 4,
+  refusal: 5,
+  pulse: 6,
+  roster: 7,
+  open: 8,
+  data: 9,
+  credit: 10,
+  close: 11,
+});
+
+/** Whom the gateway asks for. The host gives them no more than it gives the gateway. */
+export const behalfSchema = z.object({
+  actor: actorSchema.extend({ id: text, name: text.min(1) }),
+  rank: z.enum(['observe', 'exec']),
+  scope: z.object({ workspace: z.string().nullable(), profile: nameSchema.nullable(), only: text.optional() }),
+  profile: nameSchema,
+  /** The id of the token that they showed the gateway. */
+  token: text.optional(),
+});
+
+export type Behalf = z.output<typeof behalfSchema>;
+
+/** What a gateway signs. The host's name is in it, so no host can pass a proof on to another. */
+export function challengeText(host: string, nonce: string): string {
+  return `berth gateway for ${host}: ${nonce}`;
+}

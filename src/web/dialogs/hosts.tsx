@@ -1,0 +1,106 @@
+// Choosing a host, and switching a workspace to one.
+
+import { type ReactNode, useState } from 'react';
+import type { HostInfo, Switched, TerminalInfo } from '../../client/browser/index.ts';
+import { baseName } from '../parts/facts.tsx';
+import { useLoaded } from '../parts/hooks.ts';
+import { obstacleOn, refresh, useFleet } from '../state/fleet.ts';
+import { closeDialog, openDialog, toast } from '../state/overlays.ts';
+import { client } from '../state/session.ts';
+import { Form, VERBATIM } from './forms.tsx';
+
+interface HostFieldProps {
+  hosts: HostInfo[];
+  value: string;
+  onChange(name: string): void;
+  /** Why it cannot be chosen, in a few words. */
+  objection?(host: HostInfo): string | null;
+}
+
+export function HostField({ hosts, value, onChange, objection }: HostFieldProps): ReactNode {
+  return (
+    <label>
+      Host
+      <select name="host" required value={value} onChange={({ target }) => onChange(target.value)}>
+        {hosts.map((host) => {
+          const reason = host.state === 'online' ? objection?.(host) : host.state;
+          return (
+            <option key={host.name} value={host.name} disabled={Boolean(reason)}>
+              {reason ? `${host.name} (${reason})` : host.name}
+            </option>
+          );
+        })}
+      </select>
+    </label>
+  );
+}
+
+/** Why this terminal's workspace cannot switch host, if that is so. */
+export function obstacleToSwitch({ host }: TerminalInfo): string | undefined {
+  const { hosts } = useFleet.getState();
+  const pinned = hosts.find(({ name }) => name === host)?.pinned;
+  if (pinned) return `${host} is pinned: ${pinned}`;
+  if (hosts.length < 2) return 'There is no other host. Add one with: berth host add';
+  return hosts.some((one) => one.name !== host && !one.pinned && !obstacleOn(one.name))
+    ? undefined
+    : 'Every other host is pinned, or is not online.';
+}
+
+function Afterwards({ switched: { host, moved, left } }: { switched: Switched }): ReactNode {
+  async function endOld(): Promise<void> {
+    await Promise.all(moved.map(({ from }) => client.kill(from))).finally(refresh);
+  }
+  return (
+    <Form
+      title={`Switched to ${host}`}
+      label={moved.length > 0 ? 'End the old ones' : 'Done'}
+      cancelLabel={moved.length > 0 ? 'Keep them' : 'Close'}
+      isGrave={moved.length > 0}
+      onConfirm={endOld}
+    >
+      {moved.length > 0 && (
+        <p>
+          These continue on {host}, and the old ones are still there: <b>{moved.map(({ name }) => name).join(', ')}</b>
+        </p>
+      )}
+      {left.map(({ id, name, reason }) => (
+        <p key={id}>
+          <b>{name}</b> stays where it is. {reason}
+        </p>
+      ))}
+    </Form>
+  );
+}
+
+export function SwitchHost({ terminal: { host: on, workspace } }: { terminal: TerminalInfo }): ReactNode {
+  const others = useFleet(({ hosts }) => hosts).filter(({ name }) => name !== on);
+  const [host, setHost] = useState(others.find(({ state, pinned }) => state === 'online' && !pinned)?.name ?? '');
+  const { value: placements } = useLoaded(() => client.workspaces(), []);
+  const known = placements?.find(({ directories }) => directories[on] === workspace)?.directories[host];
+  async function confirm({ directory = '' }: Record<string, string>): Promise<void> {
+    const switched = await client.switchHost({
+      on,
+      workspaceOf: workspace,
+      host,
+      directory: directory.trim() || undefined,
+    });
+    if (switched.moved.length + switched.left.length > 0) return openDialog(<Afterwards switched={switched} />);
+    closeDialog();
+    toast({ text: `New terminals of this workspace open on ${host}.` });
+  }
+  return (
+    <Form title={`Switch ${baseName(workspace)} to another host`} label="Switch" stays onConfirm={confirm}>
+      <p>Its agents resume there, and its shells open anew. No process or file moves, and nothing is ended yet.</p>
+      <HostField
+        hosts={others}
+        value={host}
+        onChange={setHost}
+        objection={({ pinned }) => pinned && `pinned: ${pinned}`}
+      />
+      <label>
+        Directory there
+        <input name="directory" placeholder={known ?? workspace} {...VERBATIM} />
+      </label>
+    </Form>
+  );
+}

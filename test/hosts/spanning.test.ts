@@ -1,0 +1,180 @@
+// Another host is only another transport: the same verbs, tools and views, with its own policy and journal.
+
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { expect } from 'vitest';
+import { qualify } from '../../src/daemon/hosts/qualifying.ts';
+import { LONG, nextApproval, startAgent } from '../support/agent.ts';
+import { on, RELAYED, test } from '../support/fleet.ts';
+import { eventually, isAlive } from '../support/home.ts';
+
+test.for(['bySsh', 'byNats'])(
+  '%s, the verbs take host/name, and an attached window converges',
+  async (way, { home, fleet }) => {
+    const box = await fleet[way]();
+    const { id } = await home.json(['open', '--name', 'box/dev', '--detach'], { env: { MINE: 'only here' } });
+    expect(await home.json(['list'])).toMatchObject([{ id, name: 'dev', host: 'box', cwd: box.work }]);
+    await home.shows({ id }, '^\\$ $');
+    const { id: recording } = await home.client.record('box/dev', true);
+    expect(await home.berth(['exec', '--in', 'box/dev', '--', 'echo "[$MINE]"; (exit 3)'])).toMatchObject({
+      code: 3,
+      stdout: '[]\n',
+    });
+
+    const window = await home.attach({ id: 'box/dev' });
+    window.type('seq 3000; printf "\\e[1;31m日本語\\e[m\\n"\r');
+    await window.shows('3000\n日本語\n$');
+    expect(window.screen.rows().join('\n')).toBe(await box.text({ id: 'dev' }));
+    window.type('\x1cd');
+    await window.shows('attach box/dev');
+
+    const guest = await home.guest({ person: 'reviewer' });
+    await eventually(() => guest.take('box/dev', { from: userInfo().username }));
+    await guest.exec({ terminal: 'box/dev', command: 'echo theirs' });
+    await home.client.exec({ command: 'echo here', cwd: home.work });
+    expect((await box.client.journal({ limit: 1 }))[0].actor).toEqual({ kind: 'person', name: 'reviewer' });
+    const [first, second] = await home.client.journal({ limit: 2 });
+    expect([first.command, second.command, second.terminal]).toEqual(['echo here', 'echo theirs', id]);
+    expect(await home.client.journal({ before: second.id })).toHaveLength(2);
+    expect((await home.berth(['record', 'export', 'box/dev'])).stdout).toContain('日本語');
+    expect(recording).toMatch(/^box\//);
+
+    await home.berth(['rename', 'box/dev', 'old']);
+    await home.berth(['kill', 'box/old']);
+    expect(await home.client.list()).toMatchObject([{ name: 'old', state: 'exited' }]);
+    const events = [];
+    for await (const { type, host, terminal } of home.client.events({ after: 0 })) {
+      if (terminal === id) events.push(`${host} ${type}`);
+      if (terminal === id && type === 'terminal.exited') break;
+    }
+    expect(events.filter((event) => event.includes('terminal.') && !event.includes('resized'))).toEqual(
+      ['opened', 'renamed', 'exited'].map((what) => `box terminal.${what}`),
+    );
+    await expect(home.client.get('box/none')).rejects.toMatchObject({ code: 'terminal_not_found' });
+    await expect(home.client.open({ host: 'none' })).rejects.toMatchObject({ code: 'host_not_found' });
+  },
+);
+
+test("an agent is fenced and asked about by the host's own policy, and its run ends there too", async ({
+  home,
+  fleet,
+}) => {
+  home.configure('[approvals]\ntier = "auto"');
+  const box = await fleet.bySsh();
+  mkdirSync(box.path('app'));
+  const hidden = await box.open('exec cat');
+  await home.berth(['host', 'map', 'box', '~/app']);
+  const agent = await startAgent(home);
+  const { terminal } = await agent.call('open', { name: 'box/work' });
+  expect((await agent.call('list')).terminals).toMatchObject([{ id: terminal, host: 'box', cwd: box.path('app') }]);
+  await expect(agent.call('read', { terminal: `box/${hidden.id}` })).rejects.toMatchObject({
+    code: 'terminal_not_found',
+  });
+  await expect(agent.call('exec', { host: 'box', cwd: box.work, command: 'true' })).rejects.toThrow();
+
+  const running = agent.call('exec', {
+    terminal: 'box/work',
+    command: 'read -s -p Password: word; printf %s $word | wc -c',
+    waitMs: LONG,
+  });
+  const approval = await nextApproval(home);
+  expect(approval).toMatchObject({
+    id: expect.stringMatching(/^box\//),
+    terminal,
+    actor: { kind: 'agent', name: 'builder' },
+    agentAway: false,
+  });
+  await home.client.approve(approval.id);
+  const { outcome, inputRequest } = await running;
+  expect([outcome, (await home.client.inputRequests())[0].id]).toEqual(['needs_secret', inputRequest]);
+  await home.client.respond(inputRequest, { value: 'swordfish' });
+  await home.shows({ id: terminal }, 'Password:9');
+  expect(await box.client.journal()).toMatchObject([
+    { actor: { kind: 'agent', name: 'builder' }, approval: approval.id.slice(4) },
+  ]);
+  expect(JSON.stringify(agent.results)).not.toContain('swordfish');
+
+  // What it starts there is the agent's, and cannot approve.
+  const { output } = await agent.approved('exec', { host: 'box', command: 'berth deny none' }, { always: true });
+  expect(output).toContain('Only a person can do this');
+  expect(await home.client.grants()).toMatchObject([{ id: expect.stringMatching(/^box\//) }]);
+
+  await agent.call('claim', { terminal });
+  await agent.ask('exec', { host: 'box', command: 'touch never' });
+  await agent.mcp.close();
+  await eventually(async () => expect([await box.client.approvals(), await box.client.tokens()]).toEqual([[], []]));
+  expect(await home.client.get(terminal)).toMatchObject({ state: 'running', controller: null });
+});
+
+test('a token for one terminal reaches that one, and a gateway reaches no further than its host', async ({
+  home,
+  fleet,
+}) => {
+  const box = await fleet.bySsh();
+  const [shared, other] = [on('box', await box.puppet()), on('box', await box.puppet())];
+  await home.open('exec cat');
+  const guest = await home.guest({ terminal: shared.id });
+  await guest.write(shared.id, { text: 'x' });
+  await eventually(async () => expect((await guest.list()).map(({ id }) => id)).toEqual([shared.id]));
+  await expect(guest.read(other.id)).rejects.toMatchObject({ code: 'terminal_not_found' });
+
+  const { target, config } = await fleet.sshd(home);
+  await box.berth(['host', 'add', 'back', target, '--', '-F', config]);
+  expect((await box.client.list()).map(({ host }) => host)).toEqual(['local', 'local', 'back']);
+  await expect(box.client.read(`back/${shared.id}`)).rejects.toMatchObject({ code: 'terminal_not_found' });
+  await box.client.removeHost('back');
+});
+
+test("a host cannot pass its ids off as another's, and what a person decides on is not rewritten", () => {
+  const said = {
+    id: 'lab/tabc\x1b',
+    host: 'local',
+    approval: 'grant',
+    command: 'berth kill tabcdefg',
+    env: { id: 'x' },
+  };
+  expect(qualify('box', [said])).toEqual([{ ...said, id: 'box/labtabc', host: 'box' }]);
+});
+
+test('a switch resumes harnesses and opens shells there, an attached window follows, and nothing ends unasked', async ({
+  home,
+  fleet,
+}) => {
+  const box = await fleet.bySsh();
+  await fleet.bySsh('sandbox', `${RELAYED}pinned = "it is a sandbox"`);
+  for (const one of [home, box]) {
+    for (const folder of ['app/.git', 'app/src']) mkdirSync(one.path(folder), { recursive: true });
+    writeFileSync(one.path('app/where'), one === box ? 'on the box\n' : 'at home\n');
+  }
+  const cwd = home.path('app');
+  const shell = await home.shell({ name: 'dev', cwd: home.path('app/src') });
+  const harness = await home.open('echo fresh; exec cat', {
+    name: 'coder',
+    cwd,
+    harness: { resume: 'echo resumed; cat where -' },
+  });
+  const server = await home.open('exec cat', { name: 'server', cwd });
+  const window = await home.attach(shell);
+  const change = (...args) => home.json(['host', 'switch', ...args], { cwd });
+  expect((await change('sandbox', '/')).error).toEqual({
+    code: 'host_pinned',
+    message: expect.stringContaining('it is a sandbox'),
+  });
+  expect((await change('box', '~/missing')).error.code).toBe('bad_directory');
+
+  const { moved, left } = await change('box', '~/app');
+  expect([moved.map(({ from }) => from), left.map(({ id }) => id)]).toEqual([[shell.id, harness.id], [server.id]]);
+  await home.shows({ id: 'box/coder' }, 'resumed\\non the box');
+  await eventually(async () => expect((await home.client.get('box/dev')).viewers).toBe(1));
+  window.type('cat ../where\r');
+  await window.shows('on the box');
+  expect([shell, harness, server].map(({ pid }) => isAlive(pid))).toEqual([true, true, true]);
+  expect((await home.berth(['exec', '--', 'cat where'], { cwd })).stdout).toBe('on the box\n');
+  expect((await home.berth(['exec', '--host', 'local', '--', 'cat where'], { cwd })).stdout).toBe('at home\n');
+
+  expect((await change('local', '--end-old')).moved).toHaveLength(2);
+  await eventually(async () => expect((await home.client.get('dev-2')).viewers).toBe(1));
+  window.type('cat ../where\r');
+  await window.shows('at home');
+  expect((await box.client.list()).map(({ state }) => state)).toEqual(['exited', 'exited']);
+});
