@@ -7,13 +7,13 @@ import { launchChromium } from '../test/support/chromium.ts';
 import { recordedStreams } from '../test/support/corpus.ts';
 import { servePainters } from '../test/support/painter-page.ts';
 import { attachBetween } from '../test/support/painting.ts';
+import { median } from './figures.ts';
 import { GRID, generateLoad, HISTORY, LOAD_NAMES } from './loads.ts';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 1);
 const COUNTS = [1, 20, 50];
 const FLOOD_BYTES = 8_000_000;
 
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 const site = await servePainters();
 
 function publish(name, grid, before, after) {

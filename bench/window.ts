@@ -6,25 +6,35 @@ import { GRID } from './loads.ts';
 export class Window {
   private readonly pty: Pty;
   private readonly exited: Promise<unknown>;
+  private first = '';
   private recent = '';
   private awaited: { text: string; resolve(): void } | undefined;
 
-  constructor([file = '', ...args]: string[], env: Record<string, string>) {
+  constructor([file = '', ...args]: string[], env: Record<string, string>, watch?: (bytes: Uint8Array) => void) {
     let exit = (_: unknown): void => {};
     this.exited = new Promise((resolve) => {
       exit = resolve;
     });
     const launch = { file, args, env, cwd: '/', ...GRID, umask: 0o022, marker: 0 };
-    this.pty = new Pty(launch, { output: (bytes) => this.receive(Buffer.from(bytes).toString('latin1')), exit });
+    this.pty = new Pty(launch, {
+      output: watch ?? ((bytes) => this.receive(Buffer.from(bytes).toString('latin1'))),
+      exit,
+    });
+  }
+
+  type(keys: string): void {
+    this.pty.write(Buffer.from(keys));
   }
 
   /** Types, and gives the milliseconds until the text comes back. */
   async time(keys: string, text: string): Promise<number> {
     const startedAt = performance.now();
     this.recent = '';
+    // Without keys, it may have come already.
+    if (keys === '' && this.first.includes(text)) return 0;
     await new Promise<void>((resolve) => {
       this.awaited = { text, resolve };
-      this.pty.write(Buffer.from(keys));
+      this.type(keys);
     });
     return performance.now() - startedAt;
   }
@@ -36,6 +46,7 @@ export class Window {
 
   private receive(text: string): void {
     const { awaited } = this;
+    if (this.first.length < 65_536) this.first += text;
     const seen = this.recent + text;
     this.recent = seen.slice(-32);
     if (!awaited || !seen.includes(awaited.text)) return;

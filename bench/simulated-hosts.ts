@@ -1,0 +1,39 @@
+// Hosts with no daemon and no terminal behind them. They speak the real link through a real broker, and give one fixed list.
+
+import { createServer } from 'node:http';
+import { connect } from '@nats-io/transport-node';
+import { type Connect, Link } from '../src/daemon/hosts/link/link.ts';
+import { NatsWires } from '../src/daemon/hosts/link/nats-wires.ts';
+import type { TerminalInfo } from '../src/protocol/schemas.ts';
+import { VERSION } from '../src/protocol/version.ts';
+
+export async function simulateHosts(
+  servers: string,
+  count: number,
+  terminals: TerminalInfo[],
+): Promise<{ close(): Promise<void> }> {
+  const nats = await connect({ servers });
+  const wires = new NatsWires(nats);
+  const api = createServer(({ url = '' }, response) =>
+    url.includes('/events')
+      ? response.write('id: 0\n\n')
+      : response.end(JSON.stringify(url.includes('/terminals') ? terminals : [])),
+  );
+  function accept(wire: Connect): void {
+    const link = new Link(wire, 60_000).on('channel', (channel) => api.emit('connection', channel));
+    link.once('hello', () => link.say('welcome', { version: VERSION }));
+  }
+  function announce(): void {
+    for (let number = 0; number < count; number++)
+      nats.publish(`berth.here.host-${number}`, JSON.stringify({ key: `${number}`, session: 'only' }));
+  }
+  nats.subscribe('berth.to.*.*.*', { callback: (_, { subject, data }) => wires.receive(subject, data, accept) });
+  nats.subscribe('berth.call', { callback: announce });
+  await nats.flush();
+  return {
+    close() {
+      wires.closeAll({ message: 'The benchmark is over.' });
+      return nats.close();
+    },
+  };
+}
