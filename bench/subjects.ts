@@ -34,7 +34,7 @@ export function versionOf(program: string, flag = '--version'): string | undefin
 
 /** One installation. With `host`, its terminals open there. */
 export class Berth implements Subject {
-  static readonly command = [process.execPath, resolve('dist/berth.js')];
+  static readonly command = [process.execPath, resolve('dist/berth.cjs')];
   readonly env: Record<string, string>;
   readonly client: Client;
 

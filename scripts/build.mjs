@@ -16,7 +16,16 @@ const common = {
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
-  build({ ...common, splitting: true, entryPoints: { berth: 'src/cli/main.ts', client: 'src/client/index.ts' } }),
+  // Start-up time is felt. One CommonJS file loads in half the time of the same code as modules, and a verb's part of it
+  // still runs only for that verb.
+  build({
+    ...common,
+    ...{ format: 'cjs', outExtension: { '.js': '.cjs' } },
+    entryPoints: { berth: 'src/cli/main.ts' },
+    supported: { 'dynamic-import': true },
+    define: { 'import.meta.dirname': '__dirname' },
+  }),
+  build({ ...common, entryPoints: { client: 'src/client/index.ts' } }),
   build({ ...common, splitting: true, chunkNames: 'daemon-[hash]', entryPoints: { daemon: 'src/daemon/main.ts' } }),
   // One file, read once: a keeper outlives the installation that it was started from.
   build({ ...common, entryPoints: { keeper: 'src/keeper/main.ts', piped: 'src/daemon/exec/piped.ts' } }),
@@ -31,5 +40,5 @@ await Promise.all([
 ]);
 cpSync('src/daemon/shell/hooks', 'dist/hooks', { recursive: true });
 cpSync('src/daemon/status/status-rules.toml', 'dist/status-rules.toml');
-chmodSync('dist/berth.js', 0o755);
+chmodSync('dist/berth.cjs', 0o755);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: 'inherit' });

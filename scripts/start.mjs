@@ -4,7 +4,7 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
-const command = new URL('../dist/berth.js', import.meta.url);
+const command = new URL('../dist/berth.cjs', import.meta.url);
 const { env } = process;
 
 process.chdir(env.INIT_CWD ?? '.');

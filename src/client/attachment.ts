@@ -1,6 +1,6 @@
 // A view of one terminal that outlives its connections.
 
-import { MiB, toBytes } from '../protocol/bytes.ts';
+import { toBytes } from '../protocol/bytes.ts';
 import type { ViewerFacts } from '../protocol/diagnosis.ts';
 import { BerthError } from '../protocol/errors.ts';
 import { fingerprint, type Sight } from '../protocol/findings.ts';
@@ -11,6 +11,7 @@ import {
   CLOSE_DAEMON_STOPPED,
   fromViewer,
   INPUT_WINDOW_BYTES,
+  PACED_CREDIT_BYTES,
   type Place,
   type Progress,
   toViewer,
@@ -20,7 +21,7 @@ import { openDirect } from './direct.ts';
 import { Outbox } from './outbox.ts';
 import { backOff, randomId, type Socket, type SocketListener, type Transport } from './transport.ts';
 
-export type Snapshot = Progress & Place & { bytes: Uint8Array };
+export type Snapshot = Progress & Place & { bytes: Uint8Array; partial?: boolean };
 export type Output = Progress & { bytes: Uint8Array };
 
 export type Closed =
@@ -29,7 +30,7 @@ export type Closed =
   /** The terminal is gone or lost, or the daemon refused the viewer. */
   | { reason: 'failed'; error: BerthError };
 
-export interface AttachOptions extends Partial<Omit<FromViewer['hello'], 'writer'>> {
+export interface AttachOptions extends Partial<Omit<FromViewer['hello'], 'writer' | 'paced'>> {
   /** Return a promise from these two to be sent output no faster than you draw it. */
   onSnapshot(snapshot: Snapshot): unknown;
   onOutput(output: Output): unknown;
@@ -63,8 +64,7 @@ export class Attachment {
   private wasConnected = false;
   private attempts = 0;
   private readonly counts = { reconnects: 0, resyncs: 0, resizes: 0, sentBytes: 0, droppedBytes: 0, refusals: 0 };
-  private lastSnapshot: (Place & Progress & { frame: number }) | undefined;
-  private frames = 0;
+  private lastSnapshot: Place | undefined;
   private outage: ReturnType<typeof setTimeout> | 'long' | undefined;
 
   constructor(
@@ -84,7 +84,7 @@ export class Attachment {
       resume,
       ...hello
     } = options;
-    this.hello = { surface: 'painter', ...hello, writer: randomId() };
+    this.hello = { surface: 'painter', ...hello, writer: randomId(), paced: true };
     this.position = resume;
     this.closed = new Promise((resolve) => {
       this.settle = resolve;
@@ -162,12 +162,11 @@ export class Attachment {
 
   /** Resolves with the close code. */
   private connect(): Promise<number> {
-    const threshold = (this.hello.creditBytes ?? MiB) / 8;
     let drawn = 0;
     let isCurrent = true;
     const refund = (bytes: number): void => {
       drawn += bytes;
-      if (drawn < threshold || !isCurrent) return;
+      if (drawn < PACED_CREDIT_BYTES || !isCurrent) return;
       this.send('credit', { bytes: drawn });
       drawn = 0;
     };
@@ -206,7 +205,6 @@ export class Attachment {
 
   private receive(bytes: Uint8Array, refund: (bytes: number) => void): void {
     const frame = toViewer.decode(bytes);
-    this.frames++;
     const draw = (drawing: unknown): void => {
       Promise.resolve(drawing).then(
         () => refund(bytes.length),
@@ -226,9 +224,10 @@ export class Attachment {
     } else if (frame?.kind === 'snapshot' || frame?.kind === 'unchanged') {
       const { terminal, epoch, sequence, top } = frame.header;
       this.terminal = onHost(hostOf(this.terminal), withoutHost(terminal));
-      this.position = { epoch, sequence, top };
+      const isPartial = frame.kind === 'snapshot' && frame.header.partial;
+      this.position = { epoch, sequence: isPartial ? undefined : sequence, top };
       if (frame.kind === 'snapshot') {
-        this.countSnapshot(frame.header);
+        if (!isPartial) this.countSnapshot(frame.header);
         draw(this.options.onSnapshot({ ...frame.header, terminal: this.terminal, bytes: frame.body }));
       }
       this.endOutage();
@@ -244,14 +243,10 @@ export class Attachment {
       this.finish({ reason: 'failed', error: new BerthError(frame.header.code, frame.header.message) });
   }
 
-  private countSnapshot(now: Place & Progress): void {
-    const { lastSnapshot: last, counts, frames } = this;
-    this.lastSnapshot = { ...now, frame: frames };
-    if (last?.epoch !== now.epoch) return;
-    const isHistoryOfLast =
-      this.hello.history === 'after' && last.sequence === now.sequence && last.frame === frames - 1;
-    if (!sameGrid(last.grid, now.grid)) counts.resizes++;
-    else if (!isHistoryOfLast) counts.resyncs++;
+  private countSnapshot(now: Place): void {
+    const last = this.lastSnapshot;
+    this.lastSnapshot = now;
+    if (last?.epoch === now.epoch) this.counts[sameGrid(last.grid, now.grid) ? 'resyncs' : 'resizes']++;
   }
 
   private async report(id: number): Promise<void> {

@@ -3,13 +3,12 @@
 import { closeSync, lstatSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { homedir } from 'node:os';
-import { fileURLToPath } from 'node:url';
 import { BerthError, codeOf, messageOf } from '../protocol/errors.ts';
 import { EXIT_ALREADY_RUNNING, type Paths, resolvePaths } from '../protocol/paths.ts';
 import { SocketTransport } from './sockets.ts';
 
 /** Beside this file once it is built. */
-export const DAEMON_URL = new URL('./daemon.js', import.meta.url);
+export const DAEMON_FILE = `${import.meta.dirname}/daemon.js`;
 
 const START_MS = 30_000;
 const POLL_MS = 10;
@@ -86,7 +85,7 @@ export class LocalTransport extends SocketTransport {
         codeOf(error) === 'ENOSPC' ? 'Free some space.' : 'Set BERTH_HOME to a directory that you can write to.';
       throw new BerthError('daemon_unreachable', `The daemon could not start: ${messageOf(error)}. ${advice}`);
     }
-    const child = spawn(process.execPath, [fileURLToPath(DAEMON_URL)], {
+    const child = spawn(process.execPath, [DAEMON_FILE], {
       env,
       cwd: '/',
       detached: true,

@@ -4,6 +4,7 @@ import { existsSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, pino } from 'pino';
+import { Memory } from '../platform/memory.ts';
 import { ensurePrivateDirectory } from '../platform/sockets.ts';
 import { MiB } from '../protocol/bytes.ts';
 import { configSchema } from '../protocol/config.ts';
@@ -35,6 +36,7 @@ import type { Services } from './services.ts';
 import { Shelf } from './shelf.ts';
 import { readBuiltInRules, rulesSchema } from './status/rules.ts';
 import { Breadcrumbs } from './terminals/breadcrumbs.ts';
+import { Budget } from './terminals/budget.ts';
 import { keepHouse } from './terminals/housekeeping.ts';
 import { Records } from './terminals/records.ts';
 import { Registry } from './terminals/registry.ts';
@@ -70,12 +72,22 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const site = new Site(new Shelf(database, 'site'), paths);
   const key = new GatewayKey(new Shelf(database, 'gateway_key'));
   const broker = new Broker(new Shelf(database, 'broker'), key);
-  const hosts = new Hosts(new Shelf(database, 'hosts'), { config, events, tokens, presence, log, key, broker });
+  const placements = new Placements(new Shelf(database, 'placements'));
+  const hosts = new Hosts(new Shelf(database, 'hosts'), {
+    config,
+    events,
+    tokens,
+    presence,
+    log,
+    key,
+    broker,
+    placements,
+  });
   const visits = new Visits({ config, tokens, presence, site });
   broker.on('gateway', (connect, { name, callerEnv = {} }) => visits.accept(connect, { name, environment: callerEnv }));
   const services: Services = {
     ...{ paths, log, config, userRules, events, presence, tokens, grants, site, broker, hosts, visits },
-    placements: new Placements(new Shelf(database, 'placements')),
+    placements,
     profiles: new Profiles(new Shelf(database, 'profiles'), events),
     turns: new Turns(new Shelf(database, 'turns')),
     approvals: new Approvals(new Shelf(database, 'approvals'), { config, events, tokens, grants, presence }),
@@ -84,6 +96,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     journal: new Journal(new JournalStore(database), paths.state, { config, events, log }),
     library: new Library(database, `${paths.state}/recordings`, { events, log }),
     pacer: new Pacer(),
+    budget: new Budget(config),
+    memory: new Memory(),
     breadcrumbs: new Breadcrumbs(paths.state),
   };
   new Hooks(services, database);
@@ -111,6 +125,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   hosts.start();
   await api.listen();
   broker.tick();
+  const socketNow = (): number | undefined => statSync(paths.socket, { throwIfNoEntry: false })?.ino;
+  const ownSocket = socketNow();
   log.info({ version: VERSION, socket: paths.socket }, 'daemon started');
 
   setInterval(() => {
@@ -124,8 +140,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     broker.tick();
     services.library.expire(milliseconds(config.settings.recordings.retention));
     if ((statSync(paths.log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) truncateSync(paths.log);
-    if (existsSync(paths.socket)) return;
-    // Nobody can reach a daemon whose socket was removed. Its keepers start another, if the installation is still there.
+    if (socketNow() === ownSocket) return;
+    // Nobody can reach a daemon whose socket was removed or replaced. Its keepers start another, if the installation is still there.
     if (existsSync(paths.state)) ensurePrivateDirectory(paths.run);
     process.exit(1);
   }, TICK_MS);

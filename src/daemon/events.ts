@@ -85,8 +85,8 @@ export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
   }
 
   private add(given: Omit<BerthEvent, 'id'>, key: string | null, unstored: Record<string, unknown>): void {
-    const event = { ...given, id: this.lastId + 1 };
-    const { id, type, time, terminal, data, workspace, profile, host } = event;
+    const { type, time, host, terminal, workspace, profile, data } = given;
+    const id = this.lastId + 1;
     try {
       if (this.insert.run(id, key, type, time, terminal, JSON.stringify(data), workspace, profile, host).changes === 0)
         return;
@@ -95,11 +95,11 @@ export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
       this.log.error({ err: error, type }, 'an event could not be stored');
     }
     this.lastId = id;
-    this.emit('event', { ...event, data: { ...data, ...unstored } });
+    this.emit('event', { id, type, time, host, terminal, workspace, profile, data: { ...data, ...unstored } });
   }
 
   private select(where: string, value: string | number): BerthEvent[] {
-    const sql = `SELECT id, type, time, terminal, workspace, profile, host, data FROM events WHERE ${where}`;
+    const sql = `SELECT id, type, time, host, terminal, workspace, profile, data FROM events WHERE ${where}`;
     const rows = this.database.prepare(sql).all(value) as (Omit<BerthEvent, 'data'> & { data: string })[];
     return rows.map((row) => ({ ...row, data: JSON.parse(row.data) }));
   }

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Memory } from '../platform/memory.ts';
 import type { Paths } from '../protocol/paths.ts';
 import type { Presence } from './access/presence.ts';
 import type { Profiles } from './access/profiles.ts';
@@ -18,6 +19,7 @@ import type { Library } from './recordings/library.ts';
 import type { InputRequests } from './secrets/input-requests.ts';
 import type { Harness } from './status/rules.ts';
 import type { Breadcrumbs } from './terminals/breadcrumbs.ts';
+import type { Budget } from './terminals/budget.ts';
 import type { Site } from './web/site.ts';
 
 /** What all parts of the daemon share. */
@@ -44,5 +46,7 @@ export interface Services {
   placements: Placements;
   visits: Visits;
   pacer: Pacer;
+  budget: Budget;
+  memory: Memory;
   breadcrumbs: Breadcrumbs;
 }

@@ -9,6 +9,8 @@ import { Terminal } from './terminal.ts';
 export type Answer = (value: unknown, body?: Uint8Array) => void;
 export type TerminalCall = Exclude<Frame<ToKeeper>, { kind: 'hello' | 'heartbeat' | 'goodbye' }>;
 
+const UNHURRIED_MS = 3;
+
 export class Terminals {
   readonly byKey = new Map<string, Terminal>();
   /** Programs that node-pty has yet to reap, released or not. */
@@ -29,9 +31,16 @@ export class Terminals {
     const terminal = this.byKey.get(key);
     if (!terminal) throw new BerthError('terminal_not_found', 'The keeper no longer holds this terminal.');
     switch (call.kind) {
-      case 'input':
+      case 'input': {
+        const later: Answer = (outcome) => void setTimeout(answer, UNHURRIED_MS, outcome);
         terminal.log.expectEcho();
-        return terminal.input.add(call.header, call.body, () => terminal.note(call.header.note), answer);
+        return terminal.input.add(
+          call.header,
+          call.body,
+          () => terminal.note(call.header.note),
+          call.header.isUnhurried ? later : answer,
+        );
+      }
       case 'getCheckpoint':
         return answer(
           terminal.checkpoint ? { position: terminal.checkpoint.position } : null,

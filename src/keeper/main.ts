@@ -6,6 +6,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { tryLock } from '../platform/lock.ts';
+import { Memory } from '../platform/memory.ts';
 import { adoptOrphans } from '../platform/reaper.ts';
 import { ensurePrivateDirectory, listenPrivately, trustedPeer } from '../platform/sockets.ts';
 import { BerthError } from '../protocol/errors.ts';
@@ -28,6 +29,7 @@ const [socketPath = '', lockPath = ''] = process.argv.slice(2);
 const terminals = new Terminals();
 const isInstalled = (): boolean => existsSync(lockPath);
 const watchdog = new Watchdog(isInstalled);
+const memory = new Memory();
 let daemon: Socket | undefined;
 let server: Server | undefined;
 let emptyTicks = 0;
@@ -61,6 +63,7 @@ function dispatch(socket: Socket, pid: number, call: Frame<ToKeeper>, answer: An
 
 function receive(socket: Socket, pid: number, call: Frame<ToKeeper>): void {
   const { id } = call.header;
+  if (call.kind === 'putCheckpoint' || call.kind === 'release') memory.freed();
   try {
     dispatch(socket, pid, call, (value, body) => {
       if (id !== undefined && socket.writable) socket.write(fromKeeper.encode('result', { id, value }, body));
@@ -104,6 +107,7 @@ async function listen(): Promise<void> {
 
 function tick(): void {
   watchdog.tick();
+  memory.tick();
   if (daemon) return;
   if (++emptyTicks > EMPTY_TICKS) exitIfEmpty();
   // Something that tidies temporary files may have taken the socket.

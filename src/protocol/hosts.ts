@@ -87,7 +87,9 @@ export const switchSchema = callerSchema.extend({
 });
 
 export const switchedSchema = placementSchema.extend({
-  moved: z.array(z.object({ from: z.string(), to: z.string(), name: z.string() })).describe('The old ones go on'),
+  moved: z
+    .array(z.object({ from: z.string(), to: z.string(), name: z.string(), newName: z.string() }))
+    .describe('The old ones go on'),
   left: z.array(z.object({ id: z.string(), name: z.string(), reason: z.string() })),
 });
 

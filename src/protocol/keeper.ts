@@ -97,6 +97,8 @@ export interface InputHeader extends Keyed {
   generation: number;
   /** The bytes end inside a sequence or a paste, so no reply may follow them. */
   continues: boolean;
+  /** Its answer may wait a moment, so as not to be in the way of the echo. */
+  isUnhurried?: boolean;
   /** Logged before the bytes are written. Never the bytes themselves. */
   note?: unknown;
 }

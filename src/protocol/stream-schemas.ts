@@ -41,6 +41,8 @@ export const FROM_VIEWER = {
       .min(4 * KiB)
       .max(16 * MiB)
       .default(MiB),
+    /** It gives credit promptly, so the daemon can keep less than `creditBytes` on its way where the link is slow. */
+    paced: z.boolean().default(false),
     /** What the viewer last drew. Without `sequence` it wants a snapshot; without `ownsScreen`, below what is there now. */
     resume: z
       .object({ epoch: count, top: z.int(), ownsScreen: z.boolean().default(true), sequence: count.optional() })

@@ -12,6 +12,8 @@ export const SUBPROTOCOL = 'berth.v1';
 export const MAX_INPUT_FRAME_BYTES = 64 * KiB;
 /** How much input a viewer may have sent that is not yet acknowledged. */
 export const INPUT_WINDOW_BYTES = 256 * KiB;
+/** A paced viewer gives credit as soon as it has drawn this much. */
+export const PACED_CREDIT_BYTES = KiB;
 /** The close code of a daemon that was asked to stop, as against one that crashed. */
 export const CLOSE_DAEMON_STOPPED = 1012;
 
@@ -37,12 +39,13 @@ export interface Place {
 }
 
 export interface ToViewer {
-  /** Body: the snapshot. A painter resets itself to `grid` first; an outer terminal just writes it. */
-  snapshot: Progress & Place;
+  /** Body: the snapshot. A painter resets itself to `grid` first; an outer terminal just writes it.
+   * A `partial` one has no history, and no output follows it before a whole one. */
+  snapshot: Progress & Place & { partial?: boolean };
   /** Nothing has changed since the viewer's `resume`. */
   unchanged: Progress & Place;
   /** Body: whole characters and sequences, with no query among them. */
-  output: Progress;
+  output: Progress & { padding?: string };
   /** The input of this number will be written, or never can be. */
   ack: { number: number };
   /** Follows the last output. */

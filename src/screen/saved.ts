@@ -18,15 +18,15 @@ export interface SavedScreen {
   bytes: Uint8Array;
 }
 
-export function* saveScreen(screen: Screen): Generator<void, SavedScreen> {
+export function* saveScreen(screen: Screen, historyLines?: number): Generator<void, SavedScreen> {
   const { emulator, grid } = screen;
   const facts = {
     grid,
     top: emulator.top,
     wrapsOverEmptyCell: wrapsOverEmptyCell(emulator),
-    landmarks: screen.landmarks.lines(),
+    landmarks: historyLines === undefined ? screen.landmarks.lines() : undefined,
   };
-  return { facts, bytes: concat([yield* snapshot(screen), screen.remainder()]) };
+  return { facts, bytes: concat([yield* snapshot(screen, historyLines), screen.remainder()]) };
 }
 
 export function* restoreScreen({ facts, bytes }: SavedScreen, options: ScreenOptions): Generator<void, Screen> {

@@ -70,6 +70,12 @@ export class Screen implements Context {
     return { cols: this.emulator.cols, rows: this.emulator.rows };
   }
 
+  /** What its memory goes by. */
+  get cells(): number {
+    const { cols, rows, historyLength } = this.emulator;
+    return cols * (rows + historyLength);
+  }
+
   get theme(): Theme {
     return this.listener?.theme() ?? {};
   }

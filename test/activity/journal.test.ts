@@ -131,9 +131,11 @@ test('a database of the first schema is migrated whole', async ({ home }) => {
   await home.berth(['daemon', 'stop']);
   const database = new DatabaseSync(join(home.dir, 'berth.db'));
   const later =
-    'journal_trigrams journal journal_text recordings hooks profiles tokens turns approvals grants input_requests site';
+    'journal_trigrams journal journal_text recordings hooks profiles tokens turns approvals grants input_requests site hosts broker gateway_key placements';
   for (const table of later.split(' ')) database.exec(`DROP TABLE ${table}`);
-  database.exec('ALTER TABLE events DROP workspace; ALTER TABLE events DROP profile; PRAGMA user_version = 1');
+  database.exec(
+    'ALTER TABLE events DROP workspace; ALTER TABLE events DROP profile; ALTER TABLE events DROP host; PRAGMA user_version = 1',
+  );
   database.close();
   await home.client.exec({ command: 'true' });
   expect([commands(await home.client.journal()), (await home.client.get(terminal.id)).createdAt]).toEqual([

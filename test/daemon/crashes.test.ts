@@ -1,12 +1,12 @@
 // Invariants 2, 3 and 5: the daemon may die at any moment, and a keeper may stall or die.
 
 import { spawn } from 'node:child_process';
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
-import { DIST, eventually, isAlive, test } from '../support/home.ts';
+import { DIST, eventually, isAlive, newerBuild, test } from '../support/home.ts';
 
 const seededDelays = (count, most) => fc.sample(fc.nat(most), { seed: 7, numRuns: count, unbiased: true });
 const QUERIES = '\x1b[6n\x1b]11;?\x1b\\\x1b[?u\x1b[c';
@@ -137,7 +137,7 @@ describe('kill -9 of the daemon', () => {
   test('midway through a kill does not stop the kill', async ({ home }) => {
     const terminal = await home.open('trap "touch hung-up" HUP TERM; echo ready; while :; do sleep 0.05; done');
     await home.shows(terminal, 'ready');
-    const asker = spawn(process.execPath, [join(DIST, 'berth.js'), 'kill', terminal.id], { env: home.env });
+    const asker = spawn(process.execPath, [join(DIST, 'berth.cjs'), 'kill', terminal.id], { env: home.env });
     await eventually(() => home.file('hung-up'));
     asker.kill('SIGKILL');
     await home.killDaemon();
@@ -236,15 +236,7 @@ describe('a keeper', () => {
 
   test('of an older version serves its own terminals until the last is gone', async ({ home }) => {
     const old = await home.open('echo old; cat');
-    const newer = join(home.root, 'newer');
-    cpSync(DIST, join(newer, 'dist'), { recursive: true });
-    for (const name of ['node_modules', 'package.json']) symlinkSync(join(DIST, '..', name), join(newer, name));
-    for (const path of readdirSync(join(newer, 'dist'))
-      .filter((name) => name.endsWith('.js'))
-      .map((name) => join(newer, 'dist', name))) {
-      writeFileSync(path, readFileSync(path, 'utf8').replace(/KEEPER_VERSION = \d+/, 'KEEPER_VERSION = 99'));
-    }
-    await home.run([process.execPath, join(newer, 'dist/berth.js'), 'daemon', 'restart']).exited;
+    await home.run([process.execPath, newerBuild(home, 99), 'daemon', 'restart']).exited;
     await home.open('cat');
     await home.killDaemon();
     const { keepers } = await home.client.status();

@@ -98,7 +98,8 @@ describe('a launch that fails', () => {
       [['--', './windows.sh'], 'program_not_found', 'Unix line endings'],
       [['--cwd', 'nowhere'], 'bad_directory', `${home.path('nowhere')} does not exist`],
       [['--cwd', 'data'], 'bad_directory', 'is not a directory'],
-      [['--name', 'a/b'], 'invalid_request', 'name: must be'],
+      [['--name', 'a/b'], 'host_not_found', 'There is no host "a"'],
+      [['--name', 'local/a/b'], 'invalid_request', 'name: must be'],
     ]) {
       expect((await home.json(['open', '-d', ...args])).error).toEqual({
         code,

@@ -172,9 +172,50 @@ test('a switch resumes harnesses and opens shells there, an attached window foll
   expect((await home.berth(['exec', '--', 'cat where'], { cwd })).stdout).toBe('on the box\n');
   expect((await home.berth(['exec', '--host', 'local', '--', 'cat where'], { cwd })).stdout).toBe('at home\n');
 
-  expect((await change('local', '--end-old')).moved).toHaveLength(2);
-  await eventually(async () => expect((await home.client.get('dev-2')).viewers).toBe(1));
+  await expect(home.client.get('dev')).rejects.toThrow('There are box/dev and local/dev');
+  await home.client.kill(harness.id);
+  expect((await home.client.get('coder')).host).toBe('box');
+
+  expect((await change('local', '--end-old')).moved.map(({ newName }) => newName)).toEqual(['dev', 'coder']);
+  expect((await home.client.get(shell.id)).name).toBe('dev-old');
+  await eventually(async () => expect((await home.client.get('dev')).viewers).toBe(1));
   window.type('cat ../where\r');
   await window.shows('at home');
   expect((await box.client.list()).map(({ state }) => state)).toEqual(['exited', 'exited']);
+});
+
+test('a launch that waits for its approval stays where it was asked, and a switch survives what happens to hosts', async ({
+  home,
+  fleet,
+}) => {
+  home.configure('[hosts]\noffline_after = "1ms"');
+  const box = await fleet.bySsh();
+  for (const folder of ['one', 'two']) mkdirSync(box.path(folder));
+  const agent = await startAgent(home);
+  const { id } = await agent.ask('exec', { command: 'pwd' });
+  await home.shell({ name: 'dev' });
+  await home.berth(['host', 'switch', 'box', '~/one', '--end-old']);
+  await home.client.approve(id);
+  expect(await agent.call('wait', { approval: id, waitMs: LONG })).toMatchObject({ output: home.work });
+
+  await home.berth(['host', 'switch', 'box', '~/two', '--end-old']);
+  expect(await home.client.get('dev')).toMatchObject({ host: 'box', cwd: box.path('two'), state: 'running' });
+  expect((await Promise.all([1, 2].map(() => home.client.reconnectHost('box')))).map(({ state }) => state)).toEqual([
+    'online',
+    'online',
+  ]);
+  await home.client.open({ host: 'box', profile: 'work' });
+  await home.client.profile('create', 'work');
+  expect(
+    (await home.client.profile('archive', 'work')).terminals + (await box.client.inProfile('work').list()).length,
+  ).toBe(0);
+
+  box.configure('[hosts]\npinned = "it is busy"');
+  await eventually(async () => expect((await home.client.hosts())[1].pinned).toBe('it is busy'));
+  await box.sshd.stop();
+  await home.berth(['daemon', 'restart']);
+  expect((await home.json(['host', 'switch', 'local'])).error.code).toBe('host_pinned');
+  await expect((await home.guest({})).read('box/dev')).rejects.toMatchObject({ message: 'box is offline.' });
+  await home.client.removeHost('box');
+  expect((await home.json(['exec', '--', 'pwd'])).output).toBe(home.work);
 });

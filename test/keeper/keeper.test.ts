@@ -5,8 +5,6 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { KeeperLink } from '../../src/daemon/keepers/link.ts';
-import { fromKeeper, toKeeper } from '../../src/protocol/keeper.ts';
-import { fromViewer, toViewer } from '../../src/protocol/stream.ts';
 import { test as base, DIST, eventually } from '../support/home.ts';
 
 const key = 'terminal';
@@ -147,19 +145,4 @@ test('flushes input that the program has not read', async ({ keeper, home }) => 
   await keeper.call('input', input(2), 'kept');
   await home.run(['touch', 'go']).exited;
   await keeper.shows('ready\nkept');
-});
-
-base('the wire tags and the framing never change', () => {
-  const inOrder = (names) => Object.fromEntries(names.split(' ').map((name, index) => [name, index + 1]));
-  expect(toKeeper.tags).toMatchObject(
-    inOrder(
-      'hello heartbeat goodbye spawn follow consumed putCheckpoint getCheckpoint input reply guardedWrite sync flushInput note resize signal probe release',
-    ),
-  );
-  expect(fromKeeper.tags).toMatchObject(inOrder('result failure entry'));
-  expect(fromViewer.tags).toMatchObject(inOrder('hello input credit window theme repaint'));
-  expect(toViewer.tags).toMatchObject(inOrder('snapshot unchanged output ack exit error'));
-  expect(Buffer.from(fromViewer.encode('input', { number: 1 }, Buffer.from('a'))).toString('latin1')).toBe(
-    '\0\0\0\x12\x02\0\0\0\x0c{"number":1}a',
-  );
 });

@@ -52,7 +52,7 @@ test('npm start in a fresh clone sets itself up, and without a TTY says how to a
   expect(stdout).toContain(`${(await home.client.status()).url}#sign-in=`);
   const [terminal] = await home.client.list();
   expect(terminal).toMatchObject({ name: 'clone', state: 'running', shell: true, cwd: clone });
-  expect(stderr).toMatch(/Attach with: \S*berth(\.js)? attach clone\n$/);
+  expect(stderr).toMatch(/Attach with: \S*berth(\.cjs)? attach clone\n$/);
   expect(readFileSync(`/proc/${terminal.pid}/environ`, 'utf8')).not.toMatch(
     /npm_config_prefix|npm_lifecycle|clone\/node_modules/,
   );

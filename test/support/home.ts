@@ -3,6 +3,7 @@
 import { execFile, execFileSync } from 'node:child_process';
 import {
   closeSync,
+  cpSync,
   mkdirSync,
   mkdtempSync,
   openSync,
@@ -10,6 +11,7 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
@@ -22,7 +24,7 @@ import { Reference } from './reference.ts';
 import { Window } from './window.ts';
 
 export const DIST = join(import.meta.dirname, '../../dist');
-export const BERTH = join(DIST, 'berth.js');
+export const BERTH = join(DIST, 'berth.cjs');
 
 export { eventually };
 
@@ -36,6 +38,16 @@ export function isAlive(pid) {
 
 export const descriptors = (pid) => readdirSync(`/proc/${pid}/fd`).length;
 
+/** A copy of this build whose keeper has another version. Gives its command. */
+export function newerBuild({ root }, version) {
+  const [folder, dist] = [join(root, `build-${version}`), join(root, `build-${version}/dist`)];
+  cpSync(DIST, dist, { recursive: true, filter: (path) => !/dist\/(web|element|types)$/.test(path) });
+  for (const name of ['node_modules', 'package.json']) symlinkSync(join(DIST, '..', name), join(folder, name));
+  for (const path of readdirSync(dist).flatMap((name) => (name.endsWith('.js') ? join(dist, name) : [])))
+    writeFileSync(path, readFileSync(path, 'utf8').replace(/KEEPER_VERSION = \d+/, `KEEPER_VERSION = ${version}`));
+  return join(dist, 'berth.cjs');
+}
+
 export class Home {
   root = realpathSync(mkdtempSync(join(tmpdir(), 'berth-')));
   windows = [];
@@ -43,6 +55,7 @@ export class Home {
   agents = [];
   /** Processes that a test expects berth to spare. They are ended after it. */
   strays = [];
+  beforeRemoval = [];
   puppets = 0;
 
   constructor(name = 'home') {
@@ -155,10 +168,10 @@ export class Home {
   }
 
   /** A painter on the SDK. `ready` resolves at its first snapshot. */
-  view({ id }, options = {}) {
+  view({ id }, options = {}, client = this.client) {
     const view = { snapshots: 0, connections: 0, screen: undefined };
     view.ready = new Promise((resolve) => {
-      view.attachment = this.client.attach(id, {
+      view.attachment = client.attach(id, {
         onSnapshot({ grid, bytes, ...place }) {
           Object.assign(view, { place, snapshots: view.snapshots + 1, screen: new Reference(grid).write(bytes) });
           resolve(view);
@@ -194,6 +207,7 @@ export class Home {
     const { daemon, keepers } = await this.client.shutdown({ force: true });
     for (const pid of this.strays.filter(isAlive)) process.kill(pid, 'SIGKILL');
     await eventually(() => expect([daemon, ...keepers].filter(({ pid }) => isAlive(pid))).toEqual([]));
+    for (const undo of this.beforeRemoval) undo();
     rmSync(this.root, { recursive: true });
   }
 }

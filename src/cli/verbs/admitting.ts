@@ -18,7 +18,7 @@ interface TokenOptions extends Pick<MintRequest, 'scope' | 'person'> {
 }
 
 /** Relative to this file once it is built. */
-const SKILL_URL = new URL('../skills/berth/SKILL.md', import.meta.url);
+const SKILL_FILE = `${import.meta.dirname}/../skills/berth/SKILL.md`;
 const TOKEN_COLUMNS = [
   ...['NAME', 'ID', 'TYPE', 'FOR', 'SCOPE', 'EXPIRES', 'PROFILE'].map((title) => ({ title })),
   { title: 'WORKSPACE', least: 12, keepsEnd: true },
@@ -47,7 +47,7 @@ export async function mcp(
   invocation: Invocation,
   options: { workspace?: string; name?: string; skill?: boolean },
 ): Promise<void> {
-  if (options.skill) return void process.stdout.write(readFileSync(SKILL_URL));
+  if (options.skill) return void process.stdout.write(readFileSync(SKILL_FILE));
   if (invocation.options.allProfiles) throw new BerthError('invalid_request', 'An agent works in one profile.');
   if (process.stdin.isTTY)
     process.stderr.write('This speaks MCP, and is meant to be started by an agent. See: berth mcp --help\n');

@@ -74,7 +74,12 @@ export async function reconnect(invocation: Invocation, name: string): Promise<v
 }
 
 export async function remove(invocation: Invocation, name: string): Promise<void> {
-  invocation.report(await invocation.client.removeHost(name), `Removed ${name}. Its terminals go on running there.`);
+  const removed = await invocation.client.removeHost(name);
+  const more =
+    removed.transport === 'nats'
+      ? ' It comes back for as long as it is on the broker. There, run: berth host leave'
+      : '';
+  invocation.report(removed, `Removed ${name}. Its terminals go on running there.${more}`);
 }
 
 export async function join(
@@ -83,6 +88,7 @@ export async function join(
   { name, gateway, trust: keys = [], ...given }: Files & { name?: string; gateway?: boolean; trust?: string[] },
 ): Promise<void> {
   const { client } = invocation;
+  for (const key of keys) await client.trustGateway({ key });
   const joined = await client.joinBroker({
     servers: urls.flatMap((url) => url.split(',')),
     name: name ?? (gateway ? undefined : hostname().replace(/\..*/, '')),
@@ -90,7 +96,6 @@ export async function join(
     files: Object.fromEntries(Object.entries(given).map(([kind, path]) => [kind, absolute(path)])),
     callerEnv: invocation.caller().callerEnv,
   });
-  for (const key of keys) await client.trustGateway({ key });
   const hasGateway = !joined.name || (await client.tokens()).some(({ type }) => type === 'gateway');
   const advice = hasGateway ? [] : ['No gateway is trusted yet. Let one in with: berth host trust KEY'];
   invocation.report(joined, [...brokerLines(joined), ...advice].join('\n'));
@@ -129,7 +134,13 @@ function point(
   mapOnly: boolean,
 ): Promise<Switched> {
   return invocation.client.switchHost({
-    ...{ ...invocation.caller(), host, on, mapOnly, workspaceOf: absolute(workspace) },
+    ...{
+      ...invocation.caller(),
+      host,
+      on,
+      mapOnly,
+      workspaceOf: (on ?? LOCAL_HOST) === LOCAL_HOST ? absolute(workspace) : workspace,
+    },
     directory: directory !== undefined && host === LOCAL_HOST ? absolute(directory) : directory,
   });
 }
@@ -154,7 +165,7 @@ async function switchHost(
   const { moved, left, directories } = switched;
   const say = (line: string): unknown => invocation.isJson || process.stdout.write(`${printable(line)}\n`);
   say(`This workspace is now on ${host}, in ${directories[host]}.`);
-  for (const { name, to } of moved) say(`  ${name} continues as ${to}`);
+  for (const { name, newName } of moved) say(`  ${name} continues as ${newName}`);
   for (const { name, reason } of left) say(`  ${name} stays where it is. ${reason}`);
   const asks = moved.length > 0 && invocation.isInteractive && !invocation.isJson;
   if (options.endOld || (asks && (await confirm(`End the ${plural(moved.length, 'old terminal')}?`)))) {
@@ -165,7 +176,8 @@ async function switchHost(
         process.stderr.write(`berth: ${printable(`${name} was not ended: ${messageOf(error)}`)}\n`);
         invocation.exitCode = 1;
       });
-  } else if (moved.length > 0) say('The old ones go on running, until you end them with berth kill.');
+  } else if (moved.length > 0)
+    say(`The old ones go on running. berth kill ends each: ${moved.map(({ from }) => from).join(' ')}`);
   invocation.report(switched);
 }
 

@@ -1,7 +1,8 @@
 // The verbs for berth itself.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DAEMON_URL } from '../../client/local.ts';
+import { pathToFileURL } from 'node:url';
+import { DAEMON_FILE } from '../../client/local.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import { findings } from '../../protocol/findings.ts';
 import type { Check, DaemonStatus } from '../../protocol/schemas.ts';
@@ -50,7 +51,7 @@ export async function status(invocation: Invocation): Promise<void> {
 
 export async function daemon(invocation: Invocation, action: 'start' | 'stop' | 'restart' | 'run'): Promise<void> {
   const { client, transport } = invocation;
-  if (action === 'run') return import(DAEMON_URL.href);
+  if (action === 'run') return import(pathToFileURL(DAEMON_FILE).href);
   const stopped = action !== 'start' && (await transport.isListening()) ? await client.stopDaemon() : undefined;
   if (stopped) await untilGone([stopped.daemon.pid]);
   if (action !== 'stop') return status(invocation);

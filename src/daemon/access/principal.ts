@@ -68,6 +68,11 @@ export function publicActor({ kind, name }: Actor): Actor {
   return { kind, name };
 }
 
+/** The owner, or their browser. */
+export function isOwners({ rank }: Principal): boolean {
+  return rank === 'owner' || rank === 'signed-in';
+}
+
 export function isInScope(scope: Scope, place: Scope): boolean {
   const matches = (part: keyof Place): boolean => scope[part] === null || scope[part] === place[part];
   return matches('profile') && matches('workspace');

@@ -3,8 +3,9 @@
 import { z } from 'zod';
 import * as schemas from '../../protocol/access.ts';
 import { BerthError } from '../../protocol/errors.ts';
-import { nameSchema } from '../../protocol/schemas.ts';
-import { isInScope } from '../access/principal.ts';
+import { nameSchema, type TerminalInfo } from '../../protocol/schemas.ts';
+import { type Call, EVERYWHERE, isInScope } from '../access/principal.ts';
+import { endElsewhere, remoteTerminals } from '../hosts/spanning.ts';
 import { killTerminal } from '../terminals/ending.ts';
 import { checkDirectory, workspaceWithin } from '../terminals/preflight.ts';
 import { type App, answers, callOf, type Daemon, idParams, needs } from './context.ts';
@@ -17,14 +18,19 @@ export function accessRoutes(app: App, daemon: Daemon): void {
   const { registry } = daemon;
   const { profiles, tokens, approvals, site } = daemon.services;
 
-  function describeProfiles(): schemas.Profile[] {
+  const elsewhere = (call: Call): TerminalInfo[] => remoteTerminals(daemon.services, { ...call, scope: EVERYWHERE });
+
+  function describeProfiles(call: Call): schemas.Profile[] {
+    const remote = elsewhere(call).filter(({ state }) => state === 'running');
     return profiles.all().map(({ id: name, archivedAt }) => {
-      const terminals = registry.running({ profile: name, workspace: null }).length;
+      const terminals =
+        registry.running({ profile: name, workspace: null }).length +
+        remote.filter(({ profile }) => profile === name).length;
       return { name, current: name === profiles.current, terminals, archivedAt };
     });
   }
 
-  async function archive(profile: string): Promise<void> {
+  async function archive(profile: string, call: Call): Promise<void> {
     profiles.archive(profile);
     for (const item of approvals.pending()) if (item.profile === profile) approvals.abandon(item);
     // A launch that was under way is among them by then.
@@ -34,6 +40,9 @@ export function accessRoutes(app: App, daemon: Daemon): void {
         if (terminal.record.state !== 'lost') await killTerminal(terminal, {});
         await terminal.lifecycle.run(() => registry.remove(terminal));
       }),
+    );
+    await Promise.all(
+      elsewhere(call).flatMap((one) => (one.profile === profile ? endElsewhere(daemon.services, call, one) : [])),
     );
   }
 
@@ -49,9 +58,9 @@ export function accessRoutes(app: App, daemon: Daemon): void {
   app.get('/profiles', {
     ...needs('signed-in'),
     schema: { summary: 'List profiles', response: answers(z.array(profileSchema)) },
-    handler: describeProfiles,
+    handler: (request) => describeProfiles(callOf(request)),
   });
-  const changes: [action: string, summary: string, act: (name: string) => unknown][] = [
+  const changes: [action: string, summary: string, act: (name: string, call: Call) => unknown][] = [
     ['create', 'Make a profile', (name) => profiles.ensure(name)],
     ['use', 'Make it the current one. No terminal ends', (name) => profiles.use(name)],
     ['archive', 'End and forget its terminals. Its journal stays', archive],
@@ -61,9 +70,10 @@ export function accessRoutes(app: App, daemon: Daemon): void {
     app.post(`/profiles/:name/${action}`, {
       ...needs('owner'),
       schema: { summary, params: z.object({ name: nameSchema }), response: answers(profileSchema) },
-      async handler({ params: { name } }) {
-        await act(name);
-        return describeProfiles().find((profile) => profile.name === name) as schemas.Profile;
+      async handler(request) {
+        const { name } = request.params;
+        await act(name, callOf(request));
+        return describeProfiles(callOf(request)).find((profile) => profile.name === name) as schemas.Profile;
       },
     });
   }

@@ -7,6 +7,7 @@ import { z } from 'zod';
 import { BerthError } from '../../protocol/errors.ts';
 import { errorSchema } from '../../protocol/schemas.ts';
 import type { Call, Need, Scope } from '../access/principal.ts';
+import type { Router } from '../hosts/routing.ts';
 import type { KeeperPool } from '../keepers/pool.ts';
 import type { Services } from '../services.ts';
 import { workspaceAt } from '../terminals/preflight.ts';
@@ -21,6 +22,7 @@ export interface Daemon {
   keepers: KeeperPool;
   listener: TokenListener;
   tickets: Tickets;
+  router: Router;
   attempts: Attempts;
   requestStop(): void;
 }

@@ -5,6 +5,7 @@ import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { MiB } from '../../protocol/bytes.ts';
 import type { BerthEvent } from '../../protocol/schemas.ts';
+import { isOwners } from '../access/principal.ts';
 import { isSharedEvent } from '../access/sharing.ts';
 import { milliseconds } from '../config/file.ts';
 import { hears } from '../hosts/spanning.ts';
@@ -30,8 +31,7 @@ function follow(
   const call = callOf(request);
   const send = (event: BerthEvent): void => {
     // One with no profile is about the installation.
-    const isTheirs =
-      event.profile === null ? call.rank === 'owner' || call.rank === 'signed-in' : hears(services, call, event);
+    const isTheirs = event.profile === null ? isOwners(call) : hears(services, call, event);
     if (isTheirs && isSharedEvent(call, event.type)) write(`id: ${event.id}\ndata: ${JSON.stringify(event)}\n\n`);
   };
   const asked = headers.parse(request.headers)['last-event-id'] ?? querystring.parse(request.query).after;

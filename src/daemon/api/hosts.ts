@@ -8,6 +8,7 @@ import * as schemas from '../../protocol/hosts.ts';
 import { LOCAL_HOST } from '../../protocol/naming.ts';
 import { variables } from '../../protocol/schemas.ts';
 import { API_PREFIX, VERSION } from '../../protocol/version.ts';
+import { isOwners } from '../access/principal.ts';
 import { milliseconds } from '../config/file.ts';
 import type { Connect } from '../hosts/link/link.ts';
 import { switchHost } from '../hosts/switching.ts';
@@ -28,7 +29,7 @@ export function hostRoutes(app: App, { registry, services, tickets }: Daemon): v
     ...needs('observe'),
     schema: { summary: 'List hosts, this one first', response: answers(z.array(hostSchema)) },
     handler(request) {
-      const { visit, rank, scope } = callOf(request);
+      const { visit, scope } = callOf(request);
       const local: schemas.HostInfo = {
         ...{ name: LOCAL_HOST, transport: 'local', address: null, state: 'online', problem: null, version: VERSION },
         ...{
@@ -38,7 +39,7 @@ export function hostRoutes(app: App, { registry, services, tickets }: Daemon): v
         },
       };
       const others = visit ? [] : hosts.all().map((host) => hosts.describe(host));
-      return [local, ...(rank === 'owner' || rank === 'signed-in' ? others : others.map(withoutDetails))];
+      return [local, ...(isOwners(callOf(request)) ? others : others.map(withoutDetails))];
     },
   });
   app.post('/hosts', {
@@ -62,7 +63,6 @@ export function hostRoutes(app: App, { registry, services, tickets }: Daemon): v
     handler({ params: { id } }) {
       const info = hosts.describe(hosts.find(id));
       hosts.remove(id);
-      placements.forgetHost(id);
       return info;
     },
   });
@@ -81,10 +81,7 @@ export function hostRoutes(app: App, { registry, services, tickets }: Daemon): v
     { ...owner, schema: { summary: 'Leave the broker, and forget its hosts', response } },
     async () => {
       await broker.leave();
-      for (const { name } of hosts.all().filter(({ ssh }) => !ssh)) {
-        hosts.remove(name);
-        placements.forgetHost(name);
-      }
+      for (const { name } of hosts.all().filter(({ ssh }) => !ssh)) hosts.remove(name);
       return broker.describe();
     },
   );

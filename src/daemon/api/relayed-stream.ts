@@ -7,7 +7,7 @@ import type { Behalf } from '../../protocol/link.ts';
 import { SUBPROTOCOL, toViewer } from '../../protocol/stream.ts';
 import { API_PREFIX } from '../../protocol/version.ts';
 import { behalfHeaders } from '../hosts/asking.ts';
-import type { Host } from '../hosts/host.ts';
+import type { Remote } from '../hosts/routing.ts';
 
 /** The viewer keeps its input, and tries again. */
 const CLOSE_TRY_AGAIN = 1013;
@@ -23,8 +23,7 @@ function pipe(from: WebSocket, to: WebSocket): void {
 
 export async function relayStream(
   viewer: WebSocket,
-  host: Host,
-  terminal: string,
+  { host, reference }: Remote,
   behalf: Behalf,
   cancelled: AbortSignal,
 ): Promise<void> {
@@ -39,7 +38,7 @@ export async function relayStream(
   });
   const link = await host.reach().catch(() => undefined);
   if (!link || cancelled.aborted) return leave();
-  const far = new WebSocket(`ws://berth${API_PREFIX}/terminals/${encodeURIComponent(terminal)}/stream`, SUBPROTOCOL, {
+  const far = new WebSocket(`ws://berth${API_PREFIX}/terminals/${encodeURIComponent(reference)}/stream`, SUBPROTOCOL, {
     ...{ headers: behalfHeaders(behalf), perMessageDeflate: false, maxPayload: MAX_FRAME_BYTES },
     createConnection: () => link.open() as never,
   });

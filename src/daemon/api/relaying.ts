@@ -4,17 +4,16 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Behalf } from '../../protocol/link.ts';
-import { hostOf, LOCAL_HOST, rebased, withoutHost } from '../../protocol/naming.ts';
+import { LOCAL_HOST } from '../../protocol/naming.ts';
 import type { Caller, TerminalInfo } from '../../protocol/schemas.ts';
 import { API_PREFIX } from '../../protocol/version.ts';
 import type { Call } from '../access/principal.ts';
 import type { Subject } from '../events.ts';
 import type { Host } from '../hosts/host.ts';
 import { Ssh } from '../hosts/link/ssh.ts';
-import { directoryOn } from '../hosts/placements.ts';
+import type { Launch } from '../hosts/routing.ts';
 import { behalfOn, present } from '../hosts/spanning.ts';
 import type { Services } from '../services.ts';
-import { workspaceAt } from '../terminals/preflight.ts';
 import { callOf, type Daemon } from './context.ts';
 
 /** A share link is the gateway's own to make. */
@@ -23,7 +22,7 @@ const LAUNCHES = /^POST \/(terminals|exec)$/;
 /** After any other, the next list must show what it did. */
 const CHANGES_NO_LIST = /^GET |\/(read|wait|outcome|quote|write|keys|message|landmarks|events|diagnose|direct)$/;
 
-type Body = Caller & { host?: string; terminal?: string; cwd?: string; profile?: string };
+type Body = Caller & Launch & { terminal?: string; profile?: string };
 
 interface Routing {
   host: Host;
@@ -32,60 +31,55 @@ interface Routing {
   body?: Body;
 }
 
-export function hostFor({ hosts }: Services, call: Call, reference: string): Host | undefined {
-  const name = hostOf(reference);
-  return name === LOCAL_HOST || call.visit ? undefined : hosts.find(name, 'terminal_not_found');
-}
-
 /** Of a token for one terminal. */
-export async function fenceOf({ registry, services }: Daemon, call: Call, reference: string): Promise<Subject> {
-  const host = hostFor(services, call, reference);
-  if (!host) return registry.find(reference, call.scope).subject;
-  const path = `/terminals/${encodeURIComponent(withoutHost(reference))}`;
+export async function fenceOf({ registry, services, router }: Daemon, call: Call, reference: string): Promise<Subject> {
+  const remote = router.terminal(call, reference);
+  if (!remote) return registry.find(reference, call.scope).subject;
+  const { host } = remote;
+  const path = `/terminals/${encodeURIComponent(remote.reference)}`;
   const { id, profile } = await host.ask<TerminalInfo>({ path, behalf: behalfOn(services, call, host.name) });
   return { terminal: id, profile, workspace: null };
 }
 
-/** A directory of this host's workspace stands for the same place in that workspace there. */
-async function routeLaunch(services: Services, call: Call, path: string, body: Body): Promise<Routing | undefined> {
-  const { hosts, placements } = services;
-  const cwd = body.cwd ?? call.scope.workspace;
-  const mayBePlaced = cwd && placements.all().length > 0;
-  const workspace = mayBePlaced ? await workspaceAt(cwd, call.scope.workspace) : undefined;
-  const placement = workspace === undefined ? undefined : placements.of(LOCAL_HOST, workspace);
-  const name = body.host ?? placement?.host ?? LOCAL_HOST;
-  if (name === LOCAL_HOST) return undefined;
-  const host = hosts.find(name);
-  const behalf = behalfOn(services, call, name);
-  if (call.rank === 'owner') behalf.scope.profile = body.profile ?? behalf.scope.profile;
-  const there = placement && directoryOn(placement, name);
-  if (!there) return { host, path, behalf, body };
-  behalf.scope.workspace = there;
-  return { host, path, behalf, body: { ...body, cwd: rebased(cwd ?? '', workspace ?? '', there) ?? there } };
-}
-
-async function route(services: Services, request: FastifyRequest, url: string): Promise<Routing | undefined> {
+async function route({ services, router }: Daemon, request: FastifyRequest, url: string): Promise<Routing | undefined> {
   const call = callOf(request);
   const body = request.body as Body | undefined;
-  const to = (host: Host | undefined, path: string, sent = body): Routing | undefined =>
-    host && { host, path, behalf: behalfOn(services, call, host.name), body: sent };
+  const to = (host: Host, path: string, sent = body): Routing => ({
+    host,
+    path,
+    behalf: behalfOn(services, call, host.name),
+    body: sent,
+  });
   if (ABOUT_ONE_THING.test(url)) {
-    const [reference = ''] = Object.values(request.params as object);
-    return to(
-      hostFor(services, call, reference),
-      url.replace(/:\w+/, () => encodeURIComponent(withoutHost(reference))),
+    const { terminal, id = '' } = request.params as Record<string, string | undefined>;
+    const remote = terminal === undefined ? router.byPrefix(call, id) : router.terminal(call, terminal);
+    return (
+      remote &&
+      to(
+        remote.host,
+        url.replace(/:\w+/, () => encodeURIComponent(remote.reference)),
+      )
     );
   }
   if (url === '/launcher') {
     const { host = LOCAL_HOST, cwd } = request.query as Body;
     const path = cwd === undefined ? url : `${url}?cwd=${encodeURIComponent(cwd)}`;
-    return to(host === LOCAL_HOST ? undefined : services.hosts.find(host), path);
+    return host === LOCAL_HOST ? undefined : to(services.hosts.find(host), path);
   }
   if (!body || !LAUNCHES.test(`${request.method} ${url}`)) return undefined;
-  if (body.terminal === undefined) return routeLaunch(services, call, url, body);
-  if (body.host !== undefined)
-    throw new BerthError('invalid_request', 'Give a terminal, as host/name, or a host. Not both.');
-  return to(hostFor(services, call, body.terminal), url, { ...body, terminal: withoutHost(body.terminal) });
+  if (body.terminal !== undefined) {
+    if (body.host !== undefined)
+      throw new BerthError('invalid_request', 'Give a terminal, as host/name, or a host. Not both.');
+    const remote = router.terminal(call, body.terminal);
+    return remote && to(remote.host, url, { ...body, terminal: remote.reference });
+  }
+  const destination = await router.launch(call, body);
+  if (!destination) return undefined;
+  const routing = to(destination.host, url, { ...body, cwd: destination.cwd ?? body.cwd });
+  const { scope } = routing.behalf;
+  scope.workspace = destination.workspace ?? scope.workspace;
+  if (call.rank === 'owner') scope.profile = body.profile ?? scope.profile;
+  return routing;
 }
 
 /** The caller's environment is this machine's, and stays here. */
@@ -100,14 +94,15 @@ function presented(services: Services, host: Host, answer: Record<string, unknow
     : answer;
 }
 
-export function relayRoutes(app: FastifyInstance, services: Services): void {
+export function relayRoutes(app: FastifyInstance, daemon: Daemon): void {
+  const { services } = daemon;
   app.addHook('preHandler', async (request, reply) => {
     const { admission, method, ws, routeOptions } = request;
     if (ws || !admission || admission instanceof BerthError || admission.visit) return;
     if (admission.rank === 'owner')
       Ssh.latestAgent = (request.body as Body)?.callerEnv?.SSH_AUTH_SOCK ?? Ssh.latestAgent;
     const url = routeOptions.url?.slice(API_PREFIX.length) ?? '';
-    const routing = await route(services, request, url);
+    const routing = await route(daemon, request, url);
     if (!routing) return;
     const { host, path, behalf, body } = routing;
     const question = { method, path, behalf, body: sendable(body), signal: admission.cancelled };

@@ -5,13 +5,15 @@ import { finished } from 'node:stream/promises';
 import rateLimit from '@fastify/rate-limit';
 import swagger from '@fastify/swagger';
 import websocket from '@fastify/websocket';
-import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import Fastify, { type FastifyError, type FastifyInstance, type FastifyRequest } from 'fastify';
 import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import { listenPrivately, trustedPeer } from '../../platform/sockets.ts';
 import { MiB } from '../../protocol/bytes.ts';
-import { BerthError, ERROR_STATUS } from '../../protocol/errors.ts';
+import { BerthError, ERROR_STATUS, type ErrorReport } from '../../protocol/errors.ts';
 import { CLOSE_DAEMON_STOPPED, MAX_INPUT_FRAME_BYTES, SUBPROTOCOL } from '../../protocol/stream.ts';
 import { API_PREFIX, VERSION } from '../../protocol/version.ts';
+import { isOwners } from '../access/principal.ts';
+import { Router } from '../hosts/routing.ts';
 import { servePages, withoutSubPath } from '../web/pages.ts';
 import { Tickets } from '../web/tickets.ts';
 import { accessRoutes } from './access.ts';
@@ -52,6 +54,12 @@ function explain(error: FastifyError): BerthError {
   return BerthError.from(error);
 }
 
+/** Why a host is out of reach tells of the owner's logins. */
+function toldTo({ admission }: FastifyRequest, error: BerthError): ErrorReport {
+  const isPrivate = error.code === 'host_unreachable' && !(admission instanceof BerthError) && !isOwners(admission);
+  return isPrivate ? { ...error.toJSON(), message: error.message.replace(/\. .*/s, '.') } : error.toJSON();
+}
+
 function refuseMalformed(error: Error, socket: Socket): void {
   const body = JSON.stringify({
     error: new BerthError('invalid_request', `This is not an HTTP request that berth can read: ${error.message}.`),
@@ -65,7 +73,7 @@ export class ApiServer {
 
   private readonly listener = new TokenListener((socket) => this.app.server.emit('connection', socket));
 
-  constructor(private readonly daemon: Omit<Daemon, 'listener' | 'tickets' | 'attempts'>) {
+  constructor(private readonly daemon: Omit<Daemon, 'listener' | 'tickets' | 'attempts' | 'router'>) {
     const { config, userRules, journal, log, site, visits } = daemon.services;
     const app = Fastify({
       bodyLimit: MAX_BODY_BYTES,
@@ -110,7 +118,7 @@ export class ApiServer {
         await finished(request.raw.resume(), { signal: AbortSignal.timeout(DISCARD_MS) }).catch(() => {});
       if (error.code === 'internal_error')
         log.error({ err: thrown, route: request.routeOptions.url }, 'a request failed');
-      return reply.code(ERROR_STATUS[error.code]).send({ error: error.toJSON() });
+      return reply.code(ERROR_STATUS[error.code]).send({ error: toldTo(request, error) });
     });
     app.setNotFoundHandler(({ method, url }) => {
       throw new BerthError('not_found', `There is no route ${method} ${url}. See ${API_PREFIX}/openapi.json.`);
@@ -136,9 +144,15 @@ export class ApiServer {
       systemRoutes,
     ];
     const register = async (scope: FastifyInstance): Promise<void> => {
-      const whole = { ...daemon, listener: this.listener, tickets: new Tickets(), attempts: new Attempts(scope) };
+      const whole = {
+        ...daemon,
+        listener: this.listener,
+        tickets: new Tickets(),
+        attempts: new Attempts(scope),
+        router: new Router(daemon.registry),
+      };
       guardRoutes(scope, whole);
-      relayRoutes(scope, daemon.services);
+      relayRoutes(scope, whole);
       for (const routes of groups) routes(scope.withTypeProvider(), whole);
     };
     app.register(rateLimit, { global: false });

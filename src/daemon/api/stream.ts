@@ -3,9 +3,8 @@
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
 import { sessionOf } from '../../platform/processes.ts';
-import { MiB } from '../../protocol/bytes.ts';
+import { KiB, MiB } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
-import { withoutHost } from '../../protocol/naming.ts';
 import { fromViewer, INPUT_WINDOW_BYTES, MAX_INPUT_FRAME_BYTES, SUBPROTOCOL, toViewer } from '../../protocol/stream.ts';
 import { FROM_VIEWER, type FromViewer, type Hello } from '../../protocol/stream-schemas.ts';
 import type { Call } from '../access/principal.ts';
@@ -20,7 +19,6 @@ import { keepAlive } from '../web/keepalive.ts';
 import { type App, callOf, type Daemon, needs, terminalParams } from './context.ts';
 import { peers } from './door.ts';
 import { relayStream } from './relayed-stream.ts';
-import { hostFor } from './relaying.ts';
 
 const HELLO_MS = 10_000;
 /** For acknowledgements, and the frame that took a viewer over its credit. */
@@ -158,7 +156,7 @@ class Stream implements Connection {
       return acknowledge();
     }
     if (isTyping) audience.typed(viewer);
-    const id = { writer: `viewer ${viewer.hello.writer}`, number, continues };
+    const id = { writer: `viewer ${viewer.hello.writer}`, number, continues, isUnhurried: bytes.length < KiB };
     const sending = isTyping ? sendTyping(terminal, actor, id, input) : sendInput(terminal, id, input);
     sending.then(acknowledge, () => this.socket.terminate());
   }
@@ -171,7 +169,7 @@ class Stream implements Connection {
   }
 }
 
-export function streamRoutes(app: App, { registry, services }: Daemon): void {
+export function streamRoutes(app: App, { registry, services, router }: Daemon): void {
   app.route({
     ...needs('observe'),
     method: 'GET',
@@ -187,9 +185,9 @@ export function streamRoutes(app: App, { registry, services }: Daemon): void {
       if (proof) socket.send(toViewer.encode('proof', { proof }));
       try {
         const call = callOf(request);
-        const host = hostFor(services, call, terminal);
-        if (!host) new Stream(socket, registry, terminal, peers.get(request.raw.socket) ?? 0, call);
-        else void relayStream(socket, host, withoutHost(terminal), behalfOn(services, call, host.name), call.cancelled);
+        const remote = router.byPrefix(call, terminal);
+        if (!remote) new Stream(socket, registry, terminal, peers.get(request.raw.socket) ?? 0, call);
+        else void relayStream(socket, remote, behalfOn(services, call, remote.host.name), call.cancelled);
       } catch (error) {
         socket.send(toViewer.encode('error', BerthError.from(error).toJSON()), () => socket.close());
       }

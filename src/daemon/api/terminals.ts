@@ -146,7 +146,11 @@ export function terminalRoutes(app: App, { registry, services }: Daemon): void {
   action(
     ['landmarks', 'observe', 'Say on which lines commands were entered'],
     [noOptions, schemas.landmarksSchema],
-    (terminal) => terminal.readable().glance(({ landmarks }) => ({ lines: landmarks.lines() })),
+    (terminal) =>
+      terminal.readable().withScreen(function* ({ landmarks }) {
+        yield;
+        return { lines: landmarks.lines() };
+      }),
   );
   action(
     ['events', 'observe', 'Give its latest stored events, oldest first'],

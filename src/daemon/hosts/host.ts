@@ -27,7 +27,9 @@ export interface StoredHost {
   id: string;
   /** Without this, it is reached through the broker. */
   ssh?: SshRoute;
+  /** By whoever added it, and by its own config as last heard. */
   pinned?: string;
+  ownPin?: string | null;
   version?: string;
   lastSeenAt?: string;
   cursor?: number;
@@ -82,7 +84,7 @@ export class Host extends EventEmitter<{ settled: [] }> {
   }
 
   describe(): HostInfo {
-    const { ssh, pinned = this.facts.pinned, version } = this.stored;
+    const { ssh, pinned = this.stored.ownPin, version } = this.stored;
     return {
       ...{ name: this.name, transport: ssh ? 'ssh' : 'nats', address: ssh?.target ?? null, state: this.state },
       problem: this.trouble ? printable(this.trouble.message) : null,
@@ -115,6 +117,7 @@ export class Host extends EventEmitter<{ settled: [] }> {
     link.on('pulse', (facts) => {
       if (facts.activeAt !== this.facts.activeAt) void this.catchUp();
       this.facts = { ...this.facts, ...facts };
+      if (facts.pinned !== undefined) this.stored.ownPin = facts.pinned;
     });
     link.once('close', (trouble) => link === this.link && this.lost(trouble));
     link.say('hello', { link: LINK_VERSION, key: key.public });
@@ -129,6 +132,13 @@ export class Host extends EventEmitter<{ settled: [] }> {
     this.isOnline = false;
     this.rosterSent = '';
     link?.close({ message: 'The gateway hung up.' });
+  }
+
+  /** For good. Whoever waits for it stops. */
+  retire(): void {
+    this.disconnect();
+    this.trouble = { message: 'It was removed or replaced.', isLasting: true };
+    this.emit('settled');
   }
 
   async catchUp(): Promise<void> {

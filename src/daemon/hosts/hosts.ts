@@ -21,7 +21,10 @@ const STORE_EVERY_MS = 60_000;
 /** Two keys that announce one name within this time are two machines. */
 const TWINS_MS = 45_000;
 
-type Parts = Pick<Services, 'config' | 'events' | 'tokens' | 'presence' | 'log'> & { key: GatewayKey; broker: Broker };
+type Parts = Pick<Services, 'config' | 'events' | 'tokens' | 'presence' | 'log' | 'placements'> & {
+  key: GatewayKey;
+  broker: Broker;
+};
 
 interface Entry {
   host: Host;
@@ -119,8 +122,11 @@ export class Hosts {
     const { host } = this.keep(this.create({ ...stored, ssh }));
     host.connect();
     await once(host, 'settled');
-    if (host.state !== 'online') throw host.unreachable();
-    return host;
+    // Another such call may have taken its place meanwhile.
+    const latest = this.find(name);
+    if (latest !== host) await latest.reach();
+    if (latest.state !== 'online') throw latest.unreachable();
+    return latest;
   }
 
   /** Nothing on it ends. */
@@ -128,7 +134,8 @@ export class Hosts {
     const host = this.find(name);
     this.shelf.delete(name);
     this.entries.delete(name);
-    host.disconnect();
+    host.retire();
+    this.parts.placements.forgetHost(name);
     this.parts.events.publish('host.removed', null, { name });
   }
 
@@ -163,9 +170,9 @@ export class Hosts {
   private keep(host: Host): Entry {
     const before = this.entries.get(host.name);
     const entry = { ...before, host, stored: undefined };
-    before?.host.disconnect();
     this.entries.set(host.name, entry);
-    host.on('settled', () => this.review(entry));
+    before?.host.retire();
+    host.on('settled', () => this.get(host.name) === host && this.review(entry));
     return entry;
   }
 
@@ -173,7 +180,7 @@ export class Hosts {
     const { host, state: before, stored } = entry;
     const { name, state, mirror } = host;
     const at = performance.now();
-    const summary = mirror.terminals.map((terminal) => `${terminal.id} ${terminal.name} ${terminal.state}`).join();
+    const summary = [host.facts.pinned, ...mirror.terminals.map((one) => `${one.id} ${one.name} ${one.state}`)].join();
     if (summary !== stored?.summary || state !== before || (state === 'online' && at - stored.at > STORE_EVERY_MS)) {
       this.shelf.note(host.record());
       entry.stored = { summary, at };

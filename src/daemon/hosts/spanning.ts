@@ -1,12 +1,12 @@
 // What one caller has on other hosts: how they are presented there, and the lists that span them.
 
 import type { z } from 'zod';
-import { BerthError } from '../../protocol/errors.ts';
+import { BerthError, messageOf } from '../../protocol/errors.ts';
 import type { Behalf } from '../../protocol/link.ts';
-import { hostOf, LOCAL_HOST, withoutHost } from '../../protocol/naming.ts';
+import { fullName, hostOf, LOCAL_HOST, withoutHost } from '../../protocol/naming.ts';
 import type { Approval, InputRequest } from '../../protocol/requests.ts';
 import type { BerthEvent, TerminalInfo } from '../../protocol/schemas.ts';
-import { type Call, isInScope, type Principal, type Reach, reaches } from '../access/principal.ts';
+import { type Call, EVERYWHERE, isInScope, type Principal, type Reach, reaches } from '../access/principal.ts';
 import type { Services } from '../services.ts';
 import type { Question } from './asking.ts';
 import type { Host } from './host.ts';
@@ -82,4 +82,18 @@ export async function gather<Item>(
   const missing = hosts.filter((_, index) => !answers[index]).map(({ name }) => name);
   if (missing.length > 0) call.warn(`This leaves out ${missing.join(', ')}, which did not answer. See: berth host`);
   return answers.flatMap((answer) => readable(schema, answer));
+}
+
+/** Ends and forgets it, or warns that it could not. */
+export async function endElsewhere(services: Services, call: Call, terminal: TerminalInfo): Promise<void> {
+  const host = services.hosts.find(terminal.host);
+  const path = `/terminals/${withoutHost(terminal.id)}`;
+  const behalf = { ...behalfOn(services, call, host.name), scope: EVERYWHERE };
+  try {
+    if (terminal.state === 'running') await host.ask({ path: `${path}/kill`, body: {}, behalf });
+    await host.ask({ method: 'DELETE', path, behalf });
+    await host.catchUp();
+  } catch (error) {
+    call.warn(`${fullName(terminal)} was not ended. ${messageOf(error)}`);
+  }
 }

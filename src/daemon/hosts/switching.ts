@@ -2,7 +2,7 @@
 
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import type { Switched, SwitchRequest } from '../../protocol/hosts.ts';
-import { fullName, LOCAL_HOST, rebased } from '../../protocol/naming.ts';
+import { fullName, LOCAL_HOST, rebased, withoutHost } from '../../protocol/naming.ts';
 import type { OpenRequest, TerminalInfo } from '../../protocol/schemas.ts';
 import type { Launcher } from '../../protocol/web.ts';
 import { type Call, EVERYWHERE, errandOf } from '../access/principal.ts';
@@ -18,6 +18,7 @@ import { behalfOn, remoteTerminals } from './spanning.ts';
 interface Destination {
   launcher(cwd: string): Promise<Launcher>;
   open(request: OpenRequest, workspace: string): Promise<string>;
+  rename(id: string, name: string): Promise<unknown>;
 }
 
 function destination(
@@ -29,6 +30,7 @@ function destination(
   if (name === LOCAL_HOST)
     return {
       launcher: (cwd) => launcherFor(services, call, cwd),
+      rename: (id, to) => registry.rename(registry.find(id, EVERYWHERE), to, EVERYWHERE),
       async open(request, workspace) {
         const errand = errandOf({ ...call, scope: { workspace, profile: null } }, request);
         return (await openTerminal(registry, { ...request, callerEnv, cleanEnv, umask }, errand)).record.id;
@@ -38,6 +40,7 @@ function destination(
   const behalf = behalfOn(services, call, name);
   return {
     launcher: (cwd) => host.ask({ path: `/launcher?cwd=${encodeURIComponent(cwd)}`, behalf }),
+    rename: (id, to) => host.ask({ path: `/terminals/${withoutHost(id)}/rename`, body: { name: to }, behalf }),
     async open(body, workspace) {
       const scope = { workspace, profile: null };
       const { id } = await host.ask<TerminalInfo>({ path: '/terminals', body, behalf: { ...behalf, scope } });
@@ -56,12 +59,24 @@ function isCurrent({ state, harness, killRequestedAt, movedTo }: TerminalInfo): 
   return !movedTo && !killRequestedAt && (state === 'running' || Boolean(harness?.resume));
 }
 
-function freeName({ name, profile }: TerminalInfo, there: TerminalInfo[]): string {
-  const isTaken = (candidate: string): boolean =>
-    there.some((one) => one.name === candidate && one.profile === profile && (one.state === 'running' || one.harness));
-  let free = name;
-  for (let number = 2; isTaken(free); number++) free = `${name.slice(0, 56)}-${number}`;
-  return free;
+/** An old one that was kept there gives up its name. Any other keeps it, and the newcomer gets a number. */
+async function claimName({ name, profile }: TerminalInfo, taken: TerminalInfo[], there: Destination): Promise<string> {
+  const holderOf = (candidate: string): TerminalInfo | undefined =>
+    taken.find(
+      (one) => one.name === candidate && one.profile === profile && (one.state === 'running' || one.harness?.resume),
+    );
+  function free(stem: string): string {
+    let candidate = stem;
+    for (let number = 2; holderOf(candidate); number++) candidate = `${stem.slice(0, 56)}-${number}`;
+    return candidate;
+  }
+  const holder = holderOf(name);
+  if (holder?.movedTo) {
+    const aside = free(`${name.slice(0, 56)}-old`);
+    await there.rename(holder.id, aside);
+    holder.name = aside;
+  }
+  return free(name);
 }
 
 function successorOf({ harness, command, profile, cols, rows, id, epoch }: TerminalInfo, shell: string): OpenRequest {
@@ -80,6 +95,13 @@ export async function switchHost(registry: Registry, request: SwitchRequest, giv
   const call = { ...given, scope: EVERYWHERE };
   const isNamed = on !== LOCAL_HOST || placements.of(on, workspaceOf);
   const workspace = isNamed ? workspaceOf : await workspaceWithin(workspaceOf, null);
+  const isKnown =
+    on === LOCAL_HOST || services.hosts.find(on).mirror.terminals.some((one) => one.workspace === workspace);
+  if (!isKnown && !placements.of(on, workspace))
+    throw new BerthError(
+      'bad_directory',
+      `No terminal on ${on} has the workspace ${workspace}. See it with: berth get`,
+    );
   const before = placements.of(on, workspace) ?? placements.draft(on, workspace);
   if (!mapOnly) for (const name of [before.host, on, host]) assertUnpinned(registry, name);
 
@@ -104,21 +126,24 @@ export async function switchHost(registry: Registry, request: SwitchRequest, giv
   const all = [...(await Promise.all(registry.all().map(describe))), ...remoteTerminals(services, call)];
   const taken = all.filter((one) => one.host === host);
   for (const old of all.filter(
-    (one) => one.host !== host && one.workspace === directoryOn(before, one.host) && isCurrent(one),
+    (one) =>
+      one.workspace === directoryOn(before, one.host) &&
+      (one.host !== host || one.workspace !== directory) &&
+      isCurrent(one),
   )) {
     const { id, profile } = old;
-    const name = freeName(old, taken);
-    const open = (cwd = directory): Promise<string> =>
+    const open = (name: string, cwd = directory): Promise<string> =>
       there.open({ ...successorOf(old, shells[0] ?? '/bin/sh'), name, cwd }, directory);
     try {
       if (!old.shell && !old.harness) throw new Error('It is neither a shell nor a harness.');
-      const to = await open(rebased(old.cwd, old.workspace, directory)).catch((error) =>
-        codeOf(error) === 'bad_directory' ? open() : Promise.reject(error),
+      const name = await claimName(old, taken, there);
+      const to = await open(name, rebased(old.cwd, old.workspace, directory)).catch((error) =>
+        codeOf(error) === 'bad_directory' ? open(name) : Promise.reject(error),
       );
       taken.push({ ...old, name, state: 'running' });
       placement.moves = [...placement.moves, [id, to]];
       placements.put(placement);
-      result.moved.push({ from: id, to, name: fullName(old) });
+      result.moved.push({ from: id, to, name: fullName(old), newName: fullName({ id: to, name }) });
       events.publish(
         'terminal.moved',
         { host: old.host, terminal: id, workspace: old.workspace, profile },

@@ -3,7 +3,7 @@
 
 import { promisify } from 'node:util';
 import { deflateRaw, inflateRaw } from 'node:zlib';
-import { concat } from '../../protocol/bytes.ts';
+import { concat, KiB } from '../../protocol/bytes.ts';
 import { Codec } from '../../protocol/frames.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { SavedFacts, SavedScreen } from '../../screen/saved.ts';
@@ -17,6 +17,8 @@ export interface Summary {
   activeAt: number;
   screenReset: boolean;
   witness?: WitnessState;
+  /** The screen without its history, in base64. It is there only while the terminal is parked, and only if it is small. */
+  face?: { facts: SavedFacts; bytes: string };
 }
 
 export interface Checkpoint {
@@ -30,6 +32,16 @@ const codec = new Codec<{
   /** Body: a `plain` frame, deflated. */
   deflated: object;
 }>({ plain: 1, deflated: 2 });
+
+const MAX_FACE_BYTES = 32 * KiB;
+
+export function packFace({ facts, bytes }: SavedScreen): Summary['face'] {
+  return bytes.length > MAX_FACE_BYTES ? undefined : { facts, bytes: Buffer.from(bytes).toString('base64') };
+}
+
+export function unpackFace({ facts, bytes }: NonNullable<Summary['face']>): SavedScreen {
+  return { facts, bytes: Buffer.from(bytes, 'base64') };
+}
 
 /** Only one that will stay is worth compressing: in a flood the next comes within a second. */
 export async function packCheckpoint({ screen, tail }: Checkpoint, compress: boolean): Promise<Uint8Array> {

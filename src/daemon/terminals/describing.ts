@@ -18,7 +18,9 @@ async function probeInTime(terminal: Terminal): Promise<TtyFacts | undefined | '
   const waiting = new AbortController();
   const late = sleep(PATIENCE_MS, 'late' as const, waiting).catch(() => 'late' as const);
   const facts = terminal.probe();
-  await Promise.race([terminal.pipeline?.replayed().then(() => terminal.monitor.look()), late]);
+  // A reflow changes nothing that a list says, and may take a while.
+  if (!terminal.resizer.isWorking)
+    await Promise.race([terminal.pipeline?.replayed().then(() => terminal.monitor.look()), late]);
   return Promise.race([facts, late]).finally(() => waiting.abort(null));
 }
 

@@ -51,5 +51,7 @@ export function keepHouse(registry: Registry, services: Services): void {
     }
   }
   expire(registry, services);
+  void services.budget.trim();
+  services.memory.tick();
   if (registry.admissions.jobs === 0) registry.keepers.retireIdle();
 }

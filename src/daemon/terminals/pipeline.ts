@@ -19,8 +19,9 @@ import { EchoMask } from '../secrets/echo-mask.ts';
 import { Serial } from '../serial.ts';
 import type { Services } from '../services.ts';
 import { Batch } from './batch.ts';
-import { packCheckpoint, type Summary, unpackCheckpoint } from './checkpoint.ts';
+import { packCheckpoint, packFace, type Summary, unpackCheckpoint, unpackFace } from './checkpoint.ts';
 import { Tail } from './tail.ts';
+import { Tenancy } from './tenancy.ts';
 import type { Moment, Note, Witness, WitnessState } from './witness.ts';
 
 /** More log than this is replaced by a checkpoint. It trades the keeper's memory and replay time against throughput. */
@@ -46,6 +47,14 @@ interface PipelineEvents {
 /** Follows the output at the pipeline's own pace, so it never falls behind. */
 export type Observer = (output: Uint8Array, grid: Grid) => Generator<void, void>;
 
+interface Owner {
+  theme(): Theme;
+  witness(saved: WitnessState | undefined): Witness;
+  hasViewers(): boolean;
+  /** Takes from the screen what a list needs, before that is put away. */
+  look(): Promise<void>;
+}
+
 function describeExit({ code, signal }: ProgramExit): Exit {
   if (signal === 0) return { cause: 'exited', code, signal: null };
   const name = Object.entries(constants.signals).find(([, number]) => number === signal)?.[0];
@@ -68,6 +77,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
   /** When the screen was last needed, by `performance.now()`. */
   usedAt = performance.now();
   readonly observers = new Set<Observer>();
+  readonly tenancy: Tenancy;
 
   private screen: Screen | undefined;
   private readonly serial = new Serial();
@@ -88,7 +98,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     private readonly services: Services,
     readonly link: KeeperLink,
     readonly held: HeldTerminal,
-    private readonly owner: { theme(): Theme; witness(saved: WitnessState | undefined): Witness },
+    private readonly owner: Owner,
   ) {
     super();
     this.setMaxListeners(0);
@@ -106,6 +116,13 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     };
     this.summary = { ...fresh, ...(checkpoint?.summary as Summary | undefined) };
     this.witness = owner.witness(this.summary.witness);
+    this.tenancy = new Tenancy(services.budget, {
+      cells: () => this.screen?.cells ?? 0,
+      // One listener is the terminal's own.
+      isWatched: () => owner.hasViewers() || this.observers.size > 0 || this.listenerCount('progress') > 1,
+      usedAt: () => (this.isBusy ? undefined : this.usedAt),
+      park: () => owner.look().then(() => this.rest(owner.hasViewers())),
+    });
     if (exit && this.position === end) this.exit = describeExit(exit);
   }
 
@@ -136,6 +153,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     this.link.followers.delete(this.key);
     this.link.send('release', { key: this.key });
     this.inbox.length = 0;
+    this.tenancy.release();
     this.emit('progress');
     void this.serial.run(() => this.dropScreen());
   }
@@ -143,18 +161,21 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
   /** What is still to come is not parsed. */
   skipOutput(): void {
     this.skipUntil = Number.POSITIVE_INFINITY;
+    this.tenancy.attend();
   }
 
   /** Resolves once `isReached` holds or nothing more can happen. */
   until(isReached: () => boolean): Promise<void> {
+    const isOver = (): boolean => this.isClosed || this.exit !== undefined || isReached();
+    if (isOver()) return Promise.resolve();
+    this.tenancy.attend();
     return new Promise((resolve) => {
       const check = (): void => {
-        if (!this.isClosed && !this.exit && !isReached()) return;
+        if (!isOver()) return;
         this.off('progress', check);
         resolve();
       };
       this.on('progress', check);
-      check();
     });
   }
 
@@ -169,9 +190,19 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     return this.serial.run(async () => this.services.pacer.run(job(await this.wake())));
   }
 
-  /** For a look that takes one step. */
+  /** For a job that needs no history. A parked terminal stays parked, and the job gets a copy of its face. */
+  async withFace<T>(job: (screen: Screen, position: number) => Generator<void, T>): Promise<T> {
+    await this.replayed();
+    const { position, summary, services } = this;
+    if (!summary.face || this.isClosed) return this.withScreen((screen) => job(screen, this.position));
+    const copy = await services.pacer.run(restoreScreen(unpackFace(summary.face), this.screenOptions()));
+    copy.listener = { output() {}, reply() {}, theme: this.owner.theme, allowsClipboard: () => false };
+    return services.pacer.run(job(copy, position)).finally(() => copy.emulator.dispose());
+  }
+
+  /** For a look at the face that takes one step. */
   glance<T>(look: (screen: Screen) => T): Promise<T> {
-    return this.withScreen(function* (screen) {
+    return this.withFace(function* (screen) {
       yield;
       return look(screen);
     });
@@ -188,8 +219,13 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     return this.serial.run(async () => {
       if (!this.screen || this.isClosed || this.position < this.mask.maskedUntil) return;
       const { position, isCompact } = this.checkpointed;
-      if (position < this.position || !isCompact) await this.checkpoint(this.screen, true);
-      if (!keepScreen && this.inbox.length === 0) this.dropScreen();
+      const isStored = position === this.position && isCompact;
+      if (isStored && keepScreen) return;
+      const face = packFace(await this.services.pacer.run(saveScreen(this.screen, 0)));
+      if (!isStored) await this.checkpoint(this.screen, { face });
+      if (keepScreen || this.inbox.length > 0) return;
+      this.dropScreen();
+      this.summary.face = face;
     });
   }
 
@@ -208,7 +244,9 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     this.isPumping = true;
     while (this.inbox.length > 0) {
       try {
-        await this.serial.run(() => this.takeSlice());
+        const room = this.tenancy.roomFor(this.position, this.received);
+        if (room) await room;
+        if (this.inbox.length > 0) await this.serial.run(() => this.takeSlice());
       } catch (error) {
         // The keeper did not give the checkpoint. It is slow, or this pipeline is about to be closed.
         if (!(error instanceof BerthError)) this.services.log.error({ err: error, key: this.key }, 'parsing failed');
@@ -217,6 +255,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
       if (this.inbox.length > 0) await this.services.pacer.turn();
     }
     this.isPumping = false;
+    this.tenancy.release();
   }
 
   private async takeSlice(): Promise<void> {
@@ -241,7 +280,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     }
     const due = Math.min(CHECKPOINT_BYTES, bytes(config.settings.limits.held_output) + KEEPER_SLACK_BYTES);
     if (this.uncheckpointed >= due && this.position >= Math.max(this.skipUntil, this.mask.maskedUntil))
-      await this.checkpoint(screen, false);
+      await this.checkpoint(screen);
   }
 
   /** Output may take several turns. */
@@ -330,9 +369,11 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     this.emit('repaint', 'resize');
   }
 
-  private async checkpoint(screen: Screen, isCompact: boolean): Promise<void> {
+  /** `forRest` makes it one that will stay. */
+  private async checkpoint(screen: Screen, forRest?: Pick<Summary, 'face'>): Promise<void> {
     const { key, position, tail } = this;
-    const summary = { ...this.summary, witness: await this.witness.save() };
+    const isCompact = forRest !== undefined;
+    const summary = { ...this.summary, ...forRest, witness: await this.witness.save() };
     const packed = await packCheckpoint({ screen: await this.services.pacer.run(saveScreen(screen)), tail }, isCompact);
     const stored = this.link.call('putCheckpoint', { key, position, summary }, packed);
     // The emulator may be dropped only once the keeper has what replaces it. A flood need not wait for that.
@@ -391,12 +432,16 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
       allowsClipboard: () => this.services.config.settings.clipboard,
     };
     this.screen = screen;
+    this.summary.face = undefined;
+    this.tenancy.woke(this.position);
     return screen;
   }
 
   private dropScreen(): void {
     this.screen?.emulator.dispose();
+    if (this.screen) this.services.memory.freed();
     this.screen = undefined;
+    this.tenancy.parked();
     this.tail = new Tail({ start: this.position });
     this.batch = new Batch();
   }

@@ -89,12 +89,17 @@ export async function read(terminal: Terminal, request: ReadRequest): Promise<Re
   const pattern = request.grep === undefined ? undefined : new Pattern(request.grep);
   const pipeline = terminal.readable();
   const { epoch } = terminal.record;
-  const { lines, ...facts } = await pipeline.withScreen(function* (screen) {
+  function* look(
+    screen: Screen,
+    sequence = pipeline.position,
+  ): Generator<void, Omit<Reading, 'text' | 'controller'> & { lines: string[] }> {
     const { x, y, cols, rows, active } = screen.emulator;
     const cursor = { x: Math.min(x, cols - 1), y };
-    const place = { epoch, sequence: pipeline.position, cols, rows, cursor, alternate: active === 'alternate' };
+    const place = { epoch, sequence, cols, rows, cursor, alternate: active === 'alternate' };
     return { ...place, screen: yield* digestScreen(screen), ...(yield* readScreen(pipeline, screen, request)) };
-  });
+  }
+  const needsHistory = request.scrollback || request.history !== undefined || request.since !== undefined;
+  const { lines, ...facts } = await (needsHistory ? pipeline.withScreen(look) : pipeline.withFace(look));
   let kept = lines.map(trimBlanks);
   kept = kept.slice(0, kept.findLastIndex(Boolean) + 1);
   const { from = 1, to = -1 } = request.lines ?? {};

@@ -13,6 +13,10 @@ export class Resizer {
 
   constructor(private readonly terminal: Terminal) {}
 
+  get isWorking(): boolean {
+    return this.working !== undefined;
+  }
+
   /** Whether the grid is about to become this. */
   isHeadingFor(grid: Grid): boolean {
     return this.wanted !== undefined && sameGrid(this.wanted, grid) && !sameGrid(this.terminal.grid, grid);

@@ -136,6 +136,8 @@ export class Terminal extends EventEmitter<{ ended: []; control: [] }> {
     previous?.close();
     const pipeline = new Pipeline(this.services, link, held, {
       theme: () => this.audience.theme(),
+      hasViewers: () => this.audience.size > 0,
+      look: () => this.monitor.look(),
       witness: (saved) => new Witness(this, held.key, held.label as HeldLabel, saved),
     });
     this.pipeline = pipeline;

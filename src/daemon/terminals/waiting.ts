@@ -54,6 +54,7 @@ async function untilText(
   }
 
   try {
+    pipeline.tenancy.attend();
     await pipeline.withScreen(function* (screen) {
       const { grid } = screen;
       if (pipeline.observers.size >= MAX_TEXT_WAITS) {

@@ -27,6 +27,7 @@ interface Input {
   /** By default the current one. */
   generation?: number;
   continues?: boolean;
+  isUnhurried?: boolean;
   note?: Note;
 }
 
@@ -55,7 +56,8 @@ export function overrideBlock(terminal: Terminal, actor: KnownActor): void {
 
 /** Resolves when the keeper has room for more. */
 export function sendInput(terminal: Terminal, input: Input, bytes: Uint8Array): Promise<InputOutcome> {
-  const { link, key } = terminal.running();
+  const { link, key, tenancy } = terminal.running();
+  tenancy.attend();
   terminal.monitor.stir();
   return link.call('input', { key, continues: false, generation: terminal.control.generation, ...input }, bytes);
 }
@@ -97,7 +99,7 @@ export async function assertUnchanged(terminal: Terminal, { ifScreen }: Script):
   if (ifScreen === undefined) return;
   const pipeline = terminal.running();
   await pipeline.catchUp();
-  if (ifScreen !== (await pipeline.withScreen(digestScreen)))
+  if (ifScreen !== (await pipeline.withFace(digestScreen)))
     throw new BerthError(
       'screen_changed',
       `The screen of ${terminal.record.name} has changed, so nothing was sent. Read it again.`,

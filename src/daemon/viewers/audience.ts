@@ -64,6 +64,7 @@ export class Audience {
       );
     }
     this.viewers.push(viewer);
+    this.terminal.pipeline?.tenancy.attend();
     services.events.publish('viewer.attached', this.terminal.subject, { viewers: this.size });
     this.linkAgentOf(viewer);
     const wasCropped = viewer.hello.resume?.ownsScreen && viewer.window && !sameGrid(viewer.window, grid);

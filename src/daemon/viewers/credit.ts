@@ -1,13 +1,47 @@
-/** Counts what a viewer has been sent and has not yet drawn. */
-export class Credit {
-  private undrawn = 0;
-  /** The part of that which is a snapshot. It may be larger than the window, and must not use it up. */
-  private undrawnSnapshot = 0;
+// Counts what a viewer has been sent and has not yet drawn. For a paced one it also learns how much of that keeps the link
+// busy without queueing in it: whatever is on its way cannot be taken back, and a Ctrl-C would wait behind it.
 
-  constructor(private readonly windowBytes: number) {}
+import { KiB } from '../../protocol/bytes.ts';
+
+/** How long a frame may wait in the link, beyond the link's own delay. */
+const QUEUE_MS = 80;
+const FIRST_LIMIT_BYTES = 32 * KiB;
+const LEAST_LIMIT_BYTES = 4 * KiB;
+/** A smaller frame that is late tells of a busy viewer, not of a slow link. */
+export const TELLING_BYTES = 8 * KiB;
+/** With a limit below this, a history takes long enough to be in the way. */
+const SLOW_LIMIT_BYTES = 128 * KiB;
+
+export class Credit {
+  /** How much may be on its way. It is never more than the window. */
+  limit: number;
+  isSlow = false;
+  /** When it last looked slow. A viewer that had only stopped looks the same, until it is sent something more. */
+  private suspectedAt: number | undefined;
+  private sent = 0;
+  private drawn = 0;
+  /** The part of what is undrawn which is a snapshot. It may be larger than the window, and must not use it up. */
+  private undrawnSnapshot = 0;
+  private readonly underWay: { end: number; undrawn: number; sentAt: number }[] = [];
+  private leastDelayMs = Number.POSITIVE_INFINITY;
+
+  constructor(
+    private readonly windowBytes: number,
+    private readonly isPaced: boolean,
+  ) {
+    this.limit = isPaced ? Math.min(windowBytes, FIRST_LIMIT_BYTES) : windowBytes;
+  }
 
   get hasRoomForSnapshot(): boolean {
-    return this.undrawn <= this.windowBytes / 2;
+    return this.undrawn <= this.limit / 2;
+  }
+
+  get needsTrial(): boolean {
+    return this.suspectedAt !== undefined;
+  }
+
+  get hasRoom(): boolean {
+    return this.undrawn < this.undrawnSnapshot + this.limit;
   }
 
   /** The most that can honestly be waiting to be sent. */
@@ -15,17 +49,41 @@ export class Credit {
     return this.undrawnSnapshot + this.windowBytes;
   }
 
-  get isSpent(): boolean {
-    return this.undrawn >= this.bound;
+  private get undrawn(): number {
+    return this.sent - this.drawn;
+  }
+
+  /** Whether a snapshot would now be quicker than these bytes, which are held back for it. */
+  isSpent(heldBytes: number): boolean {
+    return this.undrawn + heldBytes >= this.bound || (this.isSlow && heldBytes > 2 * this.limit);
   }
 
   spend(bytes: number, onSnapshot: boolean): void {
-    this.undrawn += bytes;
+    this.sent += bytes;
     if (onSnapshot) this.undrawnSnapshot += bytes;
+    if (this.isPaced) this.underWay.push({ end: this.sent, undrawn: this.undrawn, sentAt: performance.now() });
   }
 
   refund(bytes: number): void {
-    this.undrawn = Math.max(0, this.undrawn - bytes);
+    this.drawn = Math.min(this.sent, this.drawn + bytes);
     this.undrawnSnapshot = Math.max(0, this.undrawnSnapshot - bytes);
+    const last = this.underWay.splice(0, this.underWay.findLastIndex(({ end }) => end <= this.drawn) + 1).at(-1);
+    if (last) this.learn(last.undrawn, last.sentAt);
+  }
+
+  private learn(bytes: number, sentAt: number): void {
+    const now = performance.now();
+    const delayMs = Math.max(now - sentAt, 0.1);
+    this.leastDelayMs = Math.min(this.leastDelayMs, delayMs);
+    // The least delay so far may itself be a large frame's.
+    const fitting = (bytes * (Math.min(this.leastDelayMs, 3 * QUEUE_MS) + QUEUE_MS)) / delayMs;
+    const isTelling = bytes >= TELLING_BYTES;
+    if (fitting > this.limit || (isTelling && fitting < bytes))
+      this.limit = Math.min(this.windowBytes, Math.max(LEAST_LIMIT_BYTES, fitting));
+    const looksSlow = this.limit < Math.min(SLOW_LIMIT_BYTES, this.windowBytes);
+    if (!looksSlow || (isTelling && sentAt > (this.suspectedAt ?? now))) {
+      this.isSlow = looksSlow;
+      this.suspectedAt = undefined;
+    } else if (isTelling && fitting < bytes && !this.isSlow) this.suspectedAt ??= now;
   }
 }

@@ -11,13 +11,22 @@ import type { Point } from '../../screen/state.ts';
 import { Viewport } from '../../screen/viewport.ts';
 import type { Batch } from '../terminals/batch.ts';
 
+interface PartialSnapshot {
+  bytes: Uint8Array;
+  progress: Omit<Progress, 'sequence'>;
+}
+
 export interface Surface {
   /** Where the window's top left corner is on the grid, if the view is cropped. Then it is updated, not fed output. */
   readonly origin: Point | undefined;
   /** Whether it can take the output of this screen as it comes. */
   fits(screen: Screen): boolean;
   /** `isLast` says that the program has ended. */
-  snapshots(screen: Screen, isLast: boolean): Generator<void, Uint8Array[]>;
+  snapshot(screen: Screen, isLast: boolean): Generator<void, Uint8Array>;
+  /** The screen alone, with the history still owed. Undefined if it cannot take that. */
+  partial(screen: Screen): Generator<void, PartialSnapshot | undefined>;
+  /** It has not drawn the history from this line on. */
+  rewind(top: number): void;
   /** What has changed in a cropped view. */
   update(screen: Screen): Generator<void, Uint8Array>;
   output(batch: Batch): Uint8Array;
@@ -36,11 +45,15 @@ export class Painter implements Surface {
     return true;
   }
 
-  *snapshots(screen: Screen): Generator<void, Uint8Array[]> {
-    const { history } = this;
-    const first = yield* snapshot(screen, history === 'first' ? undefined : 0);
-    return history === 'after' && screen.emulator.historyLength > 0 ? [first, yield* snapshot(screen)] : [first];
+  snapshot(screen: Screen): Generator<void, Uint8Array> {
+    return snapshot(screen, this.history === 'none' ? 0 : undefined);
   }
+
+  *partial(screen: Screen): Generator<void, PartialSnapshot> {
+    return { bytes: yield* snapshot(screen, 0), progress: this.progress(screen) };
+  }
+
+  rewind(): void {}
 
   *update(): Generator<void, Uint8Array> {
     yield;
@@ -80,15 +93,22 @@ export class Outer implements Surface {
     return sameGrid(this.window, screen.grid);
   }
 
-  *snapshots(screen: Screen, isLast: boolean): Generator<void, Uint8Array[]> {
+  *snapshot(screen: Screen, isLast: boolean): Generator<void, Uint8Array> {
     if (this.wasResized) this.allowForOwnResize(screen);
     const { seen } = this;
     this.isSpilled = isLast && !this.fits(screen);
     // The viewer uses up what it holds before it draws a snapshot.
     this.sentUndo = undefined;
     this.viewport = this.fits(screen) || isLast ? undefined : new Viewport(this.window);
-    if (this.isSpilled) return [yield* spill(screen, this.window, seen)];
-    return [this.viewport ? toBytes(yield* this.viewport.paint(screen, seen)) : yield* mirror(screen, seen)];
+    if (this.isSpilled) return yield* spill(screen, this.window, seen);
+    return this.viewport ? toBytes(yield* this.viewport.paint(screen, seen)) : yield* mirror(screen, seen);
+  }
+
+  *partial(screen: Screen): Generator<void, PartialSnapshot | undefined> {
+    const { top, ownsScreen } = this.seen;
+    if (top === undefined || !ownsScreen || this.viewport || this.wasResized || !this.fits(screen)) return undefined;
+    const bytes = yield* mirror(screen, { top: screen.emulator.top, ownsScreen });
+    return { bytes, progress: { top, usedRows: screen.emulator.usedRows(), undo: undo(screen) } };
   }
 
   *update(screen: Screen): Generator<void, Uint8Array> {

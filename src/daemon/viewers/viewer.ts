@@ -1,20 +1,24 @@
 // One viewer's stream. It is either current, and gets output as it is parsed, or stale, and gets nothing until
-// it can take a snapshot. So a slow viewer costs no memory, and slows no program.
+// it can take a snapshot. So a slow viewer costs little memory, and slows no program. Where a history would keep the
+// screen waiting, the screen comes alone first, as a partial snapshot.
 
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
-import { type Progress, type ToViewer, toViewer } from '../../protocol/stream.ts';
+import { type Place, type Progress, type ToViewer, toViewer } from '../../protocol/stream.ts';
 import type { FromViewer, Hello, Sizing, Theme } from '../../protocol/stream-schemas.ts';
 import type { Screen } from '../../screen/screen.ts';
 import type { KnownActor } from '../access/principal.ts';
 import type { Batch } from '../terminals/batch.ts';
 import type { Pipeline } from '../terminals/pipeline.ts';
 import { type Terminal, UNKNOWN_EXIT } from '../terminals/terminal.ts';
-import { Credit } from './credit.ts';
+import { Credit, TELLING_BYTES } from './credit.ts';
 import { Outer, Painter, type Surface } from './surfaces.ts';
 
 /** How often a cropped view is updated. */
 const FRAME_MS = 16;
+/** A slow link gets only partial snapshots until output has been within its means for this long. */
+const FLOOD_MS = 500;
+const PARTIAL_FRAME_MS = 40;
 const RETRY_MS = 500;
 const PROBE_MS = 5000;
 
@@ -36,6 +40,14 @@ export class Viewer {
   private lastProbe = 0;
   private pause: NodeJS.Timeout | undefined;
   private resumeSequence: number | undefined;
+  /** Output for which the link has no room yet. */
+  private held: { frame: Uint8Array; progress: Progress }[] = [];
+  private heldBytes = 0;
+  private sent: Progress | undefined;
+  private missedBytes = 0;
+  private floodedAt = Number.NEGATIVE_INFINITY;
+  /** The position of the partial snapshot that it has, if that is what it has. */
+  private partialAt: number | undefined;
   private lastProgress: Progress = { sequence: 0, top: 0 };
 
   /** `inside` is the terminal that the viewer itself runs in, if any. */
@@ -50,7 +62,7 @@ export class Viewer {
     this.window = hello.window;
     this.sizing = hello;
     this.theme = hello.theme ?? {};
-    this.credit = new Credit(hello.creditBytes);
+    this.credit = new Credit(hello.creditBytes, hello.paced);
     this.resumeSequence = resume?.sequence;
     const seen = { top: resume?.top, ownsScreen: resume?.ownsScreen ?? false };
     this.surface =
@@ -80,14 +92,14 @@ export class Viewer {
   }
 
   show(batch: Batch, screen: Screen): void {
-    if (this.state === 'stale' || this.state === 'closed') return;
-    if (this.credit.isSpent) {
-      this.state = 'stale';
-      this.terminal.audience.fellBehind();
+    if (this.state === 'closed') return;
+    const bytes = this.surface.output(batch);
+    if (this.state === 'stale') {
+      this.missedBytes += bytes.length;
       return;
     }
-    const bytes = this.surface.output(batch);
-    if (!this.surface.origin) return this.send('output', this.progress(screen), bytes);
+    if (this.credit.isSpent(this.heldBytes)) return this.fallBehind();
+    if (!this.surface.origin) return this.pass(this.progress(screen), bytes);
     if (bytes.length > 0) this.send('output', this.lastProgress, bytes);
     this.state = 'outdated';
     this.refresh();
@@ -95,13 +107,15 @@ export class Viewer {
 
   /** Its screen can no longer be trusted. */
   invalidate(): void {
+    this.sendHeld(true);
+    this.partialAt = undefined;
     if (this.state !== 'closed') this.state = 'stale';
   }
 
   repaint(top: number | undefined): void {
-    if (this.surface instanceof Outer && top !== undefined) this.surface.rewind(top);
-    this.resumeSequence = undefined;
     this.invalidate();
+    if (top !== undefined) this.surface.rewind(top);
+    this.resumeSequence = undefined;
     this.refresh();
   }
 
@@ -121,6 +135,8 @@ export class Viewer {
 
   drawn(bytes: number): void {
     this.credit.refund(bytes);
+    if (this.heldBytes > 0 && this.credit.isSpent(this.heldBytes)) this.fallBehind();
+    this.sendHeld(false);
     this.refresh();
   }
 
@@ -135,13 +151,18 @@ export class Viewer {
     } else if (state === 'current') {
       if (isOver && this.surface.origin) this.repaint(undefined);
       else if (isOver) this.close('exit', record.exit ?? UNKNOWN_EXIT);
-    } else if (this.credit.hasRoomForSnapshot && !(window && terminal.resizer.isHeadingFor(window)))
-      void this.paint(pipeline);
+    } else if (this.credit.hasRoomForSnapshot && !(window && terminal.resizer.isHeadingFor(window))) {
+      if (this.credit.needsTrial && this.sent) this.tryLink(this.sent);
+      else void this.paint(pipeline);
+    }
   }
 
   send<Kind extends keyof ToViewer>(kind: Kind, header: ToViewer[Kind], body?: Uint8Array): void {
     if (this.state === 'closed') return;
+    // All else has its place after the output so far.
+    if (kind !== 'ack' && kind !== 'refused') this.sendHeld(true);
     const frame = toViewer.encode(kind, header, body);
+    if (kind === 'snapshot' || kind === 'unchanged') this.sent = header as Progress;
     if (kind === 'snapshot' || kind === 'output') this.credit.spend(frame.length, kind === 'snapshot');
     this.connection.send(frame, this.credit.bound);
   }
@@ -153,6 +174,38 @@ export class Viewer {
   disconnected(): void {
     this.state = 'closed';
     clearTimeout(this.pause);
+  }
+
+  private pass(progress: Progress, bytes: Uint8Array): void {
+    const frame = toViewer.encode('output', progress, bytes);
+    this.held.push({ frame, progress });
+    this.heldBytes += frame.length;
+    this.sendHeld(false);
+  }
+
+  private sendHeld(whatever: boolean): void {
+    while (this.state !== 'closed' && (whatever || this.credit.hasRoom)) {
+      const next = this.held.shift();
+      if (!next) return;
+      this.heldBytes -= next.frame.length;
+      this.sent = next.progress;
+      this.credit.spend(next.frame.length, false);
+      this.connection.send(next.frame, this.credit.bound);
+    }
+  }
+
+  /** It draws nothing. How soon it is credited tells how fast the link is. */
+  private tryLink({ sequence, top }: Progress): void {
+    this.send('output', { sequence, top, padding: ' '.repeat(Math.max(TELLING_BYTES, this.credit.limit)) });
+  }
+
+  private fallBehind(): void {
+    if (this.held.length > 0 && this.sent) this.surface.rewind(this.sent.top);
+    this.held = [];
+    this.heldBytes = 0;
+    this.state = 'stale';
+    this.floodedAt = performance.now();
+    this.terminal.audience.fellBehind();
   }
 
   private close<Kind extends 'exit' | 'error'>(kind: Kind, header: ToViewer[Kind]): void {
@@ -171,8 +224,14 @@ export class Viewer {
     this.isPainting = true;
     let pauseMs = 0;
     try {
-      await pipeline.withScreen((screen) => this.bringUpToDate(pipeline, screen));
+      const isFlooded = this.reviewFlood();
+      const comesFirst =
+        this.hello.history === 'after' && this.partialAt === undefined && this.resumeSequence !== pipeline.position;
+      const isPartial =
+        (isFlooded || comesFirst) && (await pipeline.withFace((face, at) => this.showFace(pipeline, face, at)));
+      if (!isPartial) await pipeline.withScreen((screen) => this.bringUpToDate(pipeline, screen));
       if (this.surface.origin) pauseMs = FRAME_MS;
+      else if (isPartial && isFlooded) pauseMs = PARTIAL_FRAME_MS;
     } catch (error) {
       if (codeOf(error) === 'keeper_unreachable' || pipeline.isClosed) pauseMs = RETRY_MS;
       else this.fail(BerthError.from(error));
@@ -185,18 +244,38 @@ export class Viewer {
     }, pauseMs);
   }
 
+  private reviewFlood(): boolean {
+    if (this.missedBytes > this.credit.limit) this.floodedAt = performance.now();
+    this.missedBytes = 0;
+    return this.credit.isSlow && this.terminal.isRunning && performance.now() - this.floodedAt < FLOOD_MS;
+  }
+
+  private mayPaint(pipeline: Pipeline): boolean {
+    const { terminal, state, window } = this;
+    return state !== 'closed' && pipeline === terminal.pipeline && !(window && terminal.resizer.isHeadingFor(window));
+  }
+
+  private placeOf({ grid, emulator: { scrollback } }: Screen): Place {
+    return { terminal: this.terminal.record.id, epoch: this.terminal.record.epoch, grid, scrollback };
+  }
+
+  /** False if a whole snapshot would be no larger, or this surface can take no other. */
+  private *showFace(pipeline: Pipeline, face: Screen, sequence: number): Generator<void, boolean> {
+    if (this.partialAt === sequence) return true;
+    const partial = this.state === 'stale' && face.emulator.top > 0 && (yield* this.surface.partial(face));
+    if (!partial || !this.mayPaint(pipeline)) return false;
+    this.partialAt = sequence;
+    this.resumeSequence = undefined;
+    this.send('snapshot', { ...partial.progress, sequence, ...this.placeOf(face), partial: true }, partial.bytes);
+    return true;
+  }
+
   /** The screen stands still meanwhile, so the epoch, the sequence, the grid and the snapshot belong together. */
   private *bringUpToDate(pipeline: Pipeline, screen: Screen): Generator<void, void> {
-    const { surface, terminal, state, window, resumeSequence } = this;
-    if (state === 'closed' || pipeline !== terminal.pipeline || (window && terminal.resizer.isHeadingFor(window)))
-      return;
-    const place = {
-      terminal: terminal.record.id,
-      epoch: terminal.record.epoch,
-      grid: screen.grid,
-      scrollback: screen.emulator.scrollback,
-    };
-    this.resumeSequence = undefined;
+    const { surface, terminal, state, resumeSequence } = this;
+    if (!this.mayPaint(pipeline)) return;
+    const place = this.placeOf(screen);
+    this.resumeSequence = this.partialAt = undefined;
     this.state = 'current';
     if (state === 'outdated') {
       const changes = yield* surface.update(screen);
@@ -204,9 +283,8 @@ export class Viewer {
     } else if (resumeSequence === pipeline.position && surface.fits(screen)) {
       this.send('unchanged', { ...this.progress(screen), ...place });
     } else {
-      const snapshots = yield* surface.snapshots(screen, !terminal.isRunning && !terminal.isRestarting);
-      if (pipeline !== terminal.pipeline) return;
-      for (const bytes of snapshots) this.send('snapshot', { ...this.progress(screen), ...place }, bytes);
+      const bytes = yield* surface.snapshot(screen, !terminal.isRunning && !terminal.isRestarting);
+      if (pipeline === terminal.pipeline) this.send('snapshot', { ...this.progress(screen), ...place }, bytes);
     }
   }
 }

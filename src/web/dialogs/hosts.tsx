@@ -60,7 +60,8 @@ function Afterwards({ switched: { host, moved, left } }: { switched: Switched })
     >
       {moved.length > 0 && (
         <p>
-          These continue on {host}, and the old ones are still there: <b>{moved.map(({ name }) => name).join(', ')}</b>
+          Each of these now has a successor on {host}. The old ones go on running until you end them:{' '}
+          <b>{moved.map(({ name }) => name).join(', ')}</b>
         </p>
       )}
       {left.map(({ id, name, reason }) => (

@@ -115,7 +115,7 @@ function Presence({ terminal }: { terminal: TerminalInfo }): ReactNode {
 function HostBadge({ terminal: { id, host, hostState } }: { terminal: TerminalInfo }): ReactNode {
   const route = useViews(({ [id]: view }) => view?.connection === 'connected' && view.route);
   return (
-    <span className={`tag host ${hostState === 'online' ? '' : 'blocked'}`}>
+    <span className={`tag host ${{ online: '', reconnecting: 'blocked', offline: 'error' }[hostState]}`}>
       {[host, hostState === 'online' ? route : hostState].filter(Boolean).join(' · ')}
     </span>
   );
@@ -135,7 +135,7 @@ export function PaneHeader({ terminal, isSplit }: { terminal: TerminalInfo; isSp
       {host !== LOCAL_HOST && <HostBadge terminal={terminal} />}
       <span className="path muted clip">{shortPath(cwd, host)}</span>
       {recording && <span className="tag error">REC</span>}
-      <Presence terminal={terminal} />
+      {terminal.hostState === 'online' ? <Presence terminal={terminal} /> : <div className="presence" />}
       {mayFit && (
         <Button
           tone="quiet"

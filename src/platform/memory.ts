@@ -1,0 +1,36 @@
+// Gives memory back to the system. Left alone, an idle process never collects its garbage, and malloc keeps what is freed.
+
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { IS_LINUX, systemCall } from './libc.ts';
+
+/** A collection stops everything for some milliseconds, so it waits until the freeing has settled. */
+const QUIET_TICKS = 5;
+
+const mallocTrim = systemCall('int malloc_trim(size_t keep)');
+let collect: (() => void) | undefined;
+
+export class Memory {
+  private quietTicks = Number.POSITIVE_INFINITY;
+
+  /** Something large is no longer needed. */
+  freed(): void {
+    this.quietTicks = 0;
+  }
+
+  /** Run once a second. Buffers are freed on another thread, a moment after their collection. */
+  tick(): void {
+    this.quietTicks++;
+    if (this.quietTicks === QUIET_TICKS) {
+      setFlagsFromString('--expose-gc');
+      collect ??= runInNewContext('gc');
+      collect?.();
+    } else if (this.quietTicks === QUIET_TICKS + 1 && IS_LINUX) {
+      try {
+        mallocTrim(0);
+      } catch {
+        // Only glibc has it.
+      }
+    }
+  }
+}
