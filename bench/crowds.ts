@@ -16,7 +16,7 @@ const filling = ({ path }: Load): string => `cat ${path}; echo FULL; exec cat`;
 /** All at once. It does not look at them meanwhile, as nobody does in such a burst. */
 export async function fill(berth: Berth, load: Load, count: number): Promise<string[]> {
   const opened = await Promise.all(Array.from({ length: count }, () => berth.open(filling(load))));
-  while ((await berth.client.list()).some(({ lastLine }) => lastLine !== 'FULL')) await sleep(250);
+  while ((await berth.client.list()).some(({ lastLine }) => lastLine !== 'FULL')) await sleep(10 * count);
   return opened.map(({ id }) => id);
 }
 
@@ -52,7 +52,7 @@ async function measureCrowd(folder: string, count: number): Promise<Record<strin
     await berth.client.status();
     const load = fullHistoryIn(folder);
     const fillMs = await timed(() => fill(berth, load, count));
-    while ((await berth.client.list()).some(({ parked }) => !parked)) await sleep(1000);
+    while ((await berth.client.list()).some(({ parked }) => !parked)) await sleep(10 * count);
     await sleep(IDLE_MS / 2);
     const pids = await berth.pids();
     const [lists = []] = await inRounds([berth], ({ client }) => timed(() => client.list()), 15);

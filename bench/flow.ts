@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inRounds, median, percentile, printRow, printTitles } from './figures.ts';
 import { HISTORY, LOAD_NAMES, type Load, loadIn } from './loads.ts';
-import { Berth, barePtyIn, type Subject, Tmux, zellijIn } from './subjects.ts';
+import { Berth, barePtyIn, relaysIn, type Subject, Tmux, zellijIn } from './subjects.ts';
 
 const KEYS_IN_ROUND = 200;
 const BETWEEN_KEYS_MS = 5;
@@ -87,6 +87,17 @@ export function benchEcho(folder: string): Promise<void> {
   const load = loadIn(folder, 'plain');
   return compare(folder, async (subjects, report) => {
     report('echo p50, ms', (await inRounds(subjects, (subject) => echo(subject))).map(median));
+    const relays = relaysIn(folder);
+    const [floor = [], peer = []] = await inRounds([subjects[1] as Subject, relays], (subject) => echo(subject))
+      .then((all) => all.reverse())
+      .finally(relays.stop);
+    printRow(
+      `the same through ${relays.name}`,
+      median(floor),
+      median(peer),
+      ...subjects.slice(2).map(() => ''),
+      median(floor) / median(peer),
+    );
     const busy = await inRounds(subjects, (subject) => echo(subject, load));
     report(
       'echo p99 beside a flood, ms',

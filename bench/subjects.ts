@@ -1,6 +1,6 @@
 // What is compared. Each runs a shell line in a terminal of the same grid and history, shown in a Window.
 
-import { execFile, execFileSync, spawnSync } from 'node:child_process';
+import { type ChildProcess, execFile, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -151,4 +151,37 @@ export function zellijIn(folder: string): Subject | undefined {
 export function barePtyIn(folder: string): Subject {
   const show = (_: string, line: string): Window => new Window(['sh', '-c', line], environmentIn(folder));
   return { name: 'bare PTY', show, end: () => undefined, stop() {} };
+}
+
+/** The least that berth's shape can cost in Node: three processes that only copy bytes. */
+export function relaysIn(folder: string): Subject {
+  const net = "const net = require('node:net'), [near, far, line] = process.argv.slice(1);";
+  const join =
+    'const join = (a, b) => { a.on("data", (bytes) => b.write(bytes)); b.on("data", (bytes) => a.write(bytes)); };';
+  const pty = `require(${JSON.stringify(resolve('node_modules/@lydell/node-pty'))}).spawn('sh', ['-c', \`\${first}\`])`;
+  const serve = (handle: string, ...sockets: string[]): ChildProcess =>
+    spawn(process.execPath, [
+      '-e',
+      `${net}${join} net.createServer((one) => { one.on('error', () => {}); ${handle} }).listen(near);`,
+      ...sockets,
+    ]);
+  const servers = [
+    serve(
+      `one.once('data', (first) => { const pty = ${pty}; join(one, pty); one.on('close', () => pty.kill()); });`,
+      `${folder}/k`,
+    ),
+    serve(
+      "const next = net.connect(far); join(one, next); one.on('close', () => next.destroy());",
+      `${folder}/d`,
+      `${folder}/k`,
+    ),
+  ];
+  const client = `${net} process.stdin.setRawMode(true); const next = net.connect(far); next.write(line);
+    process.stdin.on('data', (bytes) => next.write(bytes)); next.on('data', (bytes) => process.stdout.write(bytes));`;
+  return {
+    name: 'three bare Node relays',
+    show: (_, line) => new Window([process.execPath, '-e', client, '.', `${folder}/d`, line], environmentIn(folder)),
+    end: () => undefined,
+    stop: () => servers.map((server) => server.kill()),
+  };
 }

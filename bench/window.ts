@@ -8,13 +8,14 @@ export class Window {
   private readonly exited: Promise<unknown>;
   private first = '';
   private recent = '';
-  private awaited: { text: string; resolve(): void } | undefined;
+  private awaited: { text: string; resolve(hasCome: boolean): void } | undefined;
 
   constructor([file = '', ...args]: string[], env: Record<string, string>, watch?: (bytes: Uint8Array) => void) {
     let exit = (_: unknown): void => {};
     this.exited = new Promise((resolve) => {
       exit = resolve;
     });
+    void this.exited.then(() => this.awaited?.resolve(false));
     const launch = { file, args, env, cwd: '/', ...GRID, umask: 0o022, marker: 0 };
     this.pty = new Pty(launch, {
       output: watch ?? ((bytes) => this.receive(Buffer.from(bytes).toString('latin1'))),
@@ -32,10 +33,11 @@ export class Window {
     this.recent = '';
     // Without keys, it may have come already.
     if (keys === '' && this.first.includes(text)) return 0;
-    await new Promise<void>((resolve) => {
+    const hasCome = await new Promise<boolean>((resolve) => {
       this.awaited = { text, resolve };
       this.type(keys);
     });
+    if (!hasCome) throw new Error(`It ended before it showed ${text}: ${this.first.slice(-500)}`);
     return performance.now() - startedAt;
   }
 
@@ -51,6 +53,6 @@ export class Window {
     this.recent = seen.slice(-32);
     if (!awaited || !seen.includes(awaited.text)) return;
     this.awaited = undefined;
-    awaited.resolve();
+    awaited.resolve(true);
   }
 }

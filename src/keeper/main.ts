@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import { dirname } from 'node:path';
+import { compileEagerly } from '../platform/compiling.ts';
 import { tryLock } from '../platform/lock.ts';
 import { Memory } from '../platform/memory.ts';
 import { adoptOrphans } from '../platform/reaper.ts';
@@ -115,6 +116,7 @@ function tick(): void {
 }
 
 if (!tryLock(lockPath)) process.exit(1);
+compileEagerly();
 process.title = `berth-keeper ${dirname(lockPath)}`;
 // Whatever goes wrong with one terminal, dying would end them all.
 process.on('uncaughtException', (error) => console.error('keeper:', error));

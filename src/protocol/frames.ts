@@ -9,14 +9,23 @@ import { BerthError } from './errors.ts';
 
 const LENGTH_BYTES = 4;
 const PREFIX_BYTES = LENGTH_BYTES + 1 + 4;
+const SHORT_HEADER = 256;
+const NOT_ASCII = /[^\0-\x7f]/;
 
 /** One message out of `Headers`, a map from each kind of message to its header. */
 export type Frame<Headers> = {
   [Kind in keyof Headers]: { kind: Kind; header: Headers[Kind]; body: Uint8Array };
 }[keyof Headers];
 
-function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+// Without a DataView or an encoder where those can be done without: for a keystroke, they are most of a frame's cost.
+function readLength(bytes: Uint8Array, at: number): number {
+  let length = 0;
+  for (let index = at; index < at + LENGTH_BYTES; index++) length = length * 256 + (bytes[index] as number);
+  return length;
+}
+
+function writeLength(bytes: Uint8Array, at: number, length: number): void {
+  for (let index = 0; index < LENGTH_BYTES; index++) bytes[at + index] = length >>> (24 - 8 * index);
 }
 
 function malformed(reason: string): BerthError {
@@ -39,25 +48,26 @@ export class Codec<Headers> {
   }
 
   encode<Kind extends keyof Headers>(kind: Kind, header: Headers[Kind], body: Uint8Array = NO_BYTES): Uint8Array {
-    const json = toBytes(JSON.stringify(header));
-    const frame = new Uint8Array(PREFIX_BYTES + json.length + body.length);
-    const view = viewOf(frame);
-    view.setUint32(0, frame.length - LENGTH_BYTES);
-    view.setUint8(LENGTH_BYTES, this.tags[kind]);
-    view.setUint32(LENGTH_BYTES + 1, json.length);
-    frame.set(json, PREFIX_BYTES);
-    frame.set(body, PREFIX_BYTES + json.length);
+    const json = JSON.stringify(header);
+    const encoded = json.length > SHORT_HEADER || NOT_ASCII.test(json) ? toBytes(json) : undefined;
+    const { length } = encoded ?? json;
+    const frame = new Uint8Array(PREFIX_BYTES + length + body.length);
+    writeLength(frame, 0, frame.length - LENGTH_BYTES);
+    frame[LENGTH_BYTES] = this.tags[kind];
+    writeLength(frame, LENGTH_BYTES + 1, length);
+    if (encoded) frame.set(encoded, PREFIX_BYTES);
+    else for (let index = 0; index < length; index++) frame[PREFIX_BYTES + index] = json.charCodeAt(index);
+    frame.set(body, PREFIX_BYTES + length);
     return frame;
   }
 
   /** Gives undefined for an unknown tag. The header's keys are not checked. */
   decode(frame: Uint8Array): Frame<Headers> | undefined {
     if (frame.length < PREFIX_BYTES) throw malformed(`it is only ${frame.length} bytes long`);
-    const view = viewOf(frame);
-    if (view.getUint32(0) !== frame.length - LENGTH_BYTES) throw malformed('its length field is wrong');
-    const bodyStart = PREFIX_BYTES + view.getUint32(LENGTH_BYTES + 1);
+    if (readLength(frame, 0) !== frame.length - LENGTH_BYTES) throw malformed('its length field is wrong');
+    const bodyStart = PREFIX_BYTES + readLength(frame, LENGTH_BYTES + 1);
     if (bodyStart > frame.length) throw malformed('its header runs past its end');
-    const kind = this.kinds.get(view.getUint8(LENGTH_BYTES));
+    const kind = this.kinds.get(frame[LENGTH_BYTES] as number);
     if (kind === undefined) return undefined;
     const header = parseHeader(frame.subarray(PREFIX_BYTES, bodyStart));
     return { kind, header, body: frame.subarray(bodyStart) } as Frame<Headers>;
@@ -78,7 +88,7 @@ export class FrameSplitter {
     if (this.heldBytes < this.needed) return;
     let rest = concat(this.held);
     for (;;) {
-      this.needed = LENGTH_BYTES + (rest.length < LENGTH_BYTES ? 0 : viewOf(rest).getUint32(0));
+      this.needed = LENGTH_BYTES + (rest.length < LENGTH_BYTES ? 0 : readLength(rest, 0));
       if (this.needed > this.maxFrameBytes) throw malformed(`it is larger than ${this.maxFrameBytes} bytes`);
       if (rest.length < this.needed) break;
       yield rest.subarray(0, this.needed);

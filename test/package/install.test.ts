@@ -1,27 +1,28 @@
 // berth as people get it: a fresh clone, a packed tarball, and a git URL. Each starts from the files of the working tree.
 
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
 import { test } from '../support/browser.ts';
-import { DIST } from '../support/home.ts';
-import { need } from '../support/programs.ts';
+import { DIST, eventually, isAlive } from '../support/home.ts';
+import { need, pathOf } from '../support/programs.ts';
 import { freePort } from '../support/relay.ts';
 
+const NEWEST_LTS = 26;
 const ROOT = join(DIST, '..');
 /** The user's own npm settings, without what `npm test` has added. */
 const OWN_ENV = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache|userconfig)$)/.test(name)),
 );
 
-function runner(home, cwd) {
+function runner(home, cwd, path = OWN_ENV.PATH) {
   const env = {
     ...OWN_ENV,
     BERTH_HOME: home.dir,
     SHELL: '/bin/sh',
-    PATH: OWN_ENV.PATH.replaceAll(`${ROOT}/node_modules/.bin:`, ''),
+    PATH: path.replaceAll(`${ROOT}/node_modules/.bin:`, ''),
   };
   return (file, ...args) => promisify(execFile)(file, args, { cwd, env });
 }
@@ -35,8 +36,8 @@ async function freshClone(home, skip) {
   return clone;
 }
 
-async function expectWorking(home, berth) {
-  const run = runner(home, home.work);
+async function expectWorking(home, berth, path) {
+  const run = runner(home, home.work, path);
   await run(berth, 'open', '--detach', '--name', 'installed', '--', 'sh', '-c', 'echo $((6 * 7)); cat');
   await home.killDaemon();
   expect((await run(berth, 'wait', 'installed', '--text', '^42$')).stdout).toBe('42\n');
@@ -113,7 +114,25 @@ test('the packed package works outside the checkout with no install script, with
   await app.sees('The shell ended (5)');
 });
 
-test('installed from a git URL, berth works', async ({ home, skip }) => {
+/** The folder of the newest Node LTS: BERTH_NODE_LTS, or else conda-forge's if micromamba is here to fetch it. */
+async function newestLts(home) {
+  if (process.env.BERTH_NODE_LTS || !pathOf('micromamba')) return process.env.BERTH_NODE_LTS;
+  const prefix = join(ROOT, `node_modules/.cache/node-${NEWEST_LTS}`);
+  if (!existsSync(join(prefix, 'bin/node')))
+    await runner(home, ROOT)(
+      'micromamba',
+      'create',
+      '--yes',
+      '--prefix',
+      prefix,
+      '--channel',
+      'conda-forge',
+      `nodejs=${NEWEST_LTS}`,
+    );
+  return join(prefix, 'bin');
+}
+
+test('installed from a git URL, berth works, on the newest Node LTS too', async ({ home, skip }) => {
   const clone = await freshClone(home, skip);
   const git = (...args) =>
     runner(home, clone)('git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args);
@@ -128,5 +147,20 @@ test('installed from a git URL, berth works', async ({ home, skip }) => {
     home.path('prefix'),
     `git+file://${clone}`,
   );
-  await expectWorking(home, home.path('prefix/bin/berth'));
+  const berth = home.path('prefix/bin/berth');
+  await expectWorking(home, berth);
+
+  const lts = await newestLts(home);
+  if (!lts) skip('For the newest Node LTS, install micromamba or give its bin folder as BERTH_NODE_LTS.');
+  const { daemon, keepers } = await home.client.shutdown({ force: true });
+  await eventually(() => expect([daemon, ...keepers].filter(({ pid }) => isAlive(pid))).toEqual([]));
+  const path = `${lts}:${OWN_ENV.PATH}`;
+  await expectWorking(home, berth, path);
+  const status = await home.client.status();
+  for (const { pid } of [status.daemon, ...status.keepers])
+    expect(readlinkSync(`/proc/${pid}/exe`)).toBe(realpathSync(join(lts, 'node')));
+  const window = home.run([berth], { env: { PATH: path } });
+  await window.attached();
+  await window.type('echo $((6 * 9))\r');
+  await window.shows('54');
 });

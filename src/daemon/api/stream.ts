@@ -155,7 +155,10 @@ class Stream implements Connection {
       viewer.send('refused', BerthError.from(error).toJSON());
       return acknowledge();
     }
-    if (isTyping) audience.typed(viewer);
+    if (isTyping) {
+      audience.typed(viewer);
+      terminal.services.pacer.typedInto(terminal.pipeline);
+    }
     const id = { writer: `viewer ${viewer.hello.writer}`, number, continues, isUnhurried: bytes.length < KiB };
     const sending = isTyping ? sendTyping(terminal, actor, id, input) : sendInput(terminal, id, input);
     sending.then(acknowledge, () => this.socket.terminate());

@@ -81,7 +81,13 @@ export class StatusMonitor {
     const screen = rows.join('\n').trimEnd();
     const isShellItself = state.commands.phase === 'prompt' || state.commands.phase === 'between';
     const view = { program: foregroundOf(record.pid)?.name, title: settings.title.text, screen, known: state.harness };
-    const finding = isShellItself ? undefined : briefly(() => applyRules(services.rules(), view));
+    const apply = (): ReturnType<typeof applyRules> => applyRules(services.rules(), view);
+    // The guard against a runaway pattern starts a thread, and only the user's own rules need it.
+    const finding = isShellItself
+      ? undefined
+      : services.userRules.settings.harness.length > 0
+        ? briefly(apply)
+        : apply();
     state.harness = finding?.harness;
     state.sightedAt = position;
     const telling = rows.filter((row) => /[\p{L}\p{N}]/u.test(row)).slice(-SUMMARY_LINES);

@@ -18,9 +18,11 @@ async function probeInTime(terminal: Terminal): Promise<TtyFacts | undefined | '
   const waiting = new AbortController();
   const late = sleep(PATIENCE_MS, 'late' as const, waiting).catch(() => 'late' as const);
   const facts = terminal.probe();
-  // A reflow changes nothing that a list says, and may take a while.
-  if (!terminal.resizer.isWorking)
-    await Promise.race([terminal.pipeline?.replayed().then(() => terminal.monitor.look()), late]);
+  const { pipeline, resizer, monitor, services } = terminal;
+  // The last look will do, if another would have to queue.
+  const look = (): Promise<void> | undefined =>
+    resizer.isWorking || services.pacer.isCrowded ? undefined : monitor.look();
+  await Promise.race([pipeline?.replayed().then(look), late]);
   return Promise.race([facts, late]).finally(() => waiting.abort(null));
 }
 

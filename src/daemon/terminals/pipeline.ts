@@ -252,7 +252,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
         if (!(error instanceof BerthError)) this.services.log.error({ err: error, key: this.key }, 'parsing failed');
         await new Promise((resolve) => setTimeout(resolve, 250));
       }
-      if (this.inbox.length > 0) await this.services.pacer.turn();
+      if (this.inbox.length > 0) await this.services.pacer.turn(this);
     }
     this.isPumping = false;
     this.tenancy.release();
@@ -261,7 +261,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
   private async takeSlice(): Promise<void> {
     const { pacer, breadcrumbs, config } = this.services;
     let screen = this.screen ?? (await this.wake());
-    const until = pacer.allowance();
+    const until = pacer.allowance(this);
     this.usedAt = performance.now();
     try {
       do await this.takeEntry(screen, until);
@@ -374,7 +374,10 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     const { key, position, tail } = this;
     const isCompact = forRest !== undefined;
     const summary = { ...this.summary, ...forRest, witness: await this.witness.save() };
-    const packed = await packCheckpoint({ screen: await this.services.pacer.run(saveScreen(screen)), tail }, isCompact);
+    const packed = await packCheckpoint(
+      { screen: await this.services.pacer.run(saveScreen(screen), this), tail },
+      isCompact,
+    );
     const stored = this.link.call('putCheckpoint', { key, position, summary }, packed);
     // The emulator may be dropped only once the keeper has what replaces it. A flood need not wait for that.
     if (isCompact) await stored;

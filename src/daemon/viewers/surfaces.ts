@@ -11,6 +11,8 @@ import type { Point } from '../../screen/state.ts';
 import { Viewport } from '../../screen/viewport.ts';
 import type { Batch } from '../terminals/batch.ts';
 
+const ESC = 0x1b;
+
 interface PartialSnapshot {
   bytes: Uint8Array;
   progress: Omit<Progress, 'sequence'>;
@@ -30,8 +32,8 @@ export interface Surface {
   /** What has changed in a cropped view. */
   update(screen: Screen): Generator<void, Uint8Array>;
   output(batch: Batch): Uint8Array;
-  /** Notes that it has now been sent all of this screen, and says so in a frame's header. */
-  progress(screen: Screen): Omit<Progress, 'sequence'>;
+  /** Notes that it has now been sent all of this screen, and says so in a frame's header. `output` is what took it there, if any. */
+  progress(screen: Screen, output?: Uint8Array): Omit<Progress, 'sequence'>;
   relaunched(): void;
 }
 
@@ -78,6 +80,7 @@ export class Outer implements Surface {
   private isSpilled = false;
   /** The emulator's `shifted` when it was last sent anything. */
   private shifted: number | undefined;
+  private usedRows = 0;
   private sentUndo: string | undefined;
 
   constructor(
@@ -119,17 +122,23 @@ export class Outer implements Surface {
     return this.viewport ? batch.bytes('announcement') : batch.bytes('drawing', 'announcement');
   }
 
-  progress(screen: Screen): Omit<Progress, 'sequence'> {
+  progress(screen: Screen, output?: Uint8Array): Omit<Progress, 'sequence'> {
     const { shifted } = screen.emulator;
     // A scrollback only grows, also when a resize brings lines back onto the grid.
     const top = Math.max(screen.emulator.top, (this.viewport && this.seen.top) ?? Number.NEGATIVE_INFINITY);
     if (this.isSpilled) return { top, usedRows: 0 };
     this.shifted = shifted;
+    this.seen = { top, ownsScreen: true };
+    // An echo changes no mode, and reaches no row below the cursor.
+    if (output && this.sentUndo !== undefined && screen.emulator.active === 'primary' && !output.includes(ESC)) {
+      this.usedRows = Math.max(this.usedRows, screen.emulator.y + 1);
+      return { top, usedRows: this.usedRows };
+    }
+    this.usedRows = Math.min(screen.emulator.usedRows(), this.window.rows);
     const sequences = this.viewport?.undo ?? undo(screen);
     const isNew = sequences !== this.sentUndo;
     this.sentUndo = sequences;
-    this.seen = { top, ownsScreen: true };
-    return { top, usedRows: Math.min(screen.emulator.usedRows(), this.window.rows), ...(isNew && { undo: sequences }) };
+    return { top, usedRows: this.usedRows, ...(isNew && { undo: sequences }) };
   }
 
   resized(window: Grid): void {

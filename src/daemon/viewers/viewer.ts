@@ -99,7 +99,7 @@ export class Viewer {
       return;
     }
     if (this.credit.isSpent(this.heldBytes)) return this.fallBehind();
-    if (!this.surface.origin) return this.pass(this.progress(screen), bytes);
+    if (!this.surface.origin) return this.pass(this.progress(screen, bytes), bytes);
     if (bytes.length > 0) this.send('output', this.lastProgress, bytes);
     this.state = 'outdated';
     this.refresh();
@@ -214,8 +214,8 @@ export class Viewer {
     this.connection.close();
   }
 
-  private progress(screen: Screen): Progress {
-    const progress = { sequence: this.terminal.pipeline?.position ?? 0, ...this.surface.progress(screen) };
+  private progress(screen: Screen, output?: Uint8Array): Progress {
+    const progress = { sequence: this.terminal.pipeline?.position ?? 0, ...this.surface.progress(screen, output) };
     this.lastProgress = { ...progress, undo: undefined };
     return progress;
   }

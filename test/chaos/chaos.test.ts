@@ -1,0 +1,151 @@
+// Real shells, floods, viewers and agents under a seeded schedule of faults. `npm run chaos` makes it large; this is the short run.
+
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { expect, onTestFinished } from 'vitest';
+import { connect } from '../../dist/client.js';
+import { descriptors, eventually, isAlive, test } from '../support/home.ts';
+import { FAULTS } from './faults.ts';
+import { persistently, WORKLOADS } from './workloads.ts';
+
+const { seed = 1, terminals = 10, rounds = 1, kills = 0, longest = 2000 } = JSON.parse(process.env.BERTH_CHAOS ?? '{}');
+
+function generator(state) {
+  return (below) => {
+    state = (state * 48_271) % 2_147_483_647;
+    return state % below;
+  };
+}
+
+/** Each fault once a round, in a random order; or nothing but kills. */
+function scheduleOf(names, random) {
+  if (kills > 0) return Array(kills).fill(names[0]);
+  const shuffled = () => names.map((name) => [random(1e6), name]).sort(([a], [b]) => a - b);
+  return Array.from({ length: rounds }, shuffled).flatMap((round) => round.map(([, name]) => name));
+}
+
+function rowsIn(folder) {
+  const database = new DatabaseSync(join(folder, 'berth.db'));
+  try {
+    return database.prepare('SELECT terminal, command, exit_code FROM journal').all();
+  } finally {
+    database.close();
+  }
+}
+
+async function stageOn(home) {
+  const url = `unix:${(await home.client.status()).socket}`;
+  const random = generator(seed * 7919);
+  const stage = {
+    ...{ home, url, random, longest, workloads: [], floods: [], stalled: [], archives: [], upgrades: 0, counts: {} },
+    isOver: false,
+    // It starts no daemon, so berth has to come back by itself.
+    client: connect({ url }),
+    status: () => eventually(() => stage.client.status()),
+    pick: (items) => items[random(items.length)],
+    journals: () => [...stage.archives, home.dir].map(rowsIn),
+    view: (terminal, options) => home.view(terminal, { keepInputMs: 3_600_000, ...options }, stage.client).ready,
+    count(what, number) {
+      stage.counts[what] = (stage.counts[what] ?? 0) + number;
+    },
+    async add(kind) {
+      stage.workloads.push(await WORKLOADS[kind](stage, `${kind}-${stage.workloads.length}`));
+    },
+    repeat(step, pauseMs) {
+      const work = (async () => {
+        for (let number = 0; !stage.isOver; await sleep(pauseMs)) await step(number++);
+      })();
+      // Its workload's check reports a failure.
+      work.catch(() => {});
+      return work;
+    },
+  };
+  return stage;
+}
+
+async function expectNothingLeaked(home) {
+  for (const attachment of home.attachments) attachment.close();
+  await Promise.all(home.windows.map((window) => window.close()));
+  await eventually(async () => {
+    const [{ daemon, keepers }, all] = [await home.client.status(), await home.client.list()];
+    expect(all.filter(({ viewers }) => viewers > 0)).toEqual([]);
+    const titled = readdirSync('/proc').filter(
+      (pid) => isAlive(pid) && readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(home.dir),
+    );
+    expect(titled.map(Number).sort()).toEqual([daemon, ...keepers].map(({ pid }) => pid).sort());
+    // Node's own, and for a keeper both ends of each PTY and the stream on one.
+    expect(descriptors(daemon.pid)).toBeLessThan(40 + keepers.length);
+    for (const { pid, terminals: held } of keepers) {
+      expect(descriptors(pid)).toBeLessThan(30 + 3 * held);
+      expect(spawnSync('ps', ['-o', 'state=', '--ppid', `${pid}`]).stdout.toString()).not.toContain('Z');
+    }
+  });
+}
+
+async function expectHonestLoss(home) {
+  const shell = await home.shell({ name: 'doomed' });
+  expect(await home.client.exec({ terminal: shell.id, command: 'sleep 1000', timeoutMs: 500 })).toMatchObject({
+    outcome: expect.not.stringMatching('exited'),
+  });
+  await eventually(async () => expect(await home.client.journal({ terminal: shell.id })).toHaveLength(1));
+  for (const { pid } of (await home.client.status()).keepers) process.kill(pid, 'SIGKILL');
+  await eventually(async () =>
+    expect(new Set((await home.client.list()).map(({ state }) => state))).toEqual(new Set(['lost'])),
+  );
+  expect(await home.client.journal({ terminal: shell.id })).toMatchObject([
+    { command: 'sleep 1000', outcome: 'unknown' },
+  ]);
+  expect((await home.berth(['read', 'doomed'])).stderr).toMatch(/is lost: its keeper died/);
+}
+
+test(`${terminals} terminals come through every fault whole, with the seed ${seed}`, {
+  timeout: (10 + rounds * 5 + kills / 10) * 60_000,
+}, async ({ home }) => {
+  const canFill = spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=64m,mode=700', 'tmpfs', home.dir]).status === 0;
+  if (canFill) home.beforeRemoval.push(() => spawnSync('umount', ['--lazy', home.dir]));
+  else console.log('A full disk is left out, since no tmpfs can be mounted.');
+  // Checkpoints are made, and terminals parked, all the while.
+  home.configure('park_after = "1s"\n[limits]\nheld_output = "256 KiB"\nlive_screens = 4');
+  const stage = await stageOn(home);
+  onTestFinished(() => {
+    stage.isOver = true;
+  });
+  const kinds = Object.keys(WORKLOADS);
+  for (let number = 0; number < terminals; number++) await stage.add(kinds[number % kinds.length]);
+
+  const schedule = scheduleOf(
+    Object.keys(FAULTS).filter((name) => canFill || name !== 'a full disk'),
+    stage.random,
+  );
+  for (const [index, name] of schedule.entries()) {
+    await sleep(stage.random(kills > 0 ? 400 : 1000));
+    if (process.env.BERTH_CHAOS && (kills === 0 || index % 100 === 0)) console.log(`${index + 1}: ${name}`);
+    await FAULTS[name](stage).catch((cause) => Promise.reject(new Error(`at ${index + 1}: ${name}`, { cause })));
+    await stage.status();
+  }
+
+  stage.isOver = true;
+  await persistently(() => home.client.exec({ command: 'touch stop', cwd: home.work }));
+  for (const { window } of stage.stalled) process.kill(window.pty.pid, 'SIGCONT');
+  for (const { terminal, check } of stage.workloads) {
+    await check().catch((cause) => Promise.reject(new Error(`of ${terminal.name}`, { cause })));
+    expect(await home.client.get(terminal.id)).toMatchObject({
+      state: 'running',
+      pid: terminal.pid,
+      childAlive: true,
+      screenReset: false,
+    });
+  }
+  for (const { terminal, window } of stage.stalled)
+    await eventually(async () => expect(window.screen.rows().join('\n').trimEnd()).toBe(await home.text(terminal)));
+  await expectNothingLeaked(home);
+  await expectHonestLoss(home);
+  console.log(
+    `${schedule.length} faults; checked ${Object.entries(stage.counts)
+      .map(([what, count]) => `${count} ${what}`)
+      .join(', ')}`,
+  );
+});
