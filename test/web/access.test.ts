@@ -57,8 +57,11 @@ test('the port opens on request alone, and a link becomes a cookie once', async 
   ]);
   expect((await send(`${api}/terminals`)).status).toBe(401);
   expect((await send(`${api}/session`, { body: { code } })).status).toBe(401);
-  expect((await send(url)).headers['content-security-policy']).toMatch(
-    /^default-src 'none'(?!.*(unsafe-inline|'unsafe-eval|\*))/,
+  const policy = (await send(url)).headers['content-security-policy'];
+  expect(policy).toMatch(/^default-src 'none';/);
+  // The one source that is not the page's own is for direct streams to hosts on the browser's machine.
+  expect(new Set(policy.split('; ').flatMap((directive) => directive.split(' ').slice(1)))).toEqual(
+    new Set(["'none'", "'self'", "'wasm-unsafe-eval'", 'ws://127.0.0.1:*']),
   );
   for (const path of ['..%2fdaemon.js', '%2e%2e%2f%2e%2e%2fpackage.json'])
     expect((await send(url + path)).status).toBe(404);

@@ -119,14 +119,17 @@ export class Hosts {
   async reconnect(name: string, callerEnv?: Record<string, string>): Promise<Host> {
     const stored = this.find(name).record();
     const ssh = stored.ssh && callerEnv ? { ...stored.ssh, env: sshEnvironment(callerEnv) } : stored.ssh;
-    const { host } = this.keep(this.create({ ...stored, ssh }));
-    host.connect();
-    await once(host, 'settled');
-    // Another such call may have taken its place meanwhile.
-    const latest = this.find(name);
-    if (latest !== host) await latest.reach();
-    if (latest.state !== 'online') throw latest.unreachable();
-    return latest;
+    this.keep(this.create({ ...stored, ssh })).host.connect();
+    return this.outcome(name);
+  }
+
+  /** Of the attempt that is under way, or of the one that takes its place. */
+  private async outcome(name: string): Promise<Host> {
+    const host = this.find(name);
+    if (host.isTrying && host.state !== 'online') await once(host, 'settled');
+    if (this.find(name) !== host) return this.outcome(name);
+    if (host.state !== 'online') throw host.unreachable();
+    return host;
   }
 
   /** Nothing on it ends. */

@@ -59,8 +59,12 @@ function isCurrent({ state, harness, killRequestedAt, movedTo }: TerminalInfo): 
   return !movedTo && !killRequestedAt && (state === 'running' || Boolean(harness?.resume));
 }
 
-/** An old one that was kept there gives up its name. Any other keeps it, and the newcomer gets a number. */
-async function claimName({ name, profile }: TerminalInfo, taken: TerminalInfo[], there: Destination): Promise<string> {
+/** One that was replaced, or is about to be, gives up its name. Any other keeps it, and the newcomer gets a number. */
+async function claimName(
+  { id, name, profile }: TerminalInfo,
+  taken: TerminalInfo[],
+  there: Destination,
+): Promise<string> {
   const holderOf = (candidate: string): TerminalInfo | undefined =>
     taken.find(
       (one) => one.name === candidate && one.profile === profile && (one.state === 'running' || one.harness?.resume),
@@ -71,7 +75,7 @@ async function claimName({ name, profile }: TerminalInfo, taken: TerminalInfo[],
     return candidate;
   }
   const holder = holderOf(name);
-  if (holder?.movedTo) {
+  if (holder?.movedTo || holder?.id === id) {
     const aside = free(`${name.slice(0, 56)}-old`);
     await there.rename(holder.id, aside);
     holder.name = aside;
@@ -131,7 +135,7 @@ export async function switchHost(registry: Registry, request: SwitchRequest, giv
       (one.host !== host || one.workspace !== directory) &&
       isCurrent(one),
   )) {
-    const { id, profile } = old;
+    const { id, profile, name: formerName } = old;
     const open = (name: string, cwd = directory): Promise<string> =>
       there.open({ ...successorOf(old, shells[0] ?? '/bin/sh'), name, cwd }, directory);
     try {
@@ -150,7 +154,8 @@ export async function switchHost(registry: Registry, request: SwitchRequest, giv
         { name: old.name, to },
       );
     } catch (error) {
-      result.left.push({ id, name: fullName(old), reason: messageOf(error) });
+      if (old.name !== formerName) await there.rename(id, formerName).catch(() => {});
+      result.left.push({ id, name: fullName({ id, name: formerName }), reason: messageOf(error) });
     }
   }
   return result;
