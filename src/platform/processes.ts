@@ -5,6 +5,7 @@ import { readdirSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { TtyFacts } from '../protocol/keeper.ts';
+import { batched } from './batched.ts';
 import { IS_LINUX, systemCall } from './libc.ts';
 import { MARKER_VARIABLE, readOrEmpty } from './marks.ts';
 
@@ -84,8 +85,7 @@ async function readPs(): Promise<ProcessEntry[]> {
   });
 }
 
-export async function listProcesses(): Promise<ProcessEntry[]> {
-  if (!IS_LINUX) return readPs();
+async function readAllProc(): Promise<ProcessEntry[]> {
   const entries: ProcessEntry[] = [];
   const pids = readdirSync('/proc').map(Number).filter(Boolean);
   for (const [index, pid] of pids.entries()) {
@@ -95,6 +95,9 @@ export async function listProcesses(): Promise<ProcessEntry[]> {
   }
   return entries;
 }
+
+/** Ending many terminals at once would otherwise read every process once for each of them. */
+export const listProcesses: () => Promise<readonly ProcessEntry[]> = batched(IS_LINUX ? readAllProc : readPs);
 
 export function processName(pid: number): string | undefined {
   if (IS_LINUX) return readOrEmpty(`/proc/${pid}/comm`).trimEnd() || undefined;

@@ -3,6 +3,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
+import { batched } from '../../platform/batched.ts';
 import { MiB } from '../../protocol/bytes.ts';
 import type { Behalf } from '../../protocol/link.ts';
 import { type Approval, approvalSchema, type InputRequest, inputRequestSchema } from '../../protocol/requests.ts';
@@ -26,8 +27,8 @@ export function readable<Item>(schema: z.ZodType<Item>, items: unknown): Item[] 
 export class Mirror {
   approvals: Approval[] = [];
   inputRequests: InputRequest[] = [];
-  private current: Promise<void> = Promise.resolve();
-  private next: Promise<void> | undefined;
+  /** Resolves once it has all that the host had when this was called. */
+  readonly catchUp = batched((link: Link) => this.fetch(link));
 
   constructor(
     private readonly host: string,
@@ -35,17 +36,6 @@ export class Mirror {
     /** The id of the host's last event that was passed on. */
     public cursor: number | undefined,
   ) {}
-
-  /** Resolves once it has all that the host had when this was called. */
-  catchUp(link: Link): Promise<void> {
-    const begin = (): Promise<void> => {
-      this.next = undefined;
-      this.current = this.fetch(link);
-      return this.current;
-    };
-    this.next ??= this.current.then(begin, begin);
-    return this.next;
-  }
 
   /** Each batch comes once the mirror has what it tells of. The first may be empty. */
   async *follow(link: Link): AsyncGenerator<BerthEvent[]> {

@@ -27,13 +27,13 @@ export function identify({ pid, startTime }: ProcessEntry): string {
   return `${pid}@${startTime}`;
 }
 
-function withDescendants(table: ProcessEntry[], roots: ProcessEntry[]): Set<ProcessEntry> {
+function withDescendants(table: readonly ProcessEntry[], roots: ProcessEntry[]): Set<ProcessEntry> {
   const family = new Set(roots);
   for (const parent of family) for (const entry of table) if (entry.parent === parent.pid) family.add(entry);
   return family;
 }
 
-export function processesOf(table: ProcessEntry[], launch: LaunchTraces): ProcessEntry[] {
+export function processesOf(table: readonly ProcessEntry[], launch: LaunchTraces): ProcessEntry[] {
   const bearsMark = (entry: ProcessEntry): boolean =>
     entry.markers.some((marker) => launch.markers.includes(marker)) ||
     launch.cgroupMembers.includes(entry.pid) ||
