@@ -9,24 +9,30 @@ import type { Terminal } from './terminal.ts';
 /** An exited terminal will not change again, so it is parked as soon as nobody reads it. */
 const PARK_EXITED_MS = 1000;
 
-function park({ pipeline, isRunning, audience, monitor }: Terminal, { config }: Services): Promise<void> | undefined {
+/** In milliseconds. Read once for all terminals, since this is most of what an idle daemon does. */
+interface Patience {
+  parkAfter: number;
+  idleTimeout: number;
+}
+
+function park(
+  { pipeline, isRunning, audience, monitor }: Terminal,
+  { parkAfter }: Patience,
+): Promise<void> | undefined {
   if (!pipeline || pipeline.isParked || pipeline.isBusy) return;
   // Its status and last line go into the checkpoint, so that a list need not wake it.
   if (pipeline.witness.state.sightedAt !== pipeline.position) return monitor.look();
-  const restAfter = Math.min(
-    milliseconds(config.settings.park_after),
-    isRunning ? Number.POSITIVE_INFINITY : PARK_EXITED_MS,
-  );
+  const restAfter = isRunning ? parkAfter : Math.min(parkAfter, PARK_EXITED_MS);
   return performance.now() - pipeline.usedAt >= restAfter ? pipeline.rest(audience.size > 0) : undefined;
 }
 
 /** Finishes a kill that failed or was interrupted, and ends a terminal past the user's idle timeout. */
-function end(terminal: Terminal, { config }: Services): Promise<unknown> | undefined {
+function end(terminal: Terminal, { idleTimeout }: Patience): Promise<unknown> | undefined {
   const { kill } = terminal.record;
   if (terminal.lifecycle.jobs > 0) return;
   if (kill && !kill.isDone) return killTerminal(terminal, kill);
   const isUnused = terminal.isRunning && terminal.pipeline && terminal.audience.size === 0;
-  const isIdle = isUnused && Date.now() - terminal.activeAt > milliseconds(config.settings.idle_timeout);
+  const isIdle = isUnused && Date.now() - terminal.activeAt > idleTimeout;
   return isIdle ? killTerminal(terminal, {}) : undefined;
 }
 
@@ -41,11 +47,13 @@ function expire(registry: Registry, { config }: Services): void {
 
 export function keepHouse(registry: Registry, services: Services): void {
   services.config.refresh();
+  const { park_after, idle_timeout } = services.config.settings;
+  const patience = { parkAfter: milliseconds(park_after), idleTimeout: milliseconds(idle_timeout) };
   for (const terminal of registry.all()) {
     terminal.control.review();
     terminal.typeAhead.review();
     for (const chore of [park, end]) {
-      chore(terminal, services)?.catch((error) =>
+      chore(terminal, patience)?.catch((error) =>
         services.log.warn({ err: error, terminal: terminal.record.id }, `${chore.name} failed`),
       );
     }

@@ -360,6 +360,8 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
   private async resize(grid: Grid, moment: Moment): Promise<void> {
     const { breadcrumbs, pacer } = this.services;
     const steps = moment.screen.resize(grid);
+    // Resizes come in bursts, and the head starts of thirty would add up.
+    await pacer.turn();
     try {
       await pacer.run(this.position <= this.replayEnd ? breadcrumbs.follow(this.place(), steps) : steps);
     } finally {
