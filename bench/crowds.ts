@@ -64,6 +64,7 @@ async function measureCrowd(folder: string, count: number): Promise<Record<strin
       'from kill -9 of the daemon to a list, ms': await timed(
         () => process.kill(pids[0] ?? 0, 'SIGKILL') && berth.client.list(),
       ),
+      'ending them all, s': (await timed(() => berth.stop())) / 1000,
     };
   } finally {
     berth.stop();

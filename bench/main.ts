@@ -10,6 +10,7 @@ import { benchFleet, benchRelay } from './hosts.ts';
 import { benchJournal } from './journal.ts';
 import { GRID, HISTORY } from './loads.ts';
 import { benchInterrupt } from './slow-link.ts';
+import { unstopped } from './subjects.ts';
 
 const PARTS: Record<string, (folder: string) => unknown> = {
   throughput: benchThroughput,
@@ -30,11 +31,15 @@ if (!chosen.every((name) => Object.hasOwn(PARTS, name)))
   throw new Error(`The parts are: ${Object.keys(PARTS).join(', ')}`);
 const machine = `${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`;
 console.log(`${GRID.cols}x${GRID.rows}, ${HISTORY} lines of history, ${ROUNDS} rounds, ${machine}`);
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 for (const name of chosen) {
   const folder = mkdtempSync(`${tmpdir()}/berth-bench-`);
-  try {
-    await PARTS[name]?.(folder);
-  } finally {
+  const tidy = (): void => {
+    for (const subject of unstopped) subject.stop();
     rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-  }
+  };
+  process.once('exit', tidy);
+  await PARTS[name]?.(folder);
+  process.off('exit', tidy);
+  tidy();
 }

@@ -19,6 +19,9 @@ export interface Subject {
   stop(): void;
 }
 
+/** Servers that would outlive a benchmark which is interrupted. */
+export const unstopped = new Set<Subject>();
+
 function environmentIn(folder: string): Record<string, string> {
   return { PATH: process.env.PATH ?? '', HOME: folder, BERTH_HOME: folder, TERM: 'xterm-256color', LANG: 'C.UTF-8' };
 }
@@ -46,6 +49,7 @@ export class Berth implements Subject {
     mkdirSync(folder, { recursive: true });
     this.env = environmentIn(folder);
     this.client = connect({ home: folder });
+    unstopped.add(this);
   }
 
   configure(text: string): void {
@@ -87,7 +91,7 @@ export class Berth implements Subject {
   }
 
   stop(): void {
-    this.run('shutdown', '--force');
+    if (unstopped.delete(this)) this.run('shutdown', '--force');
   }
 }
 
@@ -100,6 +104,7 @@ export class Tmux implements Subject {
     // Without its status line the grid is the same. The server stays up between runs, as berth's daemon does.
     writeFileSync(`${folder}/tmux.conf`, `set -g history-limit ${HISTORY}\nset -g status off\nset -s exit-empty off\n`);
     this.command = ['tmux', '-S', `${folder}/tmux.sock`, '-f', `${folder}/tmux.conf`];
+    unstopped.add(this);
   }
 
   run(...args: string[]): string {
@@ -117,6 +122,7 @@ export class Tmux implements Subject {
   }
 
   stop(): void {
+    unstopped.delete(this);
     spawnSync('tmux', [...this.command.slice(1), 'kill-server']);
   }
 }
@@ -145,7 +151,10 @@ export function zellijIn(folder: string): Subject | undefined {
     running.set(name, session);
     return new Window([...command, '--session', session, '--new-session-with-layout', `${folder}/${session}.kdl`], env);
   }
-  return version ? { name: version, show, end, stop: () => [...running.keys()].forEach(end) } : undefined;
+  if (!version) return undefined;
+  const subject = { name: version, show, end, stop: () => [...running.keys()].forEach(end) };
+  unstopped.add(subject);
+  return subject;
 }
 
 export function barePtyIn(folder: string): Subject {
