@@ -78,6 +78,29 @@ test('past the budget a burst is parked early, whole, and one that is watched st
   for (const terminal of burst) expect(await home.text(terminal, { scrollback: true })).toBe(whole);
 });
 
+test('parked terminals that are killed together keep their last words, and a silent one is not woken', async ({
+  home,
+}) => {
+  home.configure('park_after = "0ms"');
+  const fill = (parting) => home.open(`trap '${parting} exit 7' HUP; seq 3000; echo full; read line`);
+  const silent = await fill('');
+  const talkers = await Promise.all(Array.from({ length: 8 }, () => fill('echo bye;')));
+  await eventually(async () => {
+    for (const info of await home.client.list()) expect(info).toMatchObject({ lastLine: 'full', parked: true });
+  });
+  home.configure('park_after = "1h"');
+  await home.client.kill(silent.id);
+  const ended = { state: 'exited', exit: { code: 7 }, lastLine: 'full', parked: true };
+  expect(await home.client.get(silent.id)).toMatchObject(ended);
+  await Promise.all(talkers.map(({ id }) => home.client.kill(id)));
+
+  await home.killDaemon();
+  expect(await home.client.get(silent.id)).toMatchObject(ended);
+  const whole = await home.text(silent, { scrollback: true });
+  expect(whole.split('\n')).toHaveLength(3001);
+  for (const talker of talkers) expect(await home.text(talker, { scrollback: true })).toBe(`${whole}\nbye`);
+});
+
 test('a parked terminal is read and first shown from its face, also by the next daemon', async ({ home }) => {
   const puppet = await home.puppet();
   await puppet.print(`${'history\r\n'.repeat(100)}\x1b[?1h\x1b[32mgreen 日本`);

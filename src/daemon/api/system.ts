@@ -37,6 +37,9 @@ async function endEverything({ registry, keepers, services: { approvals } }: Dae
   for (const item of approvals.pending()) approvals.abandon(item);
   if (force) keepers.killUnreachable();
   const unfinished = registry.all().filter(({ record }) => record.state !== 'exited' || record.kill?.isDone === false);
+  // Their screens are about to be thrown away, so a parting word is no reason to wake them.
+  for (const { pipeline } of force ? unfinished : [])
+    if (pipeline?.isParked && !pipeline.hasBacklog && !pipeline.witness.recording) pipeline.skipOutput();
   const endings = unfinished.map((terminal) => killTerminal(terminal, force ? { graceMs: 0 } : {}));
   await (force ? Promise.allSettled(endings) : Promise.all(endings));
   // Launches that were under way.

@@ -215,7 +215,7 @@ export class Commands {
   }
 
   /** A shell that a signal ended says nothing of how its command did. */
-  exited({ cause, code, signal }: Exit, isCommandItself: boolean, moment: Moment): void {
+  exited({ cause, code, signal }: Exit, isCommandItself: boolean, moment: Omit<Moment, 'screen'>): void {
     const isObserved = cause === 'exited' || (isCommandItself && cause === 'signaled');
     this.finish(isObserved ? { outcome: cause, exitCode: code, signal } : UNKNOWN, moment);
   }

@@ -1,11 +1,13 @@
 // Keeps live emulators within a budget, so that a burst of terminals does not set the daemon's size. Past it, idle ones are
-// parked early, and output that nobody waits for fills only a few new ones at a time. Whoever is looking is never held up.
+// parked early, and output that nobody waits for wakes or fills only a few at a time. Whoever is looking is never held up.
 
 import type { ConfigFile } from '../config/file.ts';
+import { Gate } from '../gate.ts';
 
 /** What `limits.live_screens` counts in: 120 columns and the default history. */
 const SCREEN_CELLS = 120 * 5040;
 const MAX_GROWING = 4;
+const MAX_WAKING = 2;
 
 export interface Tenant {
   readonly cells: number;
@@ -16,8 +18,8 @@ export interface Tenant {
 
 export class Budget {
   private readonly live = new Set<Tenant>();
-  private readonly growing = new Set<Tenant>();
-  private readonly waiting = new Map<Tenant, () => void>();
+  private readonly growing = new Gate<Tenant>(MAX_GROWING);
+  private readonly waking = new Gate<Tenant>(MAX_WAKING);
   private trimming: Promise<void> | undefined;
 
   constructor(private readonly config: ConfigFile) {}
@@ -30,6 +32,7 @@ export class Budget {
 
   woke(tenant: Tenant): void {
     this.live.add(tenant);
+    this.waking.leave(tenant);
     void this.trim();
   }
 
@@ -39,22 +42,18 @@ export class Budget {
 
   /** Resolves when it may take in a lot of output. It must `release` afterwards. */
   async roomFor(tenant: Tenant): Promise<void> {
-    if (this.growing.has(tenant) || !this.isSpent) return;
-    if (this.growing.size < MAX_GROWING) this.growing.add(tenant);
-    else await new Promise<void>((resolve) => this.waiting.set(tenant, resolve));
-    if (this.growing.has(tenant)) await this.trim();
+    if (!this.growing.has(tenant) && this.isSpent && (await this.growing.enter(tenant))) await this.trim();
+  }
+
+  /** Screens that are restored side by side all get done last, and none could be parked again before that. */
+  async turnToWake(tenant: Tenant): Promise<void> {
+    if (await this.waking.enter(tenant)) await this.trim();
   }
 
   /** Also ends its waiting. */
   release(tenant: Tenant): void {
-    this.waiting.get(tenant)?.();
-    this.waiting.delete(tenant);
-    if (!this.growing.delete(tenant)) return;
-    for (const [next, resolve] of this.waiting) {
-      this.waiting.delete(next);
-      this.growing.add(next);
-      return resolve();
-    }
+    this.growing.leave(tenant);
+    this.waking.leave(tenant);
   }
 
   /** Also run once a second. */

@@ -71,6 +71,14 @@ function untilEnded(terminal: Terminal, ms: number): Promise<void> {
   });
 }
 
+/** The wait for its turn to be woken does not count against it: that is other terminals' doing. */
+async function drain(terminal: Terminal): Promise<void> {
+  const isQueued = ({ pipeline, isRunning }: Terminal): boolean =>
+    Boolean(isRunning && pipeline?.isParked && pipeline.hasBacklog && pipeline.link.isReachable);
+  do await untilEnded(terminal, DRAIN_MS);
+  while (isQueued(terminal));
+}
+
 /** Hangs up; after the grace sends SIGTERM, and after half as long again SIGKILL. The caller holds `lifecycle`. */
 export async function endLaunch(terminal: Terminal, request: KillRequest & { graceMs?: number }): Promise<Ending> {
   const { record, services } = terminal;
@@ -114,9 +122,9 @@ export async function endLaunch(terminal: Terminal, request: KillRequest & { gra
     await sleep(pause);
   }
 
-  await untilEnded(terminal, DRAIN_MS);
+  await drain(terminal);
   if (terminal.pipeline?.hasBacklog) terminal.pipeline.skipOutput();
-  await untilEnded(terminal, DRAIN_MS);
+  await drain(terminal);
   if (terminal.isRunning) {
     throw new BerthError(
       'keeper_unreachable',

@@ -244,10 +244,11 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     this.isPumping = true;
     while (this.inbox.length > 0) {
       try {
-        const room = this.tenancy.roomFor(this.position, this.received);
+        const room = this.leavesItParked ? undefined : this.tenancy.roomFor(this.position, this.received);
         if (room) await room;
-        if (this.inbox.length > 0) await this.serial.run(() => this.takeSlice());
+        await this.serial.run(() => (this.leavesItParked ? this.takeParked() : this.takeSlice()));
       } catch (error) {
+        this.tenancy.release();
         // The keeper did not give the checkpoint. It is slow, or this pipeline is about to be closed.
         if (!(error instanceof BerthError)) this.services.log.error({ err: error, key: this.key }, 'parsing failed');
         await new Promise((resolve) => setTimeout(resolve, 250));
@@ -258,7 +259,33 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     this.tenancy.release();
   }
 
+  /** Whether the next entry changes nothing on a parked screen, and so is not worth waking it for. */
+  private get leavesItParked(): boolean {
+    const [next] = this.inbox;
+    if (!next || !this.isParked || this.checkpointed.position === 0) return false;
+    return next.entry.type === 'exit' || (next.entry.type === 'output' && next.end <= this.skipUntil);
+  }
+
+  private async takeParked(): Promise<void> {
+    const next = this.inbox.shift();
+    if (!next) return;
+    const { state } = this.witness;
+    if (state.sightedAt === this.position) state.sightedAt = next.end;
+    this.position = next.end;
+    this.link.send('consumed', { key: this.key, position: this.position });
+    if (next.entry.type === 'exit') await this.takeExit(next.entry, next.entry.time);
+    this.emit('progress');
+  }
+
+  private async takeExit(reported: ProgramExit, time: number): Promise<void> {
+    const exit = describeExit(reported);
+    await this.witness.exited(exit, { position: this.position, time });
+    this.exit = exit;
+    this.emit('exit', exit);
+  }
+
   private async takeSlice(): Promise<void> {
+    if (this.inbox.length === 0) return;
     const { pacer, breadcrumbs, config } = this.services;
     let screen = this.screen ?? (await this.wake());
     const until = pacer.allowance(this);
@@ -296,16 +323,12 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
       const moment = { position: end, time: entry.time, screen };
       if (entry.type === 'resize') await this.resize({ cols: entry.cols, rows: entry.rows }, moment);
       if (entry.type === 'note') await this.witness.note(entry.note as Note, moment);
-      if (entry.type === 'exit') {
-        await this.witness.exited(describeExit(entry), moment);
-        this.exit = describeExit(entry);
-      }
     }
     const cost = this.position - before + ENTRY_OVERHEAD;
     this.unreported += cost;
     this.uncheckpointed += cost;
     if (this.position >= end) this.inbox.shift();
-    if (this.exit) this.emit('exit', this.exit);
+    if (entry.type === 'exit') await this.takeExit(entry, entry.time);
   }
 
   private async parse(screen: Screen, entry: LogEntry, body: Uint8Array, until: number): Promise<void> {

@@ -3,7 +3,7 @@
 import { KiB, MiB } from '../../protocol/bytes.ts';
 import type { Budget, Tenant } from './budget.ts';
 
-/** Less than this adds little to a screen, and never waits. */
+/** Less than this adds little to a screen, and needs no room. */
 const BULK_BYTES = 32 * KiB;
 /** After this much a screen has grown as far as it will, or will not grow. */
 const GROWN_BYTES = 2 * MiB;
@@ -65,7 +65,14 @@ export class Tenancy implements Tenant {
   roomFor(position: number, received: number): Promise<void> | undefined {
     const hasGrown = position - (this.wokeAt ?? position) > GROWN_BYTES;
     if (hasGrown || this.isAttended) return void this.release();
-    return received - position < BULK_BYTES ? undefined : this.budget.roomFor(this);
+    const room = received - position < BULK_BYTES ? undefined : this.budget.roomFor(this);
+    const isParked = this.wokeAt === undefined && position > 0;
+    return isParked ? this.turnToWake(room) : room;
+  }
+
+  private async turnToWake(room: Promise<void> | undefined): Promise<void> {
+    await room;
+    if (!this.isAttended) await this.budget.turnToWake(this);
   }
 
   attend(): void {

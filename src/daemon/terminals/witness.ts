@@ -169,7 +169,7 @@ export class Witness {
     this.output(await pacer.run(snapshot(moment.screen, 0)), moment.time);
   }
 
-  async exited(exit: Exit, moment: Moment): Promise<void> {
+  async exited(exit: Exit, moment: Omit<Moment, 'screen'>): Promise<void> {
     this.commands.exited(exit, Boolean(this.label.exec), moment);
     await this.recorder?.stop();
   }
