@@ -106,9 +106,9 @@ export class Journal {
 
   private keepReserve(): void {
     try {
+      if (existsSync(this.reserve)) return;
       const { bavail, bsize } = statfsSync(this.folder);
-      if (!existsSync(this.reserve) && bavail * bsize > 2 * RESERVE_BYTES)
-        writeFileSync(this.reserve, Buffer.alloc(RESERVE_BYTES, 1));
+      if (bavail * bsize > 2 * RESERVE_BYTES) writeFileSync(this.reserve, Buffer.alloc(RESERVE_BYTES, 1));
     } catch {
       // Then there is none, until the next try.
     }

@@ -15,6 +15,8 @@ const COLUMNS = 'id, terminal, name, workspace, profile, started_at AS startedAt
 export class Library {
   /** Ends that could not be stored yet: a full disk is the likeliest reason for one. */
   private readonly unstored = new Map<string, Pick<Row, 'endedAt' | 'reason'>>();
+  /** Known since the last change, so that an idle daemon does not query every second. */
+  private oldestEnd: number | undefined;
 
   constructor(
     private readonly database: Database,
@@ -72,13 +74,18 @@ export class Library {
   /** Run once a second. */
   expire(retentionMs: number): void {
     this.storeEnds();
-    for (const { id, path } of this.select(
-      'ended_at < ?',
-      new Date(Math.max(0, Date.now() - retentionMs)).toISOString(),
-    )) {
+    this.oldestEnd ??= this.findOldestEnd();
+    const cutoff = Date.now() - retentionMs;
+    if (this.oldestEnd >= cutoff) return;
+    for (const { id, path } of this.select('ended_at < ?', new Date(cutoff).toISOString())) {
       rmSync(path, { force: true });
       this.tryTo('DELETE FROM recordings WHERE id = ?', id);
     }
+  }
+
+  private findOldestEnd(): number {
+    const { endedAt } = this.database.prepare('SELECT min(ended_at) AS endedAt FROM recordings').get() as Row;
+    return endedAt ? Date.parse(endedAt) : Number.POSITIVE_INFINITY;
   }
 
   private storeEnds(): void {
@@ -91,6 +98,7 @@ export class Library {
   private tryTo(sql: string, ...values: (string | null)[]): boolean {
     try {
       this.database.prepare(sql).run(...values);
+      this.oldestEnd = undefined;
       return true;
     } catch (error) {
       this.parts.log.warn({ problem: messageOf(error) }, 'a recording could not be updated');
