@@ -12,6 +12,8 @@ import { loadOf, megabytesOf } from './usage.ts';
 
 const HOST_COUNTS = [0, 100, 1000];
 const TERMINALS_OF_A_HOST = 10;
+/** Until its own terminal is parked, and the garbage of starting collected. */
+const SETTLING_MS = 50_000;
 
 async function untilOnline({ client }: Berth, count: number): Promise<void> {
   while ((await client.hosts()).filter(({ state }) => state === 'online').length <= count) await sleep(50);
@@ -61,7 +63,7 @@ async function measureFleet(folder: string, count: number): Promise<void> {
     const joinMs = await timed(() =>
       gateway.runAside('host', 'join', nats.url, '--gateway').then(() => untilOnline(gateway, count)),
     );
-    await sleep(15_000);
+    await sleep(SETTLING_MS);
     const pids = (await gateway.pids()).slice(0, 1);
     const [[load = 0], megabytes] = [await loadOf([pids], 20_000), megabytesOf(pids)];
     const ways = [() => gateway.client.list(), () => gateway.runAside('list')];
