@@ -2,6 +2,7 @@
 
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
+import { adviceFor } from '../test/support/programs.ts';
 import { benchCommands, benchFirstScreen, benchResize } from './answers.ts';
 import { benchCrowd, benchParked } from './crowds.ts';
 import { ROUNDS } from './figures.ts';
@@ -26,6 +27,14 @@ const PARTS: Record<string, (folder: string) => unknown> = {
   journal: benchJournal,
 };
 
+const NEEDS: Record<string, string[]> = {
+  throughput: ['tmux'],
+  echo: ['tmux'],
+  parked: ['tmux'],
+  relay: ['ssh', 'sshd', 'nats-server'],
+  fleet: ['nats-server'],
+};
+
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 if (!chosen.every((name) => Object.hasOwn(PARTS, name)))
   throw new Error(`The parts are: ${Object.keys(PARTS).join(', ')}`);
@@ -33,6 +42,12 @@ const machine = `${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.v
 console.log(`${GRID.cols}x${GRID.rows}, ${HISTORY} lines of history, ${ROUNDS} rounds, ${machine}`);
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 for (const name of chosen) {
+  const advice = NEEDS[name]?.map(adviceFor).find(Boolean);
+  if (advice) {
+    console.error(`\nThe part "${name}" is left out. ${advice}`);
+    process.exitCode = 1;
+    continue;
+  }
   const folder = mkdtempSync(`${tmpdir()}/berth-bench-`);
   const tidy = (): void => {
     for (const subject of unstopped) subject.stop();

@@ -100,7 +100,6 @@ export class Tmux implements Subject {
   private readonly command: string[];
 
   constructor(private readonly folder: string) {
-    if (!this.name) throw new Error('The benchmark compares berth with tmux. Put one on the PATH.');
     // Without its status line the grid is the same. The server stays up between runs, as berth's daemon does.
     writeFileSync(`${folder}/tmux.conf`, `set -g history-limit ${HISTORY}\nset -g status off\nset -s exit-empty off\n`);
     this.command = ['tmux', '-S', `${folder}/tmux.sock`, '-f', `${folder}/tmux.conf`];

@@ -47,9 +47,15 @@ export function setup() {
   execFileSync('apt-get', ['install', '--yes', '--no-install-recommends', ...missing.map(packageOf)], options);
 }
 
+/** Undefined if it is there. */
+export function adviceFor(program) {
+  if (isPresent(program)) return undefined;
+  return `${program} is missing. Install it with: apt-get install ${packageOf(program)} (or brew install ${program})`;
+}
+
 export function need(program, skip) {
-  if (isPresent(program)) return;
-  const advice = `${program} is missing. Install it with: apt-get install ${packageOf(program)} (or brew install ${program})`;
+  const advice = adviceFor(program);
+  if (!advice) return;
   if (process.env.CI === 'true') throw new Error(advice);
   skip(advice);
 }
