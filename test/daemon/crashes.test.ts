@@ -249,23 +249,48 @@ describe('a keeper', () => {
 });
 
 describe('recovery', () => {
-  test('resets the screen of a terminal whose replay kills the daemon twice, and spares its program', async ({
-    home,
-  }) => {
-    const poison = home.path('poison.cjs');
+  /** Each daemon that replays the title "poison" dies of it if the next letter of `fates` is a d, or none is left. */
+  function startPoisonedDaemon(home, fates = '') {
+    const [poison, count] = [home.path('poison.cjs'), home.path('daemons')];
     writeFileSync(
       poison,
-      `const { encode } = TextEncoder.prototype;
+      `const { encode } = TextEncoder.prototype, fs = require('node:fs');
+      let fate;
       TextEncoder.prototype.encode = function (text) {
-        if (text.includes('\\x1b]2;poison')) process.kill(process.pid, 'SIGKILL');
+        if (!fate && text.includes('\\x1b]2;poison')) {
+          fs.appendFileSync('${count}', '.');
+          fate = '${fates}'[fs.statSync('${count}').size - 1] ?? 'd';
+        }
+        if (fate === 'd') process.kill(process.pid, 'SIGKILL');
         return encode.call(this, text);
       };`,
     );
+    spawn(process.execPath, ['--require', poison, join(DIST, 'daemon.js')], { env: home.env, stdio: 'ignore' });
+    return () => readFileSync(count, 'utf8').length;
+  }
+
+  test('blames no output for deaths at a place that other daemons got past', async ({ home }) => {
+    home.configure('park_after = "1h"');
+    const puppet = await home.puppet();
+    await home.berth(['daemon', 'stop']);
+    await puppet.send('before\x1b]2;poison\x07after');
+    const daemons = startPoisonedDaemon(home, 'dd-d-d-');
+    for (const count of [3, 5, 7]) {
+      await eventually(() => expect(daemons()).toBe(count));
+      expect(await home.text(puppet)).toBe('beforeafter');
+      if (count < 7) process.kill((await home.client.status()).daemon.pid, 'SIGKILL');
+    }
+    expect(await home.client.get(puppet.id)).toMatchObject({ screenReset: false, title: 'poison' });
+  });
+
+  test('resets the screen of a terminal whose replay keeps killing the daemon, and spares its program', async ({
+    home,
+  }) => {
     const [victim, bystander] = [await home.puppet(), await home.puppet()];
     await bystander.print('unharmed');
     await home.berth(['daemon', 'stop']);
     await victim.send('before\x1b]2;poison\x07');
-    spawn(process.execPath, ['--require', poison, join(DIST, 'daemon.js')], { env: home.env, stdio: 'ignore' });
+    startPoisonedDaemon(home);
     await eventually(() => expect(readFileSync(join(home.dir, 'daemon.log'), 'utf8')).toContain('died twice'));
     expect(await home.client.get(victim.id)).toMatchObject({ state: 'running', pid: victim.pid, screenReset: true });
     await victim.print('after');

@@ -340,7 +340,7 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     const { witness } = this;
     let mark: Signal | undefined;
     while (this.position < end && !mark) {
-      if (this.isReplaying) breadcrumbs.enter(this.place());
+      if (this.isReplaying) breadcrumbs.enter(this.replayName, this.position, BLOCK_BYTES);
       this.position = entry.position + screen.step(body, this.position - entry.position);
       if (this.replies) this.link.send('reply', { key: this.key, position: this.position }, toBytes(this.replies));
       this.replies = '';
@@ -376,8 +376,8 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
   }
 
   /** It names the checkpoint too, so what comes after a reset is not taken for what caused it. */
-  private place(): string {
-    return `${this.key}+${this.checkpointed.position}@${Math.floor(this.position / BLOCK_BYTES)}`;
+  private get replayName(): string {
+    return `${this.key}+${this.checkpointed.position}`;
   }
 
   private async resize(grid: Grid, moment: Moment): Promise<void> {
@@ -386,7 +386,9 @@ export class Pipeline extends EventEmitter<PipelineEvents> {
     // Resizes come in bursts, and the head starts of thirty would add up.
     await pacer.turn();
     try {
-      await pacer.run(this.position <= this.replayEnd ? breadcrumbs.follow(this.place(), steps) : steps);
+      await pacer.run(
+        this.position <= this.replayEnd ? breadcrumbs.follow(`${this.replayName}@${this.position}`, steps) : steps,
+      );
     } finally {
       this.summary.grid = grid;
     }
