@@ -30,6 +30,7 @@ const PARTS: Record<string, (folder: string) => unknown> = {
 const NEEDS: Record<string, string[]> = {
   throughput: ['tmux'],
   echo: ['tmux'],
+  interrupt: ['ssh', 'sshd'],
   parked: ['tmux'],
   relay: ['ssh', 'sshd', 'nats-server'],
   fleet: ['nats-server'],

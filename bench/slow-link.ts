@@ -6,6 +6,7 @@ import { type AddressInfo, createServer, connect as dial } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { freePort } from '../test/support/relay.ts';
+import { startSshd } from '../test/support/servers.ts';
 import { inRounds, median, printRow, printTitles, timed } from './figures.ts';
 import { GRID, loadIn } from './loads.ts';
 import { Berth, connect, versionOf } from './subjects.ts';
@@ -83,11 +84,28 @@ export async function benchInterrupt(folder: string): Promise<void> {
   berth.configure(`[api]\nlisten = "127.0.0.1:0"`);
   const toApi = await slowLinkTo(Number(new URL((await berth.client.status()).listening ?? '').port));
   const remote = { url: `http://127.0.0.1:${toApi.port}`, token };
+  const sshd = await startSshd(folder, berth.env, Berth.command[1]);
+  const toSshd = await slowLinkTo(sshd.port);
+  const ssh = ['ssh', '-F', sshd.config, '-t', '-p', `${toSshd.port}`, '-o', `HostKeyAlias=[127.0.0.1]:${sshd.port}`];
   const ttydName = versionOf('ttyd');
   const ttyd = ttydName
     ? spawn('ttyd', ['-i', '127.0.0.1', '-p', `${ttydPort}`, '-W', ...SHELL], { env: berth.env, stdio: 'ignore' })
     : undefined;
   const open = async (): Promise<string> => (await berth.client.open({ command: SHELL, grid: GRID })).id;
+  function attachedBy(command: string[], env = {}): Start {
+    return async (show) => {
+      const id = await open();
+      let rest = '';
+      const window = new Window([...command, 'attach', id], { ...berth.env, ...env }, (bytes) => {
+        // As any terminal does, it answers a request for its attributes.
+        const parts = (rest + Buffer.from(bytes).toString('latin1')).split('\x1b[c');
+        rest = parts.at(-1)?.slice(-2) ?? '';
+        window.type('\x1b[?62c'.repeat(parts.length - 1));
+        show(bytes);
+      });
+      return { type: (keys) => window.type(keys), close: () => window.close().then(() => berth.client.kill(id)) };
+    };
+  }
 
   const subjects: Record<string, Start> = {
     async "berth, as the web app's viewer"(show) {
@@ -96,15 +114,8 @@ export async function benchInterrupt(folder: string): Promise<void> {
       const view = connect(remote).attach(id, { history: 'after', onSnapshot: draw, onOutput: draw });
       return { type: (keys) => view.write(keys), close: () => Promise.all([view.close(), berth.client.kill(id)]) };
     },
-    async '`berth attach`'(show) {
-      const id = await open();
-      const window = new Window(
-        [...Berth.command, 'attach', id],
-        { ...berth.env, BERTH_URL: remote.url, BERTH_TOKEN: token },
-        show,
-      );
-      return { type: (keys) => window.type(keys), close: () => window.close().then(() => berth.client.kill(id)) };
-    },
+    '`berth attach`, at the near end': attachedBy(Berth.command, { BERTH_URL: remote.url, BERTH_TOKEN: token }),
+    '`ssh -t HOST berth attach`': attachedBy([...ssh, sshd.target, 'berth']),
   };
   if (ttydName)
     subjects[ttydName] = async (show) => {
@@ -120,8 +131,9 @@ export async function benchInterrupt(folder: string): Promise<void> {
     printTitles('Ctrl-C to the prompt at 1 Mbit/s', 'ms');
     for (const [index, name] of Object.keys(subjects).entries()) printRow(name, figures[index] ?? 0);
   } finally {
-    for (const link of [toTtyd, toApi]) link.close();
+    for (const link of [toTtyd, toApi, toSshd]) link.close();
     ttyd?.kill();
     berth.stop();
+    await sshd.stop();
   }
 }

@@ -22,7 +22,8 @@ import { Outbox } from './outbox.ts';
 import { backOff, randomId, type Socket, type SocketListener, type Transport } from './transport.ts';
 
 export type Snapshot = Progress & Place & { bytes: Uint8Array; partial?: boolean };
-export type Output = Progress & { bytes: Uint8Array };
+/** `padding` draws nothing. It is sent to time the link. */
+export type Output = Progress & { bytes: Uint8Array; padding?: string };
 
 export type Closed =
   | { reason: 'detached' }

@@ -1,8 +1,9 @@
-// Sorts what the outer terminal sends into input for the program, prefix commands, and replies to our own probe.
+// Sorts what the outer terminal sends into input for the program, prefix commands, and replies to our own queries.
 // In all of it, a character stands for one byte.
 
 import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
 import { CTRL, controlCode, parseKey } from '../../screen/keys.ts';
+import type { Receipts } from './receipts.ts';
 import type { ThemeProbe } from './theme.ts';
 
 const TOKEN = /\x1b\[M.{3}|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1bO.|[^\0-\x1f]+|./gs;
@@ -63,6 +64,7 @@ export class Keyboard {
   constructor(
     prefix: string,
     private readonly probe: ThemeProbe,
+    private readonly receipts: Receipts | undefined,
     private readonly listener: KeyboardListener,
   ) {
     this.prefix = controlCode(parseKey(prefix).character);
@@ -95,6 +97,8 @@ export class Keyboard {
   }
 
   private take(token: string): void {
+    // A terminal may answer in the middle of a long paste.
+    if (this.receipts?.takeReply(token)) return;
     if (token === PASTE_START || this.isPasting) {
       this.isPasting = token !== PASTE_END;
       this.pending += token;

@@ -6,6 +6,7 @@ import type { Output } from '../../client/attachment.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import { CSI, moveTo, osc } from '../../screen/ansi.ts';
 import { cut } from '../table.ts';
+import { Receipts } from './receipts.ts';
 
 const PUSH_TITLE = `${CSI}22;0t`;
 const POP_TITLE = `${CSI}23;0t`;
@@ -22,6 +23,7 @@ function setBlocking(isBlocking: boolean): void {
 }
 
 export class OuterTerminal {
+  readonly receipts = process.env.SSH_CONNECTION ? new Receipts((bytes) => this.write(bytes)) : undefined;
   /** The daemon's word on how to undo what has been drawn, and where that ends. */
   private undo = '';
   private usedRows = 0;
@@ -37,6 +39,7 @@ export class OuterTerminal {
     });
     setBlocking(false);
     void this.write(PUSH_TITLE);
+    this.receipts?.greet();
   }
 
   /** Resolves once the terminal has taken it. */
@@ -44,9 +47,11 @@ export class OuterTerminal {
     return new Promise((resolve) => process.stdout.write(data, () => resolve()));
   }
 
-  draw({ bytes, undo, usedRows }: Output): Promise<void> | undefined {
+  draw({ bytes, undo, usedRows, padding }: Output): Promise<void> | undefined {
     this.undo = undo ?? this.undo;
     this.usedRows = usedRows ?? this.usedRows;
+    // Padding measures the link, so it has to cross all of it. Terminals ignore NUL.
+    if (this.receipts) return this.receipts.deliver(padding ? new Uint8Array(padding.length) : bytes);
     return bytes.length > 0 ? this.write(bytes) : undefined;
   }
 

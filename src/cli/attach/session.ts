@@ -63,7 +63,7 @@ export class Session {
     private readonly prefix: string,
     private readonly watch: boolean,
   ) {
-    this.keyboard = new Keyboard(prefix, this.probe, {
+    this.keyboard = new Keyboard(prefix, this.probe, this.outer.receipts, {
       input: (bytes) => this.enqueue(() => this.type(bytes)),
       command: (key) => this.enqueue(() => this.menu ?? this.command(key)),
     });
@@ -89,6 +89,10 @@ export class Session {
     listening.abort();
     await this.hide();
     await this.probe.settled();
+    await Promise.race([
+      this.outer.receipts?.settled(),
+      ...(ending.reason === 'signalled' ? [sleep(DELIVERY_MS)] : []),
+    ]);
     await this.outer.giveBack();
     process.stdin.pause();
     return this.conclude(ending);
@@ -234,6 +238,7 @@ export class Session {
 
   private async suspend(): Promise<void> {
     await this.hide();
+    await this.outer.receipts?.settled();
     await this.outer.giveBack();
     process.kill(process.pid, 'SIGSTOP');
     this.outer.take();
