@@ -15,6 +15,7 @@ import type { Diagnosis } from '../protocol/diagnosis.ts';
 import { BerthError, codeOf, messageOf } from '../protocol/errors.ts';
 import type { Grid } from '../protocol/grid.ts';
 import type * as hosts from '../protocol/hosts.ts';
+import { DEFAULT_WAIT_MS } from '../protocol/limits.ts';
 import type * as requests from '../protocol/requests.ts';
 import type * as api from '../protocol/schemas.ts';
 import { API_PREFIX } from '../protocol/version.ts';
@@ -24,7 +25,6 @@ import { backOff, type Request, type Response, randomId, type Transport } from '
 
 const part = encodeURIComponent;
 const MAX_ATTEMPTS = 12;
-const DEFAULT_WAIT_MS = 30_000;
 
 export interface CallOptions {
   signal?: AbortSignal;

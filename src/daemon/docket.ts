@@ -2,6 +2,7 @@
 
 import { EventEmitter, once } from 'node:events';
 import { BerthError, type ErrorCode } from '../protocol/errors.ts';
+import { DEFAULT_WAIT_MS } from '../protocol/limits.ts';
 import type { Actor } from '../protocol/schemas.ts';
 import { isInScope, type KnownActor, type Place, type Principal, publicActor } from './access/principal.ts';
 import type { Tokens } from './access/tokens.ts';
@@ -10,7 +11,6 @@ import type { EventLog } from './events.ts';
 import { newId } from './ids.ts';
 import type { Shelf } from './shelf.ts';
 
-const DEFAULT_WAIT_MS = 30_000;
 const MAX_PENDING_OF_ONE_ACTOR = 32;
 const KEPT_ANSWERS = 1000;
 const MAX_LIFE_MS = 365 * 86_400_000;

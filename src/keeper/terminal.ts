@@ -5,10 +5,10 @@ import { Pty } from '../platform/pty.ts';
 import { KiB } from '../protocol/bytes.ts';
 import { BerthError, messageOf } from '../protocol/errors.ts';
 import type { HeldSecret, HeldTerminal, KeeperCalls, ProgramExit, TtyFacts } from '../protocol/keeper.ts';
+import { MAX_SECRETS } from '../protocol/limits.ts';
 import { Input } from './input.ts';
 import { Log } from './log.ts';
 
-const MAX_SECRETS = 64;
 /** More than a PTY holds, so whatever comes after it was written later. */
 const SYNC_BYTES = 128 * KiB;
 

@@ -3,6 +3,7 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { executedSchema } from '../protocol/activity.ts';
+import { DEFAULT_WAIT_MS } from '../protocol/limits.ts';
 import { errorSchema, terminalSchema } from '../protocol/schemas.ts';
 import type { Answer } from './results.ts';
 import type { Run } from './run.ts';
@@ -34,7 +35,7 @@ export const ARRANGES: ToolAnnotations = {
 };
 
 export const terminal = z.string().min(1).describe('Its id or name, or host/name');
-export const waitMs = z.int().min(0).max(3_600_000).default(30_000).describe('Return after this long at most');
+export const waitMs = z.int().min(0).max(3_600_000).default(DEFAULT_WAIT_MS).describe('Return after this long at most');
 export const launch = {
   host: z.string().optional().describe("For a fresh terminal. Default: the workspace's"),
   cwd: z.string().optional().describe('For a fresh terminal; within the workspace'),

@@ -4,9 +4,8 @@ import { z } from 'zod';
 import { KiB, MiB } from './bytes.ts';
 import { viewerFactsSchema } from './diagnosis.ts';
 import { MAX_GRID } from './grid.ts';
-import { colorSchema, gridSchema } from './schemas.ts';
+import { colorSchema, count, gridSchema } from './schemas.ts';
 
-const count = z.int().nonnegative();
 const windowSchema = z.object({ cols: z.int().min(1).max(65_535), rows: z.int().min(1).max(65_535) });
 
 const themeSchema = z.object({

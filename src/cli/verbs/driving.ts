@@ -2,11 +2,9 @@
 
 import { MiB } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import { MAX_PASTE_BYTES } from '../../protocol/limits.ts';
 import type { ReadRequest, WaitRequest, Written } from '../../protocol/schemas.ts';
 import type { Invocation } from '../invocation.ts';
-
-/** A paste goes in one request, so that nothing comes between its brackets. In base64 this much fits one. */
-const MAX_PASTE_BYTES = 20 * MiB;
 
 interface WriteOptions {
   enter?: boolean;

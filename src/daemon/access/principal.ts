@@ -2,6 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { BerthError } from '../../protocol/errors.ts';
+import { DEFAULT_WAIT_MS } from '../../protocol/limits.ts';
 import type { Actor } from '../../protocol/schemas.ts';
 import { describeActor } from '../../protocol/text.ts';
 import type { Visit } from '../hosts/visits.ts';
@@ -55,8 +56,6 @@ export interface Errand extends Call {
 /** What a route asks of its caller. `person` is `exec`, but for people alone; `agent` is any agent. */
 export type Need = 'observe' | 'exec' | 'person' | 'agent' | 'signed-in' | 'owner';
 
-const DEFAULT_TIMEOUT_MS = 30_000;
-
 export const EVERYWHERE: Scope = { workspace: null, profile: null };
 
 export function personNamed(name: string): KnownActor {
@@ -102,7 +101,7 @@ export function assertAllowed({ actor, rank }: Principal, need: Need): void {
 /** An id that a caller chooses is their own: nobody can rejoin or block another's request with it. */
 export function errandOf(
   call: Call,
-  { requestId = randomUUID(), timeoutMs = DEFAULT_TIMEOUT_MS }: { requestId?: string; timeoutMs?: number },
+  { requestId = randomUUID(), timeoutMs = DEFAULT_WAIT_MS }: { requestId?: string; timeoutMs?: number },
 ): Errand {
   const deadline = timeoutMs > 0 ? Date.now() + timeoutMs : Number.POSITIVE_INFINITY;
   return { ...call, id: `${call.actor.id} ${requestId}`, deadline };

@@ -2,9 +2,9 @@
 // One star takes one byte's place, so positions stay as they are.
 
 import type { HeldSecret, LogEntry } from '../../protocol/keeper.ts';
+import { MAX_SECRETS } from '../../protocol/limits.ts';
 
 const STAR = 0x2a;
-const MAX_SECRETS = 64;
 /** Anything shorter is all over ordinary output, escape sequences included. */
 const MIN_BYTES = 4;
 /** A short one is masked only for a while: stars in a list of guesses would give it away. */

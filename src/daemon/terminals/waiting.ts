@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MiB } from '../../protocol/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
+import { DEFAULT_WAIT_MS } from '../../protocol/limits.ts';
 import type { Waited, WaitRequest } from '../../protocol/schemas.ts';
 import { snapshot } from '../../screen/snapshot.ts';
 import { trimBlanks } from '../../screen/text.ts';
@@ -16,7 +17,6 @@ import { transcribeSince } from './reading.ts';
 import type { Terminal } from './terminal.ts';
 import { Transcript } from './transcript.ts';
 
-const DEFAULT_TIMEOUT_MS = 30_000;
 const POLL_MS = 50;
 /** A shell without marks that has the foreground and has been quiet for this long is taken to be at its prompt. */
 const PROMPT_QUIET_MS = 200;
@@ -157,7 +157,7 @@ async function untilMet(
 }
 
 export async function wait(terminal: Terminal, request: WaitRequest, { actor, cancelled }: Call): Promise<Waited> {
-  const { timeoutMs = DEFAULT_TIMEOUT_MS } = request;
+  const { timeoutMs = DEFAULT_WAIT_MS } = request;
   const ending = new AbortController();
   const timer = timeoutMs > 0 ? setTimeout(() => ending.abort(), timeoutMs) : undefined;
   cancelled.addEventListener('abort', () => ending.abort());

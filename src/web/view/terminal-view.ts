@@ -4,6 +4,7 @@ import type { Attachment, BerthError, Client, Closed, Grid } from '../../client/
 import { MiB } from '../../protocol/bytes.ts';
 import type { ViewerFacts } from '../../protocol/diagnosis.ts';
 import { sameGrid } from '../../protocol/grid.ts';
+import { MAX_PASTE_BYTES } from '../../protocol/limits.ts';
 import type { LoadedPainter } from '../painter/catalogue.ts';
 import type { Appearance, Matches, Painter } from '../painter/contract.ts';
 import { adopt } from '../painter/sheets.ts';
@@ -11,7 +12,6 @@ import { Frame, type Sizing } from './frame.ts';
 import { Scrolling } from './scrolling.ts';
 import css from './view.css?text';
 
-const MAX_PASTE_BYTES = 20 * MiB;
 /** A size of its own that is on its way does not count as another window's. */
 const SETTLE_MS = 600;
 const FITTING_STEPS = 4;
