@@ -57,10 +57,11 @@ export function benchCommands(folder: string): Promise<void> {
 
 export function benchResize(folder: string): Promise<void> {
   return withBerth(folder, async (berth) => {
-    const ids = await fill(berth, fullHistoryIn(folder), RESIZED);
     const [totals, slowest]: [number[], number[]] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
-      const grid = { ...GRID, cols: round % 2 ? GRID.cols : 50 };
+      // Narrowing pushes lines out of a history, so each round has new terminals.
+      const ids = await fill(berth, fullHistoryIn(folder), RESIZED);
+      const grid = { ...GRID, cols: 50 };
       const lists: number[] = [];
       const resizing = timed(() => Promise.all(ids.map((id) => berth.client.resize(id, grid)))).then((ms) =>
         totals.push(ms),
@@ -68,9 +69,11 @@ export function benchResize(folder: string): Promise<void> {
       while (totals.length === round) lists.push(await timed(() => berth.runAside('list')));
       await resizing;
       slowest.push(Math.max(...lists));
+      await Promise.all(ids.map((id) => berth.client.kill(id).then(() => berth.client.remove(id))));
     }
     printTitles(`resizing ${RESIZED} full terminals at once`, 'ms');
     printRow('until all are done', median(totals));
     printRow('the slowest `berth list` meanwhile', median(slowest));
+    printRow('the same, in the worst round', Math.max(...slowest));
   });
 }

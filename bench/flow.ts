@@ -1,12 +1,15 @@
 // Output throughput and keystroke echo, through each subject's own client.
 
+import { statSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inRounds, median, percentile, printRow, printTitles } from './figures.ts';
 import { HISTORY, LOAD_NAMES, type Load, loadIn } from './loads.ts';
 import { Berth, barePtyIn, relaysIn, type Subject, Tmux, zellijIn } from './subjects.ts';
 
 const KEYS_IN_ROUND = 200;
-const BETWEEN_KEYS_MS = 5;
+/** As a key that is held down repeats. */
+const BETWEEN_KEYS_MS = 30;
+const PASS_BYTES = 2_000_000;
 /** tmux drops the oldest tenth of its history at a time, so this much is certain to be held. */
 const CHECKED_LINES = HISTORY * 0.9;
 
@@ -15,25 +18,22 @@ export async function throughput(subject: Subject, { path, text: load }: Load): 
   const window = subject.show('load', `stty -echo; echo READY; read go; cat ${path}; printf '\\nFINISHED'; read stay`);
   await window.time('', 'READY');
   const ms = await window.time('\r', 'FINISHED');
-  const kept = subject
-    .end('load')
-    ?.match(/^\d+(?= )/gm)
-    ?.slice(-CHECKED_LINES);
+  const history = subject.end('load');
+  const kept = history?.match(/^\d+(?= )/gm)?.slice(-CHECKED_LINES);
   await window.close();
   const last = load.split('\n').length - 2;
   const isWhole =
     kept?.length === CHECKED_LINES && kept.every((number, i) => Number(number) === last - CHECKED_LINES + 1 + i);
-  if (load.endsWith('\n') && kept && !isWhole) throw new Error(`${subject.name} lost lines from its history`);
+  if (load.endsWith('\n') && history !== undefined && !isWhole)
+    throw new Error(`${subject.name} lost lines from its history`);
   return Buffer.byteLength(load) / 1000 / ms;
 }
 
 /** Milliseconds from each key to its echo by a program in raw mode. */
-export async function echo(subject: Subject, beside?: Load): Promise<number[]> {
-  const flood = beside && subject.show('flood', `echo READY; read go; while cat ${beside.path}; do :; done`);
-  await flood?.time('', 'READY');
+export async function echo(subject: Subject, begin?: () => unknown, finish?: () => unknown): Promise<number[]> {
   const window = subject.show('echo', 'stty raw -echo; echo READY; cat');
   await window.time('', 'READY');
-  await flood?.time('\r', ' ');
+  await begin?.();
   const samples: number[] = [];
   for (let key = 0; key < KEYS_IN_ROUND; key++) {
     await sleep(BETWEEN_KEYS_MS);
@@ -41,9 +41,26 @@ export async function echo(subject: Subject, beside?: Load): Promise<number[]> {
     const character = '%&*'.charAt(key % 3);
     samples.push(await window.time(character, character));
   }
+  finish?.();
   subject.end('echo');
-  if (flood) subject.end('flood');
-  await Promise.all([window.close(), flood?.close()]);
+  await window.close();
+  return samples;
+}
+
+/** The flood's own speed is noted in `speeds`, since an echo can be bought with it. */
+async function echoBesideFlood(subject: Subject, { path }: Load, speeds: number[]): Promise<number[]> {
+  const passes = `${path}.passes`;
+  writeFileSync(passes, '');
+  const flood = subject.show('flood', `echo READY; read go; while cat ${path}; do printf . >>${passes}; done`);
+  await flood.time('', 'READY');
+  let startedAt = 0;
+  const samples = await echo(
+    subject,
+    () => flood.time('\r', ' ').then(() => (startedAt = performance.now())),
+    () => speeds.push((statSync(passes).size * PASS_BYTES) / 1000 / (performance.now() - startedAt)),
+  );
+  subject.end('flood');
+  await flood.close();
   return samples;
 }
 
@@ -84,7 +101,7 @@ export function benchThroughput(folder: string): Promise<void> {
 }
 
 export function benchEcho(folder: string): Promise<void> {
-  const load = loadIn(folder, 'plain');
+  const load = loadIn(folder, 'plain', PASS_BYTES);
   return compare(folder, async (subjects, report) => {
     report('echo p50, ms', (await inRounds(subjects, (subject) => echo(subject))).map(median));
     const relays = relaysIn(folder);
@@ -98,10 +115,14 @@ export function benchEcho(folder: string): Promise<void> {
       ...subjects.slice(2).map(() => ''),
       median(floor) / median(peer),
     );
-    const busy = await inRounds(subjects, (subject) => echo(subject, load));
+    const speeds = subjects.map((): number[] => []);
+    const busy = await inRounds(subjects, (subject) =>
+      echoBesideFlood(subject, load, speeds[subjects.indexOf(subject)] ?? []),
+    );
     report(
       'echo p99 beside a flood, ms',
       busy.map((values) => percentile(values, 0.99)),
     );
+    report('that flood meanwhile, MB/s', speeds.map(median));
   });
 }

@@ -37,8 +37,10 @@ const NEEDS: Record<string, string[]> = {
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
-if (!chosen.every((name) => Object.hasOwn(PARTS, name)))
-  throw new Error(`The parts are: ${Object.keys(PARTS).join(', ')}`);
+if (!chosen.every((name) => Object.hasOwn(PARTS, name))) {
+  console.error(`Usage: npm run bench -- [PART…]\nThe parts are: ${Object.keys(PARTS).join(', ')}`);
+  process.exit(2);
+}
 const machine = `${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`;
 console.log(`${GRID.cols}x${GRID.rows}, ${HISTORY} lines of history, ${ROUNDS} rounds, ${machine}`);
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
