@@ -17,22 +17,45 @@ const LIVE_ONLY: Record<string, string> = {
   'input.resolved': 'prompt',
 };
 
-export type EventType =
-  | `terminal.${'opened' | 'exited' | 'lost' | 'restarted' | 'renamed' | 'resized' | 'removed' | 'screen_reset' | 'moved'}`
-  | `host.${'changed' | 'removed'}`
-  | `viewer.${'attached' | 'detached' | 'fell_behind'}`
-  | `command.${'started' | 'finished'}`
-  | `recording.${'started' | 'stopped'}`
-  | `journal.${'unavailable' | 'recovered'}`
-  | `approval.${'requested' | 'resolved'}`
-  | `grant.${'added' | 'removed'}`
-  | `input.${'requested' | 'resolved'}`
-  | `run.${'started' | 'ended'}`
-  | `token.${'created' | 'ended'}`
-  | `profile.${'switched' | 'archived'}`
-  | 'control.changed'
-  | 'status.changed'
-  | 'limit.refused';
+export const EVENT_TYPES = [
+  'terminal.opened',
+  'terminal.exited',
+  'terminal.lost',
+  'terminal.restarted',
+  'terminal.renamed',
+  'terminal.resized',
+  'terminal.removed',
+  'terminal.screen_reset',
+  'terminal.moved',
+  'host.changed',
+  'host.removed',
+  'viewer.attached',
+  'viewer.detached',
+  'viewer.fell_behind',
+  'command.started',
+  'command.finished',
+  'recording.started',
+  'recording.stopped',
+  'journal.unavailable',
+  'journal.recovered',
+  'approval.requested',
+  'approval.resolved',
+  'grant.added',
+  'grant.removed',
+  'input.requested',
+  'input.resolved',
+  'run.started',
+  'run.ended',
+  'token.created',
+  'token.ended',
+  'profile.switched',
+  'profile.archived',
+  'control.changed',
+  'status.changed',
+  'limit.refused',
+] as const;
+
+export type EventType = (typeof EVENT_TYPES)[number];
 
 /** What an event is about, which says who may hear of it. */
 export type Subject = Scope & { terminal: string | null; host?: string };

@@ -22,7 +22,7 @@ const RETRY_EVERY_TICKS = 3;
 const ADVICE = 'Check the address, the credentials and the permissions in docs/hosts.md.';
 
 /** `session` changes with each connection, and the links of the one before are gone. */
-const announcementSchema = z.object({ key: z.string().max(64), session: z.string().max(64) });
+export const announcementSchema = z.object({ key: z.string().max(64), session: z.string().max(64) });
 
 export type Announcement = z.output<typeof announcementSchema>;
 export type Membership = JoinRequest & { id: 'broker' };
