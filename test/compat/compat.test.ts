@@ -1,26 +1,31 @@
 // The two promises: what was written against a release still works, and what was stored with one still opens.
 
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
-import { connect as dial } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { connect } from '../../dist/client.js';
-import { eventually, test } from '../support/home.ts';
+import { test } from '../support/fleet.ts';
+import { DIST } from '../support/home.ts';
 import { breaks, routeBreaks } from './breaks.ts';
-import { CODECS, converse } from './frames.ts';
+import { watchEvents } from './events.ts';
+import { useKeeper } from './keeper.ts';
+import { overhearLink } from './link.ts';
+import { missing } from './shapes.ts';
+import { converse } from './stream.ts';
 import { surfaceOf } from './surface.ts';
 
 const RELEASES = join(import.meta.dirname, 'releases');
-const bytesOf = (hex) => Buffer.from(hex, 'hex');
 
 describe.for(readdirSync(RELEASES))('of release %s', (release) => {
   const folder = join(RELEASES, release);
   const frozen = (name) => JSON.parse(readFileSync(join(folder, `${name}.json`), 'utf8'));
+  const kindsOf = (...codecs) => codecs.flatMap((codec) => frozen('names')[codec].map((pair) => pair.split(' ')[0]));
 
-  test('routes, tools, flags, error codes and the SDK are still served', async ({ home }) => {
-    const { openapi, mcp, names } = await surfaceOf(home);
+  test('routes, tools, headers, tags, flags, error codes, event types and the SDK are still served', async ({
+    home,
+  }) => {
+    const surface = await surfaceOf(home);
+    const { openapi, mcp, names } = surface;
     expect(
       Object.entries(frozen('openapi')).flatMap(([route, before]) => routeBreaks(before, openapi[route], route)),
     ).toEqual([]);
@@ -28,49 +33,42 @@ describe.for(readdirSync(RELEASES))('of release %s', (release) => {
       expect(breaks(inputSchema, mcp[name]?.inputSchema, 'request', name)).toEqual([]);
       expect(breaks(outputSchema, mcp[name]?.outputSchema, 'answer', name)).toEqual([]);
     }
-    for (const [kind, all] of Object.entries(frozen('names')))
-      expect(all.filter((name) => !names[kind].includes(name))).toEqual([]);
+    const headerBreaks = (part, way) =>
+      Object.entries(frozen(part)).flatMap(([kind, before]) => breaks(before, surface[part][kind], way, kind));
+    expect(headerBreaks('viewer-headers', 'request')).toEqual([]);
+    // Either end of a link may be the older one.
+    for (const way of ['request', 'answer']) expect(headerBreaks('link-headers', way)).toEqual([]);
+    for (const [kind, all] of Object.entries(frozen('names'))) expect(missing(all, names[kind])).toEqual([]);
   });
 
-  test("frames keep their tags, and a viewer's own bytes get the same answers", async ({ home }) => {
-    const { tags, sent, heard } = frozen('frames');
-    for (const [name, codec] of Object.entries(tags)) expect(CODECS[name].tags).toMatchObject(codec);
-    expect(await converse(home, sent.map(bytesOf))).toMatchObject(heard);
+  test("its viewers' own bytes get the same answers", async ({ home }) => {
+    const { sent, shapes } = frozen('stream');
+    const now = await converse(home, sent);
+    expect(missing(shapes, now)).toEqual([]);
+    // It comes only to a gateway's viewer, so the link's test has it.
+    expect(missing(kindsOf('toViewer'), now)).toEqual(['proof']);
   });
 
-  test('its keeper is served, with the checkpoint that its daemon left there', async ({ home }) => {
-    const frames = frozen('keeper');
-    const [socket, lock] = [join(home.dir, 'run/keeper-frozen.sock'), join(home.dir, 'keeper-frozen.lock')];
-    spawn(process.execPath, [join(folder, 'keeper.js'), socket, lock], { stdio: 'ignore' });
-    const old = await eventually(async () => {
-      const connection = dial(socket);
-      await once(connection, 'connect');
-      return connection;
-    });
-    async function call(kind) {
-      old.write(bytesOf(frames[kind]));
-      return JSON.parse((await once(old, 'data'))[0].subarray(9)).value;
-    }
-    await call('hello');
-    await call('spawn');
-    await eventually(async () => expect(await call('sync')).toBe(frames.position));
-    await call('putCheckpoint');
-    await call('goodbye');
-    old.destroy();
+  test('events hold what they held', async ({ home }) => {
+    expect(missing(frozen('events').shapes, await watchEvents(home))).toEqual([]);
+  });
 
-    const terminal = { id: 'frozen' };
-    expect(await home.client.list()).toMatchObject([
-      { name: 'frozen', title: 'frozen', lastLine: '日本', parked: true },
-    ]);
-    expect(await home.text(terminal)).toMatch(/60\n日本$/);
-    expect(await home.text(terminal, { scrollback: true, ansi: true })).toBe(frames.text);
-    // It ends the sequence that the checkpoint had only the start of.
-    await home.client.write('frozen', { text: '2m green\n' });
-    await home.shows(terminal, 'green');
-    await home.client.resize('frozen', { cols: 30, rows: 5 });
-    await home.killDaemon();
-    expect(await home.text(terminal, { ansi: true })).toContain('\x1b[0;1;32m green');
-    expect(await home.client.kill('frozen')).toMatchObject({ state: 'exited' });
+  test('a gateway and a host say what they said', async ({ fleet }) => {
+    const { challenge, shapes } = frozen('link');
+    const now = await overhearLink(fleet, challenge);
+    expect(missing([...shapes, ...kindsOf('linkCodec')], now)).toEqual([]);
+  });
+
+  test('its keeper is served in every way, from the checkpoint that its daemon left there', async ({ home }) => {
+    const now = await useKeeper(home, join(folder, 'keeper.js'), frozen('keeper'));
+    // A keeper of an older version is given no new terminal.
+    expect(missing(kindsOf('toKeeper', 'fromKeeper'), [...now, 'spawn'])).toEqual([]);
+  });
+
+  // This finds a renamed key whose loss a user would notice only now and then, such as a limit.
+  test("today's daemon and keeper say what its own did", async ({ home }) => {
+    const now = await useKeeper(home, join(DIST, 'keeper.js'), frozen('keeper'));
+    expect(missing(frozen('keeper-talk').shapes, now)).toEqual([]);
   });
 
   test('its journal, grants, tokens, recordings and config open whole', async ({ home }) => {

@@ -1,15 +1,20 @@
 // `BERTH_FREEZE=NAME npx vitest run` writes what this build speaks and stores to `releases/NAME`. A frozen folder never changes.
 
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'vitest';
 import { connect } from '../../dist/client.js';
 import { KeeperLink } from '../../src/daemon/keepers/link.ts';
-import { DIST, eventually, test } from '../support/home.ts';
-import { CODECS, converse, VIEWER_FRAMES } from './frames.ts';
-import { surfaceOf } from './surface.ts';
+import { challengeText } from '../../src/protocol/link.ts';
+import { test } from '../support/fleet.ts';
+import { DIST, eventually } from '../support/home.ts';
+import { watchEvents } from './events.ts';
+import { PROGRAM, useKeeper } from './keeper.ts';
+import { overhearLink } from './link.ts';
+import { converse, VIEWER_FRAMES } from './stream.ts';
+import { CODECS, surfaceOf } from './surface.ts';
 
 const folder = join(import.meta.dirname, 'releases', process.env.BERTH_FREEZE);
 const hex = (bytes) => Buffer.from(bytes).toString('hex');
@@ -24,20 +29,33 @@ function save(name, object) {
   writeFileSync(join(folder, `${name}.json`), `{\n${lines.join(',\n')}\n}\n`);
 }
 
-test('the surface and the wire', async ({ home }) => {
+test('the surface', async ({ home }) => {
   for (const [name, part] of Object.entries(await surfaceOf(home))) save(name, part);
-  const sent = VIEWER_FRAMES.map(([kind, header, body = '']) =>
-    CODECS.fromViewer.encode(kind, header, Buffer.from(body)),
-  );
-  const tags = Object.fromEntries(Object.entries(CODECS).map(([name, codec]) => [name, codec.tags]));
-  save('frames', { tags, sent: sent.map(hex), heard: await converse(home, sent) });
+});
+
+test('the stream', async ({ home }) => {
+  const encode = ([kind, header, body = '']) => hex(CODECS.fromViewer.encode(kind, header, Buffer.from(body)));
+  const sent = Object.fromEntries(Object.entries(VIEWER_FRAMES).map(([name, frames]) => [name, frames.map(encode)]));
+  save('stream', { sent, shapes: await converse(home, sent) });
+});
+
+test('the events', async ({ home }) => {
+  save('events', { shapes: await watchEvents(home) });
+});
+
+test('the link', async ({ fleet }) => {
+  const challenge = challengeText('HOST', 'NONCE');
+  save('link', { challenge, shapes: await overhearLink(fleet, challenge) });
 });
 
 test('the keeper, and what a daemon leaves with it', async ({ home }) => {
   cpSync(join(DIST, 'keeper.js'), join(folder, 'keeper.js'));
   home.configure('park_after = "0ms"');
-  const line = String.raw`stty -echo; seq 60; printf '\033]2;frozen\007\033[1;35m日本\033[?2004h\033[3'; exec cat`;
-  const terminal = await home.open(line, { name: 'frozen', cwd: '/', callerEnv: { PATH: '/usr/bin:/bin', HOME: '/' } });
+  const terminal = await home.open(PROGRAM, {
+    name: 'frozen',
+    cwd: '/',
+    callerEnv: { PATH: '/usr/bin:/bin', HOME: '/' },
+  });
   await eventually(async () =>
     expect(await home.client.get(terminal.id)).toMatchObject({ parked: true, lastLine: '日本' }),
   );
@@ -66,6 +84,11 @@ test('the keeper, and what a daemon leaves with it', async ({ home }) => {
     hex(CODECS.toKeeper.encode(kind, { ...header, id: 1 }, bytes)),
   ]);
   save('keeper', { ...Object.fromEntries(frames), position: checkpoint.position, text });
+});
+
+test('what a daemon and that keeper say', async ({ home }) => {
+  const frames = JSON.parse(readFileSync(join(folder, 'keeper.json'), 'utf8'));
+  save('keeper-talk', { shapes: await useKeeper(home, join(folder, 'keeper.js'), frames) });
 });
 
 test('a database, a recording and a config', async ({ home }) => {

@@ -483,11 +483,32 @@ var Pty = class {
 };
 
 // src/platform/processes.ts
+import { execFile } from "node:child_process";
 import { readdirSync as readdirSync2, readlinkSync } from "node:fs";
+import { basename as basename2 } from "node:path";
+import { setImmediate } from "node:timers/promises";
+
+// src/platform/batched.ts
+function batched(work) {
+  let current = Promise.resolve();
+  let next;
+  return (...given) => {
+    const begin = () => {
+      const run = work(...given);
+      [current, next] = [run, void 0];
+      return run;
+    };
+    next ??= current.then(begin, begin);
+    return next;
+  };
+}
+
+// src/platform/processes.ts
 var getsid = systemCall("int getsid(int pid)");
 var procName = systemCall("int proc_name(int pid, void *buffer, uint32_t size)");
 var MARKER_IN_ENVIRONMENT = new RegExp(`(?:^|[\\0 ])${MARKER_VARIABLE}=(\\d+)`);
 var CALLS = process.arch === "x64" ? { read: ["0"], select: ["23", "270"], epoll: ["232", "281", "441"] } : { read: ["63"], select: ["72"], epoll: ["22", "441"] };
+var PROCESSES_IN_STEP = 50;
 function markersIn(...found) {
   return found.flatMap((match) => match ? [Number(match[1])] : []);
 }
@@ -509,6 +530,44 @@ function readProc(pid) {
       MARKER_IN_ENVIRONMENT.exec(readOrEmpty(`/proc/${pid}/environ`))
     )
   };
+}
+function ps(...args) {
+  return new Promise((resolve) => {
+    execFile("/bin/ps", ["-axww", ...args], { maxBuffer: 2 ** 28, env: { LC_ALL: "C" } }, (_error, output) => {
+      const rows = Array.from(output.matchAll(/^ *(\d+) +(.*)$/gm));
+      resolve(new Map(rows.map(([, pid, rest]) => [Number(pid), rest ?? ""])));
+    });
+  });
+}
+async function readPs() {
+  const [rows, environments] = await Promise.all([
+    ps("-o", "pid=,ppid=,pgid=,state=,lstart=,command="),
+    ps("-E", "-o", "pid=,command=")
+  ]);
+  return Array.from(rows).flatMap(([pid, row]) => {
+    const [, parent, group, startTime, commandLine] = /^(\d+) +(\d+) +[^Z\s]\S* +(.{24}) +(.*)$/.exec(row) ?? [];
+    if (startTime === void 0 || commandLine === void 0) return [];
+    const name = processName(pid) ?? basename2(commandLine);
+    const markers = markersIn(MARKER_IN_ENVIRONMENT.exec(environments.get(pid) ?? ""));
+    const place = { pid, parent: Number(parent), group: Number(group), session: getsid(pid) };
+    return [{ ...place, startTime, name, commandLine, ignoresHangup: false, markers }];
+  });
+}
+async function readAllProc() {
+  const entries = [];
+  const pids = readdirSync2("/proc").map(Number).filter(Boolean);
+  for (const [index, pid] of pids.entries()) {
+    const entry = readProc(pid);
+    if (entry) entries.push(entry);
+    if (index % PROCESSES_IN_STEP === 0) await setImmediate();
+  }
+  return entries;
+}
+var listProcesses = batched(IS_LINUX ? readAllProc : readPs);
+function processName(pid) {
+  if (IS_LINUX) return readOrEmpty(`/proc/${pid}/comm`).trimEnd() || void 0;
+  const name = Buffer.alloc(256);
+  return name.toString("utf8", 0, Math.max(0, procName(pid, name, name.length))) || void 0;
 }
 function family(pid) {
   const children = readOrEmpty(`/proc/${pid}/task/${pid}/children`).split(" ").filter(Boolean);
