@@ -1,4 +1,4 @@
-// No input makes a parser throw, hang or swell. The cap on time is on processor time, so a busy machine does not reach it.
+// No input makes a parser err, hang or swell. The cap on time is on processor time, so a busy machine does not reach it.
 
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
@@ -20,9 +20,10 @@ await build({
 
 test.for([
   ['scanner', 600],
-  ['frames', 3000],
+  ['frames', 2000],
+  ['headers', 2000],
   ['judge', 1000],
-])('the %s keeps within its caps', { timeout: 3_600_000 }, async ([target, runs]) => {
+])('%s: right on hostile input, and within the caps', { timeout: 3_600_000 }, async ([target, runs]) => {
   const { seed, numRuns } = fuzzing(runs);
   const capped = [
     '-c',
