@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { IS_LINUX } from './libc.ts';
 import { readOrEmpty } from './marks.ts';
-import { argumentsOf, linkOrEmpty, listProcesses, type ProcessEntry, readProc } from './processes.ts';
+import { argumentsOf, linkOrEmpty, listProcesses, type ProcessEntry, readProc, readProcSurely } from './processes.ts';
 
 /** /proc counts in hundredths of a second, whatever the kernel's own tick. */
 const TICK_MS = 10;
@@ -25,7 +25,7 @@ export function startOf({ startTime }: ProcessEntry): number {
 export async function ancestryOf(pid: number): Promise<ProcessEntry[]> {
   const table = IS_LINUX ? undefined : await listProcesses();
   const find = (wanted: number): ProcessEntry | undefined =>
-    table ? table.find((entry) => entry.pid === wanted) : readProc(wanted);
+    table ? table.find((entry) => entry.pid === wanted) : readProcSurely(wanted);
   const chain: ProcessEntry[] = [];
   for (
     let entry = find(pid);

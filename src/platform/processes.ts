@@ -1,9 +1,10 @@
 // The process table: /proc on Linux, ps(1) on macOS.
 
 import { execFile } from 'node:child_process';
-import { readdirSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { BerthError, codeOf } from '../protocol/errors.ts';
 import type { TtyFacts } from '../protocol/keeper.ts';
 import { batched } from './batched.ts';
 import { IS_LINUX, systemCall } from './libc.ts';
@@ -39,9 +40,27 @@ function markersIn(...found: (RegExpExecArray | null)[]): number[] {
   return found.flatMap((match) => (match ? [Number(match[1])] : []));
 }
 
+function readUnlessGone(path: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    const code = codeOf(error);
+    if (code !== 'EMFILE' && code !== 'ENFILE') return '';
+    throw new BerthError(
+      'daemon_unreachable',
+      `The daemon has no file descriptor left (${code}). Try again shortly, or raise the limit on open files.`,
+    );
+  }
+}
+
+/** Linux only. With no descriptor to read it by, it throws, where `readProc` takes the process for gone. */
+export function readProcSurely(pid: number): ProcessEntry | undefined {
+  return readProc(pid, readUnlessGone);
+}
+
 /** Linux only. */
-export function readProc(pid: number): ProcessEntry | undefined {
-  const [, name, rest] = /^\d+ \((.*)\) (.*)/s.exec(readOrEmpty(`/proc/${pid}/stat`)) ?? [];
+export function readProc(pid: number, read = readOrEmpty): ProcessEntry | undefined {
+  const [, name, rest] = /^\d+ \((.*)\) (.*)/s.exec(read(`/proc/${pid}/stat`)) ?? [];
   const fields = rest?.split(' ') ?? [];
   // A zombie has ended, unless it is only the first of several threads.
   if (name === undefined || (/[ZX]/.test(fields[0] ?? '') && Number(fields[17]) <= 1)) return undefined;
@@ -52,11 +71,11 @@ export function readProc(pid: number): ProcessEntry | undefined {
     session: Number(fields[3]),
     startTime: fields[19] ?? '',
     name,
-    commandLine: readOrEmpty(`/proc/${pid}/cmdline`).replaceAll('\0', ' ').trim(),
+    commandLine: read(`/proc/${pid}/cmdline`).replaceAll('\0', ' ').trim(),
     ignoresHangup: (Number(fields[30]) & 1) === 1,
     markers: markersIn(
-      /^Max file locks +(\d+)/m.exec(readOrEmpty(`/proc/${pid}/limits`)),
-      MARKER_IN_ENVIRONMENT.exec(readOrEmpty(`/proc/${pid}/environ`)),
+      /^Max file locks +(\d+)/m.exec(read(`/proc/${pid}/limits`)),
+      MARKER_IN_ENVIRONMENT.exec(read(`/proc/${pid}/environ`)),
     ),
   };
 }
@@ -89,7 +108,7 @@ async function readAllProc(): Promise<ProcessEntry[]> {
   const entries: ProcessEntry[] = [];
   const pids = readdirSync('/proc').map(Number).filter(Boolean);
   for (const [index, pid] of pids.entries()) {
-    const entry = readProc(pid);
+    const entry = readProcSurely(pid);
     if (entry) entries.push(entry);
     if (index % PROCESSES_IN_STEP === 0) await setImmediate();
   }

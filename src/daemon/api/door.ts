@@ -95,9 +95,13 @@ export function guardRoutes(app: FastifyInstance, daemon: Daemon): void {
     const { needs = 'owner' } = request.routeOptions.config;
     if (needs === 'nothing') return;
     request.admission = await admit(daemon, needs, request, reply).catch(BerthError.from);
-    // A viewer is told why in a frame. On the web port, one without a ticket gets no WebSocket at all.
+    // A viewer is told why in a frame, and gives up. One without a ticket, or that should try again, gets no WebSocket at all.
+    const code = codeOf(request.admission);
     const isToldInFrame =
-      request.ws && request.routeOptions.url?.endsWith('/stream') && codeOf(request.admission) !== 'bad_ticket';
+      request.ws &&
+      request.routeOptions.url?.endsWith('/stream') &&
+      code !== 'bad_ticket' &&
+      code !== 'daemon_unreachable';
     if (request.admission instanceof BerthError && !isToldInFrame) throw request.admission;
   });
   // The token may have ended while the body was on its way.
