@@ -1,17 +1,19 @@
 // Real shells, floods, viewers and agents under a seeded schedule of faults. `npm run chaos` makes it large; this is the short run.
 
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, onTestFinished } from 'vitest';
 import { connect } from '../../dist/client.js';
-import { descriptors, eventually, isAlive, test } from '../support/home.ts';
-import { FAULTS } from './faults.ts';
+import { descriptors, eventually, test } from '../support/home.ts';
+import { FAULTS, killDaemon, SLOW_FAULTS } from './faults.ts';
+import { expectOnlyItsOwn } from './processes.ts';
+import { DESCRIPTOR_FAULTS, DISK_FAULTS } from './shortages.ts';
 import { persistently, WORKLOADS } from './workloads.ts';
 
-const { seed = 1, terminals = 10, rounds = 1, kills = 0, longest = 2000 } = JSON.parse(process.env.BERTH_CHAOS ?? '{}');
+const isLong = process.env.BERTH_CHAOS !== undefined;
+const { seed = 1, terminals = 10, rounds = 1, kills = 0, longest = 500 } = JSON.parse(process.env.BERTH_CHAOS ?? '{}');
 
 function generator(state) {
   return (below) => {
@@ -21,10 +23,13 @@ function generator(state) {
 }
 
 /** Each fault once a round, in a random order; or nothing but kills. */
-function scheduleOf(names, random) {
-  if (kills > 0) return Array(kills).fill(names[0]);
-  const shuffled = () => names.map((name) => [random(1e6), name]).sort(([a], [b]) => a - b);
-  return Array.from({ length: rounds }, shuffled).flatMap((round) => round.map(([, name]) => name));
+function scheduleOf(faults, random) {
+  if (kills > 0) return Array(kills).fill(['kill -9 of the daemon', killDaemon]);
+  const shuffled = () =>
+    Object.entries(faults)
+      .map((entry) => [random(1e6), entry])
+      .sort(([a], [b]) => a - b);
+  return Array.from({ length: rounds }, shuffled).flatMap((round) => round.map(([, entry]) => entry));
 }
 
 function rowsIn(folder) {
@@ -40,19 +45,22 @@ async function stageOn(home) {
   const url = `unix:${(await home.client.status()).socket}`;
   const random = generator(seed * 7919);
   const stage = {
-    ...{ home, url, random, longest, workloads: [], floods: [], stalled: [], archives: [], upgrades: 0, counts: {} },
+    ...{ home, url, random, longest, workloads: [], stalled: [], archives: [], upgrades: 0, counts: {} },
     isOver: false,
     // It starts no daemon, so berth has to come back by itself.
     client: connect({ url }),
     status: () => eventually(() => stage.client.status()),
     pick: (items) => items[random(items.length)],
+    floods: () => stage.workloads.filter(({ surge }) => surge),
     journals: () => [...stage.archives, home.dir].map(rowsIn),
     view: (terminal, options) => home.view(terminal, { keepInputMs: 3_600_000, ...options }, stage.client).ready,
     count(what, number) {
       stage.counts[what] = (stage.counts[what] ?? 0) + number;
     },
-    async add(kind) {
-      stage.workloads.push(await WORKLOADS[kind](stage, `${kind}-${stage.workloads.length}`));
+    async add(start, options) {
+      const workload = await start(stage, `${start.name}-${stage.workloads.length}`, options);
+      stage.workloads.push(workload);
+      return workload;
     },
     repeat(step, pauseMs) {
       const work = (async () => {
@@ -72,10 +80,7 @@ async function expectNothingLeaked(home) {
   await eventually(async () => {
     const [{ daemon, keepers }, all] = [await home.client.status(), await home.client.list()];
     expect(all.filter(({ viewers }) => viewers > 0)).toEqual([]);
-    const titled = readdirSync('/proc').filter(
-      (pid) => isAlive(pid) && readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(home.dir),
-    );
-    expect(titled.map(Number).sort()).toEqual([daemon, ...keepers].map(({ pid }) => pid).sort());
+    await expectOnlyItsOwn(home);
     // Node's own, and for a keeper both ends of each PTY and the stream on one.
     expect(descriptors(daemon.pid)).toBeLessThan(40 + keepers.length);
     for (const { pid, terminals: held } of keepers) {
@@ -107,23 +112,20 @@ test(`${terminals} terminals come through every fault whole, with the seed ${see
   const canFill = spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=64m,mode=700', 'tmpfs', home.dir]).status === 0;
   if (canFill) home.beforeRemoval.push(() => spawnSync('umount', ['--lazy', home.dir]));
   else console.log('A full disk is left out, since no tmpfs can be mounted.');
-  // Checkpoints are made, and terminals parked, all the while.
+  // An idle terminal is soon checkpointed and, if unwatched, parked. A flood is checkpointed every 2.25 MiB.
   home.configure('park_after = "1s"\n[limits]\nheld_output = "256 KiB"\nlive_screens = 4');
   const stage = await stageOn(home);
   onTestFinished(() => {
     stage.isOver = true;
   });
-  const kinds = Object.keys(WORKLOADS);
-  for (let number = 0; number < terminals; number++) await stage.add(kinds[number % kinds.length]);
+  for (let number = 0; number < terminals; number++) await stage.add(WORKLOADS[number % WORKLOADS.length]);
 
-  const schedule = scheduleOf(
-    Object.keys(FAULTS).filter((name) => canFill || name !== 'a full disk'),
-    stage.random,
-  );
-  for (const [index, name] of schedule.entries()) {
-    await sleep(stage.random(kills > 0 ? 400 : 1000));
-    if (process.env.BERTH_CHAOS && (kills === 0 || index % 100 === 0)) console.log(`${index + 1}: ${name}`);
-    await FAULTS[name](stage).catch((cause) => Promise.reject(new Error(`at ${index + 1}: ${name}`, { cause })));
+  const faults = { ...FAULTS, ...DESCRIPTOR_FAULTS, ...(canFill && DISK_FAULTS), ...(isLong && SLOW_FAULTS) };
+  const schedule = scheduleOf(faults, stage.random);
+  for (const [index, [name, fault]] of schedule.entries()) {
+    await sleep(stage.random(kills > 0 ? 400 : Math.min(longest, 1000)));
+    if (isLong && (kills === 0 || index % 100 === 0)) console.log(`${index + 1}: ${name}`);
+    await fault(stage).catch((cause) => Promise.reject(new Error(`at ${index + 1}: ${name}`, { cause })));
     await stage.status();
   }
 

@@ -1,44 +1,74 @@
-// What goes wrong. Each is over when it resolves, though berth may still be recovering from it.
+// What goes wrong with processes and files. Each fault checks that it had its effect.
+// Each is over when it resolves, though berth may still be recovering from it.
 
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { descriptors, eventually, isAlive, newerBuild } from '../support/home.ts';
+import { eventually, Home, isAlive, newerBuild } from '../support/home.ts';
+import { ended, expectOnlyItsOwn, kill, stop } from './processes.ts';
+import { flood } from './workloads.ts';
 
-async function paused(pid, ms) {
-  process.kill(pid, 'SIGSTOP');
-  await sleep(ms);
-  if (isAlive(pid)) process.kill(pid, 'SIGCONT');
+const five = (start) => Promise.all(Array.from({ length: 5 }, start));
+
+/** Resolves once `act` has led to an event of this type about the terminal. */
+async function expectEvent({ client, status }, type, terminal, act) {
+  const after = (await status()).lastEventId;
+  await act();
+  for await (const event of client.events({ after, signal: AbortSignal.timeout(60_000) }))
+    if (event.type === type && event.terminal === terminal.id) return;
+  throw new Error(`There was no ${type} of ${terminal.name}.`);
 }
 
-async function starved(pid, ms) {
-  const limit = (soft) => spawnSync('prlimit', ['--pid', `${pid}`, `--nofile=${soft}:`]);
-  const before = execFileSync('prlimit', ['--pid', `${pid}`, '--nofile', '--output=SOFT', '--noheadings'])
-    .toString()
-    .trim();
-  expect(limit(Math.min(descriptors(pid), 16)).status).toBe(0);
-  await sleep(ms);
-  limit(before);
+export async function killDaemon({ status }) {
+  await kill((await status()).daemon.pid);
 }
+
+/** It takes ten heartbeats. */
+export const SLOW_FAULTS = {
+  async 'SIGSTOP of the daemon, until a keeper replaces it'({ status }) {
+    const { pid } = (await status()).daemon;
+    await stop(pid);
+    await ended(pid);
+    expect((await status()).daemon.pid).not.toBe(pid);
+  },
+};
 
 export const FAULTS = {
-  async 'kill -9 of the daemon'({ status }) {
-    const { pid } = (await status()).daemon;
-    process.kill(pid, 'SIGKILL');
-    await eventually(() => expect(isAlive(pid)).toBe(false));
+  'kill -9 of the daemon': killDaemon,
+
+  /** The history is read at once, since a flood soon pushes a gap out of it. */
+  async 'kill -9 after a checkpoint in a flood'(stage) {
+    const { surge, readHistory } = stage.pick(stage.floods());
+    await surge();
+    await killDaemon(stage);
+    await readHistory();
   },
 
-  /** Past ten seconds a keeper replaces it. */
   async 'SIGSTOP of the daemon'({ status, random, longest }) {
-    await paused((await status()).daemon.pid, random(longest));
+    const { pid } = (await status()).daemon;
+    await stop(pid);
+    await sleep(random(longest));
+    if (isAlive(pid)) process.kill(pid, 'SIGCONT');
   },
 
-  async 'SIGSTOP of a keeper'({ status, random, pick, longest }) {
-    await paused(pick((await status()).keepers).pid, random(longest));
+  async 'SIGSTOP of a keeper'({ client, status, random, pick, longest }) {
+    const { pid, terminals } = pick((await status()).keepers);
+    const unreachable = async () => (await client.list()).filter(({ keeperReachable }) => !keeperReachable).length;
+    const pauseMs = random(longest);
+    await stop(pid);
+    try {
+      await Promise.all([
+        sleep(pauseMs),
+        eventually(async () => expect(await unreachable()).toBeGreaterThanOrEqual(terminals)),
+      ]);
+    } finally {
+      process.kill(pid, 'SIGCONT');
+    }
+    await eventually(async () => expect(await unreachable()).toBe(0));
   },
 
   async 'an upgrade to a newer keeper'(stage) {
@@ -46,65 +76,76 @@ export const FAULTS = {
     expect(
       (await stage.home.run([process.execPath, newerBuild(stage.home, version), 'daemon', 'restart']).exited).code,
     ).toBe(0);
-    await stage.add('flood');
+    await stage.add(flood);
     expect((await stage.status()).keepers.map((keeper) => keeper.version)).toContain(version);
   },
 
-  async 'a viewer that vanishes'({ home, floods, pick }) {
-    const window = await home.attach(pick(floods));
-    process.kill(window.pty.pid, 'SIGKILL');
-    await window.exited;
+  async 'a viewer that vanishes'(stage) {
+    const { terminal } = stage.pick(stage.floods());
+    const window = await stage.home.attach(terminal);
+    await expectEvent(stage, 'viewer.detached', terminal, () => kill(window.pty.pid));
   },
 
-  /** It stays stopped through the next faults. */
-  async 'a viewer that stalls'({ home, floods, pick, stalled }) {
-    const terminal = pick(floods);
-    const window = await home.attach(terminal);
-    process.kill(window.pty.pid, 'SIGSTOP');
-    stalled.push({ terminal, window });
-  },
-
-  async 'a full disk'({ home, random, longest, status }) {
-    const hog = join(home.dir, 'hog');
-    expect(spawnSync('dd', ['if=/dev/zero', `of=${hog}`, 'bs=1M']).stderr.toString()).toContain('No space left');
-    await sleep(random(longest));
-    if (random(2)) process.kill((await status()).daemon.pid, 'SIGKILL');
-    await sleep(1000);
-    rmSync(hog);
+  /** Their flood has no other viewer that could fall behind. One stays stopped through the next faults. */
+  async 'viewers that stall'(stage) {
+    const { terminal, surge, readHistory } = await stage.add(flood, { isWatched: false });
+    const [woken, window] = await Promise.all([stage.home.attach(terminal), stage.home.attach(terminal)]);
+    for (const { pty } of [woken, window]) await stop(pty.pid);
+    stage.stalled.push({ terminal, window });
+    await expectEvent(stage, 'viewer.fell_behind', terminal, surge);
+    const { last } = await readHistory();
+    process.kill(woken.pty.pid, 'SIGCONT');
+    await woken.until(() => woken.screen.rows().some((row) => Number(row) > last + 1));
+    // It would start daemons of its own build, when berth has to come back by itself, or as a newer one.
+    await woken.close();
   },
 
   async 'a stale socket'({ home, status }) {
-    const { socket } = await status();
+    const { socket, daemon } = await status();
     const server = createServer();
     await once(server.listen(home.path('stale')), 'listening');
     execFileSync('cp', ['-a', home.path('stale'), `${socket}.stale`]);
     server.close();
     renameSync(`${socket}.stale`, socket);
+    await ended(daemon.pid);
   },
 
   /** The journal so far goes with it, so a copy is kept to count rows in. */
   async 'a damaged database'({ home, status, archives }) {
     const { pid } = (await status()).daemon;
     const [file, archive] = [join(home.dir, 'berth.db'), home.path(`archive-${archives.length}`)];
-    process.kill(pid, 'SIGSTOP');
-    await eventually(() => expect(execFileSync('ps', ['-o', 'state=', '-p', `${pid}`]).toString()).toMatch(/^T/));
+    await stop(pid);
     mkdirSync(archive);
     for (const suffix of ['', '-wal'])
       if (existsSync(file + suffix)) cpSync(file + suffix, `${archive}/berth.db${suffix}`);
     for (const suffix of ['', '-wal', '-shm']) rmSync(file + suffix, { force: true });
     writeFileSync(file, 'not a database, '.repeat(500));
     archives.push(archive);
-    process.kill(pid, 'SIGKILL');
+    await kill(pid);
+    await status();
+    expect(readdirSync(home.dir).filter((name) => /^berth\.db\.damaged-\d+$/.test(name))).toHaveLength(archives.length);
   },
 
-  async 'racing first starts'({ home }) {
-    await home.berth(['daemon', 'stop']);
-    const statuses = await Promise.all(Array.from({ length: 5 }, () => home.json(['status'])));
-    expect(new Set(statuses.map(({ daemon }) => daemon.pid)).size).toBe(1);
+  async 'racing restarts'({ home, status }) {
+    const { pid } = (await status()).daemon;
+    expect(await home.berth(['daemon', 'stop'])).toMatchObject({ code: 0 });
+    const pids = (await five(() => home.json(['status']))).map(({ daemon }) => daemon.pid);
+    expect(new Set(pids).size).toBe(1);
+    expect(pids).not.toContain(pid);
   },
 
-  async 'no descriptors left'({ status, random, pick, longest }) {
-    const { daemon, keepers } = await status();
-    await Promise.all([daemon, pick(keepers)].map(({ pid }) => starved(pid, random(longest))));
+  /** In a home of their own, which has no database and no keeper yet. */
+  async 'racing first starts'() {
+    const home = new Home();
+    try {
+      const results = await five(() => home.berth(['open', '-d', '--', 'cat']));
+      expect(results).toMatchObject(Array(5).fill({ code: 0, stderr: '' }));
+      const ids = (await home.client.list()).map(({ id }) => `${id}\n`);
+      expect(ids.sort()).toEqual(results.map(({ stdout }) => stdout).sort());
+      expect((await home.client.status()).keepers).toMatchObject([{ terminals: 5 }]);
+      await eventually(() => expectOnlyItsOwn(home));
+    } finally {
+      await home.dispose();
+    }
   },
 };

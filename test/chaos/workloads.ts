@@ -1,6 +1,6 @@
 // What runs while things break. Each workload knows what must be true of it afterwards.
 
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { connect } from '../../dist/client.js';
@@ -9,6 +9,9 @@ import { eventually } from '../support/home.ts';
 /** What berth may honestly answer while something is broken. The same request is then sent again. */
 const PASSING =
   /^(daemon_unreachable|keeper_unreachable|journal_unavailable|storage_failed|terminal_busy|not_controller|timeout)$/;
+
+/** The default history, and a screen but for its last row. */
+const KEPT_LINES = 5000 + 23;
 
 export async function persistently(request) {
   for (; ; await sleep(50)) {
@@ -20,27 +23,78 @@ export async function persistently(request) {
   }
 }
 
-async function flood(stage, name) {
-  const { home } = stage;
+/**
+ * A surge is 3 MiB: more than a viewer's credit, and than the log between two checkpoints. It redraws one row, so the
+ * history from before it must come out of a checkpoint.
+ */
+export async function flood(stage, name, { isWatched = true } = {}) {
+  const { home, client } = stage;
   const terminal = await home.open(
-    'n=0; until [ -e stop ]; do seq -f "%070.0f" $((n + 1)) $((n + 200)); n=$((n + 200)); sleep 0.4; done; echo "last $n"; exec cat',
+    `n=0
+    until seq -f %070.0f $((n + 1)) $((n + 200)); n=$((n + 200)); [ -e stop ]; do
+      if [ -e ${name}.surge ]; then yes "$(printf %069d%% 0)" | head -n 45000 | tr '\\n' '\\r'; rm ${name}.surge; fi
+      sleep 0.4
+    done
+    echo "last $n"; exec cat`,
     { name },
   );
-  const view = await stage.view(terminal);
-  stage.floods.push(terminal);
+  const view = isWatched && (await stage.view(terminal));
+  await eventually(async () => expect(await home.text(terminal)).toContain('\n'));
+  async function readHistory() {
+    const { text } = await persistently(() => client.read(terminal.id, { scrollback: true }));
+    // The last row may be half written. If the cursor is below it, that is one line fewer.
+    const numbers = text.split('\n').slice(0, -1).map(Number);
+    const last = numbers.at(-1);
+    expect(numbers.findIndex((number, index) => number !== last - numbers.length + 1 + index)).toBe(-1);
+    expect(numbers.length, 'lines of history').toBeGreaterThanOrEqual(Math.min(last, KEPT_LINES - 1));
+    return { text, last };
+  }
   return {
     terminal,
+    readHistory,
+    async surge() {
+      writeFileSync(home.path(`${name}.surge`), '');
+      await eventually(() => expect(existsSync(home.path(`${name}.surge`))).toBe(false));
+    },
     async check() {
-      const last = Number((await home.shows(terminal, '(?<=last )\\d+')).match);
-      const text = await home.text(terminal, { scrollback: true });
-      const numbers = text.split('\n').slice(0, -1).map(Number);
-      expect(numbers.findIndex((number, index) => number !== last - numbers.length + 1 + index)).toBe(-1);
+      const printed = Number((await home.shows(terminal, '(?<=last )\\d+')).match);
+      const { text, last } = await readHistory();
+      expect(last).toBe(printed);
       // The rows that have ever been, also those that have left the history, are as many as were printed.
       const { place, attachment } = await home.view(terminal).ready;
       attachment.close();
       expect(place.top + (await home.client.read(terminal.id)).cursor.y).toBe(last + 1);
-      await eventually(() => expect(view.screen.text().trimEnd()).toBe(text));
+      if (view) await eventually(() => expect(view.screen.text().trimEnd()).toBe(text));
       stage.count('lines', last);
+    },
+  };
+}
+
+/** Nobody watches it, and it prints only once it is parked. So each batch of lines goes on from a checkpoint. */
+async function sleeper(stage, name) {
+  const puppet = await stage.home.puppet({ name });
+  const lines = [];
+  let sent = 0;
+  async function print() {
+    const batch = Array.from({ length: 50 }, (_, index) => `${lines.length + index + 1}`);
+    const bytes = `${batch.join('\r\n')}\r\n`;
+    lines.push(...batch);
+    sent += bytes.length;
+    await puppet.send(bytes);
+  }
+  async function isParked() {
+    const { parked, sequence } = await persistently(() => stage.client.get(puppet.id));
+    return parked && sequence >= sent;
+  }
+  await print();
+  const work = stage.repeat(async () => (await isParked()) && print(), 500);
+  return {
+    terminal: puppet,
+    async check() {
+      await work;
+      await eventually(async () => expect(await isParked()).toBe(true));
+      expect((await stage.home.text(puppet, { scrollback: true })).split('\n')).toEqual(lines.slice(-KEPT_LINES));
+      stage.count('wakings', lines.length / 50);
     },
   };
 }
@@ -69,8 +123,7 @@ async function asker(stage, name) {
 
 async function typist(stage, name) {
   const puppet = await stage.home.puppet({ name });
-  let refusals = 0;
-  const { attachment } = await stage.view(puppet, { onInputRefused: () => refusals++ });
+  const { attachment } = await stage.view(puppet);
   const words = [];
   const work = stage.repeat(async (number) => {
     words.push(`${number},`);
@@ -81,38 +134,72 @@ async function typist(stage, name) {
     async check() {
       await work;
       await attachment.delivered();
-      // What is refused while the journal is blocked is said to be. Nothing else may be missing.
-      await eventually(() => expect(puppet.input().split(',').length - 1).toBe(words.length - refusals));
-      const numbers = puppet.input().split(',').slice(0, -1).map(Number);
-      expect(numbers.findIndex((number, index) => number <= numbers[index - 1])).toBe(-1);
+      // It runs no commands, so not even a blocked journal may cost it a key.
+      await eventually(() => expect(puppet.input()).toBe(words.join('')));
       stage.count('keys', words.length);
     },
   };
 }
 
+const lineOf = ({ name }, number) => `echo ${number} >>${name}.ran`;
+const ranIn = (home, { name }) => home.file(`${name}.ran`).trim().split('\n').map(Number);
+
+async function expectOneRowEach(stage, terminal, ran) {
+  await eventually(() => {
+    const journals = stage.journals().map((rows) => rows.filter((row) => row.terminal === terminal.id));
+    for (const rows of journals) expect(new Set(rows.map(({ command }) => command)).size).toBe(rows.length);
+    const finished = journals.flat().flatMap(({ command, exit_code }) => (exit_code === 0 ? command : []));
+    expect([...new Set(finished)].sort()).toEqual(ran.map((number) => lineOf(terminal, number)).sort());
+  });
+  stage.count('commands', ran.length);
+}
+
 /** `exec` gives false if it cannot be known whether the line ran. */
 function commands(stage, terminal, exec) {
-  const { name } = terminal;
-  const line = (number) => `echo ${number} >>${name}.ran`;
   const certain = [];
   const work = stage.repeat(async (number) => {
-    if (await exec({ terminal: terminal.id, command: line(number), requestId: `${name} ${number}`, timeoutMs: 0 }))
-      certain.push(number);
+    const [command, requestId] = [lineOf(terminal, number), `${terminal.name} ${number}`];
+    if (await exec({ terminal: terminal.id, command, requestId, timeoutMs: 0 })) certain.push(number);
   }, 1000);
   return {
     terminal,
     async check() {
       await work;
-      const ran = stage.home.file(`${name}.ran`).trim().split('\n').map(Number);
+      const ran = ranIn(stage.home, terminal);
       expect(ran).toEqual([...new Set(ran)]);
       expect(ran).toEqual(expect.arrayContaining(certain));
-      await eventually(() => {
-        const journals = stage.journals().map((rows) => rows.filter((row) => row.terminal === terminal.id));
-        for (const rows of journals) expect(new Set(rows.map(({ command }) => command)).size).toBe(rows.length);
-        const finished = journals.flat().flatMap(({ command, exit_code }) => (exit_code === 0 ? command : []));
-        expect([...new Set(finished)].sort()).toEqual(ran.map(line).sort());
-      });
-      stage.count('commands', ran.length);
+      await expectOneRowEach(stage, terminal, ran);
+    },
+  };
+}
+
+/** Types a command whenever a fault asks for one. Those that are refused must not run, and all others must. */
+export async function prober(stage, name) {
+  const { home, client } = stage;
+  const terminal = await home.shell({ name });
+  const taken = [];
+  let typed = 0;
+  return {
+    terminal,
+    /** Gives the code of the refusal, or `ran`. */
+    async enter() {
+      const number = typed++;
+      let outcome = 'ran';
+      const { attachment } = await stage.view(terminal, { onInputRefused: ({ code }) => (outcome = code) });
+      await attachment.write(`${lineOf(terminal, number)}\r`);
+      await attachment.delivered();
+      attachment.close();
+      if (outcome !== 'ran') return outcome;
+      taken.push(number);
+      await eventually(async () =>
+        expect((await client.read(terminal.id)).text).toMatch(RegExp(`echo ${number} .*\\n\\$$`)),
+      );
+      return outcome;
+    },
+    async check() {
+      expect(ranIn(home, terminal)).toEqual(taken);
+      await expectOneRowEach(stage, terminal, taken);
+      stage.count('refusals', typed - taken.length);
     },
   };
 }
@@ -145,4 +232,5 @@ async function agent(stage, name) {
   });
 }
 
-export const WORKLOADS = { flood, asker, typist, person, agent };
+/** Those that run from the start. */
+export const WORKLOADS = [flood, asker, typist, person, agent, sleeper];
