@@ -2,6 +2,7 @@
 
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import { readOrEmpty } from '../../src/platform/marks.ts';
 import { eventually, isAlive } from '../support/home.ts';
 
 export const ended = (pid) => eventually(() => expect(isAlive(pid), `process ${pid} is alive`).toBe(false));
@@ -16,11 +17,13 @@ export async function stop(pid) {
   await eventually(() => expect(readFileSync(`/proc/${pid}/stat`, 'utf8')).toMatch(/\) T /));
 }
 
-/** Daemons and keepers have their home in their title. There must be none but those that it reports. */
+/** There must be no daemon or keeper but those that it reports. The home in a title may be cut short, so it goes by the environment. */
 export async function expectOnlyItsOwn(home) {
   const { daemon, keepers } = await home.client.status();
   const titled = readdirSync('/proc').filter(
-    (pid) => isAlive(pid) && readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(home.dir),
+    (pid) =>
+      readOrEmpty(`/proc/${pid}/cmdline`).startsWith('berth-') &&
+      readOrEmpty(`/proc/${pid}/environ`).split('\0').includes(`BERTH_HOME=${home.dir}`),
   );
   expect(titled.map(Number).sort()).toEqual([daemon, ...keepers].map(({ pid }) => pid).sort());
 }
