@@ -64,7 +64,10 @@ export async function launch(registry: Registry, plan: Plan, cancelled?: AbortSi
   const wrapped = piped ?? withHooks(original);
   const marking = wrapped && offerNonce(paths, label.id, nonce, wrapped);
   if (piped && !marking)
-    throw new BerthError('storage_failed', `Cannot write to ${paths.run}. Free some space, or run it on a tty.`);
+    throw new BerthError(
+      'storage_failed',
+      `Cannot write to ${paths.run}: the disk is full, or the daemon has no file descriptor left. Run it on a tty, or see: berth doctor`,
+    );
   const {
     command: [file = '', ...args],
     env: given,
