@@ -127,6 +127,9 @@ test(`${terminals} terminals come through every fault whole, with the seed ${see
     if (isLong && (kills === 0 || index % 100 === 0)) console.log(`${index + 1}: ${name}`);
     await fault(stage).catch((cause) => Promise.reject(new Error(`at ${index + 1}: ${name}`, { cause })));
     await stage.status();
+    // Kills in quick succession all land in replay, and the programs would only wait.
+    if (kills > 0 && stage.random(4) === 0)
+      await Promise.all(stage.workloads.map(({ terminal }) => persistently(() => stage.client.read(terminal.id))));
   }
 
   stage.isOver = true;
