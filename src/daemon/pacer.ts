@@ -1,21 +1,25 @@
 // Shares the one event loop between terminals. Long work runs in short slices, in turn, with I/O between any two.
-// While a person types, other terminals' floods also leave gaps: an echo needs three processes to find a free core.
+// While a person types, floods elsewhere get shorter slices, and stand still just after a key: its echo needs a free core.
 
 /** Longer slices parse a little faster; a keystroke in another terminal can wait this long at each hop. */
 const SLICE_MS = 3;
 /** Work that has just arrived gets this much at once, so an echo does not queue behind floods. */
 const HEAD_START_MS = 0.25;
-/** For so long after a key, floods elsewhere get slices and gaps of these lengths. */
-const TYPING = { lastsMs: 200, sliceMs: 0.5, gapMs: 8 };
+const TYPING = { lastsMs: 1000, sliceMs: 0.5, standStillMs: 3 };
 
 const CROWD = 5;
+
+interface Waiter {
+  resolve(): void;
+  /** The terminal whose output the work is, if it is that. */
+  source: object | undefined;
+}
 
 export class Pacer {
   private deadline = 0;
   private isScheduled = false;
-  /** `source` is the terminal whose output the work is, if it is that. */
-  private readonly waiting: { resolve(): void; source: object | undefined }[] = [];
-  private typing: { source: object; until: number } | undefined;
+  private readonly waiting: Waiter[] = [];
+  private typing: { source: object; at: number } | undefined;
 
   /** Whether a turn would be long in coming. */
   get isCrowded(): boolean {
@@ -23,7 +27,7 @@ export class Pacer {
   }
 
   typedInto(source: object): void {
-    this.typing = { source, until: performance.now() + TYPING.lastsMs };
+    this.typing = { source, at: performance.now() };
   }
 
   /** Until when, by `performance.now()`, the caller may go on working. */
@@ -50,17 +54,18 @@ export class Pacer {
     }
   }
 
-  private givesWay(source: object | undefined): boolean {
+  /** How long ago a key was pressed in another terminal than this work's. */
+  private sinceKeyElsewhere(source: object | undefined): number {
     const { typing } = this;
-    return source !== undefined && typing !== undefined && source !== typing.source && performance.now() < typing.until;
+    return source && typing && source !== typing.source ? performance.now() - typing.at : Number.POSITIVE_INFINITY;
   }
 
   private openSlice(source: object | undefined): void {
-    this.deadline = performance.now() + (this.givesWay(source) ? TYPING.sliceMs : SLICE_MS);
+    this.deadline = performance.now() + (this.sinceKeyElsewhere(source) < TYPING.lastsMs ? TYPING.sliceMs : SLICE_MS);
     this.isScheduled = true;
     setImmediate(() => {
-      if (this.waiting.length > 0 && this.waiting.every((one) => this.givesWay(one.source)))
-        setTimeout(() => this.next(), TYPING.gapMs);
+      const isEchoDue = (one: Waiter): boolean => this.sinceKeyElsewhere(one.source) < TYPING.standStillMs;
+      if (this.waiting.length > 0 && this.waiting.every(isEchoDue)) setTimeout(() => this.next(), TYPING.standStillMs);
       else this.next();
     });
   }
