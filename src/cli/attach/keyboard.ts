@@ -64,8 +64,8 @@ export class Keyboard {
   constructor(
     prefix: string,
     private readonly probe: ThemeProbe,
-    private readonly receipts: Receipts | undefined,
     private readonly listener: KeyboardListener,
+    private readonly receipts?: Receipts,
   ) {
     this.prefix = controlCode(parseKey(prefix).character);
   }

@@ -63,10 +63,15 @@ export class Session {
     private readonly prefix: string,
     private readonly watch: boolean,
   ) {
-    this.keyboard = new Keyboard(prefix, this.probe, this.outer.receipts, {
-      input: (bytes) => this.enqueue(() => this.type(bytes)),
-      command: (key) => this.enqueue(() => this.menu ?? this.command(key)),
-    });
+    this.keyboard = new Keyboard(
+      prefix,
+      this.probe,
+      {
+        input: (bytes) => this.enqueue(() => this.type(bytes)),
+        command: (key) => this.enqueue(() => this.menu ?? this.command(key)),
+      },
+      this.outer.receipts,
+    );
   }
 
   /** Gives the exit code. */
