@@ -1,7 +1,8 @@
 // The SDK's entry in Node. Its declarations name none of Node's types.
 
 import { resolveOptions, transportFor } from './choosing.ts';
-import { Client, type ClientOptions } from './client.ts';
+import { Client } from './client.ts';
+import type { ClientOptions } from './requester.ts';
 
 export interface ConnectOptions extends ClientOptions {
   /** The installation, as BERTH_HOME gives it. With neither this nor `url`, all is found as the command line finds it. */

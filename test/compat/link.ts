@@ -60,7 +60,7 @@ export async function overhearLink(fleet, challenge) {
   // Enough to be given credit for.
   await gateway.client.write(id, { text: 'x'.repeat(100_000) });
 
-  const { offer } = await gateway.client.call(`/terminals/${encodeURIComponent(id)}/direct`, { body: {} });
+  const { offer } = await gateway.client.requester.call(`/terminals/${encodeURIComponent(id)}/direct`, { body: {} });
   const direct = await openStream('direct', offer.socket, `${puppet.id}/stream?direct=${offer.ticket}`, lines);
   await direct.hears('proof');
   direct.socket.close();

@@ -54,7 +54,7 @@ const withoutProse = (value) =>
   );
 
 export async function surfaceOf(home) {
-  const { paths } = await home.client.call('/openapi.json');
+  const { paths } = await home.client.requester.call('/openapi.json');
   const { tools } = await startAgent(home);
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]) => [`${method.toUpperCase()} ${path}`, operation]),
@@ -76,7 +76,7 @@ export async function surfaceOf(home) {
       ...Object.fromEntries(Object.entries(CODECS).map(([name, { tags }]) => [name, pairsOf(tags)])),
       exports: Object.keys(await import('../../dist/client.js')),
       methods: Object.getOwnPropertyNames(Object.getPrototypeOf(home.client)).filter(
-        (name) => !/^(constructor|call|on|pathOf)$/.test(name),
+        (name) => !/^(constructor|on)$/.test(name),
       ),
     },
   };

@@ -1,6 +1,7 @@
 // `berth-terminal/client` in a browser.
 
-import { Client, type ClientOptions } from '../client.ts';
+import { Client } from '../client.ts';
+import type { ClientOptions } from '../requester.ts';
 import { BrowserTransport } from './transport.ts';
 
 export * from '../public.ts';
