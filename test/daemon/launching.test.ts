@@ -133,13 +133,16 @@ describe('a launch that fails', () => {
     expect(await home.client.list()).toMatchObject([{ id: bystander.id, state: 'running' }, { state: 'running' }]);
   });
 
-  test('because its opener went away leaves nothing', async ({ home }) => {
+  test.for([
+    ['a program', 'sleep 600'],
+    ['one that is still forking', 'for i in $(seq 500); do sleep 90 & done; wait'],
+  ])('because its opener went away leaves nothing of %s', async ([, script], { home }) => {
     const bystander = await home.open('exec cat');
     const [{ pid }] = (await home.client.status()).keepers;
     process.kill(pid, 'SIGSTOP');
     const leaving = new AbortController();
     const opening = home.client
-      .open({ command: ['sh', '-c', 'trap "" HUP; sleep 600'] }, { signal: leaving.signal })
+      .open({ command: ['sh', '-c', `trap "" HUP; ${script}`] }, { signal: leaving.signal })
       .catch(({ code }) => code);
     await home.client.wait(bystander.id, { idleMs: 300 });
     leaving.abort();

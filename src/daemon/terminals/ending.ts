@@ -145,12 +145,20 @@ export function killTerminal(terminal: Terminal, request: KillRequest & { graceM
 
 /** For a launch whose opener went away before it was told of it. */
 export async function abandonLaunch({ pid, launch, cgroup }: HeldTerminal): Promise<void> {
-  const traces = {
-    pid,
-    markers: [launch.marker],
-    cgroupMembers: cgroup ? cgroupMembers(cgroup) : [],
-    known: [],
-    isAlive: false,
-  };
-  for (const entry of processesOf(await listProcesses(), traces)) signal(entry, 'SIGKILL');
+  const deadline = performance.now() + GIVE_UP_MS;
+  // A process can fork between a look at the table and its signal, so only a look that finds nothing is the last.
+  do {
+    const table = await listProcesses();
+    const members = cgroup ? cgroupMembers(cgroup) : [];
+    const owned = processesOf(table, {
+      pid,
+      markers: [launch.marker],
+      cgroupMembers: members,
+      known: [],
+      isAlive: false,
+    });
+    if (owned.length === 0) return;
+    for (const entry of owned) signal(entry, 'SIGKILL');
+    await sleep(POLL_MS);
+  } while (performance.now() < deadline);
 }
