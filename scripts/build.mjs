@@ -78,6 +78,5 @@ await Promise.all([
   buildElement('dist/element'),
 ]);
 cpSync('src/daemon/commands/hooks', 'dist/hooks', { recursive: true });
-cpSync('src/daemon/status/status-rules.toml', 'dist/status-rules.toml');
 chmodSync('dist/berth.cjs', 0o755);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: 'inherit' });

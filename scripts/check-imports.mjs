@@ -14,13 +14,14 @@ const MAY_IMPORT = {
   protocol: [],
   screen: ['protocol'],
   platform: ['protocol'],
+  agents: ['protocol'],
   keeper: ['protocol', 'platform'],
-  daemon: ['protocol', 'screen', 'platform'],
+  daemon: ['protocol', 'screen', 'platform', 'agents'],
   client: ['protocol', ...LIGHT_PLATFORM],
   mcp: ['protocol', 'client', 'screen'],
   // Of the SDK, only what it exports.
   web: ['protocol', 'screen', 'client/browser/index.ts'],
-  cli: ['protocol', 'client', 'screen', 'mcp', ...LIGHT_PLATFORM],
+  cli: ['protocol', 'client', 'screen', 'agents', 'mcp', ...LIGHT_PLATFORM],
 };
 
 /** Within these layers, a folder or a file may import only those that come before it. */

@@ -11,6 +11,7 @@ import type {
   QuoteRequest,
   Recording,
 } from '../protocol/activity.ts';
+import type * as agents from '../protocol/agents.ts';
 import type { ConfigReport } from '../protocol/config.ts';
 import type { Diagnosis } from '../protocol/diagnosis.ts';
 import { BerthError } from '../protocol/errors.ts';
@@ -92,6 +93,34 @@ export class Client {
   /** Waits for the command that is running, or returns the last one, as `exec` would. */
   outcome(terminal: string, request: OutcomeRequest = {}, options?: CallOptions): Promise<Executed> {
     return this.on(terminal, '/outcome', { body: withTimeLeft(request), ...options });
+  }
+
+  /** The kinds of coding agent that the daemon knows, the user's own included. */
+  agentKinds(): Promise<agents.AgentKind[]> {
+    return this.requester.call('/agents');
+  }
+
+  /** Returns once the agent is ready for a prompt or blocked, or as it is when the time is up. */
+  startAgent(request: agents.StartAgentRequest, options?: CallOptions): Promise<api.Opened> {
+    return this.requester.call('/agents', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
+  }
+
+  /** Prompts a coding agent, and waits until it stops working. After a daemon restart it does not prompt it again. */
+  askAgent(terminal: string, request: agents.AskRequest, options?: CallOptions): Promise<agents.AgentAnswer> {
+    return this.on(terminal, '/ask', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
+  }
+
+  /** Waits until a coding agent stops working, and returns what `askAgent` would. */
+  agentAnswer(
+    terminal: string,
+    request: agents.AwaitAgentRequest = {},
+    options?: CallOptions,
+  ): Promise<agents.AgentAnswer> {
+    return this.on(terminal, '/answer', { body: withTimeLeft(request), ...options });
+  }
+
+  transcript(terminal: string, request: agents.TranscriptRequest = {}): Promise<agents.Transcript> {
+    return this.on(terminal, '/transcript', { body: request });
   }
 
   /** Taking control from another person needs their name as `from`. */

@@ -65,7 +65,8 @@ function fromV1({ grid, title, activeAt, screenReset, face, witness: old }: Summ
     startedAt: Date.parse(last.startedAt),
     endedAt: last.endedAt ? Date.parse(last.endedAt) : undefined,
   };
-  const onScreen = { summary: old.sighting, summarizedAt: old.sightedAt, harness, question };
+  const agent = harness === undefined ? undefined : ({ kind: harness, by: 'screen' } as const);
+  const onScreen = { summary: old.sighting && { ...old.sighting, agent }, summarizedAt: old.sightedAt, question };
   return {
     version: 2,
     reader: { grid, title, activeAt, screenReset, screenPosition: position, clock: { last: activeAt, setBackMs: 0 } },

@@ -14,6 +14,7 @@ import { Profiles } from './access/profiles.ts';
 import { Tokens } from './access/tokens.ts';
 import type { Turn } from './access/turns.ts';
 import { Turns } from './access/turns.ts';
+import { AgentSession } from './agents/agent-session.ts';
 import { accessRoutes } from './api/access.ts';
 import { guardRoutes } from './api/admission.ts';
 import { AttemptLimiter } from './api/attempt-limiter.ts';
@@ -94,10 +95,10 @@ import { RecordingStore } from './recordings/recording-store.ts';
 import { EchoMask } from './secrets/echo-mask.ts';
 import { InputRequests } from './secrets/input-requests.ts';
 import { secretKeysListener } from './secrets/secret-keys.ts';
+import { AgentCatalog } from './status/agent-catalog.ts';
 import { StatusMonitor } from './status/monitor.ts';
-import { RuleSet } from './status/rule-set.ts';
-import { rulesSchema } from './status/rules.ts';
 import { StatusObserver } from './status/status-observer.ts';
+import { userAgentsSchema } from './status/user-agents.ts';
 import type { ControlDependencies } from './terminals/control.ts';
 import type { AuditCheck } from './terminals/input.ts';
 import { InputHistory } from './terminals/input-history.ts';
@@ -146,10 +147,10 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const recordings = new RecordingStore(database, `${paths.state}/recordings`, { events, log });
   const userRules = new SettingsFile(
     `${dirname(paths.config)}/status-rules.toml`,
-    rulesSchema,
+    userAgentsSchema,
     `${paths.state}/status-rules.last-good`,
   );
-  const rules = new RuleSet(userRules);
+  const catalog = new AgentCatalog(userRules);
   const logins = new Logins(paths, registry, log);
   const grants = new Grants(table('grants'), events);
   const approvals = new Approvals(table('approvals'), { config, events, tokens, grants, presence });
@@ -270,7 +271,11 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       approvals.launchEnded(record.id);
     });
     const viewers = terminal.features.add(new ViewerSet(terminal, config, events, limits));
-    const monitor = terminal.features.add(new StatusMonitor(terminal, { rules, events, scheduler, paths }));
+    const pendingRequest = (): string | undefined => undefined;
+    const monitor = terminal.features.add(
+      new StatusMonitor(terminal, { catalog, pendingRequest, events, scheduler, paths }),
+    );
+    terminal.features.add(new AgentSession(terminal, monitor, catalog));
     monitor.on('settled', () => void inputRequests.review(terminal));
     terminal.features.add(new TypeAheadGuard(terminal, paths));
     terminal.input.listen(typingNoteListener(terminal));

@@ -14,9 +14,29 @@ const asked = {
   answeredBy: actorSchema.nullable(),
 };
 
+const dialogSchema = z.object({
+  question: z.string(),
+  detail: z.string().describe('What it is about, such as a file and its change'),
+  choices: z
+    .array(
+      z.object({
+        label: z.string(),
+        effect: z.enum(['allow', 'always', 'deny']).nullable().describe('Null for the answer to a question'),
+        takesText: z.boolean().describe('It needs `text`'),
+      }),
+    )
+    .describe('Empty if it can only be answered in the terminal'),
+  canDeny: z.boolean(),
+});
+
 export const approvalSchema = z.object({
   ...asked,
-  kind: z.enum(['command', 'typing']),
+  kind: z.enum(['command', 'typing', 'dialog']).describe("A `dialog` is a coding agent's own, in its terminal"),
+  dialog: dialogSchema.optional().describe('For a `dialog`, whose `command` is empty unless it would run one'),
+  origin: z
+    .object({ terminal: z.string(), name: z.string() })
+    .optional()
+    .describe('The terminal that the asking agent runs in'),
   state: z.enum(['pending', 'approved', 'denied', 'expired', 'withdrawn']),
   terminal: z.string().nullable().describe('Null for a fresh one'),
   name: z.string().nullable().describe("The terminal's"),
@@ -49,6 +69,18 @@ export const approveSchema = z.strictObject({
     .max(4096)
     .optional()
     .describe('The first words of the command. The stored grant then allows every command that starts with them'),
+  choice: z
+    .int()
+    .min(1)
+    .optional()
+    .describe("For a coding agent's dialog: the number of the choice to make. Default: the one that allows it once"),
+  text: z
+    .string()
+    .regex(/^\P{Cc}*$/u, 'must be one line without control characters')
+    .min(1)
+    .max(4000)
+    .optional()
+    .describe("For a coding agent's question: an answer in your own words"),
 });
 
 export const previewSchema = approveSchema.pick({ prefix: true });
@@ -60,7 +92,7 @@ export const denySchema = z.strictObject({
 
 export const grantSchema = z.object({
   id: z.string(),
-  kind: approvalSchema.shape.kind,
+  kind: z.enum(['command', 'typing']),
   covers: z.string(),
   workspace: z.string(),
   profile: z.string(),

@@ -68,7 +68,21 @@ export const terminalSchema = z.object({
   rows: z.int(),
   sizePolicy: sizePolicySchema,
   title: z.string(),
-  status: z.object({ state: statusStateSchema, source: z.string(), message: z.string().nullable() }),
+  status: z.object({
+    state: statusStateSchema,
+    source: z.string(),
+    message: z.string().nullable(),
+    since: time.optional().describe('When it came into this state'),
+    unread: z.boolean().optional().describe('It is `done` or `error`, and nobody has looked at it since'),
+  }),
+  agent: z
+    .object({ kind: z.string(), conversation: z.string().nullable().describe('Its id, if that is known') })
+    .nullable()
+    .optional()
+    .describe('The coding agent that runs in it'),
+  startedBy: actorSchema
+    .extend({ terminal: z.string().nullable().describe('The terminal that they did it from') })
+    .optional(),
   controller: actorSchema.nullable(),
   openedBy: actorSchema,
   key: z.string().optional().describe('The one that it was opened with'),
@@ -306,7 +320,10 @@ export const waitSchema = z.strictObject({
   exit: z.literal(true).optional().describe('Wait until the program exits'),
   control: z.literal(true).optional().describe('Wait until nobody else controls the terminal'),
   prompt: z.literal(true).optional().describe('Wait until the shell is at its prompt'),
-  status: statusStateSchema.optional().describe('Wait until the terminal has this status'),
+  status: z
+    .union([statusStateSchema, z.array(statusStateSchema).min(1).max(6)])
+    .optional()
+    .describe('Wait until the terminal has this status, or one of these'),
   timeoutMs: milliseconds
     .optional()
     .describe('How long to wait before failing with `timeout`. Default: 30,000; 0 for no limit'),
@@ -317,6 +334,7 @@ export const waitedSchema = z.object({
   sequence: count,
   state: terminalSchema.shape.state,
   exit: exitSchema.nullable(),
+  status: statusStateSchema.optional().describe('For `status`: the one that it has'),
 });
 
 export const statusSchema = z.object({

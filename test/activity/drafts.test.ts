@@ -1,9 +1,7 @@
 // A message is never added to a line that someone has begun.
 
-import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { parseToml } from '../../src/daemon/base/config/parse.ts';
-import { inputBoxesOf, rulesSchema } from '../../src/daemon/status/rules.ts';
+import { BUILT_IN_AGENTS } from '../../src/agents/index.ts';
 import { hasTextInBox, hasUnenteredKeys } from '../../src/daemon/status/unentered-text.ts';
 import { startAgent } from '../support/agent.ts';
 import { hasCorpus, recordedStreams } from '../support/corpus.ts';
@@ -11,7 +9,7 @@ import { eventually } from '../support/home.ts';
 import { Model } from '../support/model.ts';
 import { test } from '../support/shared-daemon.ts';
 
-const rules = parseToml(rulesSchema, readFileSync('src/daemon/status/status-rules.toml'), 'rules').harness;
+const inputBoxesOf = (agent) => BUILT_IN_AGENTS.find(({ name }) => name === agent).inputBoxes;
 const RULE = `\x1b[2m${'─'.repeat(40)}\x1b[m`;
 const claude = (text) =>
   `\x1b[H\x1b[2JClaude Code v2\r\n❯ earlier\r\n${RULE}\r\n${text}\r\n${RULE}\r\n  ? for shortcuts`;
@@ -28,14 +26,14 @@ test.for([
   ["Codex's placeholder", 'Codex', codex('› \x1b[2mUse /skills\x1b[m'), false],
   ["Codex's draft", 'Codex', codex('› half'), true],
 ])('a draft in an input box: %s', ([, harness, output, expected]) => {
-  expect(hasTextInBox(new Model().write(output).screen.emulator, inputBoxesOf(rules, harness))).toBe(expected);
+  expect(hasTextInBox(new Model().write(output).screen.emulator, inputBoxesOf(harness))).toBe(expected);
 });
 
 test.skipIf(!hasCorpus)('no recorded harness at rest or at work has a draft, but in shell mode', () => {
   const states = recordedStreams().filter(({ name }) => /(claude|codex)-(done|error|fresh|working|shell)/.test(name));
   expect(states).toHaveLength(10);
   for (const { name, bytes, cols, rows } of states) {
-    const boxes = inputBoxesOf(rules, name.includes('claude') ? 'Claude Code' : 'Codex');
+    const boxes = inputBoxesOf(name.includes('claude') ? 'Claude Code' : 'Codex');
     const { emulator } = new Model({ cols, rows }).write(bytes).screen;
     expect([name, hasTextInBox(emulator, boxes)]).toEqual([name, name.includes('shell-mode')]);
   }

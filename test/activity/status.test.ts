@@ -1,19 +1,17 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { parseToml } from '../../src/daemon/base/config/parse.ts';
-import { applyRules, rulesSchema } from '../../src/daemon/status/rules.ts';
 import { statusOf } from '../../src/daemon/status/verdict.ts';
-import { readLines, trimBlanks } from '../../src/screen/text.ts';
-import { hasCorpus, recordedStreams } from '../support/corpus.ts';
 import { eventually } from '../support/home.ts';
-import { finish, Model } from '../support/model.ts';
 import { isolatedTest, test } from '../support/shared-daemon.ts';
 import { PREFIX } from '../support/window.ts';
 
 const report = (fields, message) =>
   `\x1b]7501;${fields}${message ? `:msg=${Buffer.from(message).toString('base64')}` : ''}\x1b\\`;
-const status = async (home, { id }) => Object.values((await home.client.get(id)).status);
+async function status(home, { id }) {
+  const { state, source, message } = (await home.client.get(id)).status;
+  return [state, source, message];
+}
 
 test('evidence counts in its order of trust, and says which it was', async ({ home }) => {
   const puppet = await home.puppet();
@@ -55,71 +53,6 @@ test("a long command's end is news until someone types", () => {
   const commands = { phase: 'prompt', recent: [{ entry: { exitCode: 2 } }] };
   const evidence = { record: { state: 'running' }, commands, lastCommand: { startedAt: 0, endedAt: 60_000 } };
   expect([0, 61_000].map((typedAt) => statusOf({ ...evidence, typedAt }).state)).toEqual(['error', 'idle']);
-});
-
-describe('the built-in rules', () => {
-  const rules = parseToml(rulesSchema, readFileSync('src/daemon/status/status-rules.toml'), 'rules').harness;
-  const line = '─'.repeat(60);
-  const dialog = ' Do you want to proceed?\n ❯ 1. Yes\n   2. No';
-
-  test.for([
-    ['a Claude Code dialog', 'claude', '✳ x', `${line}\n Bash command\n${dialog}`, 'blocked', false],
-    [
-      'a draft that quotes one',
-      'claude',
-      '✳ x',
-      `${line}\n❯ it said:\n${dialog.replace(/^/gm, '  ')}\n${line}`,
-      'idle',
-      true,
-    ],
-    ['its shell mode', 'claude', '⠂ x', `${line}\n! ls\n${line}\n  ! for bash mode`, 'working', true],
-    ['its history search', 'claude', '⠂ x', `${line}\n  search prompts: abc`, 'working', true],
-    [
-      'a Codex dialog',
-      'codex',
-      '',
-      '› do it\n\n  Would you like to run the following command?\n\n  $ rm x\n\n› 1. Yes, proceed (y)\n  2. No',
-      'blocked',
-      false,
-    ],
-    [
-      'a Codex draft that quotes one',
-      'codex',
-      '',
-      '› see:\n  Would you like to run it?\n  › 1. Yes\n\n  model · ~',
-      'idle',
-      true,
-    ],
-  ])('read %s', ([, program, title, screen, state, hasInputBox]) => {
-    expect(applyRules(rules, { program, title, screen })).toMatchObject({ claim: { state }, hasInputBox });
-  });
-
-  test.skipIf(!hasCorpus)(
-    'follow the recorded Claude Code and Codex sessions, and see the input box while they work',
-    () => {
-      const sessions = recordedStreams().filter(({ name }) => name.startsWith('agents'));
-      const seen = sessions.map(({ bytes, cols, rows }) => {
-        const model = new Model({ cols, rows });
-        const states = [];
-        let known = undefined as string | undefined;
-        // Both set the title between frames.
-        for (const frame of bytes.toString().split(/(?=\x1b\]0;|╭─── Claude)/)) {
-          const { emulator, settings } = model.write(frame).screen;
-          const screen = finish(readLines(emulator, emulator.active, 0, rows, {}))
-            .map(trimBlanks)
-            .join('\n')
-            .trimEnd();
-          const { harness, claim, hasInputBox } =
-            applyRules(rules, { title: settings.title.text, screen, known }) ?? {};
-          const state = claim?.state === 'working' && !hasInputBox ? 'boxless' : claim?.state;
-          if (state && state !== states.at(-1)) states.push(state);
-          known = harness;
-        }
-        return states.join(' ');
-      });
-      expect(seen).toEqual(['blocked idle working idle', 'idle working']);
-    },
-  );
 });
 
 isolatedTest(

@@ -35,7 +35,11 @@ test('a released summary keeps every value', () => {
   expect(observers).toMatchObject({
     input: { typedAt: 1002, enteredAt: 1003, requests: old.requests },
     commands: { tracker: old.commands, execNonce: 'a nonce', unwrittenRows: [entry] },
-    status: { signals: old.signals, summary: old.sighting, harness: 'claude', question: 'Go on?' },
+    status: {
+      signals: old.signals,
+      summary: { ...old.sighting, agent: { kind: 'claude', by: 'screen' } },
+      question: 'Go on?',
+    },
     recording: { recorder: old.recorder },
     draft: { draft: old.draft },
     execOutput: { pipes: old.pipes },

@@ -30,8 +30,8 @@ export interface ApprovalReason {
 }
 
 export interface StoredApproval
-  extends Omit<Approval, 'actor' | 'scope' | 'always' | 'agentAway'>,
-    Pick<Intent, 'actor' | 'during'>,
+  extends Omit<Approval, 'kind' | 'dialog' | 'actor' | 'scope' | 'always' | 'agentAway'>,
+    Pick<Intent, 'kind' | 'actor' | 'during'>,
     Pick<ApprovalReason, 'allows'> {
   rules: GrantRule[] | undefined;
   fingerprint: string;

@@ -1,14 +1,14 @@
 // What an agent wants to do, as it is judged and shown to a person.
 
 import { platform } from '../../platform/index.ts';
-import type { Approval } from '../../protocol/requests.ts';
+import type { Grant } from '../../protocol/requests.ts';
 import type { KnownActor, RetryableCall, WorkspaceRef } from '../base/principal.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import { shellOf } from '../commands/replacement-shell.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 
 export interface Intent extends WorkspaceRef {
-  kind: Approval['kind'];
+  kind: Grant['kind'];
   actor: KnownActor;
   terminal: string | null;
   name: string | null;

@@ -59,7 +59,8 @@ export class TerminalDescriber {
       sequence: launch?.position ?? 0,
       sizePolicy: viewers.sizePolicy,
       title: launch?.state.title ?? '',
-      status,
+      status: { ...status, since: record.statusSince ?? endedAt ?? record.launchedAt },
+      agent: record.agent ? { kind: record.agent.kind, conversation: record.agent.conversation?.id ?? null } : null,
       lastLine: summary?.lastLine ?? '',
       lastLines: summary?.lastLines ?? [],
       runningCommand: running

@@ -140,14 +140,15 @@ async function untilPrompt(terminal: Terminal, signal: AbortSignal): Promise<voi
   }
 }
 
-async function untilStatus(terminal: Terminal, wanted: StatusState, signal: AbortSignal): Promise<void> {
+async function untilStatus(terminal: Terminal, wanted: StatusState[], signal: AbortSignal): Promise<StatusState> {
   for (; ; await sleep(POLL_MS, undefined, { signal })) {
     // At a shell's prompt, a line that was just entered may have yet to start.
     const isAtPrompt = terminal.isRunning && terminal.launch && commandsOf(terminal.launch).isShellBack;
     if (isAtPrompt && (terminal.input.sinceTypedMs < POLL_MS || !(await hasSettled(terminal)))) continue;
     const { status } = await terminal.features.get(StatusMonitor).current();
     const { state } = terminal.record;
-    if (status.state === wanted || (wanted === 'idle' && state === 'running' && isIdleOrFinished(status.state))) return;
+    const isIdle = state === 'running' && isIdleOrFinished(status.state);
+    if (wanted.includes(status.state) || (isIdle && wanted.includes('idle'))) return status.state;
     if (state !== 'running') throw terminal.exitedError();
   }
 }
@@ -162,7 +163,7 @@ async function untilMet(
   actor: KnownActor,
   request: WaitRequest,
   signal: AbortSignal,
-): Promise<string | null> {
+): Promise<Pick<Waited, 'match' | 'status'>> {
   const { text, idleMs, exit, prompt, status, control } = request;
   if ([text, idleMs, exit, prompt, status, control].filter((given) => given !== undefined).length !== 1) {
     throw new BerthError(
@@ -170,13 +171,13 @@ async function untilMet(
       'Give exactly one of text, idleMs, exit, prompt, status and control to wait for.',
     );
   }
-  if (text !== undefined) return untilText(terminal, text, request, signal);
+  if (text !== undefined) return { match: await untilText(terminal, text, request, signal) };
+  if (status) return { match: null, status: await untilStatus(terminal, [status].flat(), signal) };
   if (idleMs !== undefined) await untilIdle(terminal, idleMs, signal);
   else if (prompt) await untilPrompt(terminal, signal);
-  else if (status) await untilStatus(terminal, status, signal);
   else if (control) await untilControllable(terminal, actor, signal);
   else if (terminal.isRunning) await once(terminal, 'ended', { signal });
-  return null;
+  return { match: null };
 }
 
 export async function wait(terminal: Terminal, request: WaitRequest, { actor, cancelled }: Call): Promise<Waited> {
@@ -185,9 +186,9 @@ export async function wait(terminal: Terminal, request: WaitRequest, { actor, ca
   const stopTimer = startTimer(timeoutMs || Number.POSITIVE_INFINITY, () => ending.abort());
   cancelled.addEventListener('abort', () => ending.abort());
   try {
-    const match = await untilMet(terminal, actor, request, ending.signal);
+    const met = await untilMet(terminal, actor, request, ending.signal);
     const { state, exit } = terminal.record;
-    return { match, sequence: terminal.launch?.position ?? 0, state, exit };
+    return { ...met, sequence: terminal.launch?.position ?? 0, state, exit };
   } catch (error) {
     cancelled.throwIfAborted();
     if (!ending.signal.aborted) throw error;

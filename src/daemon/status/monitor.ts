@@ -3,19 +3,21 @@
 
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { AgentDefinition } from '../../agents/definition.ts';
 import { platform } from '../../platform/index.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import type { Screen } from '../../screen/screen.ts';
 import type { EventLog } from '../base/event-log.ts';
-import { withTimeLimit } from '../base/pattern.ts';
 import type { Scheduler, Steps } from '../base/scheduler.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import { noteReplacementShell } from '../commands/replacement-shell.ts';
 import type { Launch } from '../launch/launch.ts';
 import { InputHistory } from '../terminals/input-history.ts';
 import type { Terminal } from '../terminals/terminal.ts';
-import type { RuleSet } from './rule-set.ts';
+import type { AgentCatalog } from './agent-catalog.ts';
+import { type AgentSummary, summarizeAgent } from './agent-summary.ts';
+import { foregroundJobOf, type JobProcess } from './foreground-job.ts';
 import type { ScreenSummary } from './screen-summary.ts';
 import { summarize } from './screen-summary.ts';
 import { StatusObserver, summaryOf } from './status-observer.ts';
@@ -31,7 +33,9 @@ const RECHECK_MS = 1000;
 const MAX_WAIT_MS = 1000;
 
 export interface MonitorDependencies {
-  rules: RuleSet;
+  catalog: AgentCatalog;
+  /** Describes the oldest pending request of an agent that runs in this terminal. */
+  pendingRequest(): string | undefined;
   events: EventLog;
   scheduler: Scheduler;
   paths: Paths;
@@ -48,8 +52,14 @@ function boxMissingMs({ boxMissingSince }: Partial<ScreenSummary> = {}): number 
   return boxMissingSince === undefined ? undefined : Math.abs(Date.now() - boxMissingSince);
 }
 
-/** It emits `settled` a moment after output or input, when the screen has been summarized. */
-export class StatusMonitor extends EventEmitter<{ settled: [] }> {
+interface MonitorEvents {
+  /** The screen has been summarized anew. */
+  summarized: [];
+  /** A moment has passed since output or input, and the summary is current. */
+  settled: [];
+}
+
+export class StatusMonitor extends EventEmitter<MonitorEvents> {
   private updateTimer: NodeJS.Timeout | undefined;
   private recheckTimer: NodeJS.Timeout | undefined;
 
@@ -69,15 +79,23 @@ export class StatusMonitor extends EventEmitter<{ settled: [] }> {
     return launch !== undefined && launch.observer(StatusObserver).state.summarizedAt !== launch.state.screenPosition;
   }
 
+  /** The coding agent that ran here when the screen was last summarized. */
+  get agent(): AgentDefinition | undefined {
+    return this.dependencies.catalog.find(summaryOf(this.terminal)?.agent?.kind);
+  }
+
   async summarize(): Promise<void> {
-    const { launch } = this.terminal;
-    if (launch && this.isOutdated)
-      await launch.withScreen((screen) => this.summarizeScreen(launch, screen)).catch(() => {});
+    const { launch, record, isRunning } = this.terminal;
+    if (!launch || !this.isOutdated) return;
+    const job = isRunning && !commandsOf(launch).isShellBack ? await foregroundJobOf(record.pid) : [];
+    await launch.withScreen((screen) => this.summarizeScreen(launch, screen, job)).catch(() => {});
+    this.emit('summarized');
   }
 
   /** Returns the status from the evidence at hand, without asking the keeper. */
   status(tty: TtyFacts | undefined): Status {
-    const { record, launch, input } = this.terminal;
+    const { record, launch } = this.terminal;
+    const { agent } = this;
     const evidence = launch?.observer(StatusObserver).state;
     return statusOf({
       ...evidence,
@@ -85,7 +103,9 @@ export class StatusMonitor extends EventEmitter<{ settled: [] }> {
       tty,
       reading: tty && (() => platform.readsTerminal(record.pid, tty)),
       commands: launch && commandsOf(launch).state,
-      typedAt: Math.max(input.lastTyped.logTime, launch?.observer(InputHistory).typedAt ?? 0),
+      app: agent && (agent.app ?? agent.kind),
+      request: this.dependencies.pendingRequest(),
+      typedAt: this.typedAt,
       boxMissingMs: boxMissingMs(evidence?.summary),
     });
   }
@@ -101,15 +121,22 @@ export class StatusMonitor extends EventEmitter<{ settled: [] }> {
 
   /** Whether a coding agent's input box has text in it. Undefined if the rules know of no such box here. */
   hasTextInBox({ emulator }: Screen): boolean | undefined {
-    const boxes = this.dependencies.rules.inputBoxesOf(this.terminal.launch?.observer(StatusObserver).state.harness);
-    return boxes.length > 0 ? withTimeLimit(() => hasTextInBox(emulator, boxes)) : undefined;
+    const boxes = this.agent?.inputBoxes ?? [];
+    return this.dependencies.catalog.match(() => hasTextInBox(emulator, boxes));
   }
 
-  private scheduleUpdate(): void {
+  /** Publishes the status shortly, if it has changed. */
+  scheduleUpdate(): void {
     this.updateTimer ??= setTimeout(() => {
       this.updateTimer = undefined;
       void this.update(true);
     }, SETTLE_MS);
+  }
+
+  /** By the log's clock. */
+  private get typedAt(): number {
+    const { input, launch } = this.terminal;
+    return Math.max(input.lastTyped.logTime, launch?.observer(InputHistory).typedAt ?? 0);
   }
 
   private async update(isFirstCheck: boolean): Promise<void> {
@@ -135,7 +162,7 @@ export class StatusMonitor extends EventEmitter<{ settled: [] }> {
     if (isUnsettled || (record.status === state && (observer?.state.question ?? question) === question)) return status;
     observer?.published(question);
     const data = { name: record.name, state, source, before: record.status ?? null };
-    terminal.update({ status: state });
+    terminal.update({ status: state, statusSince: new Date().toISOString() });
     // The message is a program's output, so it is sent on but not stored.
     this.dependencies.events.publish('status.changed', terminal.subject, data, null, { message });
     return status;
@@ -153,16 +180,18 @@ export class StatusMonitor extends EventEmitter<{ settled: [] }> {
     return Promise.race([facts, late]).finally(() => waiting.abort(null));
   }
 
-  private *summarizeScreen(launch: Launch, screen: Screen): Steps {
+  private *summarizeScreen(launch: Launch, screen: Screen, job: JobProcess[]): Steps {
+    const { catalog } = this.dependencies;
     const observer = launch.observer(StatusObserver);
-    const { phase } = commandsOf(launch).state;
-    const findRule = (text: string): ReturnType<RuleSet['apply']> => {
-      if (phase === 'prompt' || phase === 'between') return undefined;
-      const program = platform.foregroundOf(this.terminal.record.pid)?.name;
-      const title = screen.settings.title.text;
-      return this.dependencies.rules.apply({ program, title, screen: text, known: observer.state.harness });
+    const { signals, summary: previous } = observer.state;
+    const findAgent = (text: string): AgentSummary | undefined => {
+      if (commandsOf(launch).isShellBack) return undefined;
+      const app = signals.reports.map(([, report]) => report.app).find(Boolean);
+      const clues = { job, app, title: screen.settings.title.text, screen: text };
+      return catalog.match(() => summarizeAgent(catalog.all, clues, previous?.agent));
     };
-    const { summary, harness } = yield* summarize(screen, findRule, observer.state.summary);
-    observer.summarized(summary, harness, launch.state.screenPosition);
+    const position = launch.state.screenPosition;
+    const { typedAt } = launch.observer(InputHistory);
+    observer.summarized(yield* summarize(screen, findAgent, previous, { position, typedAt }), position);
   }
 }

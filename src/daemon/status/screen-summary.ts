@@ -4,7 +4,7 @@ import type { Screen } from '../../screen/screen.ts';
 import { readLines, trimBlanks } from '../../screen/text.ts';
 import type { Steps } from '../base/scheduler.ts';
 import { textBeforeCursor } from '../commands/typed-line.ts';
-import type { applyRules } from './rules.ts';
+import { type AgentSummary, type SeenAgent, type ShownDialog, trackDialog } from './agent-summary.ts';
 import type { ReportedStatus } from './signals.ts';
 import { normalizeMessage } from './signals.ts';
 
@@ -13,37 +13,52 @@ const SUMMARY_LINE_LENGTH = 120;
 
 /** What was on the screen when it last changed. */
 export interface ScreenSummary {
+  /** For a coding agent, these are the end of its last message. */
   lastLine: string;
   lastLines?: string[];
   isAlternate?: boolean;
   /** The cursor's row up to the cursor. */
   prompt: string;
+  agent?: SeenAgent;
+  conversation?: string;
   rule?: ReportedStatus;
-  /** Since when a harness has shown no input box. */
+  ruleNumber?: number;
+  dialog?: ShownDialog;
+  /** Since when an agent has shown no input box. */
   boxMissingSince?: number;
   hasInputBox?: boolean;
   wayBack?: string[];
 }
 
-/** `findRule` matches the status rules against the screen's text. The result also names the harness that they recognise. */
+/** Returns the visible rows, without blanks at their ends or blank rows at the end. */
+export function* screenText({ emulator }: Screen): Steps<string> {
+  return (yield* readLines(emulator, emulator.active, 0, emulator.rows, {})).map(trimBlanks).join('\n').trimEnd();
+}
+
 export function* summarize(
-  { emulator }: Screen,
-  findRule: (text: string) => ReturnType<typeof applyRules>,
+  screen: Screen,
+  findAgent: (text: string) => AgentSummary | undefined,
   previous: ScreenSummary | undefined,
-): Steps<{ summary: ScreenSummary; harness: string | undefined }> {
-  const rows = (yield* readLines(emulator, emulator.active, 0, emulator.rows, {})).map(trimBlanks);
-  const match = findRule(rows.join('\n').trimEnd());
+  now: Pick<ShownDialog, 'position' | 'typedAt'>,
+): Steps<ScreenSummary> {
+  const { emulator } = screen;
+  const text = yield* screenText(screen);
+  const { agent, conversation, claim, rule, dialog, hasInputBox, wayBack, lastMessage } = findAgent(text) ?? {};
+  const rows = (lastMessage ?? text).split('\n');
   const lastLines = rows.filter((row) => /[\p{L}\p{N}]/u.test(row)).slice(-SUMMARY_LINES);
-  const isBoxMissing = match?.hasInputBox === false && !match.wayBack;
-  const summary = {
-    lastLine: normalizeMessage(lastLines.at(-1) ?? '') ?? '',
+  const isBoxMissing = hasInputBox === false && !wayBack;
+  return {
+    lastLine: normalizeMessage(dialog?.question ?? lastLines.at(-1) ?? '') ?? '',
     lastLines: lastLines.map((row) => [...row].slice(0, SUMMARY_LINE_LENGTH).join('')),
     isAlternate: emulator.active === 'alternate',
-    hasInputBox: match?.hasInputBox,
-    wayBack: match?.wayBack,
     prompt: textBeforeCursor(emulator),
-    rule: match?.claim,
+    agent,
+    conversation,
+    hasInputBox,
+    wayBack,
+    rule: claim && { state: claim.state, message: normalizeMessage(claim.message ?? '') },
+    ruleNumber: rule,
+    dialog: dialog && trackDialog(dialog, previous?.dialog, now),
     boxMissingSince: isBoxMissing ? (previous?.boxMissingSince ?? Date.now()) : undefined,
   };
-  return { summary, harness: match?.harness };
 }

@@ -10,8 +10,8 @@ export interface ReportedStatus {
 }
 
 export interface Signals {
-  /** By the report's id. Ids nest with `/`. */
-  reports: [id: string, status: ReportedStatus][];
+  /** One for each app and id, in the order in which they began. Ids nest with `/`. */
+  reports: [id: string, status: ReportedStatus & { app?: string }][];
   progress?: ReportedStatus;
   notification?: { message: string | null; time: number };
 }
@@ -44,15 +44,19 @@ function fieldsOf(text: string): Map<string, string> {
 
 function applyReport(signals: Signals, text: string): void {
   const fields = fieldsOf(Buffer.byteLength(text) <= MAX_REPORT_BYTES ? text : '');
-  const [state = '', id = ''] = [fields.get('state'), fields.get('id')];
+  const [state = '', id = '', app] = ['state', 'id', 'app'].map((key) => fields.get(key));
+  const { reports } = signals;
+  // A report that names no app is taken to be from the same program.
+  const isSameApp = (other: string | undefined): boolean => (other ?? app) === (app ?? other);
   if (state === 'clear') {
-    signals.reports = signals.reports.filter(([other]) => id !== '' && !`${other}/`.startsWith(`${id}/`));
+    const isUnder = (other: string): boolean => id === '' || `${other}/`.startsWith(`${id}/`);
+    signals.reports = reports.filter(([other, status]) => !(isUnder(other) && isSameApp(status.app)));
   } else if (/^(idle|working|blocked|done|error)$/.test(state)) {
-    const status = {
-      state: state as ReportedState,
-      message: normalizeMessage(fromBase64(fields.get('msg') ?? fields.get('title'))),
-    };
-    signals.reports = [...signals.reports.filter(([other]) => other !== id).slice(1 - MAX_REPORTS), [id, status]];
+    const message = normalizeMessage(fromBase64(fields.get('msg') ?? fields.get('title')));
+    const earlier = reports.find(([other, status]) => other === id && isSameApp(status.app));
+    const status = { state: state as ReportedState, message, app: app ?? earlier?.[1].app };
+    if (earlier) earlier[1] = status;
+    else signals.reports = [...reports.slice(1 - MAX_REPORTS), [id, status]];
   }
 }
 

@@ -19,8 +19,6 @@ export interface SavedStatus {
   summary?: ScreenSummary;
   /** The screen's position when it was summarized. */
   summarizedAt?: number;
-  /** The coding agent that the rules have recognised in the running command. */
-  harness?: string;
   /** The question of the status that was last published. Null if that was not `blocked`. */
   question?: string | null;
 }
@@ -43,7 +41,7 @@ export class StatusObserver implements LogObserver<SavedStatus> {
     });
     commands.on('shellReturned', () => {
       clearRunningSignals(state.signals);
-      state.harness = undefined;
+      if (state.summary) state.summary = { ...state.summary, agent: undefined, dialog: undefined };
     });
   }
 
@@ -51,8 +49,8 @@ export class StatusObserver implements LogObserver<SavedStatus> {
     return this.own;
   }
 
-  summarized(summary: ScreenSummary, harness: string | undefined, screenPosition: number): void {
-    Object.assign(this.own, { summary, harness, summarizedAt: screenPosition });
+  summarized(summary: ScreenSummary, screenPosition: number): void {
+    Object.assign(this.own, { summary, summarizedAt: screenPosition });
   }
 
   published(question: string | null): void {

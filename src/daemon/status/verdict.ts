@@ -9,10 +9,11 @@ import type { CommandState } from '../commands/command-state.ts';
 import { ASKS_SECRET, looksLikeShellPrompt } from '../commands/typed-line.ts';
 import type { TerminalRecord } from '../terminals/records.ts';
 import { asksYesOrNo, waitsForAnswer } from './questions.ts';
+import { leadingReport } from './reports.ts';
 import type { ScreenSummary } from './screen-summary.ts';
 import { normalizeMessage, type Signals } from './signals.ts';
 
-export type Status = TerminalInfo['status'];
+export type Status = Pick<TerminalInfo['status'], 'state' | 'source' | 'message'>;
 export type StatusState = Status['state'];
 
 export interface Evidence {
@@ -21,6 +22,10 @@ export interface Evidence {
   signals?: Signals;
   summary?: ScreenSummary;
   tty?: TtyFacts;
+  /** The `app` in the reports of the coding agent that runs here. */
+  app?: string;
+  /** What an agent that runs here has asked berth for, and waits for a person to answer. */
+  request?: string;
   /** Asks the kernel whether the foreground job waits for the terminal. */
   reading?: () => TtyReading;
   /** The last signal that someone has sent the command or program. */
@@ -37,7 +42,6 @@ export const BOX_MISSING_MS = 15_000;
 const KEY_BELL_MS = 1000;
 /** A program that still prints this long after it notified has not stopped to wait. */
 const MOVED_ON_MS = 5000;
-const URGENCY = ['blocked', 'error', 'working', 'done', 'idle'];
 
 /** `done` and `error` are `idle` with a result: nothing is running, and nothing is being asked. */
 export function isIdleOrFinished(state: StatusState): boolean {
@@ -89,15 +93,20 @@ function isAsking({ summary, commands, reading }: Evidence): boolean {
 
 function whileRunning(evidence: Evidence): Status {
   const { record, commands, signals, summary, tty, typedAt, outputAt = 0 } = evidence;
-  const reports = (signals?.reports ?? []).map(([, status]) => status).reverse();
-  const [report] = reports.sort((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state));
-  if (report) return { ...report, source: 'report' };
+  if (evidence.request !== undefined) return { state: 'blocked', source: 'request', message: evidence.request };
+  if (summary?.dialog && summary.rule) return { ...summary.rule, source: 'dialog' };
+  const report = leadingReport(signals?.reports ?? [], evidence.app);
+  // Some agents report an error or a question without its text, which a rule may have found.
+  const found = summary?.rule?.state === report?.state ? summary?.rule?.message : undefined;
+  if (report) return { state: report.state, source: 'report', message: report.message ?? found ?? null };
   const phase = commands?.phase;
   const hasReturned = phase === 'prompt' || (phase === 'between' && commands?.recent.length);
   if (hasReturned) return atPrompt(evidence);
   const { prompt = '', lastLine = '' } = summary ?? {};
   const question = prompt.trim() || (ASKS_SECRET.test(lastLine) ? lastLine : '');
   if (tty?.canonical && !tty.echo && question) return { state: 'blocked', source: 'termios', message: question };
+  // An agent notifies of a finished turn as it does of a question, and its rules can tell the two apart.
+  if (summary?.rule && summary.hasInputBox) return { ...summary.rule, source: 'rule' };
   if (signals?.progress) return { ...signals.progress, source: 'progress' };
   const { message = null, time = 0 } = signals?.notification ?? {};
   const isUnanswered = time > typedAt + (message ? 0 : KEY_BELL_MS) && outputAt < time + MOVED_ON_MS;
@@ -120,14 +129,16 @@ function whileRunning(evidence: Evidence): Status {
 export function statusOf(evidence: Evidence): Status {
   if (evidence.record.state !== 'running') return afterExit(evidence);
   const status = whileRunning(evidence);
-  const isDoubtful = status.state === 'working' && (evidence.boxMissingMs ?? 0) >= BOX_MISSING_MS;
+  // In its print mode an agent has no interface, and leaves the tty as it is.
+  const isPrinting = evidence.tty?.canonical && (status.source === 'shell' || status.source === 'process');
+  const isDoubtful = status.state === 'working' && !isPrinting && (evidence.boxMissingMs ?? 0) >= BOX_MISSING_MS;
   return isDoubtful ? { state: 'maybe_blocked', source: 'rule', message: 'May need input' } : status;
 }
 
 /** Describes the dialog on screen, if any. A message that is typed into one would be taken for choices, or for a secret. */
 export function dialogOf(summary: ScreenSummary | undefined, { state, source, message }: Status): string | null {
   if (summary?.hasInputBox || summary?.wayBack) return null;
-  if (state === 'blocked' && source !== 'notification' && source !== 'question') return message ?? 'A question';
+  if (state === 'blocked' && !['notification', 'question', 'request'].includes(source)) return message ?? 'A question';
   if (asksYesOrNo(summary?.prompt ?? '')) return summary?.prompt.trim() ?? null;
   if (summary?.hasInputBox === false) return 'Something other than its input box';
   return summary?.isAlternate ? 'A full-screen program' : null;

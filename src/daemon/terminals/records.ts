@@ -1,6 +1,7 @@
 // What is stored about a terminal: enough to list it and start it anew after a reboot. Never its environment.
 
 import type { Logger } from 'pino';
+import type { Conversation } from '../../agents/definition.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { Exit, TerminalInfo } from '../../protocol/schemas.ts';
 import type { Database } from '../base/storage/database.ts';
@@ -13,6 +14,14 @@ export interface KillProgress {
   /** Processes seen to belong to the launch, as `pid@startTime`. */
   known: string[];
   isDone: boolean;
+}
+
+export interface AgentRecord {
+  kind: string;
+  /** The launch and the foreground group that it was seen in. Another run of it has another conversation. */
+  epoch: number;
+  group?: number;
+  conversation?: Conversation;
 }
 
 export interface TerminalRecord extends Label {
@@ -32,6 +41,9 @@ export interface TerminalRecord extends Label {
   control?: ControlState;
   /** The status that was last published. */
   status?: TerminalInfo['status']['state'];
+  statusSince?: string;
+  /** The coding agent that runs here, or did when the terminal ended. */
+  agent?: AgentRecord;
 }
 
 /** A failed write is logged and nothing more: a full disk must not keep anyone from the shell that would free it. */

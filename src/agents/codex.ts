@@ -1,0 +1,28 @@
+// Codex.
+
+import type { AgentDefinition } from './definition.ts';
+
+export const codex: AgentDefinition = {
+  kind: 'codex',
+  name: 'Codex',
+  programs: ['codex'],
+  app: 'codex',
+  screens: [/>_ OpenAI Codex|^[•◦] Working \(.*esc to interrupt/m],
+  // The composer is the last thing on screen but for its footer. In a dialog the same sign marks a numbered choice.
+  inputBoxes: [
+    /^(?:›|(?=!))(?<draft>!?(?! \d\. )(?: .*)?(?:\n {2}.*)*)(?:\n(?: {2}.*)?)*$(?!\n)|^\s*reverse-i-search/m,
+  ],
+  views: [{ screen: /^[/ ]*T R A N S C R I P T/m, keys: ['C-t'] }],
+  rules: [
+    {
+      state: 'blocked',
+      screen: /^\s*(?<message>(?:Would you like|Do you|Allow)[^\n?]*\?)[^\n]*\n(?:.*\n){0,20}?\s*[›>] \d\. /m,
+      inputBox: false,
+    },
+    { state: 'blocked', screen: /^› (?<message>\d\. .*)/m, inputBox: false },
+    { state: 'working', title: /^[\u2800-\u28ff] / },
+    { state: 'working', screen: /^[•◦] .*esc to interrupt\)/m },
+    { state: 'idle', inputBox: true },
+  ],
+  ownCommand: /^\s*[!/]/,
+};

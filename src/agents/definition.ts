@@ -1,0 +1,104 @@
+// All that berth knows of one kind of coding agent. Each agent has one file beside this one that fills it in.
+
+import type { TranscriptEntry } from '../protocol/agents.ts';
+
+export type AgentState = 'idle' | 'working' | 'blocked' | 'done' | 'error';
+
+/** It applies if all its conditions hold. The group `message` of a pattern is the text that a list shows. */
+export interface StatusRule {
+  state: AgentState;
+  title?: RegExp;
+  screen?: RegExp;
+  /** Whether the input box must be there or be missing. */
+  inputBox?: boolean;
+  message?: string;
+  /** It is from the user's own file, and so comes before a dialog that berth knows. */
+  isUsers?: boolean;
+}
+
+export interface Choice {
+  label: string;
+  /** The keys that make this choice, from the dialog as it is shown now. */
+  keys: string[];
+  /** `allow` is for this once, and `always` changes what the agent will ask in future. A question's choices have none. */
+  effect?: 'allow' | 'always' | 'deny';
+  /** The keys only open a field. The person's own words follow, and then Enter. */
+  takesText?: boolean;
+}
+
+/** A permission dialog or a question. */
+export interface Dialog {
+  /** One line, such as "Do you want to make this edit to a.txt?". */
+  question: string;
+  /** What it is about, as far as the screen shows that: the file and the change, or the tool and its arguments. */
+  detail?: string;
+  /** The shell line that it would run, row by row as it is shown. */
+  command?: string;
+  /** Empty if it can only be answered in the terminal. */
+  choices: Choice[];
+  /** The keys that close it without a choice, if there are any. */
+  dismiss?: string[];
+}
+
+export interface Conversation {
+  id: string;
+  /** The absolute path of the file that holds it, if that is known. */
+  transcript?: string;
+}
+
+/** Follows one conversation. */
+export interface TranscriptReader {
+  /** Returns what is new since the last call, oldest first. An entry with the id of an earlier one replaces that. */
+  read(): Promise<TranscriptEntry[]>;
+}
+
+/** A running agent. */
+export interface AgentProcess {
+  /** The processes of its foreground job, parents first. */
+  pids: number[];
+  /** The environment that its terminal was started with. */
+  env: Record<string, string | undefined>;
+}
+
+/**
+ * Patterns are matched against the screen's rows, without blanks at their ends or blank rows at the end. They take the
+ * flag `m`, so `^` and `$` match at each row.
+ */
+export interface AgentDefinition {
+  /** The word for it in commands and in JSON, such as `claude`. */
+  kind: string;
+  name: string;
+
+  /** The names of its program, or of the script that an interpreter runs. `agent start` runs the first. */
+  programs: string[];
+  /** Its `app` in status reports (OSC 7501). */
+  app?: string;
+  /** These recognise it where its process cannot be seen, as through ssh. They must match no other program. */
+  titles?: RegExp[];
+  screens?: RegExp[];
+
+  /** Where it takes a prompt. The group `draft` is text that has been typed and not yet sent. */
+  inputBoxes?: RegExp[];
+  /** Other views, with the keys that bring the input box back. */
+  views?: { screen: RegExp; keys: string[] }[];
+  /** Is asked only while the input box is missing. A dialog means `blocked`, whatever its own rules say. */
+  dialog?(screen: string): Dialog | undefined;
+  /** The first that applies decides. */
+  rules: StatusRule[];
+  /** Returns the rows that show the end of its last message. By default they are those above the input box. */
+  lastMessage?(screen: string): string | undefined;
+
+  /** Matches a prompt that the agent would not send to its model but act on itself, such as `!ls` or `/permissions`. */
+  ownCommand?: RegExp;
+
+  /** Returns the conversation of a running agent, if its own files say that for certain. It needs no hook. */
+  findConversation?(agent: AgentProcess): Promise<Conversation | undefined>;
+  /** Its group `id` is the id of the conversation, for an agent that shows that on its screen. */
+  conversation?: RegExp;
+  openTranscript?(conversation: Conversation): TranscriptReader;
+  /**
+   * Returns the arguments that resume a conversation, given those that it was started with. They keep its options, and
+   * leave out a first prompt and any earlier choice of a conversation.
+   */
+  resume?(args: string[], conversation: string): string[];
+}

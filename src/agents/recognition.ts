@@ -1,0 +1,56 @@
+// Which coding agent a terminal shows. Pure.
+
+import { basename } from 'node:path';
+import type { AgentDefinition } from './definition.ts';
+
+const INTERPRETER = /^(node|nodejs|bun|deno|python[\d.]*|(ba|da|z)?sh)$/;
+const EXTENSION = /\.([cm]?js|ts|py|sh|exe)$/;
+
+export interface Process {
+  name: string;
+  argv: string[];
+}
+
+export interface Clues {
+  /** The foreground job, parents first. */
+  job: Process[];
+  /** The `app` of the first status report. */
+  app: string | undefined;
+  title: string;
+  screen: string;
+}
+
+export interface Recognised {
+  agent: AgentDefinition;
+  by: 'process' | 'report' | 'title' | 'screen';
+}
+
+const nameOf = (path: string): string => basename(path).replace(EXTENSION, '');
+
+/** Splits a command line into the program or script that it runs, and the arguments for that. */
+export function splitInvocation([file = '', ...rest]: string[]): { program: string; args: string[] } {
+  const script = INTERPRETER.test(nameOf(file)) ? rest.findIndex((word) => !word.startsWith('-')) : -1;
+  // The word after `-c` or `-e` is code, and no file.
+  const isScript = script >= 0 && !/^-\w*[ce]$/.test(rest[script - 1] ?? '');
+  return isScript ? { program: rest[script] ?? '', args: rest.slice(script + 1) } : { program: file, args: rest };
+}
+
+export function agentOfProcess(agents: AgentDefinition[], { name, argv }: Process): AgentDefinition | undefined {
+  const names = [name, nameOf(name), nameOf(splitInvocation(argv).program)];
+  return agents.find(({ programs }) => programs.some((program) => names.includes(program)));
+}
+
+/** Each kind of evidence is tried for all agents before the next, since their screens have words in common. */
+export function recognise(agents: AgentDefinition[], { job, app, title, screen }: Clues): Recognised | undefined {
+  const candidates: [Recognised['by'], () => AgentDefinition | undefined][] = [
+    ['process', () => job.map((process) => agentOfProcess(agents, process)).find(Boolean)],
+    ['report', () => agents.find((agent) => app !== undefined && agent.app === app)],
+    ['title', () => agents.find((agent) => agent.titles?.some((pattern) => pattern.test(title)))],
+    ['screen', () => agents.find((agent) => agent.screens?.some((pattern) => pattern.test(screen)))],
+  ];
+  for (const [by, find] of candidates) {
+    const agent = find();
+    if (agent) return { agent, by };
+  }
+  return undefined;
+}

@@ -1,0 +1,26 @@
+// The processes in a terminal's foreground that could be a coding agent.
+
+import type { Process } from '../../agents/recognition.ts';
+import { platform } from '../../platform/index.ts';
+
+/** These start an agent and stay. Any other program's children are its own business, as an editor's plug-ins are. */
+const LAUNCHER =
+  /^(node|nodejs|MainThread|node-MainThread|bun|bunx|deno|npm|npx|pnpm|yarn|uvx?|mise|python[\d.]*|(ba|da|z)?sh)\b/;
+const MAX_PROCESSES = 8;
+
+export interface JobProcess extends Process {
+  pid: number;
+}
+
+/** Returns the job's leader and then what launchers have started. Empty where the OS does not tell. */
+export async function foregroundJobOf(root: number): Promise<JobProcess[]> {
+  const leader = platform.foregroundOf(root);
+  if (!leader) return [];
+  const job = [leader];
+  for (const { pid, name } of job) {
+    if (!LAUNCHER.test(name)) continue;
+    const children = (await platform.processTree()).childrenOf(pid).filter(({ group }) => group === leader.pid);
+    job.push(...children.slice(0, MAX_PROCESSES - job.length));
+  }
+  return job.map(({ pid, name }) => ({ pid, name, argv: platform.argumentsOf(pid) ?? [] }));
+}

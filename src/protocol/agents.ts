@@ -1,0 +1,87 @@
+// The API's schemas for coding agents: starting one, prompting it, and reading its conversation.
+
+import * as z from 'zod';
+import { absolutePath, count, messageSchema, milliseconds, openSchema, time, withoutNul } from './schemas.ts';
+
+/** It may reach a command line, so it can be neither an option nor a path. */
+export const conversationIdSchema = z.string().regex(/^[A-Za-z0-9][\w.-]{0,127}$/, "must be a conversation's id");
+
+const kind = z.string().min(1).max(64);
+
+export const agentKindSchema = z.object({
+  kind: z.string().describe('What `agent start` takes'),
+  name: z.string(),
+  program: z.string().nullable().describe('What `agent start` runs. Null if its definition names none'),
+});
+
+export const startAgentSchema = openSchema.omit({ command: true, harness: true, key: true, takeKey: true }).extend({
+  kind: kind.describe('Which agent to start, such as `claude` or `codex`'),
+  args: z.array(withoutNul).max(256).optional().describe("Arguments for the agent's program"),
+});
+
+export const askSchema = messageSchema.extend({
+  text: messageSchema.shape.text.regex(/\S/, 'must not be blank').describe('The prompt'),
+  wait: z.boolean().optional().describe('If false, return as soon as the agent has taken the prompt. Default: true'),
+  timeoutMs: milliseconds
+    .optional()
+    .describe('How long to wait before the outcome is `working`. Default: 30,000; 0 for no limit'),
+});
+
+export const awaitAgentSchema = askSchema.pick({ timeoutMs: true });
+
+export const agentAnswerSchema = z.object({
+  terminal: z.string(),
+  outcome: z.enum(['done', 'blocked', 'error', 'working']),
+  message: z.string().describe('Its last message, its question or its error'),
+  source: z
+    .enum(['transcript', 'screen'])
+    .describe('Where the message was read. The screen may show only the end of it'),
+  approval: z.string().nullable().describe('For `blocked`: the request by which a person can answer'),
+});
+
+export const transcriptEntrySchema = z.object({
+  id: z.string(),
+  kind: z.enum(['prompt', 'answer', 'tool', 'error']),
+  time: time.nullable(),
+  text: z.string().describe('For a tool, its arguments'),
+  tool: z
+    .object({
+      name: z.string(),
+      state: z.enum(['pending', 'finished', 'failed', 'refused']).describe('A refused call did not run'),
+      command: z.string().nullable().describe("The line, if this is the agent's shell tool"),
+      cwd: z.string().nullable(),
+      exitCode: z.int().nullable(),
+      output: z.string(),
+      endedAt: time.nullable(),
+    })
+    .optional(),
+});
+
+export const transcriptRequestSchema = z.strictObject({
+  limit: count.min(1).max(1000).optional().describe('The most entries to return, counted from the end. Default: 200'),
+  before: z.string().max(256).optional().describe('For the page before: the id of the first entry of this one'),
+});
+
+export const transcriptSchema = z.object({
+  terminal: z.string(),
+  kind: z.string(),
+  conversation: z.string(),
+  entries: z.array(transcriptEntrySchema).describe('Oldest first'),
+  more: z.boolean().describe('There are entries before these'),
+});
+
+export const conversationReportSchema = z.strictObject({
+  kind: kind.describe('The kind of agent that reports'),
+  conversation: conversationIdSchema.describe("The conversation's id"),
+  transcript: absolutePath.optional().describe('The file that holds the conversation'),
+});
+
+export type AgentKind = z.output<typeof agentKindSchema>;
+export type StartAgentRequest = z.output<typeof startAgentSchema>;
+export type AskRequest = z.output<typeof askSchema>;
+export type AwaitAgentRequest = z.output<typeof awaitAgentSchema>;
+export type AgentAnswer = z.output<typeof agentAnswerSchema>;
+export type TranscriptEntry = z.output<typeof transcriptEntrySchema>;
+export type TranscriptRequest = z.output<typeof transcriptRequestSchema>;
+export type Transcript = z.output<typeof transcriptSchema>;
+export type ConversationReport = z.output<typeof conversationReportSchema>;

@@ -1,0 +1,31 @@
+// Gives the status that berth would give a terminal that has shown some output, without starting a process.
+
+import { BUILT_IN_AGENTS } from '../../src/agents/index.ts';
+import { summarizeAgent } from '../../src/daemon/status/agent-summary.ts';
+import { summarize } from '../../src/daemon/status/screen-summary.ts';
+import { applySignal } from '../../src/daemon/status/signals.ts';
+import { statusOf } from '../../src/daemon/status/verdict.ts';
+import { finish, Model } from './model.ts';
+
+/** `program` is the foreground process's name. Without `withReports`, only the title and the screen count. */
+export function readAgentScreen(output, { cols = 100, rows = 30, program = 'node', withReports = true } = {}) {
+  const { screen } = new Model({ cols, rows }).write(output);
+  const signals = { reports: [] };
+  const reports = withReports ? output.toString().matchAll(/\x1b\]7501;([^\x07\x1b]*)/g) : [];
+  for (const [, text] of reports) applySignal(signals, { id: 7501, text }, 0);
+  const clues = {
+    job: [{ pid: 1, name: program, argv: [program] }],
+    app: signals.reports[0]?.[1].app,
+    title: screen.settings.title.text,
+  };
+  let found = undefined as ReturnType<typeof summarizeAgent>;
+  function findAgent(text) {
+    found = summarizeAgent(BUILT_IN_AGENTS, { ...clues, screen: text }, undefined);
+    return found;
+  }
+  const summary = finish(summarize(screen, findAgent, undefined, { position: 0, typedAt: 0 }));
+  const agent = BUILT_IN_AGENTS.find(({ kind }) => kind === summary.agent?.kind);
+  const app = agent && (agent.app ?? agent.kind);
+  const status = statusOf({ record: { state: 'running' }, signals, summary, app, typedAt: 0 });
+  return { ...summary, ...status, kind: agent?.kind, lastMessage: found?.lastMessage, screen };
+}
