@@ -15,8 +15,8 @@ class LongestFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     include: [process.env.BERTH_FREEZE ? 'test/compat/freeze.ts' : 'test/**/*.test.ts'],
-    // These download packages, so they have a script of their own.
-    exclude: process.env.BERTH_INSTALL_TESTS ? [] : ['test/package/install.test.ts'],
+    // These download packages, so they have scripts of their own.
+    exclude: process.env.BERTH_INSTALL_TESTS ? [] : ['test/package/install.test.ts', 'test/real-agents/**'],
     // Only a hung test reaches these: nothing here is timed.
     testTimeout: 240_000,
     hookTimeout: 120_000,
