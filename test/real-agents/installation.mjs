@@ -42,7 +42,12 @@ function settingsFor(url, project) {
   const noUpdates = { enableAutoUpdate: false, enableAutoUpdateNotification: false };
   const noReports = { privacy: { usageStatisticsEnabled: false }, telemetry: { enabled: false } };
   return {
-    '.claude.json': { hasCompletedOnboarding: true, projects: { [project]: { hasTrustDialogAccepted: true } } },
+    '.claude.json': {
+      hasCompletedOnboarding: true,
+      hasSeenAutoDefaultNudge: true,
+      hasSeenAutoDefaultNotice: true,
+      projects: { [project]: { hasTrustDialogAccepted: true } },
+    },
     '.claude/settings.json': { permissions: { defaultMode: 'default' } },
     '.codex/config.toml': `model = "mock"
 model_provider = "mock"
