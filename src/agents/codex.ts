@@ -7,6 +7,9 @@ export const codex: AgentDefinition = {
   name: 'Codex',
   programs: ['codex'],
   app: 'codex',
+  // Codexes share one background server, which has the environment of the first one's terminal and ends with that. Any
+  // value here makes Codex do the work in its own process, and an empty one changes nothing else.
+  environment: { CODEX_EXEC_SERVER_URL: '' },
   screens: [/>_ OpenAI Codex|^[•◦] Working \(.*esc to interrupt/m],
   // The composer is the last thing on screen but for its footer. In a dialog the same sign marks a numbered choice.
   inputBoxes: [

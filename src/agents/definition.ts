@@ -76,6 +76,8 @@ export interface AgentDefinition {
   /** These recognise it where its process cannot be seen, as through ssh. They must match no other program. */
   titles?: RegExp[];
   screens?: RegExp[];
+  /** Variables that every terminal gets unless they are set, since the agent may be typed into any shell. */
+  environment?: Record<string, string>;
 
   /** Where it takes a prompt. The group `draft` is text that has been typed and not yet sent. */
   inputBoxes?: RegExp[];

@@ -1,5 +1,6 @@
 // A program's environment. It comes from whoever asks, or from the user database, and never from the daemon's own.
 
+import { BUILT_IN_AGENTS } from '../../agents/index.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import type { Caller } from '../../protocol/schemas.ts';
 import { withoutAgentMarkers } from '../agents/environment-markers.ts';
@@ -16,6 +17,9 @@ export const NO_PAGER: Environment = {
   GH_PAGER: 'cat',
   AWS_PAGER: '',
 };
+
+/** What coding agents need in order to stay within their terminal. */
+export const AGENT_DEFAULTS: Environment = Object.assign({}, ...BUILT_IN_AGENTS.map(({ environment }) => environment));
 
 /** The part that depends on who asks. */
 export function callerEnvironment({ callerEnv, cleanEnv }: Caller): Environment {

@@ -22,7 +22,7 @@ import type { Logins } from '../logins/logins.ts';
 import { pointAgentLink, removeAgentLink } from '../logins/ssh-agent-link.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
-import { identityEnvironment } from './environment.ts';
+import { AGENT_DEFAULTS, identityEnvironment } from './environment.ts';
 import { stdinSocket } from './exec/stdin-protocol.ts';
 import { abandonLaunch } from './killer.ts';
 
@@ -114,7 +114,7 @@ export class Spawner {
     const heldLabel: HeldLabel = { ...label, nonce, original, isHooked: Boolean(withNonce && !piped) };
     // The marker is also set as a resource limit, so it is too large to restrict anything.
     const marker = randomInt(2 ** 40, 2 ** 48);
-    const env = { ...given, ...identityEnvironment(label, paths), [MARKER_VARIABLE]: `${marker}` };
+    const env = { ...AGENT_DEFAULTS, ...given, ...identityEnvironment(label, paths), [MARKER_VARIABLE]: `${marker}` };
     const description: LaunchSpec = {
       file,
       args,
