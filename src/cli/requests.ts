@@ -1,6 +1,7 @@
 // Approvals and input requests in words, as a person decides on them.
 
 import { printable } from '../common/text.ts';
+import { describeAsk, describeAsker } from '../protocol/actors.ts';
 import { fullName, hostOf, LOCAL_HOST } from '../protocol/names.ts';
 import type { Approval, InputRequest } from '../protocol/requests.ts';
 import { CSI } from '../screen/ansi.ts';
@@ -19,10 +20,9 @@ function quoted(text: string, width: number): string[] {
   return text.split('\n').flatMap((line) => wrap(printable(line), width - 4).map((row) => `  │ ${row}`));
 }
 
-export function headline({ actor, ...request }: Approval | InputRequest): string {
-  if ('prompt' in request)
-    return printable(`${actor.name} needs ${request.secret ? 'a secret' : 'an answer'} in ${fullName(request)}`);
-  return printable(`${actor.name} asks to ${request.kind === 'typing' ? 'type into' : 'run'}`);
+export function headline(request: Approval | InputRequest): string {
+  const where = 'prompt' in request ? ` in ${fullName(request)}` : '';
+  return printable(`${describeAsker(request)} ${describeAsk(request)}${where}`);
 }
 
 export function approvalLines(approval: Approval, width: number): string[] {

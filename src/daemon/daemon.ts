@@ -15,6 +15,8 @@ import { Tokens } from './access/tokens.ts';
 import type { Turn } from './access/turns.ts';
 import { Turns } from './access/turns.ts';
 import { AgentSession } from './agents/agent-session.ts';
+import { OriginRequests } from './agents/origin-requests.ts';
+import { Origins } from './agents/origins.ts';
 import { accessRoutes } from './api/access.ts';
 import { guardRoutes } from './api/admission.ts';
 import { AttemptLimiter } from './api/attempt-limiter.ts';
@@ -89,6 +91,7 @@ import { repairAfterLoss } from './operations/loss-repair.ts';
 import { TerminalMaintenance } from './operations/maintenance.ts';
 import { TerminalOpener } from './operations/opener.ts';
 import { TerminalRestarter } from './operations/restarter.ts';
+import { RunEnvironments } from './operations/run-environment.ts';
 import { Spawner } from './operations/spawner.ts';
 import { RecordingObserver } from './recordings/recording-observer.ts';
 import { RecordingStore } from './recordings/recording-store.ts';
@@ -153,8 +156,10 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const catalog = new AgentCatalog(userRules);
   const logins = new Logins(paths, registry, log);
   const grants = new Grants(table('grants'), events);
-  const approvals = new Approvals(table('approvals'), { config, events, tokens, grants, presence });
-  const inputRequests = new InputRequests(table('input_requests'), { config, events, tokens });
+  const origins = new Origins(registry, tokens, catalog);
+  const approvals = new Approvals(table('approvals'), { config, events, tokens, origins, grants, presence });
+  const inputRequests = new InputRequests(table('input_requests'), { config, events, tokens, origins });
+  const originRequests = new OriginRequests(approvals, inputRequests, registry, events);
   const gate = new CommandGate(config, approvals, grants, tokens, (agent) =>
     othersProcesses(registry.running(), turns, agent),
   );
@@ -166,7 +171,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const spawner = new Spawner({ registry, keepers, limits, turns, logins, config, paths });
   const killer = new TerminalKiller(registry, config, log);
   const restarter = new TerminalRestarter(registry, spawner, killer, profiles);
-  const opener = new TerminalOpener({ registry, spawner, restarter, gate, tokens, profiles });
+  const environments = new RunEnvironments(tokens, origins, logins);
+  const opener = new TerminalOpener({ registry, spawner, restarter, gate, origins, environments, profiles });
   const submitter = new PromptSubmitter(gate, paths);
   const reporter = new OutcomeReporter(inputRequests, site);
   const runner = new ExecRunner({ registry, opener, submitter, reporter, journal, site });
@@ -227,7 +233,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     execRoutes(app, { registry, runner, stdin, site });
     recordingRoutes(app, { registry, recordings, fleet, router });
     requestRoutes(app, { registry, approvals, grants, inputRequests, fleet });
-    accessRoutes(app, { registry, killer, profiles, tokens, approvals, site, fleet, router });
+    accessRoutes(app, { registry, killer, profiles, tokens, origins, approvals, site, fleet, router });
     webRoutes(app, { site, tokens, tickets, attempts, config, registry, router, fleet });
     hostRoutes(app, { registry, hosts, broker, gateways, placements, switcher, tokens, tickets, config, site, paths });
     streamRoutes(app, { registry, router, fleet, site, config });
@@ -271,7 +277,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       approvals.launchEnded(record.id);
     });
     const viewers = terminal.features.add(new ViewerSet(terminal, config, events, limits));
-    const pendingRequest = (): string | undefined => undefined;
+    const pendingRequest = (): string | undefined => originRequests.describe(record.id);
     const monitor = terminal.features.add(
       new StatusMonitor(terminal, { catalog, pendingRequest, events, scheduler, paths }),
     );

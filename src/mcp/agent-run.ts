@@ -20,6 +20,7 @@ export interface RunOptions {
   /** The directory that the run is limited to. The default is the workspace that contains `startedIn`. */
   workspaceOf?: string;
   startedIn?: string;
+  conversation?: string;
 }
 
 function toName(given = ''): string {
@@ -37,14 +38,6 @@ function withoutAutoStart(transport: SocketTransport): Transport {
       while (!(await transport.isListening())) await sleep(POLL_MS);
     },
   };
-}
-
-/** An agent that is started in a berth terminal works in that terminal's profile, whichever is current. */
-async function surroundingProfile({ connection }: RunOptions): Promise<string | undefined> {
-  const { BERTH_TERMINAL: inside } = process.env;
-  if (connection.profile !== undefined || !inside) return connection.profile;
-  const client = new Client(transportFor(connection), { allProfiles: true });
-  return (await client.get(inside).catch(() => undefined))?.profile;
 }
 
 export class AgentRun {
@@ -69,13 +62,15 @@ export class AgentRun {
   }
 
   static async start(options: RunOptions): Promise<AgentRun> {
-    const { connection, caller, name, workspaceOf, startedIn } = options;
-    const starter = new Client(transportFor(connection), { profile: await surroundingProfile(options) });
+    const { connection, caller, name, workspaceOf, startedIn, conversation } = options;
+    const starter = new Client(transportFor(connection), { profile: connection.profile });
     const { token, profile, workspace } = await starter.startRun({
       name: toName(name),
       workspaceOf,
       startedIn,
       callerEnv: caller.callerEnv,
+      terminal: process.env.BERTH_TERMINAL,
+      conversation,
     });
     const transport = transportFor({ ...connection, token: token ?? connection.token });
     // An agent's own token has its workspace, wherever this process was started.

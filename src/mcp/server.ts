@@ -2,6 +2,7 @@
 
 import { CLIENT_INFO_META_KEY, McpServer, type ServerContext } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
+import { conversationIdSchema } from '../protocol/agents.ts';
 import { BerthError } from '../protocol/errors.ts';
 import { VERSION } from '../protocol/version.ts';
 import { AgentRun, type RunOptions } from './agent-run.ts';
@@ -25,6 +26,11 @@ function clientName(server: McpServer, { mcpReq }: ServerContext): string | unde
   return envelope?.[CLIENT_INFO_META_KEY]?.name ?? server.server.getClientVersion()?.name;
 }
 
+/** Codex sends it with each call. A subagent has a thread of its own, in its parent's session. */
+function conversationOf({ mcpReq }: ServerContext): string | undefined {
+  return conversationIdSchema.safeParse(mcpReq._meta?.sessionId ?? mcpReq._meta?.threadId).data;
+}
+
 /** Returns the function that stops the reports. Progress also keeps a client from timing a long call out. */
 function reportProgress({ mcpReq }: ServerContext, progressMessage: () => string): () => void {
   const progressToken = mcpReq._meta?.progressToken;
@@ -40,8 +46,12 @@ function reportProgress({ mcpReq }: ServerContext, progressMessage: () => string
 export async function serve(options: RunOptions): Promise<void> {
   // The run starts at the first call, so a client that never uses a terminal starts no daemon.
   let starting: Promise<AgentRun> | undefined;
-  function runFor(name: string | undefined): Promise<AgentRun> {
-    starting ??= AgentRun.start({ ...options, name: options.name ?? name }).catch((error) => {
+  function runFor(server: McpServer, context: ServerContext): Promise<AgentRun> {
+    starting ??= AgentRun.start({
+      ...options,
+      name: options.name ?? clientName(server, context),
+      conversation: conversationOf(context),
+    }).catch((error) => {
       starting = undefined;
       throw error;
     });
@@ -60,7 +70,7 @@ export async function serve(options: RunOptions): Promise<void> {
         let progressMessage = 'Waiting for the terminal';
         const stop = reportProgress(context, () => progressMessage);
         try {
-          const run = await runFor(clientName(server, context));
+          const run = await runFor(server, context);
           const setProgress = (what: string): void => {
             progressMessage = what;
           };

@@ -59,6 +59,7 @@ export const tokenSchema = z.object({
   expiresAt: time.nullable(),
   lastUsedAt: time.optional().describe('Missing if no use is known'),
   parent: z.string().nullable().optional().describe('The token that made it, and that it ends with'),
+  origin: z.string().optional().describe('For a run: the terminal that it was started in, if that is known'),
 });
 
 export const mintedSchema = tokenSchema.extend({ token: z.string().describe('Given this once') });
@@ -74,6 +75,16 @@ export const runRequestSchema = z.strictObject({
     .describe(
       "The agent's environment, as the owner gives it. The run's later requests may pass it as `callerEnv`; any other is ignored",
     ),
+  terminal: z
+    .string()
+    .max(256)
+    .optional()
+    .describe("The agent's `BERTH_TERMINAL`. It counts only if the calling process leads to no terminal"),
+  conversation: z
+    .string()
+    .max(256)
+    .optional()
+    .describe("The id of the agent's conversation. It finds the terminal of an agent that calls from a shared server"),
 });
 
 export const runSchema = tokenSchema.extend({

@@ -9,6 +9,10 @@ const asked = {
   workspace: z.string(),
   profile: z.string(),
   actor: actorSchema.describe('Who asks'),
+  origin: z
+    .object({ terminal: z.string(), name: z.string() })
+    .optional()
+    .describe('The terminal that the asking agent runs in'),
   createdAt: time,
   expiresAt: time,
   answeredBy: actorSchema.nullable(),
@@ -33,10 +37,6 @@ export const approvalSchema = z.object({
   ...asked,
   kind: z.enum(['command', 'typing', 'dialog']).describe("A `dialog` is a coding agent's own, in its terminal"),
   dialog: dialogSchema.optional().describe('For a `dialog`, whose `command` is empty unless it would run one'),
-  origin: z
-    .object({ terminal: z.string(), name: z.string() })
-    .optional()
-    .describe('The terminal that the asking agent runs in'),
   state: z.enum(['pending', 'approved', 'denied', 'expired', 'withdrawn']),
   terminal: z.string().nullable().describe('Null for a fresh one'),
   name: z.string().nullable().describe("The terminal's"),

@@ -51,9 +51,18 @@ export async function list(
   }
 }
 
+/** A terminal that is gone, or out of the caller's reach, is known only by its id. */
+function nameOf({ client }: Invocation, id: string): Promise<string> {
+  return client.get(id).then(
+    ({ name }) => `${name} (${id})`,
+    () => id,
+  );
+}
+
 export async function get(invocation: Invocation, reference: string): Promise<void> {
   const terminal = await invocation.client.get(reference);
   const { exit, status, harness, foreground, survivors = [], keeperAlive, keeperReachable } = terminal;
+  const from = terminal.startedBy?.terminal;
   const text = facts([
     ['name', terminal.name],
     ['id', terminal.id],
@@ -74,6 +83,7 @@ export async function get(invocation: Invocation, reference: string): Promise<vo
     ['profile', terminal.profile],
     ['size', `${terminal.cols}x${terminal.rows} (${terminal.sizePolicy})`],
     ['opened by', describeActor(terminal.openedBy)],
+    ['opened from', from && (await nameOf(invocation, from))],
     ['controller', terminal.controller && describeActor(terminal.controller)],
     ['viewers', terminal.viewers],
     ['watched by', terminal.watchers.map(describeActor).join(', ')],

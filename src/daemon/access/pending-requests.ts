@@ -10,6 +10,7 @@ import type { EventLog } from '../base/event-log.ts';
 import { newId } from '../base/ids.ts';
 import { canAccess, type KnownActor, type Principal, publicActor, type WorkspaceRef } from '../base/principal.ts';
 import type { DocumentStore } from '../base/storage/document-store.ts';
+import type { Terminal } from '../terminals/terminal.ts';
 import type { Tokens } from './tokens.ts';
 
 const MAX_PENDING_OF_ONE_ACTOR = 32;
@@ -22,6 +23,7 @@ export interface PendingRequest extends WorkspaceRef {
   state: string;
   terminal: string | null;
   actor: KnownActor;
+  origin?: { terminal: string; name: string };
   answeredBy: Actor | null;
   answeredAt?: string;
   createdAt: string;
@@ -32,6 +34,8 @@ export interface PendingRequestDependencies {
   config: ConfigFile;
   events: EventLog;
   tokens: Tokens;
+  /** The terminal that a run comes from. */
+  origins: { ofRun(id: string): Terminal | undefined };
 }
 
 export abstract class PendingRequests<Item extends PendingRequest> {
@@ -126,11 +130,21 @@ export abstract class PendingRequests<Item extends PendingRequest> {
 
   /** `prepare` is called with the new id before the event is published. */
   protected create(
-    fields: Omit<Item, Exclude<keyof PendingRequest, keyof WorkspaceRef | 'terminal' | 'actor'>>,
+    fields: Omit<Item, Exclude<keyof PendingRequest, keyof WorkspaceRef | 'terminal' | 'actor'>> &
+      Pick<PendingRequest, 'actor'>,
     prepare: (id: string) => void,
   ): Item {
     const times = { createdAt: new Date().toISOString(), expiresAt: this.expiry() };
-    const item = { ...fields, ...times, id: newId(this.kind.letter), state: 'pending', answeredBy: null } as Item;
+    const from = this.dependencies.origins.ofRun(fields.actor.id)?.record;
+    const origin = from && { terminal: from.id, name: from.name };
+    const item = {
+      origin,
+      ...fields,
+      ...times,
+      id: newId(this.kind.letter),
+      state: 'pending',
+      answeredBy: null,
+    } as Item;
     if (this.pending().filter(({ actor }) => actor.id === item.actor.id).length >= MAX_PENDING_OF_ONE_ACTOR)
       throw new BerthError(
         'limit_reached',

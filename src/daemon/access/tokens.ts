@@ -20,7 +20,14 @@ const MAX_RUNS_OF_ONE_TOKEN = 64;
 /** An open page calls every few seconds, and each call is not worth a write. */
 const STORE_USE_EVERY_MS = 60_000;
 
-export interface StoredToken extends Omit<Token, 'actor'> {
+export interface RunOrigin {
+  /** The id of the terminal that the run was started in. */
+  origin?: string;
+  /** Set if the run's process serves several terminals. Its origin is then the terminal that shows this conversation. */
+  conversation?: string;
+}
+
+export interface StoredToken extends Omit<Token, 'actor'>, RunOrigin {
   actor: KnownActor;
   /** Null for a run that has no secret of its own. For a gateway, its public key. */
   hash: string | null;
@@ -169,11 +176,21 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
     return this.get(this.all().find((token) => token.hash === hash)?.id ?? '');
   }
 
-  /** A person's run gets a secret of its own. An agent's token only names its runs, and gains nothing by them. */
-  startRun(caller: Principal, credential: string | undefined, workspace: string, { name, callerEnv }: RunRequest): Run {
+  /**
+   * A person's run gets a secret of its own. An agent's token only names its runs, and gains nothing by them. What a
+   * run starts is part of it, unless that is an agent in another terminal. Such an agent's run ends with its parent.
+   */
+  startRun(
+    caller: Principal,
+    credential: string | undefined,
+    { workspace, isAgentsTerminal, ...from }: RunOrigin & { workspace: string; isAgentsTerminal: boolean },
+    { name, callerEnv }: RunRequest,
+  ): Run {
     const parent = caller.token === undefined ? undefined : this.get(caller.token);
     const isAgent = caller.actor.kind === 'agent';
-    if (parent && isAgent && (parent.type === 'run' || !credential)) {
+    const isInherited = parent && isAgent && (parent.type === 'run' || !credential);
+    const isOtherAgent = isAgentsTerminal && (from.conversation !== undefined || from.origin !== parent?.origin);
+    if (isInherited && !isOtherAgent) {
       if (workspace === parent.workspace) return { ...parent, token: null };
       const situation = `This is part of the run ${parent.name}, whose workspace is all of ${parent.workspace}`;
       throw new BerthError('invalid_request', `${situation}. It cannot be narrowed from within.`);
@@ -184,8 +201,9 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
         `This token has ${MAX_RUNS_OF_ONE_TOKEN} runs, which is the limit. End one.`,
       );
     const id = newId('k');
-    const secret = isAgent ? undefined : newSecret();
+    const secret = isAgent && !isInherited ? undefined : newSecret();
     const run = this.add({
+      ...from,
       id,
       name,
       actor: { id, kind: 'agent', name },

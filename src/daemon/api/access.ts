@@ -6,6 +6,7 @@ import { BerthError } from '../../protocol/errors.ts';
 import { nameSchema, type TerminalInfo } from '../../protocol/schemas.ts';
 import type { Profiles } from '../access/profiles.ts';
 import type { Tokens } from '../access/tokens.ts';
+import type { Origins } from '../agents/origins.ts';
 import type { Approvals } from '../approvals/approvals.ts';
 import { type Call, EVERYWHERE, isInScope } from '../base/principal.ts';
 import type { Fleet } from '../hosts/fleet.ts';
@@ -24,6 +25,7 @@ interface Dependencies {
   killer: TerminalKiller;
   profiles: Profiles;
   tokens: Tokens;
+  origins: Origins;
   approvals: Approvals;
   site: Site;
   fleet: Fleet;
@@ -33,7 +35,7 @@ interface Dependencies {
 const { profileSchema, tokenSchema } = schemas;
 
 export function accessRoutes(app: App, dependencies: Dependencies): void {
-  const { registry, killer, profiles, tokens, approvals, site, fleet } = dependencies;
+  const { registry, killer, profiles, tokens, origins, approvals, site, fleet } = dependencies;
 
   const remoteTerminals = (call: Call): TerminalInfo[] => fleet.remoteTerminals({ ...call, scope: EVERYWHERE });
 
@@ -160,8 +162,16 @@ export function accessRoutes(app: App, dependencies: Dependencies): void {
       const around = await workspaceWithin(directory, call.scope.workspace);
       const exact = await checkDirectory(directory);
       const workspace = asked === undefined ? around : exact;
-      profiles.ensure(call.profile);
-      return tokens.startRun(call, credentialOf(request, site), workspace, request.body);
+      const from = await origins.ofProcess(call, request.body);
+      const origin = registry.byId(from.origin ?? '');
+      // A run works in the profile of its terminal, whichever is current.
+      const surrounding = origin ?? (from.conversation ? undefined : registry.byId(request.body.terminal ?? ''));
+      const isChosen = (request.query as schemas.ScopeQuery).profile ?? tokens.get(call.token ?? '')?.profile;
+      const profile = isChosen ? call.profile : (surrounding?.record.profile ?? call.profile);
+      profiles.ensure(profile);
+      const isAgentsTerminal = await origins.isAgents(from);
+      const place = { ...from, workspace, isAgentsTerminal };
+      return tokens.startRun({ ...call, profile }, credentialOf(request, site), place, request.body);
     },
   });
   app.delete('/runs/current', {

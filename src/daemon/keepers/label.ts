@@ -20,6 +20,8 @@ export interface TerminalDefinition {
   requestId: string | null;
   /** Absent if the owner opened the terminal. */
   opener?: KnownActor;
+  /** The id of the terminal that the opener was in. */
+  openedFrom?: string;
   /** A key by which the opener finds the terminal again. */
   key?: string;
   /** Set for the fresh terminal of an exec. `line` is masked. */

@@ -17,7 +17,7 @@ import type { Launch } from '../launch/launch.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
-import { GROUPS, groupsExcept, staleGroups, valuesOf } from './login-rules.ts';
+import { GROUPS, groupsExcept, hasGroup, staleGroups, valuesOf } from './login-rules.ts';
 import { agentLink, isAgentAlive, linkedAgent, pointAgentLink, resolveAgentSocket } from './ssh-agent-link.ts';
 
 const KEPT_LOGINS = 8;
@@ -48,6 +48,13 @@ export class Logins {
   opened(given: Login): void {
     const login = this.resolve(given);
     if (!isDeepStrictEqual(login, this.recent[0])) this.addLogin(login);
+  }
+
+  /** Returns the terminal's current login values, for each group that `env` lacks. */
+  missingFrom(env: Login, terminal: Terminal): Login {
+    const [given, current] = [this.resolve(env), this.track(terminal)?.current ?? {}];
+    const missing = GROUPS.filter((group) => !hasGroup(given, group));
+    return loginOf(valuesOf(current, missing));
   }
 
   /** Makes the terminal follow the logins of its viewers. */

@@ -74,6 +74,7 @@ export class TerminalDescriber {
       auditBlocked: this.journal.isBlocked(id),
       controller: controllerOf(terminal),
       openedBy: publicActor(terminal.opener),
+      startedBy: { ...publicActor(terminal.opener), terminal: record.openedFrom ?? null },
       key: record.key,
       context: record.context,
       viewers: viewers.size,

@@ -6,7 +6,7 @@ import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { OpenRequest } from '../../protocol/schemas.ts';
 import type { Profiles } from '../access/profiles.ts';
-import type { Tokens } from '../access/tokens.ts';
+import type { Origins } from '../agents/origins.ts';
 import type { CommandGate, Permit } from '../approvals/command-gate.ts';
 import { maskArguments, maskCredentials } from '../base/credentials.ts';
 import { accountEnvironment } from '../base/environment.ts';
@@ -23,6 +23,7 @@ import { workspaceWithin } from '../terminals/workspaces.ts';
 import { callerEnvironment, NO_PAGER } from './environment.ts';
 import { checkDirectory, checkProgram, checkSize, chooseShell } from './preflight.ts';
 import { heldLabelOf, type TerminalRestarter } from './restarter.ts';
+import type { RunEnvironments } from './run-environment.ts';
 import { DEFAULT_UMASK, type Spawner } from './spawner.ts';
 
 const DEFAULT_GRID: Grid = { cols: 120, rows: 40 };
@@ -45,12 +46,15 @@ function findRepeated(
 }
 
 /** An agent's request may decide what runs only through what a person is shown, or has given to its run. */
-function restrictAgentRequest(tokens: Tokens, request: OpenRequest, { actor }: RetryableCall): OpenRequest {
+function restrictAgentRequest(
+  environments: RunEnvironments,
+  request: OpenRequest,
+  { actor }: RetryableCall,
+): OpenRequest {
   if (actor.kind !== 'agent') return request;
   if (request.harness?.resume)
     throw new BerthError('forbidden', 'Only a person can give a line that resumes a terminal.');
-  const isKnownEnvironment = request.callerEnv && tokens.matchesEnvironment(actor.id, request.callerEnv);
-  return isKnownEnvironment ? request : { ...request, callerEnv: undefined };
+  return { ...request, callerEnv: environments.of(actor.id, request.callerEnv) };
 }
 
 export interface OpenerDependencies {
@@ -58,7 +62,8 @@ export interface OpenerDependencies {
   spawner: Spawner;
   restarter: TerminalRestarter;
   gate: CommandGate;
-  tokens: Tokens;
+  origins: Origins;
+  environments: RunEnvironments;
   profiles: Profiles;
 }
 
@@ -67,9 +72,9 @@ export class TerminalOpener {
 
   /** `line` makes it the fresh terminal of an exec. */
   async open(given: OpenRequest, call: RetryableCall, line?: TerminalDefinition['exec']): Promise<Terminal> {
-    const { registry, spawner, restarter, gate, tokens, profiles } = this.dependencies;
+    const { registry, spawner, restarter, gate, origins, environments, profiles } = this.dependencies;
     const { actor } = call;
-    const request = restrictAgentRequest(tokens, given, call);
+    const request = restrictAgentRequest(environments, given, call);
     const { profile = call.profile, name } = request;
     if (call.rank !== 'owner' && profile !== (call.scope.profile ?? profile))
       throw new BerthError('forbidden', `This caller is fenced to the profile ${call.scope.profile}.`);
@@ -119,6 +124,7 @@ export class TerminalOpener {
       );
     }
 
+    const openedFrom = (await origins.ofCall(call))?.record.id;
     const terminal = await registry.admissions.run(() => {
       const sameName = findByName(registry, request, place);
       const reusable = findRepeated(registry, request, call, scope) ?? (sameName?.isRunning ? sameName : undefined);
@@ -147,6 +153,7 @@ export class TerminalOpener {
         harness: request.harness,
         fixedVariables: fixedByRequest(request),
         opener: actor,
+        openedFrom,
         key: request.key,
         context: request.context ?? {},
         sizePolicy: request.sizePolicy ?? null,

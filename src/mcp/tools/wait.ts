@@ -80,7 +80,15 @@ const wait = defineTool(
       inputRequest: z.string().optional(),
       waitMs,
     },
-    output: { ...waitedSchema.shape, ...readingShape, ...executedSchema.shape, ...inputShape, timedOut: z.boolean() },
+    output: {
+      ...waitedSchema.shape,
+      ...readingShape,
+      ...executedSchema.shape,
+      ...inputShape,
+      timedOut: z.boolean(),
+      // With `approval` the result is that of another tool, whose `status` may be a terminal's.
+      status: z.unknown(),
+    },
   },
   async ({ terminal: reference, waitMs, since, ...conditions }, context) => {
     const { run } = context;

@@ -2,6 +2,7 @@
 
 import type { Approval, InputRequest, TerminalInfo } from '../../client/browser/index.ts';
 import { printable } from '../../common/text.ts';
+import { describeAsk, describeAsker } from '../../protocol/actors.ts';
 import { byAttention, needsAttention } from '../../protocol/attention.ts';
 import { fullName } from '../../protocol/names.ts';
 import { type DaemonState, useDaemonState } from './daemon-state.ts';
@@ -26,9 +27,7 @@ const DEFAULT_MESSAGES: Record<string, string> = {
 };
 
 export function describeRequest(request: Approval | InputRequest): string {
-  if ('prompt' in request) return `${request.actor.name} needs ${request.secret ? 'a secret' : 'an answer'}`;
-  if (request.state === 'approved') return `${request.actor.name} is waiting to run`;
-  return `${request.actor.name} asks to ${request.kind === 'typing' ? 'type into' : 'run'}`;
+  return `${describeAsker(request)} ${request.state === 'approved' ? 'is waiting to run' : describeAsk(request)}`;
 }
 
 /** Returns requests first, and at most one item for each terminal. */
@@ -53,7 +52,9 @@ export function attentionItems({
       route: terminal ? `#/t/${terminal.id}` : '#/inbox',
     };
   });
-  const waiting = byAttention(terminals.filter(needsAttention)).map((terminal): AttentionItem => {
+  // A terminal that is blocked by a request has that request's item.
+  const others = terminals.filter((terminal) => needsAttention(terminal) && terminal.status.source !== 'request');
+  const waiting = byAttention(others).map((terminal): AttentionItem => {
     const { id, profile, status, auditBlocked } = terminal;
     const message = auditBlocked
       ? 'The journal cannot be written'
