@@ -90,7 +90,10 @@ export interface AgentDefinition {
   /** Returns the rows that show the end of its last message. By default they are those above the input box. */
   lastMessage?(screen: string): string | undefined;
 
-  /** Matches a prompt that the agent would not send to its model but act on itself, such as `!ls` or `/permissions`. */
+  /**
+   * Matches a prompt that the agent would not send to its model but act on itself, such as `!ls` or `/permissions`.
+   * Every built-in agent has it, and berth keeps other agents' keys out of the dialogs of those that do.
+   */
   ownCommand?: RegExp;
 
   /** Returns the conversation of a running agent, if its own files say that for certain. It needs no hook. */

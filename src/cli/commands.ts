@@ -2,6 +2,7 @@
 
 import { Argument, Command, Option } from 'commander';
 import { VERSION } from '../protocol/version.ts';
+import { defineAgentCommands } from './agent-commands.ts';
 import { assignments, count, duration, factor, grid, lineRange, size } from './arguments.ts';
 import { defineHostCommands } from './host-commands.ts';
 import type { Invocation } from './invocation.ts';
@@ -20,6 +21,7 @@ const journalVerbs: Verbs = () => import('./verbs/journal.ts');
 const execVerbs: Verbs = () => import('./verbs/exec.ts');
 const recordVerbs: Verbs = () => import('./verbs/recordings.ts');
 const requestVerbs: Verbs = () => import('./verbs/requests.ts');
+const agentVerbs: Verbs = () => import('./verbs/agents.ts');
 const accessVerbs: Verbs = () => import('./verbs/access.ts');
 const webVerbs: Verbs = () => import('./verbs/web.ts');
 const hostVerbs: Verbs = () => import('./verbs/hosts.ts');
@@ -155,18 +157,23 @@ export function defineCommands(invocation: Invocation): Command {
   );
 
   verb(
-    'wait <terminal>',
+    'wait <terminal...>',
     scriptVerbs,
-    'wait for one condition in a terminal; exit with 124 on a timeout',
+    'wait for one condition in a terminal, or in the first of several; exit with 124 on a timeout',
     "berth wait web --text 'listening on \\d+'",
     'berth wait build --exit --timeout 10m',
+    'berth wait fix docs --status done,blocked --timeout 1h',
   )
     .option('--text <regexp>', 'wait until matching text is on the screen, or arrives')
     .option('--since <sequence>', 'with --text: match only the output after this position', count)
     .option('--idle <duration>', 'wait until there has been no output for this long', duration)
     .option('--exit', 'wait until the program exits')
     .option('--prompt', 'wait until the shell is at its prompt')
-    .option('--status <status>', 'wait for this status: idle, working, blocked, maybe_blocked, done or error')
+    .option(
+      '--status <statuses>',
+      'wait for one of these, joined by commas: idle, working, blocked, maybe_blocked, done, error',
+    )
+    .option('--all', 'wait until each of the terminals has met the condition')
     .option('--timeout <duration>', 'give up after this long; 0 for no limit (default: 30s)', duration);
 
   verb(
@@ -276,6 +283,14 @@ export function defineCommands(invocation: Invocation): Command {
     'berth take web',
   ).option('--from <name>', 'name the person who has control, to skip the confirmation');
   verb('yield <terminal>', terminalVerbs, 'give up control of a terminal', 'berth yield web');
+  const agent = program
+    .command('agent')
+    .description('start a coding agent, prompt it, and read its conversation')
+    .addHelpText(
+      'after',
+      "\nExamples:\n  berth agent start claude --name fix\n  berth agent ask fix 'Fix the failing test'",
+    );
+  defineAgentCommands((usage, description, ...examples) => verbOf(agent, usage, agentVerbs, description, examples));
   verb('approvals', requestVerbs, "list the agents' requests that are waiting for approval", 'berth approvals');
   verb(
     'approve <id>',
@@ -285,7 +300,9 @@ export function defineCommands(invocation: Invocation): Command {
     "berth approve a4kq7mxe --prefix 'npm run'",
   )
     .option('--always', 'also allow this command from now on, in this workspace')
-    .option('--prefix <words>', 'also allow every command that starts with these words from now on, in this workspace');
+    .option('--prefix <words>', 'also allow every command that starts with these words from now on, in this workspace')
+    .option('--choice <number>', "for a coding agent's own dialog: make this choice", count)
+    .option('--text <answer>', "for a coding agent's question: answer in your own words");
   verb(
     'deny <id> [reason...]',
     requestVerbs,

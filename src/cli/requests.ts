@@ -25,7 +25,28 @@ export function headline(request: Approval | InputRequest): string {
   return printable(`${describeAsker(request)} ${describeAsk(request)}${where}`);
 }
 
+function dialogLines(
+  approval: Approval,
+  { question, detail, choices }: NonNullable<Approval['dialog']>,
+  width: number,
+): string[] {
+  const { command, cwd, irreversible, reason } = approval;
+  const text = command ? [command, detail] : [question, detail];
+  return [
+    `${headline(approval)}:`,
+    ...quoted(text.filter(Boolean).join('\n\n'), width),
+    ...facts([
+      ['directory', cwd],
+      ['irreversible', irreversible && reason],
+    ]).split('\n'),
+    ...choices.flatMap(({ label }, index) =>
+      wrap(printable(label), width - 6).map((row, line) => `  ${line === 0 ? `${index + 1}.` : '  '} ${row}`),
+    ),
+  ];
+}
+
 export function approvalLines(approval: Approval, width: number): string[] {
+  if (approval.dialog) return dialogLines(approval, approval.dialog, width);
   const { id, command, cwd, terminal, name, env, reason, scope, always } = approval;
   const details = facts([
     ['host', hostOf(id) !== LOCAL_HOST && hostOf(id)],

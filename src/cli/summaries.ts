@@ -65,9 +65,9 @@ export function terminalTable(terminals: TerminalInfo[], width?: number): string
   const shown = <Cell>(cells: Cell[]): Cell[] =>
     cells.filter((_, index) => isShown[COLUMNS[index]?.title ?? ''] ?? true);
   const rows = terminals.map((terminal) => {
-    const { id, host, foreground, command, viewers, activeAt, cwd, title } = terminal;
-    const program = foreground?.name || (command[0]?.split('/').at(-1) ?? '');
-    const { state, message } = terminal.status;
+    const { id, host, agent, foreground, command, viewers, activeAt, cwd, title } = terminal;
+    const program = agent?.kind || foreground?.name || (command[0]?.split('/').at(-1) ?? '');
+    const { state, message, since } = terminal.status;
     const lastLine = (needsAttention(terminal) && message) || terminal.lastLine;
     const stateCells = [describeState(terminal), state, terminal.profile, terminal.controller?.name ?? ''];
     const showPath = (path: string): string => (host === LOCAL_HOST ? fromHome(path) : path);
@@ -76,7 +76,8 @@ export function terminalTable(terminals: TerminalInfo[], width?: number): string
       id,
       showPath(terminal.workspace),
       ...stateCells,
-      age(activeAt),
+      // An agent redraws its screen all the time, so its output says nothing of how long it has waited.
+      age((agent && since) || activeAt),
       lastLine,
       program,
       `${viewers}`,

@@ -23,6 +23,7 @@ import type * as web from '../protocol/web.ts';
 import { Attachment, type AttachOptions } from './attachment.ts';
 import { type ExecOptions, ExecStreams } from './exec-streams.ts';
 import { type CallOptions, type ClientOptions, Requester, type RequestOptions, withTimeLeft } from './requester.ts';
+import { firstMet, type WaitedOn, waitOnSeveral } from './several-waits.ts';
 import { randomId, type Transport } from './transport.ts';
 
 const part = encodeURIComponent;
@@ -84,6 +85,16 @@ export class Client {
     return this.on(id, '/wait', { body: () => ({ from: sequence, ...body() }), ...options });
   }
 
+  /** Returns the first of the terminals that meets the condition. */
+  waitForAny(terminals: string[], request: api.WaitRequest, options: CallOptions = {}): Promise<WaitedOn> {
+    return waitOnSeveral(this, terminals, request, options, firstMet);
+  }
+
+  /** Returns once each of the terminals has met the condition. */
+  waitForAll(terminals: string[], request: api.WaitRequest, options: CallOptions = {}): Promise<WaitedOn[]> {
+    return waitOnSeveral(this, terminals, request, options, (waits) => Promise.all(waits));
+  }
+
   /** After a daemon restart it rejoins the command, and does not run it again. */
   exec(request: ExecRequest, options: ExecOptions = {}): Promise<Executed> {
     if (options.onOutput || options.stdin) return new ExecStreams(this, this.requester, request, options).run();
@@ -100,7 +111,7 @@ export class Client {
     return this.requester.call('/agents');
   }
 
-  /** Returns once the agent is ready for a prompt or blocked, or as it is when the time is up. */
+  /** Returns once the agent is ready, has taken its prompt or is blocked, or as it is when the time is up. */
   startAgent(request: agents.StartAgentRequest, options?: CallOptions): Promise<api.Opened> {
     return this.requester.call('/agents', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
   }

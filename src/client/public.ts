@@ -2,6 +2,14 @@
 
 export type { Minted, MintRequest, Profile, Run, Token, Whoami } from '../protocol/access.ts';
 export type { ExecRequest, Executed, JournalQuery, JournalRow, Printed, Recording } from '../protocol/activity.ts';
+export type {
+  AgentAnswer,
+  AgentKind,
+  AskRequest,
+  StartAgentRequest,
+  Transcript,
+  TranscriptEntry,
+} from '../protocol/agents.ts';
 export type { Diagnosis } from '../protocol/diagnosis.ts';
 export { BerthError, type ErrorCode } from '../protocol/errors.ts';
 export type { Grid } from '../protocol/grid.ts';
@@ -29,3 +37,4 @@ export type { Attachment, AttachOptions, Closed, Output, Snapshot } from './atta
 export type { Client } from './client.ts';
 export type { ExecChunk, ExecOptions } from './exec-streams.ts';
 export { Owner } from './owner.ts';
+export type { WaitedOn } from './several-waits.ts';

@@ -2,6 +2,7 @@
 
 import type { Grid } from '../protocol/grid.ts';
 import type { HeldTerminal } from '../protocol/keeper.ts';
+import type { SavedPrompts } from './agents/prompt-observer.ts';
 import type { SavedCommands } from './commands/command-observer.ts';
 import type { CommandState } from './commands/command-state.ts';
 import type { JournalEntry } from './commands/journal-store.ts';
@@ -26,6 +27,7 @@ export interface ObserverStates {
   status?: SavedStatus;
   recording?: SavedRecording;
   draft?: SavedDraft;
+  prompts?: SavedPrompts;
   execOutput?: SavedExecOutput;
 }
 

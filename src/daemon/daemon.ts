@@ -14,11 +14,17 @@ import { Profiles } from './access/profiles.ts';
 import { Tokens } from './access/tokens.ts';
 import type { Turn } from './access/turns.ts';
 import { Turns } from './access/turns.ts';
+import { AgentCallers } from './agents/agent-callers.ts';
+import { AgentJournal } from './agents/agent-journal.ts';
 import { AgentSession } from './agents/agent-session.ts';
+import { DialogTracker } from './agents/dialog-tracker.ts';
 import { OriginRequests } from './agents/origin-requests.ts';
 import { Origins } from './agents/origins.ts';
+import { PromptObserver } from './agents/prompt-observer.ts';
+import { TranscriptFollower } from './agents/transcript-follower.ts';
 import { accessRoutes } from './api/access.ts';
 import { guardRoutes } from './api/admission.ts';
+import { agentRoutes } from './api/agents.ts';
 import { AttemptLimiter } from './api/attempt-limiter.ts';
 import type { App } from './api/context.ts';
 import { eventRoutes } from './api/events.ts';
@@ -77,6 +83,9 @@ import { ReplayCrashGuard } from './launch/replay-crash-guard.ts';
 import { ScreenCache } from './launch/screen-cache.ts';
 import { Logins } from './logins/logins.ts';
 import { removeAgentLink } from './logins/ssh-agent-link.ts';
+import { AgentDriver } from './operations/agents/agent-driver.ts';
+import { DialogAnswers } from './operations/agents/dialog-answers.ts';
+import { PromptQueue } from './operations/agents/prompt-queue.ts';
 import { TerminalDescriber } from './operations/describer.ts';
 import { ExecOutputObserver } from './operations/exec/exec-output-observer.ts';
 import { ExecRunner } from './operations/exec/exec-runner.ts';
@@ -164,6 +173,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     othersProcesses(registry.running(), turns, agent),
   );
   const terminations = new TerminationGate(gate);
+  const callers = new AgentCallers(catalog, keepers);
+  const agentJournal = new AgentJournal(journal);
 
   // Operations.
   const placements = new Placements(table('placements'));
@@ -178,6 +189,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const runner = new ExecRunner({ registry, opener, submitter, reporter, journal, site });
   const stdin = new StdinWriter(gate, paths);
   const agentInput = new AgentInput(gate, terminations, submitter, journal);
+  const driver = new AgentDriver({ catalog, opener, gate, callers, journal: agentJournal });
+  const dialogs = new DialogAnswers(registry);
   const maintenance = new TerminalMaintenance(registry, killer, config, log);
 
   // Hosts.
@@ -221,6 +234,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       describer,
       reporter,
       agentInput,
+      agentJournal,
+      callers,
       terminations,
       inputRequests,
       recordings,
@@ -229,10 +244,11 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       fleet,
       site,
     });
+    agentRoutes(app, { registry, catalog, driver, describer, site });
     journalRoutes(app, { registry, journal, hosts, fleet, router });
     execRoutes(app, { registry, runner, stdin, site });
     recordingRoutes(app, { registry, recordings, fleet, router });
-    requestRoutes(app, { registry, approvals, grants, inputRequests, fleet });
+    requestRoutes(app, { registry, approvals, dialogs, callers, grants, inputRequests, fleet });
     accessRoutes(app, { registry, killer, profiles, tokens, origins, approvals, site, fleet, router });
     webRoutes(app, { site, tokens, tickets, attempts, config, registry, router, fleet });
     hostRoutes(app, { registry, hosts, broker, gateways, placements, switcher, tokens, tickets, config, site, paths });
@@ -281,7 +297,11 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     const monitor = terminal.features.add(
       new StatusMonitor(terminal, { catalog, pendingRequest, events, scheduler, paths }),
     );
-    terminal.features.add(new AgentSession(terminal, monitor, catalog));
+    const session = terminal.features.add(new AgentSession(terminal, monitor, catalog));
+    const transcript = terminal.features.add(new TranscriptFollower(terminal, session, monitor, log));
+    transcript.on('entry', (entry, agent) => agentJournal.reported(terminal, entry, agent));
+    terminal.features.add(new DialogTracker(terminal, monitor, transcript, events));
+    terminal.features.add(new PromptQueue(terminal, agentJournal));
     monitor.on('settled', () => void inputRequests.review(terminal));
     terminal.features.add(new TypeAheadGuard(terminal, paths));
     terminal.input.listen(typingNoteListener(terminal));
@@ -309,6 +329,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       status: new StatusObserver(saved.status, commands),
       recording: new RecordingObserver(saved.recording, recordings, commands),
       draft: new DraftObserver(saved.draft, commands),
+      prompts: new PromptObserver(saved.prompts),
       execOutput: new ExecOutputObserver(saved.execOutput, handle, commands.tracker, secrets),
     } satisfies { [Name in keyof Required<ObserverStates>]: LogObserver<ObserverStates[Name]> };
     const viewers = terminal.features.get(ViewerSet);

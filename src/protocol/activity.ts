@@ -36,7 +36,9 @@ export const journalRowSchema = z.object({
   outcome: z.enum(['running', 'exited', 'signaled', 'unknown']),
   exitCode: z.int().nullable(),
   signal: z.string().nullable(),
-  detectedBy: z.enum(['marker', 'exec', 'estimated']),
+  detectedBy: z
+    .enum(['marker', 'exec', 'estimated', 'agent', 'prompt'])
+    .describe('`agent` is a command that a coding agent says it ran, and `prompt` is a prompt that one was sent'),
   recording: z.object({ id: z.string(), at: z.number().describe('Seconds into it') }).nullable(),
 });
 

@@ -13,7 +13,8 @@ export function describeAsker({ actor, origin }: Pick<Approval, 'actor' | 'origi
   return `${actor.name} in ${host === LOCAL_HOST ? '' : `${host}/`}${origin.name}`;
 }
 
-export function describeAsk(request: Pick<Approval, 'kind'> | Pick<InputRequest, 'secret'>): string {
+export function describeAsk(request: Pick<Approval, 'kind' | 'command'> | Pick<InputRequest, 'secret'>): string {
   if ('secret' in request) return `needs ${request.secret ? 'a secret' : 'an answer'}`;
+  if (request.kind === 'dialog' && !request.command) return 'asks';
   return `asks to ${request.kind === 'typing' ? 'type into' : 'run'}`;
 }

@@ -14,13 +14,21 @@ export const agentKindSchema = z.object({
   program: z.string().nullable().describe('What `agent start` runs. Null if its definition names none'),
 });
 
+const prompt = messageSchema.shape.text.regex(/\S/, 'must not be blank');
+
 export const startAgentSchema = openSchema.omit({ command: true, harness: true, key: true, takeKey: true }).extend({
   kind: kind.describe('Which agent to start, such as `claude` or `codex`'),
   args: z.array(withoutNul).max(256).optional().describe("Arguments for the agent's program"),
+  prompt: prompt
+    .optional()
+    .describe('A first prompt. It is sent as soon as the agent takes one, also after this request has returned'),
+  timeoutMs: milliseconds
+    .optional()
+    .describe('How long to wait for an approval and for the agent. Default: 30,000; 0 for no limit'),
 });
 
 export const askSchema = messageSchema.extend({
-  text: messageSchema.shape.text.regex(/\S/, 'must not be blank').describe('The prompt'),
+  text: prompt.describe('The prompt'),
   wait: z.boolean().optional().describe('If false, return as soon as the agent has taken the prompt. Default: true'),
   timeoutMs: milliseconds
     .optional()

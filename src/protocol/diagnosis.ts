@@ -1,7 +1,7 @@
 // What is known of one terminal, layer by layer. It holds counts and states, and nothing that was on a screen.
 
 import * as z from 'zod';
-import { actorSchema, count, exitSchema, gridSchema, terminalSchema, time } from './schemas.ts';
+import { actorSchema, count, exitSchema, gridSchema, statusStateSchema, terminalSchema, time } from './schemas.ts';
 
 const word = z.string().regex(/^[\w.-]{1,32}$/);
 
@@ -46,6 +46,17 @@ export const diagnosisSchema = z.object({
     .pick({ controller: true, auditBlocked: true })
     .extend({ waitingSenders: count, echo: z.boolean().nullable(), canonical: z.boolean().nullable() }),
   viewers: z.array(viewerSchema),
+  status: z
+    .object({
+      state: statusStateSchema,
+      source: z.string().describe('The evidence that decided'),
+      rule: z.int().nullable().describe("The number of the agent's rule that matches, if any"),
+      agent: z.string().nullable(),
+      recognisedBy: z.string().nullable(),
+      inputBox: z.boolean().nullable(),
+      transcript: z.boolean().describe("Whether the agent's transcript is known"),
+    })
+    .optional(),
 });
 
 export type ViewerFacts = z.output<typeof viewerFactsSchema>;

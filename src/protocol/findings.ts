@@ -61,7 +61,40 @@ export function viewerFindings(who: string, facts: ViewerFacts | null, seen?: Di
   ];
 }
 
-export function findings({ process, state, input, viewers }: Diagnosis): Check[] {
+const EVIDENCE: Record<string, string> = {
+  request: 'a request of its agent that waits for a person',
+  dialog: "the agent's dialog on the screen",
+  report: "the program's own report (OSC 7501)",
+  shell: "the shell's marks",
+  termios: 'a prompt with echo off',
+  progress: "the program's progress report (OSC 9;4)",
+  notification: "the program's notification or bell",
+  rule: 'a rule for its title and screen',
+  question: 'a question before the cursor',
+  process: 'its process alone',
+};
+
+function statusFinding({
+  state,
+  source,
+  rule,
+  agent,
+  recognisedBy,
+  inputBox,
+  transcript,
+}: NonNullable<Diagnosis['status']>): Check {
+  return check(
+    'status',
+    false,
+    `${state} by ${EVIDENCE[source] ?? source}`,
+    agent ? `${agent} recognised by its ${recognisedBy}` : 'no coding agent',
+    rule !== null && `its rule ${rule} matches`,
+    inputBox !== null && `input box ${inputBox ? 'shown' : 'missing'}`,
+    agent && `transcript ${transcript ? 'known' : 'not known'}`,
+  );
+}
+
+export function findings({ process, state, status, input, viewers }: Diagnosis): Check[] {
   const { exit, keeperAlive, keeperReachable } = process;
   const keeper = keeperReachable ? 'answers' : keeperAlive ? 'does not answer' : 'is gone';
   const ofViewers = viewers.flatMap((viewer, index) =>
@@ -92,6 +125,7 @@ export function findings({ process, state, input, viewers }: Diagnosis): Check[]
       state.parked && 'parked',
       state.screenReset && 'the screen was reset',
     ),
+    ...(status ? [statusFinding(status)] : []),
     ...orNone('transport'),
     check(
       'input',

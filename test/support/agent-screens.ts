@@ -23,7 +23,7 @@ export function readAgentScreen(output, { cols = 100, rows = 30, program = 'node
     found = summarizeAgent(BUILT_IN_AGENTS, { ...clues, screen: text }, undefined);
     return found;
   }
-  const summary = finish(summarize(screen, findAgent, undefined, { position: 0, typedAt: 0 }));
+  const summary = finish(summarize(screen, findAgent, undefined));
   const agent = BUILT_IN_AGENTS.find(({ kind }) => kind === summary.agent?.kind);
   const app = agent && (agent.app ?? agent.kind);
   const status = statusOf({ record: { state: 'running' }, signals, summary, app, typedAt: 0 });

@@ -63,11 +63,18 @@ function toCells({
   actor,
   command,
 }: JournalRow): string[] {
-  const result = detectedBy === 'estimated' ? detectedBy : `${signal ?? exitCode ?? outcome}`;
+  const ending = `${signal ?? exitCode ?? outcome}`;
+  const results = {
+    estimated: 'estimated',
+    prompt: 'sent',
+    agent: `${ending} (reported)`,
+    marker: ending,
+    exec: ending,
+  };
   return [
     localTime(startedAt),
     fullName({ id: terminal, name }),
-    result,
+    results[detectedBy],
     actor.name,
     command.replaceAll('\n', ' ↵ ') || '(not recorded)',
   ];

@@ -2,7 +2,7 @@
 
 import { printable } from '../../common/text.ts';
 import { BerthError } from '../../protocol/errors.ts';
-import type { ApproveRequest } from '../../protocol/requests.ts';
+import type { Approval, ApproveRequest } from '../../protocol/requests.ts';
 import type { Invocation } from '../invocation.ts';
 import { askHidden, askLine, confirm } from '../prompts.ts';
 import { alertStyle, approvalLines, IRREVERSIBLE, inputRequestLines, RAW_WARNING } from '../requests.ts';
@@ -28,12 +28,48 @@ function show(lines: string[]): void {
   process.stdout.write(`${lines.join('\n')}\n`);
 }
 
+function waysToAnswer({ id, terminal, dialog }: Approval): string {
+  const approval = dialog?.choices.length === 0 ? `berth attach ${terminal}` : `berth approve ${id}`;
+  return dialog?.canDeny === false ? approval : `${approval}, or berth deny ${id}`;
+}
+
+/** Asks for what the flags leave open. Returns undefined if the person makes no choice. */
+async function chooseIn(
+  { choices }: NonNullable<Approval['dialog']>,
+  request: ApproveRequest,
+): Promise<ApproveRequest | undefined> {
+  const { always, text } = request;
+  const fitting = choices.filter(({ effect, takesText }) =>
+    text === undefined ? effect === (always ? 'always' : 'allow') : takesText,
+  );
+  const given = request.choice ?? (fitting.length === 1 && fitting[0] ? choices.indexOf(fitting[0]) + 1 : undefined);
+  const choice = given ?? Number(await askLine(`Your choice (1 to ${choices.length}): `));
+  const chosen = choices[choice - 1];
+  if (!chosen && given !== undefined)
+    throw new BerthError('invalid_request', `There is no choice ${choice}. Give 1 to ${choices.length}.`);
+  if (!chosen || (given !== undefined && !(await confirm(printable(`Answer "${text ?? chosen.label}"?`)))))
+    return undefined;
+  if (!chosen.takesText || text !== undefined) return { ...request, choice };
+  const words = await askLine('Your answer: ');
+  return words ? { ...request, choice, text: words } : undefined;
+}
+
+async function answerDialog(invocation: Invocation, approval: Approval, request: ApproveRequest): Promise<void> {
+  const { id, terminal, dialog, irreversible } = approval;
+  if (!dialog?.choices.length)
+    throw new BerthError('invalid_request', `This can only be answered in its terminal: berth attach ${terminal}`);
+  show([...approvalLines(approval, windowWidth()), ...(irreversible ? [warning(IRREVERSIBLE)] : [])]);
+  const answer = await chooseIn(dialog, request);
+  if (!answer) throw new BerthError('cancelled', `It is still pending. Answer with: ${waysToAnswer(approval)}`);
+  invocation.report(await invocation.client.approve(id, answer), 'Answered.');
+}
+
 export async function approvals(invocation: Invocation): Promise<void> {
   const pending = await invocation.client.approvals();
   const blocks = pending.map((approval) => {
     const { id, irreversible } = approval;
     const lines = [...(irreversible ? [warning(IRREVERSIBLE)] : []), ...approvalLines(approval, windowWidth())];
-    return `${id}  ${lines.join('\n')}\nAnswer with: berth approve ${id}, or berth deny ${id}`;
+    return `${id}  ${lines.join('\n')}\nAnswer with: ${waysToAnswer(approval)}`;
   });
   invocation.report(pending, blocks.join('\n\n') || 'No approvals are pending.');
 }
@@ -43,6 +79,7 @@ export async function approve(invocation: Invocation, id: string, request: Appro
   const approval = await invocation.client.approval(id);
   const { irreversible, always } = approval;
   assertPending(approval);
+  if (approval.dialog) return answerDialog(invocation, approval, request);
   const isLasting = request.always || request.prefix !== undefined;
   if (isLasting && !always) {
     const cause = irreversible ? 'it is irreversible' : 'it is asked each time, or has parts that must not be stored';

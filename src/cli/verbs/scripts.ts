@@ -2,8 +2,10 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MiB } from '../../common/bytes.ts';
+import { printable } from '../../common/text.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { MAX_PASTE_BYTES } from '../../protocol/limits.ts';
+import { fullName } from '../../protocol/names.ts';
 import type { ReadRequest, WaitRequest, Written } from '../../protocol/schemas.ts';
 import { InputParts } from '../input-parts.ts';
 import type { Invocation } from '../invocation.ts';
@@ -17,7 +19,9 @@ interface WriteOptions {
   paste?: boolean;
 }
 
-interface WaitOptions extends Pick<WaitRequest, 'text' | 'since' | 'exit' | 'prompt' | 'status'> {
+interface WaitOptions extends Pick<WaitRequest, 'text' | 'since' | 'exit' | 'prompt'> {
+  status?: string;
+  all?: boolean;
   idle?: number;
   timeout?: number;
 }
@@ -79,11 +83,26 @@ export async function keys(invocation: Invocation, terminal: string, names: stri
   invocation.report(await invocation.client.keys(terminal, names));
 }
 
-export async function wait(invocation: Invocation, terminal: string, options: WaitOptions): Promise<void> {
-  const { idle, timeout, since, ...conditions } = options;
+export async function wait(invocation: Invocation, terminals: string[], options: WaitOptions): Promise<void> {
+  const { idle, timeout, since, all, ...conditions } = options;
   if (Object.keys(conditions).length + Number(idle !== undefined) !== 1) {
     throw new BerthError('invalid_request', 'Give exactly one of --text, --idle, --exit, --prompt and --status.');
   }
-  const waited = await invocation.client.wait(terminal, { ...conditions, since, idleMs: idle, timeoutMs: timeout });
-  invocation.report(waited, waited.match ?? '');
+  const { client } = invocation;
+  const states = conditions.status?.split(',').map((state) => state.trim());
+  // An older host takes only a single status.
+  const status = (states?.length === 1 ? states[0] : states) as WaitRequest['status'];
+  const request = { ...conditions, status, since, idleMs: idle, timeoutMs: timeout };
+  const [first = ''] = terminals;
+  if (terminals.length === 1 && !all) {
+    const waited = await client.wait(first, request);
+    return invocation.report(waited, waited.match ?? (Array.isArray(status) ? waited.status : ''));
+  }
+  const met = await (all ? client.waitForAll(terminals, request) : client.waitForAny(terminals, request));
+  const lines = [met]
+    .flat()
+    .map(({ terminal: id, name, match, status }) =>
+      printable([fullName({ id, name }), match ?? status].filter(Boolean).join('  ')),
+    );
+  invocation.report(met, lines.join('\n'));
 }

@@ -2,8 +2,9 @@
 
 import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import type { AgentDefinition, Conversation } from '../../agents/definition.ts';
+import type { AgentDefinition, Conversation, TranscriptReader } from '../../agents/definition.ts';
 import { conversationIdSchema } from '../../protocol/agents.ts';
+import { commandsOf } from '../commands/command-observer.ts';
 import type { AgentCatalog } from '../status/agent-catalog.ts';
 import { foregroundJobOf } from '../status/foreground-job.ts';
 import type { StatusMonitor } from '../status/monitor.ts';
@@ -28,10 +29,16 @@ export class AgentSession extends EventEmitter<{ change: [] }> {
 
   /** Takes an agent's word for its conversation. `group` is the foreground group that it runs in. */
   report(kind: string, group: number | undefined, conversation: Conversation): void {
-    const { epoch, agent } = this.terminal.record;
-    const known = agent?.conversation?.id === conversation.id ? agent.conversation : undefined;
+    const run = this.runOf(kind, group);
+    const known = run.conversation?.id === conversation.id ? run.conversation : undefined;
     const transcript = conversation.transcript ?? known?.transcript;
-    this.store({ kind, epoch, group, conversation: { id: conversation.id, ...(transcript && { transcript }) } });
+    this.store({ ...run, conversation: { id: conversation.id, ...(transcript && { transcript }) } });
+  }
+
+  /** Undefined if the transcript is not known. */
+  openTranscript(): TranscriptReader | undefined {
+    const { conversation } = this.terminal.record.agent ?? {};
+    return conversation?.transcript ? this.definition?.openTranscript?.(conversation) : undefined;
   }
 
   /** Asks the agent's own files for its conversation, for an agent whose hooks are not set up. */
@@ -47,17 +54,22 @@ export class AgentSession extends EventEmitter<{ change: [] }> {
   }
 
   private follow(): void {
-    const { record, isRunning } = this.terminal;
     // An ended terminal keeps its agent, so that the conversation can be read and resumed.
-    if (!isRunning) return;
+    if (!this.terminal.isRunning) return;
     const { agent: seen, conversation: id } = summaryOf(this.terminal) ?? {};
     if (!seen) return this.store(undefined);
     const { kind, group } = seen;
-    const { epoch, agent } = record;
-    const isSameRun =
-      agent?.kind === kind && agent.epoch === epoch && (agent.group ?? group) === (group ?? agent.group);
-    if (!isSameRun) this.store({ kind, epoch, group });
+    this.store(this.runOf(kind, group));
     if (id !== undefined && conversationIdSchema.safeParse(id).success) this.report(kind, group, { id });
+  }
+
+  /** Returns the record of this run of the agent, which is the stored one unless the run is new. */
+  private runOf(kind: string, group: number | undefined): AgentRecord {
+    const { record, launch } = this.terminal;
+    const { epoch, agent, launchedAt } = record;
+    if (agent?.kind === kind && agent.epoch === epoch && (agent.group ?? group) === (group ?? agent.group))
+      return agent;
+    return { kind, epoch, group, since: (launch && commandsOf(launch).open?.entry.startedAt) ?? launchedAt };
   }
 
   private store(agent: AgentRecord | undefined): void {

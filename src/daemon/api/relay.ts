@@ -28,10 +28,10 @@ interface Dependencies {
 
 /** `/share` is left out, since the gateway makes share links itself. */
 const SINGLE_RESOURCE_ROUTE = /^\/(terminals|approvals|input-requests|grants|recordings)\/:\w+(?!\/share)(\/|$)/;
-const LAUNCHES = /^POST \/(terminals|exec)$/;
+const LAUNCHES = /^POST \/(terminals|exec|agents)$/;
 /** After any other request, the mirror is refreshed so that the next list shows the change. */
 const CHANGES_NO_LIST =
-  /^GET |\/(read|wait|outcome|output|stdin|quote|printed|write|keys|message|landmarks|events|diagnose|direct)$/;
+  /^GET |\/(read|wait|outcome|output|stdin|quote|printed|write|keys|message|landmarks|events|diagnose|direct|transcript)$/;
 
 type Body = Caller & LaunchRequest & { terminal?: string; profile?: string };
 

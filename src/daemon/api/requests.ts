@@ -2,12 +2,16 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
+import { DEFAULT_WAIT_MS } from '../../protocol/limits.ts';
 import * as schemas from '../../protocol/requests.ts';
+import type { AgentCallers } from '../agents/agent-callers.ts';
+import { approvalOf, denialOf } from '../agents/dialog-rules.ts';
+import { maskedDialog } from '../agents/dialog-tracker.ts';
 import type { Approvals } from '../approvals/approvals.ts';
 import type { Grants } from '../approvals/grants.ts';
-import { maskCredentials } from '../base/credentials.ts';
 import { type Call, EVERYWHERE } from '../base/principal.ts';
 import type { Fleet } from '../hosts/fleet.ts';
+import type { DialogAnswers } from '../operations/agents/dialog-answers.ts';
 import type { InputRequests } from '../secrets/input-requests.ts';
 import type { Registry } from '../terminals/registry.ts';
 import { type App, answers, callOf, needs, noOptions, idParams as params, post } from './context.ts';
@@ -15,6 +19,8 @@ import { type App, answers, callOf, needs, noOptions, idParams as params, post }
 interface Dependencies {
   registry: Registry;
   approvals: Approvals;
+  dialogs: DialogAnswers;
+  callers: AgentCallers;
   grants: Grants;
   inputRequests: InputRequests;
   fleet: Fleet;
@@ -32,7 +38,7 @@ function oldestFirst<Item extends { createdAt: string }>(...lists: Item[][]): It
 /** The mirror holds a host's approval unmasked. An observer gets it masked, as it is stored. */
 function masked(approval: schemas.Approval): schemas.Approval {
   const env = Object.fromEntries(Object.keys(approval.env).map((name) => [name, null]));
-  return { ...approval, command: maskCredentials(approval.command), env };
+  return { ...maskedDialog(approval), env };
 }
 
 /** No event tells a gateway when an approval that was given runs out. */
@@ -41,7 +47,7 @@ function isUnexpired({ state, expiresAt }: schemas.Approval): boolean {
 }
 
 export function requestRoutes(app: App, dependencies: Dependencies): void {
-  const { registry, approvals, grants, inputRequests, fleet } = dependencies;
+  const { registry, approvals, dialogs, callers, grants, inputRequests, fleet } = dependencies;
 
   async function untilFullyKnown(call: Call): Promise<void> {
     while (process.uptime() < RESEND_SECONDS && !approvals.pending(call).every((item) => approvals.isFullyKnown(item)))
@@ -64,7 +70,7 @@ export function requestRoutes(app: App, dependencies: Dependencies): void {
       approvalSchema,
       ({ mirror }) => mirror.approvals.filter(isUnexpired),
     ]);
-    return oldestFirst(own, call.rank === 'observe' ? remote.map(masked) : remote);
+    return oldestFirst(own, await dialogs.pending(call), call.rank === 'observe' ? remote.map(masked) : remote);
   }
 
   async function denied(call: Call): Promise<schemas.Approval[]> {
@@ -94,6 +100,7 @@ export function requestRoutes(app: App, dependencies: Dependencies): void {
     ...needs('observe'),
     schema: { summary: 'Describe a request for approval', params, response: answers(approvalSchema) },
     async handler(request) {
+      if (dialogs.owns(request.params.id)) return dialogs.find(request.params.id, callOf(request));
       await untilFullyKnown(callOf(request));
       return approvals.describe(approvals.find(request.params.id, callOf(request)), callOf(request));
     },
@@ -102,14 +109,18 @@ export function requestRoutes(app: App, dependencies: Dependencies): void {
     app,
     ['/approvals/:id/wait', 'observe', 'Wait until a request for approval is answered'],
     [awaitAnswerSchema, approvalSchema],
-    async (id, { timeoutMs }, call) =>
-      approvals.describe(await approvals.untilAnswered(approvals.find(id, call), timeoutMs, call.cancelled), call),
+    async (id, { timeoutMs = DEFAULT_WAIT_MS }, call) =>
+      dialogs.owns(id)
+        ? dialogs.find(id, call, timeoutMs)
+        : approvals.describe(await approvals.untilAnswered(approvals.find(id, call), timeoutMs, call.cancelled), call),
   );
   post(
     app,
     ['/approvals/:id/approve', 'person', "Approve an agent's request"],
     [schemas.approveSchema, approvalSchema],
     async (id, body, call) => {
+      await callers.assertPerson(call);
+      if (dialogs.owns(id)) return dialogs.answer(id, call, (dialog) => approvalOf(dialog, body));
       const item = approvals.approve(approvals.find(id, call), body, call.actor);
       // The approver gives up control that they gained by typing, so that the agent can use the terminal.
       if (item.terminal) registry.lookUp(item.terminal, EVERYWHERE)?.control.lapse(call.actor);
@@ -120,7 +131,11 @@ export function requestRoutes(app: App, dependencies: Dependencies): void {
     app,
     ['/approvals/:id/deny', 'person', "Deny an agent's request"],
     [schemas.denySchema, approvalSchema],
-    async (id, { reason }, call) => approvals.describe(approvals.deny(approvals.find(id, call), reason, call.actor)),
+    async (id, { reason }, call) => {
+      await callers.assertPerson(call);
+      if (dialogs.owns(id)) return dialogs.answer(id, call, (dialog) => denialOf(dialog, reason));
+      return approvals.describe(approvals.deny(approvals.find(id, call), reason, call.actor));
+    },
   );
   post(
     app,

@@ -13,6 +13,9 @@ import {
 import { diagnosisSchema } from '../../protocol/diagnosis.ts';
 import { askInputSchema, inputRequestSchema } from '../../protocol/requests.ts';
 import * as schemas from '../../protocol/schemas.ts';
+import type { AgentCallers } from '../agents/agent-callers.ts';
+import type { AgentJournal } from '../agents/agent-journal.ts';
+import { assertNoDialogFor } from '../agents/dialog-guard.ts';
 import type { TerminationGate } from '../approvals/termination-gate.ts';
 import type { EventLog } from '../base/event-log.ts';
 import { type Call, type RequiredAccess, type RetryableCall, retryable } from '../base/principal.ts';
@@ -61,6 +64,8 @@ interface Dependencies {
   describer: TerminalDescriber;
   reporter: OutcomeReporter;
   agentInput: AgentInput;
+  agentJournal: AgentJournal;
+  callers: AgentCallers;
   terminations: TerminationGate;
   inputRequests: InputRequests;
   recordings: RecordingStore;
@@ -85,6 +90,8 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
     describer,
     reporter,
     agentInput,
+    agentJournal,
+    callers,
     terminations,
     inputRequests,
     recordings,
@@ -96,8 +103,15 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
   const response = answers(terminalSchema);
   const describe = (terminal: Terminal): Promise<schemas.TerminalInfo> => describer.describe(terminal);
 
-  function send(terminal: Terminal, script: Script, call: RetryableCall): Promise<schemas.Written> {
-    return call.actor.kind === 'agent' ? agentInput.send(terminal, script, call) : sendScript(terminal, script, call);
+  async function send(terminal: Terminal, script: Script, call: RetryableCall): Promise<schemas.Written> {
+    if (call.actor.kind === 'agent') return agentInput.send(terminal, script, call);
+    const isFromAgent = terminal.record.agent && (await callers.agentBehind(call));
+    return sendScript(
+      terminal,
+      script,
+      call,
+      isFromAgent ? { guard: () => assertNoDialogFor(terminal, script.keys) } : {},
+    );
   }
 
   /** `POST /terminals/{terminal}/{name}`. */
@@ -244,7 +258,12 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
       'Type a message into a terminal and press Enter, unless a dialog is open or a line is half typed',
     ],
     [schemas.messageSchema, writtenSchema],
-    (terminal, body, call) => sendMessage(terminal, body, retryable(call, body)),
+    async (terminal, body, given) => {
+      const call = retryable(given, body);
+      const written = await sendMessage(terminal, body, call);
+      if (terminal.record.agent) agentJournal.prompted(terminal, call.id, body.text, call.actor);
+      return written;
+    },
   );
   action(
     ['request-input', 'exec', 'Ask a person to answer the prompt that a terminal is showing'],

@@ -182,8 +182,13 @@ export class Approvals extends PendingRequests<StoredApproval> {
     return this.permanentRules(item, prefix).map(describeRule).map(unmistakable);
   }
 
-  approve(item: StoredApproval, { always, prefix }: ApproveRequest, by: Actor): StoredApproval {
+  approve(item: StoredApproval, { always, prefix, choice, text }: ApproveRequest, by: Actor): StoredApproval {
     this.assertPending(item);
+    if (choice !== undefined || text !== undefined)
+      throw new BerthError(
+        'invalid_request',
+        `${item.id} is no agent's dialog, so it has no choices. Approve or deny it.`,
+      );
     if (!this.isFullyKnown(item)) {
       const cause =
         'its credentials or variables are not stored, and the agent has not sent them since the daemon started';

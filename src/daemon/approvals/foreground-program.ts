@@ -10,6 +10,7 @@ import type { Command } from '../commands/command-state.ts';
 import { textBeforeCursor } from '../commands/typed-line.ts';
 import { findInteractiveProgram, takesCommands } from '../shell-analysis/interactive.ts';
 import { quoteWords } from '../shell-analysis/quotes.ts';
+import { StatusMonitor } from '../status/monitor.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 
 const VI = /^(n?vim?|view|ex|vimdiff)\b/;
@@ -69,9 +70,12 @@ export async function findForegroundProgram(
   const opened = INTERPRETER_PROMPT.test(prompt)
     ? { kind: 'interpreter', program: job.at(-1)?.name ?? 'it' }
     : undefined;
+  // Its shell mode runs a line unasked.
+  const { agent } = terminal.features.get(StatusMonitor);
+  const codingAgent = agent?.ownCommand && { kind: 'interpreter', program: agent.name };
   // A program that the line has yet to start would get the input that is typed ahead.
   const interactive =
-    findInteractiveMember(job) ?? (command && findInteractiveProgram(command.entry.command)) ?? opened;
+    findInteractiveMember(job) ?? (command && findInteractiveProgram(command.entry.command)) ?? opened ?? codingAgent;
   // Only a shell with hooks waits for unread input to be flushed. An exec's own terminal ends with its command.
   const isGuarded = state.phase === 'running' || record.exec !== undefined;
   const reason = interactive

@@ -17,6 +17,8 @@ const EVENTS_OF_ONE_TERMINAL = 300;
 /** By event type, the field that holds screen text. Listeners get it, but it is never stored. */
 const LIVE_ONLY: Record<string, string> = {
   'status.changed': 'message',
+  'approval.requested': 'dialog',
+  'approval.resolved': 'dialog',
   'input.requested': 'prompt',
   'input.resolved': 'prompt',
 };

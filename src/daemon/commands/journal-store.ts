@@ -70,6 +70,10 @@ export class JournalStore {
     return (this.database.prepare('SELECT id FROM journal WHERE key = ?').get(entry.key) as { id: number }).id;
   }
 
+  has(key: string): boolean {
+    return this.database.prepare('SELECT 1 FROM journal WHERE key = ?').get(key) !== undefined;
+  }
+
   /** Sets the outcome of a lost terminal's running command to `unknown`. */
   markLost(terminal: string): void {
     this.database

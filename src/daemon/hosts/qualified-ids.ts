@@ -4,6 +4,8 @@
 import { BerthError } from '../../protocol/errors.ts';
 
 const ID_KEYS = new Set(['id', 'terminal', 'approval', 'inputRequest', 'recording']);
+/** Whatever is under these keys is the user's or an agent's own. */
+const OPAQUE_KEYS = new Set(['env', 'context', 'entries']);
 /** What a journal row may have in place of an approval's id. */
 const NOT_IDS = new Set(['grant', 'allowlist', 'auto']);
 const ID_IN_ADVICE = /(\bberth [a-z]+ )([a-z][a-z2-9]{7})(?![\w/-])/g;
@@ -19,7 +21,7 @@ function qualifyText(host: string, key: string, text: string): string {
 
 export function qualify<Value>(host: string, value: Value, key = ''): Value {
   if (typeof value === 'string') return qualifyText(host, key, value) as Value;
-  if (typeof value !== 'object' || value === null || key === 'env' || key === 'context') return value;
+  if (typeof value !== 'object' || value === null || OPAQUE_KEYS.has(key)) return value;
   if (Array.isArray(value)) return value.map((item) => qualify(host, item)) as Value;
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, qualify(host, item, name)])) as Value;
 }

@@ -62,6 +62,8 @@ export interface Note {
   request?: RequestNote;
   /** An agent's unfinished line, with the control generation that it was typed under. */
   draft?: Draft & { generation: number };
+  /** A prompt for a coding agent is about to be entered. With `queued`, it is to be once the agent is ready. */
+  prompt?: { id: string; queued?: string };
   recording?: { id: string; on: boolean };
   /** Someone has sent the foreground job this signal. */
   signal?: string;

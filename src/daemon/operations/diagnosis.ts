@@ -7,6 +7,7 @@ import { VERSION } from '../../protocol/version.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { readLines, trimBlanks } from '../../screen/text.ts';
 import { publicActor } from '../base/principal.ts';
+import { summaryOf } from '../status/status-observer.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import type { Viewer } from '../viewers/viewer.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
@@ -50,6 +51,7 @@ async function examineViewers({ features, launch }: Terminal, isReadable: boolea
 
 export async function diagnoseTerminal(terminal: Terminal, info: TerminalInfo): Promise<Diagnosis> {
   const { echo = null, canonical = null } = (info.keeperReachable && (await terminal.probe())) || {};
+  const { agent, ruleNumber = null, hasInputBox = null } = summaryOf(terminal) ?? {};
   // The schema of the answer keeps only the facts that each layer is meant to have.
   return {
     version: VERSION,
@@ -57,6 +59,14 @@ export async function diagnoseTerminal(terminal: Terminal, info: TerminalInfo): 
     terminal: info.id,
     process: info,
     state: info,
+    status: {
+      ...info.status,
+      rule: ruleNumber,
+      agent: agent?.kind ?? null,
+      recognisedBy: agent?.by ?? null,
+      inputBox: hasInputBox,
+      transcript: terminal.record.agent?.conversation?.transcript !== undefined,
+    },
     input: { ...info, echo, canonical, waitingSenders: terminal.input.senders.jobs },
     viewers: await examineViewers(terminal, info.keeperReachable),
   };

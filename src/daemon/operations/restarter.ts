@@ -108,6 +108,9 @@ export class TerminalRestarter {
           endedAt,
           kill,
           status,
+          statusSince,
+          agent,
+          dialog,
           recoveryFailed,
           control,
           ...last

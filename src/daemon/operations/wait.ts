@@ -128,10 +128,18 @@ async function untilIdle(terminal: Terminal, idleMs: number, signal: AbortSignal
 
 async function untilPrompt(terminal: Terminal, signal: AbortSignal): Promise<void> {
   const { state: commands } = commandsOf(terminal.running());
-  const isAtPrompt = async (): Promise<boolean> =>
-    commands.phase === 'unhooked'
-      ? (await terminal.probe())?.foregroundGroup === shellOf(terminal).group
-      : commands.phase === 'prompt';
+  const monitor = terminal.features.get(StatusMonitor);
+  async function isAtPrompt(): Promise<boolean> {
+    if (commands.phase === 'prompt') return true;
+    await monitor.summarize();
+    // A coding agent has the foreground all the time, and may be quiet while it works.
+    if (monitor.agent && !terminal.record.shell) return isIdleOrFinished((await monitor.latest()).state);
+    return (
+      commands.phase === 'unhooked' &&
+      !monitor.agent &&
+      (await terminal.probe())?.foregroundGroup === shellOf(terminal).group
+    );
+  }
   for (; ; await sleep(POLL_MS, undefined, { signal })) {
     // A line that was just entered has not yet left the prompt.
     if (commands.phase === 'unhooked' || terminal.input.sinceTypedMs < PROMPT_QUIET_MS)

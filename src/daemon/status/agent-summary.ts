@@ -1,6 +1,6 @@
 // Recognises the coding agent in a terminal, and reads its screen by its definition. Pure.
 
-import type { AgentDefinition, Dialog } from '../../agents/definition.ts';
+import type { AgentDefinition } from '../../agents/definition.ts';
 import { agentOfProcess, type Clues, type Recognised, recognise } from '../../agents/recognition.ts';
 import { lastMessageOf, readScreen, type ScreenReading } from '../../agents/screen-rules.ts';
 import type { JobProcess } from './foreground-job.ts';
@@ -19,15 +19,6 @@ export interface AgentSummary extends ScreenReading {
   lastMessage: string | undefined;
   /** The id of its conversation, if the screen shows that. */
   conversation: string | undefined;
-}
-
-/** A dialog, from when it opens until it closes or someone presses a key in it. */
-export interface ShownDialog extends Dialog {
-  /** The screen's position and the time when it was first seen. */
-  position: number;
-  openedAt: string;
-  /** The last typing before that, by the log's clock. */
-  typedAt: number;
 }
 
 export function summarizeAgent(
@@ -51,20 +42,4 @@ export function summarizeAgent(
     lastMessage: lastMessageOf(agent, screen),
     conversation: agent.conversation?.exec(screen)?.groups?.id,
   };
-}
-
-/** A resize wraps the text anew, and must not make it another dialog. */
-function contentOf({ question, command, detail, choices }: Dialog): string {
-  return [question, command, detail, choices.length].join('|').replace(/\s/g, '');
-}
-
-/** After a key the same text may be the next dialog, as when an agent asks twice for one command. */
-export function trackDialog(
-  dialog: Dialog,
-  before: ShownDialog | undefined,
-  now: Pick<ShownDialog, 'position' | 'typedAt'>,
-): ShownDialog {
-  const isSame = before?.typedAt === now.typedAt && contentOf(before) === contentOf(dialog);
-  const { position, typedAt, openedAt } = isSame ? before : { ...now, openedAt: new Date().toISOString() };
-  return { ...dialog, position, typedAt, openedAt };
 }

@@ -4,10 +4,12 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentDefinition } from '../../agents/definition.ts';
+import { lastMessageOf } from '../../agents/screen-rules.ts';
 import { platform } from '../../platform/index.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import type { Screen } from '../../screen/screen.ts';
+import { isModeSet, Mode } from '../../screen/state.ts';
 import type { EventLog } from '../base/event-log.ts';
 import type { Scheduler, Steps } from '../base/scheduler.ts';
 import { commandsOf } from '../commands/command-observer.ts';
@@ -19,7 +21,7 @@ import type { AgentCatalog } from './agent-catalog.ts';
 import { type AgentSummary, summarizeAgent } from './agent-summary.ts';
 import { foregroundJobOf, type JobProcess } from './foreground-job.ts';
 import type { ScreenSummary } from './screen-summary.ts';
-import { summarize } from './screen-summary.ts';
+import { screenText, summarize } from './screen-summary.ts';
 import { StatusObserver, summaryOf } from './status-observer.ts';
 import { hasTextInBox } from './unentered-text.ts';
 import type { Status } from './verdict.ts';
@@ -119,6 +121,26 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
     return { status: isKeeperReachable ? this.publish(tty) : this.status(tty), tty, isKeeperReachable };
   }
 
+  /** Like `current`, but first reads all that the program has printed, however long that takes. */
+  async latest(): Promise<Status> {
+    const { terminal } = this;
+    if (terminal.isRunning) await terminal.readable().catchUp();
+    await this.summarize();
+    return this.publish(await terminal.probe());
+  }
+
+  /** Brings the summary up to date, unless that takes more than a moment. */
+  async summarizeInTime(): Promise<void> {
+    if (this.isOutdated) await this.probeInTime();
+  }
+
+  /** The end of a coding agent's last message, as far as the screen shows it. */
+  async lastMessage(): Promise<string> {
+    const text = await this.terminal.readable().withScreen(screenText);
+    const { agent } = this;
+    return ((agent && this.dependencies.catalog.match(() => lastMessageOf(agent, text))) ?? '').trim();
+  }
+
   /** Whether a coding agent's input box has text in it. Undefined if the rules know of no such box here. */
   hasTextInBox({ emulator }: Screen): boolean | undefined {
     const boxes = this.agent?.inputBoxes ?? [];
@@ -184,14 +206,15 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
     const { catalog } = this.dependencies;
     const observer = launch.observer(StatusObserver);
     const { signals, summary: previous } = observer.state;
+    // Half of a frame may lack the agent's dialog or input box. The update after the frame's end reads it.
+    const isDrawing = isModeSet(screen.settings, Mode.synchronized) && launch.sinceOutputMs < SETTLE_MS;
+    if (previous?.agent && isDrawing) return;
     const findAgent = (text: string): AgentSummary | undefined => {
       if (commandsOf(launch).isShellBack) return undefined;
       const app = signals.reports.map(([, report]) => report.app).find(Boolean);
       const clues = { job, app, title: screen.settings.title.text, screen: text };
       return catalog.match(() => summarizeAgent(catalog.all, clues, previous?.agent));
     };
-    const position = launch.state.screenPosition;
-    const { typedAt } = launch.observer(InputHistory);
-    observer.summarized(yield* summarize(screen, findAgent, previous, { position, typedAt }), position);
+    observer.summarized(yield* summarize(screen, findAgent, previous), launch.state.screenPosition);
   }
 }

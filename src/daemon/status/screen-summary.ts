@@ -1,10 +1,11 @@
 // What a list and the status rules need of a screen. It is saved in checkpoints, so that a parked terminal stays parked.
 
+import type { Dialog } from '../../agents/definition.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { readLines, trimBlanks } from '../../screen/text.ts';
 import type { Steps } from '../base/scheduler.ts';
 import { textBeforeCursor } from '../commands/typed-line.ts';
-import { type AgentSummary, type SeenAgent, type ShownDialog, trackDialog } from './agent-summary.ts';
+import type { AgentSummary, SeenAgent } from './agent-summary.ts';
 import type { ReportedStatus } from './signals.ts';
 import { normalizeMessage } from './signals.ts';
 
@@ -23,7 +24,7 @@ export interface ScreenSummary {
   conversation?: string;
   rule?: ReportedStatus;
   ruleNumber?: number;
-  dialog?: ShownDialog;
+  dialog?: Dialog;
   /** Since when an agent has shown no input box. */
   boxMissingSince?: number;
   hasInputBox?: boolean;
@@ -39,7 +40,6 @@ export function* summarize(
   screen: Screen,
   findAgent: (text: string) => AgentSummary | undefined,
   previous: ScreenSummary | undefined,
-  now: Pick<ShownDialog, 'position' | 'typedAt'>,
 ): Steps<ScreenSummary> {
   const { emulator } = screen;
   const text = yield* screenText(screen);
@@ -58,7 +58,7 @@ export function* summarize(
     wayBack,
     rule: claim && { state: claim.state, message: normalizeMessage(claim.message ?? '') },
     ruleNumber: rule,
-    dialog: dialog && trackDialog(dialog, previous?.dialog, now),
+    dialog,
     boxMissingSince: isBoxMissing ? (previous?.boxMissingSince ?? Date.now()) : undefined,
   };
 }

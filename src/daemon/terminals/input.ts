@@ -37,6 +37,8 @@ export interface InputDetails extends Pick<KeeperInput, 'writer' | 'number' | 'i
   keepsControl?: boolean;
   /** An agent's input must have been judged, and approved if that was needed. */
   isApproved?: boolean;
+  /** A person answers a dialog that no agent may answer, so an agent's control is not in the way. */
+  isDialogAnswer?: boolean;
 }
 
 /** Is called just before input is sent. What it returns is added to the input's note in the log. */
@@ -115,12 +117,16 @@ export class TerminalInput {
     });
   }
 
-  private admit({ actor, keepsControl, isApproved }: InputDetails, generation: number, bytes: Uint8Array): void {
+  private admit(
+    { actor, keepsControl, isApproved, isDialogAnswer }: InputDetails,
+    generation: number,
+    bytes: Uint8Array,
+  ): void {
     if (actor.kind === 'agent' && !isApproved)
       throw new BerthError('forbidden', "An agent's input has to be judged first. Use write, keys or exec.");
     // Ctrl-C starts nothing, and must be able to stop whatever is filling the disk.
     if (bytes.length !== 1 || bytes[0] !== CTRL_C) this.audit(this.terminal.record.id);
-    this.control.assertStill(actor, generation);
+    if (!(isDialogAnswer && this.control.holder?.kind === 'agent')) this.control.assertStill(actor, generation);
     if (keepsControl) this.control.typed(actor);
   }
 

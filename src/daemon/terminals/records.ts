@@ -21,7 +21,20 @@ export interface AgentRecord {
   /** The launch and the foreground group that it was seen in. Another run of it has another conversation. */
   epoch: number;
   group?: number;
+  /** No later than its start. */
+  since: string;
   conversation?: Conversation;
+}
+
+/** An agent's dialog that waits for an answer. */
+export interface DialogRecord {
+  /** Of its request for approval. */
+  id: string;
+  /** A hash of its text. */
+  digest: string;
+  /** The last typing before it opened, by the log's clock. */
+  typedAt: number;
+  createdAt: string;
 }
 
 export interface TerminalRecord extends Label {
@@ -44,6 +57,7 @@ export interface TerminalRecord extends Label {
   statusSince?: string;
   /** The coding agent that runs here, or did when the terminal ended. */
   agent?: AgentRecord;
+  dialog?: DialogRecord;
 }
 
 /** A failed write is logged and nothing more: a full disk must not keep anyone from the shell that would free it. */

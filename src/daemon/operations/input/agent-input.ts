@@ -4,6 +4,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BerthError } from '../../../protocol/errors.ts';
 import type { Written } from '../../../protocol/schemas.ts';
+import { assertNoDialogFor } from '../../agents/dialog-guard.ts';
 import type { CommandGate } from '../../approvals/command-gate.ts';
 import { type ForegroundProgram, findForegroundProgram } from '../../approvals/foreground-program.ts';
 import { intentAt } from '../../approvals/intent.ts';
@@ -65,6 +66,7 @@ export class AgentInput {
       // It was typed into a program that has ended since, and is no line for the shell.
       if (destination === 'prompt') return { bytes: Buffer.byteLength(script.keys), sequence: launch.position };
 
+      if (!earlier) await assertNoDialogFor(terminal, script.keys);
       const begun = this.unfinished.get(terminal);
       const keys = (begun?.program === destination.command?.entry.key ? (begun?.keys ?? '') : '') + script.keys;
       const reason = this.grantNeeded(terminal, destination, keys, script, call);
@@ -108,6 +110,7 @@ export class AgentInput {
       const history = (): (string | null)[] =>
         this.journal.store
           .query({ terminal: terminal.record.id, limit: HISTORY_LINES })
+          .filter(({ detectedBy }) => detectedBy !== 'agent' && detectedBy !== 'prompt')
           .map(({ command }) => (command === '' || command.includes('***') ? null : command));
       const { draft, entered } = edit(draftOf(terminal, call), script.keys, history);
       const request = { id: call.id, isHeld: true, entered };
@@ -135,6 +138,7 @@ export class AgentInput {
     const spendKeys = isNew ? await this.terminations.permitEndingKeys(terminal, script.keys, call) : undefined;
     const guard = async (): Promise<void> => {
       if (commands.state.phase === 'running') await typeAhead.arm();
+      await assertNoDialogFor(terminal, script.keys);
       const now = await destinationOf(terminal, call);
       const isSame = now !== 'prompt' && now.command?.start === program.command?.start;
       const isUnarmed = commands.state.phase === 'running' && !typeAhead.isArmed;

@@ -3,9 +3,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeActor } from '../../../protocol/actors.ts';
 import { BerthError } from '../../../protocol/errors.ts';
-import type { Message, Written } from '../../../protocol/schemas.ts';
+import type { Message, WriteRequest, Written } from '../../../protocol/schemas.ts';
 import type { Screen } from '../../../screen/screen.ts';
-import type { RetryableCall } from '../../base/principal.ts';
 import { commandsOf } from '../../commands/command-observer.ts';
 import { hasSettled } from '../../commands/shell-idle.ts';
 import { StatusMonitor } from '../../status/monitor.ts';
@@ -15,7 +14,7 @@ import { dialogOf } from '../../status/verdict.ts';
 import { InputHistory } from '../../terminals/input-history.ts';
 import type { Terminal } from '../../terminals/terminal.ts';
 import { DraftObserver } from './draft-observer.ts';
-import { sendScript } from './script-writer.ts';
+import { type ScriptOptions, type Sender, sendScript } from './script-writer.ts';
 import { keysScript, textScript } from './scripts.ts';
 
 const RETURN_MS = 5000;
@@ -24,8 +23,10 @@ const POLL_MS = 50;
 const ECHO_MS = 150;
 const SETTLE_MS = 2000;
 
+type MessageOptions = Pick<WriteRequest, 'enter' | 'hold'> & Pick<ScriptOptions, 'isApproved'>;
+
 /** Returns the keys that bring the input box back, if it is only hidden. Throws at a dialog. */
-async function checkInputBox(terminal: Terminal, consequence: string): Promise<string[] | undefined> {
+export async function checkInputBox(terminal: Terminal, consequence: string): Promise<string[] | undefined> {
   const launch = terminal.running();
   await launch.catchUp();
   const monitor = terminal.features.get(StatusMonitor);
@@ -53,7 +54,7 @@ function showsDraft(terminal: Terminal, screen: Screen, keysCount: boolean): boo
   return isInBox ?? (keysCount && hasUnenteredKeys(screen, commands.state));
 }
 
-async function assertNoDraft(terminal: Terminal, { actor }: RetryableCall, keysCount: boolean): Promise<void> {
+async function assertNoDraft(terminal: Terminal, { actor }: Sender, keysCount: boolean): Promise<void> {
   await untilEchoed(terminal);
   const launch = terminal.running();
   const commands = commandsOf(launch);
@@ -73,11 +74,11 @@ async function assertNoDraft(terminal: Terminal, { actor }: RetryableCall, keysC
 }
 
 /** Returns true if the input box was hidden. */
-async function bringInputBack(terminal: Terminal, call: RetryableCall): Promise<boolean> {
+async function bringInputBack(terminal: Terminal, call: Sender, isApproved: boolean | undefined): Promise<boolean> {
   const consequence = 'your message was not typed';
   const keys = await checkInputBox(terminal, consequence);
   if (!keys) return false;
-  await sendScript(terminal, keysScript({ keys }), { ...call, id: `${call.id} view` });
+  await sendScript(terminal, keysScript({ keys }), { ...call, id: `${call.id} view` }, { isApproved });
   for (const deadline = performance.now() + RETURN_MS; performance.now() < deadline; await sleep(POLL_MS)) {
     // A frame that is drawn between two views may look like a dialog.
     if (!(await checkInputBox(terminal, consequence).catch(() => true))) return true;
@@ -86,11 +87,16 @@ async function bringInputBack(terminal: Terminal, call: RetryableCall): Promise<
   throw new BerthError('dialog_open', `${terminal.record.name} did not bring its input box back, so ${consequence}.`);
 }
 
-export async function sendMessage(terminal: Terminal, { text }: Message, call: RetryableCall): Promise<Written> {
+export async function sendMessage(
+  terminal: Terminal,
+  { text }: Message,
+  call: Sender,
+  { enter = true, hold = true, isApproved }: MessageOptions = {},
+): Promise<Written> {
   const launch = terminal.running();
   await launch.catchUp();
   const { hasTyped } = commandsOf(launch).state;
-  const wasBoxHidden = await bringInputBack(terminal, call);
+  const wasBoxHidden = await bringInputBack(terminal, call, isApproved);
   let isBegun = false;
   async function guard(): Promise<void> {
     // Once this request, or an earlier attempt at it, has begun to type, a half-typed line is its own message.
@@ -100,5 +106,5 @@ export async function sendMessage(terminal: Terminal, { text }: Message, call: R
     // A dialog that opens between the text and its Enter would take that for a yes.
     await checkInputBox(terminal, 'your message was not entered');
   }
-  return sendScript(terminal, textScript({ text, paste: 'auto', enter: true, hold: true }), call, { guard });
+  return sendScript(terminal, textScript({ text, paste: 'auto', enter, hold }), call, { guard, isApproved });
 }

@@ -19,7 +19,9 @@ const MAX_WAITING_SENDERS = 64;
 /** Ctrl-C, Ctrl-Z and Ctrl-\. */
 const SIGNAL_KEYS = [0x03, 0x1a, 0x1c];
 
-interface ScriptOptions extends Pick<InputDetails, 'isApproved'> {
+export type Sender = Pick<RetryableCall, 'id' | 'actor' | 'cancelled'>;
+
+export interface ScriptOptions extends Pick<InputDetails, 'isApproved'> {
   /** Runs before each chunk, and throws if that must not be sent. */
   guard?(): Promise<void>;
 }
@@ -49,6 +51,10 @@ function readModes(terminal: Terminal): Promise<InputModes> {
   }));
 }
 
+export async function partsOf(terminal: Terminal, { parts }: Script): Promise<ScriptPart[]> {
+  return typeof parts === 'function' ? parts(await readModes(terminal)) : parts;
+}
+
 /** With a guard, a chunk also ends after each signal key: that can end the program, so the rest must be checked again. */
 function* chunksOf({ bytes, pauseMs }: ScriptPart, isGuarded: boolean): Generator<ScriptPart & { continues: boolean }> {
   for (let start = 0; start < bytes.length; ) {
@@ -68,7 +74,7 @@ function* chunksOf({ bytes, pauseMs }: ScriptPart, isGuarded: boolean): Generato
 export function sendScript(
   terminal: Terminal,
   script: Script,
-  call: RetryableCall,
+  call: Sender,
   { guard, isApproved }: ScriptOptions = {},
 ): Promise<Written> {
   const { control, input } = terminal;
@@ -83,7 +89,7 @@ export function sendScript(
     await launch.replayed();
     if (!launch.handle.isReachable) throw launch.handle.unreachableError();
     if (!launch.observer(InputHistory).request(id)) await assertUnchanged(terminal, script);
-    const parts = typeof script.parts === 'function' ? script.parts(await readModes(terminal)) : script.parts;
+    const parts = await partsOf(terminal, script);
     const written = { bytes: 0, sequence: launch.position };
     let number = 0;
     for (const { bytes, pauseMs, continues } of parts.flatMap((part) => [...chunksOf(part, guard !== undefined)])) {

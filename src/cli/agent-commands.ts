@@ -1,0 +1,33 @@
+// The subcommands of `berth agent`, with their flags and their help.
+
+import { assignments, count, duration, grid } from './arguments.ts';
+import type { DefineVerb } from './host-commands.ts';
+
+export function defineAgentCommands(verb: DefineVerb): void {
+  verb(
+    'start <kind> [args...]',
+    'start a coding agent, and print its id once it is ready or blocked',
+    "berth agent start claude --name fix --prompt 'Fix the failing test'",
+    'berth agent start codex --cwd ../api -- --model o3',
+  )
+    .usage('[options] <kind> [-- args...]')
+    .option('-n, --name <name>', 'name the terminal')
+    .option('--prompt <text>', 'give it this prompt as soon as it takes one; - reads standard input')
+    .option('--host <host>', "the host to start it on (default: the workspace's host)")
+    .option('--cwd <directory>', 'the directory to start in (default: the current one)')
+    .option('--size <size>', "the terminal's first size, such as 120x40", grid)
+    .option('-e, --env <name=value>', 'set an environment variable; may be repeated', assignments)
+    .option('--timeout <duration>', 'return after this long, ready or not; 0 for no limit (default: 2m)', duration);
+  verb(
+    'ask <terminal> [text]',
+    'prompt a coding agent and print its answer; with - read standard input, and with no text only wait',
+    "berth agent ask fix 'Summarise what you changed'",
+    'berth agent ask fix --timeout 1h',
+  ).option('--timeout <duration>', 'give up waiting after this long; 0 for no limit (default: 10m)', duration);
+  verb(
+    'transcript <terminal>',
+    "print a coding agent's conversation",
+    'berth agent transcript fix',
+    "berth agent transcript fix --json | jq -r '.entries[-1].text'",
+  ).option('-n, --limit <count>', 'print only this many entries from the end (default: all)', count);
+}

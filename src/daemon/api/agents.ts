@@ -1,0 +1,69 @@
+// The routes for coding agents.
+
+import * as z from 'zod';
+import * as schemas from '../../protocol/agents.ts';
+import { openedSchema } from '../../protocol/schemas.ts';
+import { retryable } from '../base/principal.ts';
+import type { AgentDriver } from '../operations/agents/agent-driver.ts';
+import { readTranscript } from '../operations/agents/transcript.ts';
+import type { TerminalDescriber } from '../operations/describer.ts';
+import { withCallerEnvironment } from '../operations/launch-defaults.ts';
+import type { AgentCatalog } from '../status/agent-catalog.ts';
+import type { Registry } from '../terminals/registry.ts';
+import type { Site } from '../web/site.ts';
+import { type App, answers, callOf, needs, post } from './context.ts';
+
+interface Dependencies {
+  registry: Registry;
+  catalog: AgentCatalog;
+  driver: AgentDriver;
+  describer: TerminalDescriber;
+  site: Site;
+}
+
+export function agentRoutes(app: App, { registry, catalog, driver, describer, site }: Dependencies): void {
+  app.get('/agents', {
+    ...needs('observe'),
+    schema: {
+      summary: 'List the kinds of coding agent that berth knows',
+      response: answers(z.array(schemas.agentKindSchema)),
+    },
+    handler: () => catalog.all.map(({ kind, name, programs }) => ({ kind, name, program: programs[0] ?? null })),
+  });
+  app.post('/agents', {
+    ...needs('exec'),
+    schema: {
+      summary:
+        'Start a coding agent in a new terminal, and wait until it is ready, has taken its prompt, or is blocked',
+      body: schemas.startAgentSchema,
+      response: answers(openedSchema),
+    },
+    async handler(request) {
+      const call = retryable(callOf(request), request.body);
+      const terminal = await driver.start(withCallerEnvironment(site, request.body, call), call);
+      return { ...(await describer.describe(terminal)), reused: terminal.record.requestId !== call.id };
+    },
+  });
+  post(
+    app,
+    ['/terminals/:terminal/ask', 'exec', 'Prompt a coding agent, and wait for its last message or its question'],
+    [schemas.askSchema, schemas.agentAnswerSchema],
+    (reference, body, call) => driver.ask(registry.find(reference, call.scope), body, retryable(call, body)),
+  );
+  post(
+    app,
+    [
+      '/terminals/:terminal/answer',
+      'observe',
+      'Wait until a coding agent stops working, and get its last message or its question',
+    ],
+    [schemas.awaitAgentSchema, schemas.agentAnswerSchema],
+    (reference, body, call) => driver.answer(registry.find(reference, call.scope), retryable(call, body)),
+  );
+  post(
+    app,
+    ['/terminals/:terminal/transcript', 'observe', "Read a coding agent's conversation, from the agent's own files"],
+    [schemas.transcriptRequestSchema, schemas.transcriptSchema],
+    (reference, body, call) => readTranscript(registry.find(reference, call.scope), body),
+  );
+}

@@ -1,0 +1,89 @@
+// Waits until a coding agent stops working, and returns its last message or its question.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AgentAnswer } from '../../../protocol/agents.ts';
+import { describeExit } from '../../../protocol/attention.ts';
+import type { Approval } from '../../../protocol/requests.ts';
+import { AgentSession } from '../../agents/agent-session.ts';
+import { DialogTracker } from '../../agents/dialog-tracker.ts';
+import { PromptObserver } from '../../agents/prompt-observer.ts';
+import { TranscriptFollower } from '../../agents/transcript-follower.ts';
+import { resultOfTurn, type TurnFacts, type TurnResult } from '../../agents/turn-rules.ts';
+import type { RetryableCall } from '../../base/principal.ts';
+import { hasSettled } from '../../commands/shell-idle.ts';
+import { StatusMonitor } from '../../status/monitor.ts';
+import { summaryOf } from '../../status/status-observer.ts';
+import type { Terminal } from '../../terminals/terminal.ts';
+
+const POLL_MS = 100;
+/** An agent reports that it is blocked a moment before its dialog is drawn. */
+const DIALOG_LAG_MS = 1500;
+
+function questionOf({ command, dialog }: Approval): string {
+  const choices = dialog?.choices.map(({ label }, index) => `${index + 1}. ${label}`) ?? [];
+  return [dialog?.question, command || dialog?.detail, ...choices].filter(Boolean).join('\n');
+}
+
+function promptedAt({ launch }: Terminal): number {
+  return launch?.observer(PromptObserver).state.last?.time ?? 0;
+}
+
+async function entriesOfTurn(terminal: Terminal): Promise<TurnFacts['entries']> {
+  const transcript = terminal.features.get(TranscriptFollower);
+  await transcript.catchUp();
+  if (transcript.recent && transcript.promptedAt >= promptedAt(terminal)) return transcript.recent;
+  return terminal.features.get(AgentSession).definition?.openTranscript ? 'late' : 'none';
+}
+
+function endOf({ record: { name, exit } }: Terminal): TurnResult {
+  return {
+    outcome: 'error',
+    message: exit ? `${name} ${describeExit(exit)}.` : `The agent in ${name} has ended.`,
+    source: 'screen',
+  };
+}
+
+export async function awaitAnswer(terminal: Terminal, { deadline, cancelled }: RetryableCall): Promise<AgentAnswer> {
+  const monitor = terminal.features.get(StatusMonitor);
+  const answer = (result: TurnResult, approval: string | null = null): AgentAnswer => ({
+    terminal: terminal.record.id,
+    ...result,
+    approval,
+  });
+  let hasWorked = false;
+  let seen = { state: '', since: 0 };
+  for (; ; await sleep(POLL_MS, undefined, { signal: cancelled })) {
+    const status = await monitor.latest();
+    if (!terminal.isRunning || !terminal.record.agent) return answer(endOf(terminal));
+    const { state, source, message } = status;
+    const now = performance.now();
+    if (state !== seen.state) seen = { state, since: now };
+    const heldMs = Math.min(now - seen.since, terminal.input.sinceTypedMs);
+    const isQueued = terminal.launch?.observer(PromptObserver).state.queued !== undefined;
+    hasWorked ||= state === 'working' || Date.parse(terminal.record.statusSince ?? '') >= promptedAt(terminal);
+    if (state === 'blocked' || state === 'maybe_blocked') {
+      const { pending } = terminal.features.get(DialogTracker);
+      if (pending) return answer({ outcome: 'blocked', message: questionOf(pending), source: 'screen' }, pending.id);
+      // A dialog that has no request has just been answered.
+      if (source === 'request' || (!summaryOf(terminal)?.dialog && heldMs >= DIALOG_LAG_MS))
+        return answer({ outcome: 'blocked', message: message ?? '', source: 'screen' });
+    } else if (state !== 'working' && !isQueued) {
+      const entries = await entriesOfTurn(terminal);
+      const result = resultOfTurn({
+        status,
+        restingMs: heldMs,
+        hasWorked,
+        entries,
+        onScreen: await monitor.lastMessage(),
+      });
+      // The transcript was read after the status, and may already hold the first words of a turn that has begun since.
+      const isCurrent =
+        result &&
+        (result.source === 'transcript' || (await hasSettled(terminal))) &&
+        (await monitor.latest()).state === state;
+      if (isCurrent) return answer(result);
+    }
+    if (performance.now() >= deadline)
+      return answer({ outcome: 'working', message: summaryOf(terminal)?.lastLine ?? '', source: 'screen' });
+  }
+}

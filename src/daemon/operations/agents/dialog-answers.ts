@@ -1,0 +1,125 @@
+// Lists the dialogs of coding agents as requests for approval, and types a person's answer into one.
+
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BerthError } from '../../../protocol/errors.ts';
+import type { Approval } from '../../../protocol/requests.ts';
+import type { DialogAnswer, JudgedDialog } from '../../agents/dialog-rules.ts';
+import { DialogTracker, maskedDialog } from '../../agents/dialog-tracker.ts';
+import { TranscriptFollower } from '../../agents/transcript-follower.ts';
+import { type Call, type Principal, publicActor } from '../../base/principal.ts';
+import { hasSettled } from '../../commands/shell-idle.ts';
+import { StatusMonitor } from '../../status/monitor.ts';
+import { summaryOf } from '../../status/status-observer.ts';
+import type { Registry } from '../../terminals/registry.ts';
+import type { Terminal } from '../../terminals/terminal.ts';
+import { partsOf } from '../input/script-writer.ts';
+import { keysScript, type Script, textScript } from '../input/scripts.ts';
+
+/** Agents take keys that come together for a paste, and read a key against the frame that they last drew. */
+const BETWEEN_KEYS_MS = 100;
+const MAX_PAUSES = 30;
+
+const trackerOf = ({ features }: Terminal): DialogTracker => features.get(DialogTracker);
+
+function shownTo({ rank }: Principal, request: Approval): Approval {
+  return rank === 'observe' ? maskedDialog(request) : request;
+}
+
+async function pauseBetweenKeys(terminal: Terminal): Promise<void> {
+  for (let pauses = 0; pauses < MAX_PAUSES; pauses++) {
+    await sleep(BETWEEN_KEYS_MS);
+    if (terminal.quietMs < terminal.input.sinceTypedMs && (await hasSettled(terminal))) return;
+  }
+}
+
+export class DialogAnswers {
+  constructor(private readonly registry: Registry) {}
+
+  /** An agent is listed only its own requests, and these are not. */
+  async pending(call: Call): Promise<Approval[]> {
+    const terminals = call.actor.kind === 'person' ? this.registry.all(call.scope) : [];
+    const agents = terminals.filter(({ isRunning, record }) => isRunning && record.agent);
+    await Promise.all(agents.map(({ features }) => features.get(StatusMonitor).summarizeInTime()));
+    return agents.flatMap((terminal) => trackerOf(terminal).pending ?? []).map((request) => shownTo(call, request));
+  }
+
+  /** Whether this is the id of a dialog, and not of one of berth's own requests. */
+  owns(id: string): boolean {
+    return /^d\w{7}$/.test(id);
+  }
+
+  /** Returns the request once it is over, or as it is after `timeoutMs`. 0 is no limit. */
+  async find(id: string, call: Call, timeoutMs?: number): Promise<Approval> {
+    const { terminal, request } = this.lookUp(id, call);
+    if (timeoutMs === undefined || request.state !== 'pending') return shownTo(call, request);
+    const signal = AbortSignal.any([
+      call.cancelled,
+      ...(timeoutMs ? [AbortSignal.timeout(Math.min(timeoutMs, 2 ** 31 - 1))] : []),
+    ]);
+    await once(trackerOf(terminal), 'change', { signal }).catch(() => call.cancelled.throwIfAborted());
+    return this.find(id, call);
+  }
+
+  answer(id: string, call: Call, choose: (dialog: JudgedDialog) => DialogAnswer): Promise<Approval> {
+    const { terminal } = this.lookUp(id, call);
+    const { input, features } = terminal;
+    const tracker = trackerOf(terminal);
+    const { actor } = call;
+    let number = 0;
+    const press = (bytes: Uint8Array): Promise<unknown> =>
+      input.send({ kind: 'keys', actor, writer: `dialog ${id}`, number: number++, isDialogAnswer: true }, bytes);
+    const bytesOf = async (script: Script): Promise<Buffer> =>
+      Buffer.concat((await partsOf(terminal, script)).map(({ bytes }) => bytes));
+
+    return input.senders.run(async () => {
+      const { lastTyped } = input;
+      const { dialog: before } = tracker;
+      await features.get(TranscriptFollower).catchUp();
+      await features.get(StatusMonitor).latest();
+      tracker.review();
+      const { dialog } = tracker;
+      if (!dialog || terminal.record.dialog?.id !== id) throw this.goneError(id, call);
+      // The choices are numbered without those that an irreversible command does not have.
+      if (before && before.irreversible !== dialog.irreversible)
+        throw new BerthError('screen_changed', `More of the command of ${id} is known now. Look at it again.`);
+      const { keys, text, isDenial } = choose(dialog);
+      const [first, ...rest] = await Promise.all(keys.map((key) => bytesOf(keysScript({ keys: [key] }))));
+      if (input.lastTyped !== lastTyped || terminal.record.dialog?.id !== id) throw this.goneError(id, call);
+      const pressed = press(first ?? Buffer.alloc(0));
+      const request = tracker.answered(isDenial ? 'denied' : 'approved', publicActor(actor));
+      await pressed;
+      for (const key of rest) await pauseBetweenKeys(terminal).then(() => press(key));
+      if (text !== undefined) {
+        await pauseBetweenKeys(terminal);
+        await press(await bytesOf(textScript({ text, paste: 'auto' })));
+        await pauseBetweenKeys(terminal);
+        await features.get(StatusMonitor).latest();
+        // Enter would send the text to the model as a prompt, or run it.
+        if (!summaryOf(terminal)?.agent)
+          throw new BerthError('screen_changed', 'The agent has ended, so your answer was not entered.');
+        await press(await bytesOf(keysScript({ keys: ['Enter'] })));
+      }
+      return request as Approval;
+    });
+  }
+
+  private lookUp(id: string, { scope }: Principal): { terminal: Terminal; request: Approval } {
+    for (const terminal of this.registry.all(scope)) {
+      const request = trackerOf(terminal).find(id);
+      if (request) return { terminal, request };
+    }
+    throw new BerthError(
+      'approval_not_found',
+      `There is no request "${id}" here. Its dialog may have closed. See: berth approvals`,
+    );
+  }
+
+  private goneError(id: string, call: Call): BerthError {
+    const { answeredBy, state } = this.lookUp(id, call).request;
+    const cause = answeredBy
+      ? `${state} by ${answeredBy.name}`
+      : 'its dialog has changed, or was answered in the terminal';
+    return new BerthError('already_answered', `${id} is no longer pending: ${cause}. See: berth approvals`);
+  }
+}
