@@ -4,6 +4,7 @@ import { basename } from 'node:path';
 import type { AgentDefinition } from './definition.ts';
 
 const INTERPRETER = /^(node|nodejs|bun|deno|python[\d.]*|(ba|da|z)?sh)$/;
+const SHELL = /^-?((ba|da|k|z|t?c)?sh|fish|nu)$/;
 const EXTENSION = /\.([cm]?js|ts|py|sh|exe)$/;
 
 export interface Process {
@@ -33,6 +34,11 @@ export function splitInvocation([file = '', ...rest]: string[]): { program: stri
   // The word after `-c` or `-e` is code, and no file.
   const isScript = script >= 0 && !/^-\w*[ce]$/.test(rest[script - 1] ?? '');
   return isScript ? { program: rest[script] ?? '', args: rest.slice(script + 1) } : { program: file, args: rest };
+}
+
+/** What an agent has left on the screen or in the title says nothing once a shell is back. */
+export function isInteractiveShell({ argv: [file = '', ...args] }: Process): boolean {
+  return SHELL.test(nameOf(file)) && args.every((word) => /^(-[il]+|--\w+)$/.test(word));
 }
 
 export function agentOfProcess(agents: AgentDefinition[], { name, argv }: Process): AgentDefinition | undefined {

@@ -131,14 +131,11 @@ async function untilPrompt(terminal: Terminal, signal: AbortSignal): Promise<voi
   const monitor = terminal.features.get(StatusMonitor);
   async function isAtPrompt(): Promise<boolean> {
     if (commands.phase === 'prompt') return true;
-    await monitor.summarize();
+    if (commands.phase !== 'unhooked' && !terminal.record.harness) return false;
+    if ((await terminal.probe())?.foregroundGroup !== shellOf(terminal).group) return false;
     // A coding agent has the foreground all the time, and may be quiet while it works.
-    if (monitor.agent && !terminal.record.shell) return isIdleOrFinished((await monitor.latest()).state);
-    return (
-      commands.phase === 'unhooked' &&
-      !monitor.agent &&
-      (await terminal.probe())?.foregroundGroup === shellOf(terminal).group
-    );
+    const { state } = await monitor.latest();
+    return !monitor.agent || isIdleOrFinished(state);
   }
   for (; ; await sleep(POLL_MS, undefined, { signal })) {
     // A line that was just entered has not yet left the prompt.

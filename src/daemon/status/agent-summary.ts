@@ -1,7 +1,13 @@
 // Recognises the coding agent in a terminal, and reads its screen by its definition. Pure.
 
 import type { AgentDefinition } from '../../agents/definition.ts';
-import { agentOfProcess, type Clues, type Recognised, recognise } from '../../agents/recognition.ts';
+import {
+  agentOfProcess,
+  type Clues,
+  isInteractiveShell,
+  type Recognised,
+  recognise,
+} from '../../agents/recognition.ts';
 import { lastMessageOf, readScreen, type ScreenReading } from '../../agents/screen-rules.ts';
 import type { JobProcess } from './foreground-job.ts';
 
@@ -27,6 +33,7 @@ export function summarizeAgent(
   before: SeenAgent | undefined,
 ): AgentSummary | undefined {
   const { job, title, screen } = clues;
+  if (job.length === 1 && job.every(isInteractiveShell)) return undefined;
   const group = job[0]?.pid;
   // What the screen once showed holds as long as the same job runs. A process has to be seen each time.
   const stillHolds = before && (group === undefined || (before.by !== 'process' && group === (before.group ?? group)));
