@@ -16,6 +16,16 @@ export function ActorLabel({ actor: { kind, name } }: { actor: Actor }): ReactNo
 }
 
 export function Outcome({ row: { detectedBy, outcome, exitCode, signal } }: { row: JournalRow }): ReactNode {
+  if (detectedBy === 'prompt') return <span className="tag">sent</span>;
+  if (detectedBy === 'agent')
+    return (
+      <span
+        className={`tag ${exitCode ? 'error' : ''}`}
+        title="The agent says that it ran this with its own shell tool."
+      >
+        {exitCode === null ? 'reported' : `reported exit ${exitCode}`}
+      </span>
+    );
   if (detectedBy === 'estimated')
     return (
       <span className="tag" title="Read off the screen of a shell without hooks. How it ended is not known.">

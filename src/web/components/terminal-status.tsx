@@ -29,8 +29,10 @@ export function statusLabelOf(terminal: TerminalInfo): { tone: string; label: st
     : { tone: status.state, label: STATUS_LABELS[status.state] };
 }
 
-/** Returns one line that says what the terminal is running. */
-export function summaryOf({ runningCommand, title, foreground, command, shell, cwd, state }: TerminalInfo): string {
+/** Returns one line that says what the terminal is running, or what its coding agent last said. */
+export function summaryOf(terminal: TerminalInfo): string {
+  const { agent, status, lastLine, runningCommand, title, foreground, command, shell, cwd, state } = terminal;
+  if (agent) return printable([agent.kind, status.message ?? lastLine].filter(Boolean).join(' · '));
   const program = foreground?.name || baseName(command[0] ?? '');
   const isAtPrompt = shell || state !== 'running';
   return printable(

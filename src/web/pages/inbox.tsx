@@ -105,8 +105,8 @@ export function Inbox(): ReactNode {
           {requests.length === 0 && (
             <EmptyState icon={InboxIcon} title="Nobody is waiting for you">
               <p>
-                When an agent wants to run something, or needs a password, it asks here. Connect one with{' '}
-                <code>claude mcp add berth -- berth mcp</code>
+                When an agent wants to run something, has a question or needs a password, it asks here. Connect yours
+                with <code>berth setup</code>
               </p>
             </EmptyState>
           )}

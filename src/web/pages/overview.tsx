@@ -14,8 +14,14 @@ import { useTerminals } from '../state/daemon-state.ts';
 import { activeActorOf } from '../view/active-actor.ts';
 import { NoTerminals, Page } from './page.tsx';
 
+function timeOf({ agent, status, runningCommand, activeAt }: TerminalInfo): [label: string, time: string] {
+  if (agent && status.since) return ['In this state for', status.since];
+  return runningCommand ? ['Running for', runningCommand.startedAt] : ['Since its last output', activeAt];
+}
+
 function Card({ terminal, item }: { terminal: TerminalInfo; item: AttentionItem | undefined }): ReactNode {
-  const { workspace, lastLines, activeAt, runningCommand } = terminal;
+  const { workspace, lastLines } = terminal;
+  const [timeLabel, time] = timeOf(terminal);
   const activeActor = activeActorOf(terminal);
   const { tone, label } = item?.isRequest ? { tone: 'blocked', label: 'Needs you' } : statusLabelOf(terminal);
   return (
@@ -33,9 +39,7 @@ function Card({ terminal, item }: { terminal: TerminalInfo; item: AttentionItem 
       <footer>
         <code className="truncate grow">{summaryOf(terminal)}</code>
         {activeActor && <ActorLabel actor={activeActor} />}
-        <span title={runningCommand ? 'Running for' : 'Since its last output'}>
-          {age(runningCommand?.startedAt ?? activeAt)}
-        </span>
+        <span title={timeLabel}>{age(time)}</span>
       </footer>
     </a>
   );

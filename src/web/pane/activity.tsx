@@ -35,6 +35,8 @@ function describeEvent({ type, data }: BerthEvent): ReactNode {
   }
   if (type === 'approval.resolved') {
     const { state, answeredBy, actor, kind, command, denial } = data as unknown as Approval;
+    if (kind === 'dialog' && !answeredBy) return undefined;
+    if (kind === 'dialog' && !command) return `${answeredBy?.name} answered a question of ${actor.name}`;
     return (
       <>
         {capitalize(state)}

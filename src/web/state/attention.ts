@@ -38,7 +38,8 @@ export function attentionItems({
 }: Pick<DaemonState, 'terminals' | 'approvals' | 'inputRequests'>): AttentionItem[] {
   const asked = [...inputRequests, ...approvals].map((request): AttentionItem => {
     const terminal = terminals.find(({ id }) => id === request.terminal);
-    const what = 'prompt' in request ? (request.prompt ?? request.reason) : request.command;
+    const what =
+      'prompt' in request ? (request.prompt ?? request.reason) : request.command || (request.dialog?.question ?? '');
     const [title, message] = terminal
       ? [fullName(terminal), `${describeRequest(request)}: ${what}`]
       : [describeRequest(request), what];

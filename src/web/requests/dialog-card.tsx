@@ -1,0 +1,108 @@
+// The card on which a person answers a coding agent's own dialog.
+
+import { MessageCircleQuestion, ShieldQuestion, TriangleAlert } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Approval } from '../../client/browser/index.ts';
+import { hostOf } from '../../protocol/names.ts';
+import { Button, type ButtonProps } from '../components/button.tsx';
+import { shortPath } from '../components/format.ts';
+import { focusOnMount } from '../focus/elements.ts';
+import { describeRequest } from '../state/attention.ts';
+import { useDraft } from '../state/drafts.ts';
+import { client } from '../state/session.ts';
+import { answer, Details } from './common.tsx';
+import { RequestForm } from './request-form.tsx';
+
+type Dialog = NonNullable<Approval['dialog']>;
+
+function TextStep({ approval, choice, onBack }: { approval: Approval; choice: number; onBack(): void }): ReactNode {
+  const [text, setText] = useDraft(`answer ${approval.id}`);
+  async function send(): Promise<void> {
+    await answer(client.approve(approval.id, { choice, text }));
+    setText('');
+  }
+  const buttons = (
+    <>
+      <Button tone="quiet" onPress={onBack}>
+        Back
+      </Button>
+      <Button type="submit" tone="primary" isGuarded>
+        Send
+      </Button>
+    </>
+  );
+  return (
+    <RequestForm request={approval} onSend={send} buttons={buttons}>
+      <input
+        aria-label="Your answer"
+        placeholder="Your answer"
+        required
+        maxLength={4000}
+        autoComplete="off"
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+        ref={focusOnMount}
+      />
+    </RequestForm>
+  );
+}
+
+export function DialogCard({ approval, dialog }: { approval: Approval; dialog: Dialog }): ReactNode {
+  const { id, terminal, command, cwd, reason, irreversible } = approval;
+  const { question, detail, choices, canDeny } = dialog;
+  const [textChoice, setTextChoice] = useState<number>();
+  const Icon = irreversible
+    ? TriangleAlert
+    : choices.some(({ effect }) => effect === 'allow')
+      ? ShieldQuestion
+      : MessageCircleQuestion;
+  const allowing: ButtonProps['tone'] = irreversible ? 'destructive' : 'primary';
+  const hasDenial = choices.some(({ effect, takesText }) => effect === 'deny' && !takesText);
+  return (
+    <section
+      className={`request ${irreversible ? 'irreversible' : ''}`}
+      aria-label={`${describeRequest(approval)}: ${(command || question).slice(0, 80)}`}
+      tabIndex={-1}
+    >
+      <header>
+        <Icon aria-hidden />
+        <strong>{describeRequest(approval)}</strong>
+        {irreversible && <span className="tag error">Irreversible</span>}
+      </header>
+      {!command && <p>{question}</p>}
+      {(command || detail) && <pre>{command || detail}</pre>}
+      {command && (
+        <Details
+          pairs={[
+            ['For', detail],
+            ['In', shortPath(cwd, hostOf(id))],
+            ['Careful', irreversible && reason],
+          ]}
+        />
+      )}
+      {textChoice ? (
+        <TextStep approval={approval} choice={textChoice} onBack={() => setTextChoice(undefined)} />
+      ) : (
+        <footer className="choices">
+          {choices.map(({ label, effect, takesText }, index) => (
+            <Button
+              // biome-ignore lint/suspicious/noArrayIndexKey: a choice is known by its number
+              key={index}
+              tone={effect === 'allow' ? allowing : undefined}
+              isGuarded
+              onPress={() => (takesText ? setTextChoice(index + 1) : answer(client.approve(id, { choice: index + 1 })))}
+            >
+              {label}
+            </Button>
+          ))}
+          {canDeny && !hasDenial && (
+            <Button tone="quiet" isGuarded onPress={() => answer(client.deny(id))}>
+              Decline
+            </Button>
+          )}
+          {choices.length === 0 && <a href={`#/t/${terminal}`}>Answer it in the terminal</a>}
+        </footer>
+      )}
+    </section>
+  );
+}
