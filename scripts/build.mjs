@@ -40,6 +40,8 @@ async function buildCached(name, source) {
     ...commonJs,
     entryPoints: { [name]: source },
     external: [...NATIVE, ...UNUSED],
+    // Its main file is a UMD module, which cannot be bundled.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     supported: { 'dynamic-import': false },
     define: { ...commonJs.define, 'import.meta.url': '__fileUrl' },
     banner: { js: "'use strict'; const __fileUrl = require('node:url').pathToFileURL(__filename).href;" },
@@ -61,6 +63,7 @@ const withLibraries = Promise.all([
   }),
   buildCached('daemon-main', 'src/daemon/main.ts'),
   buildCached('mcp', 'src/mcp/server.ts'),
+  buildCached('setup', 'src/cli/setup/bundle.ts'),
 ]);
 await Promise.all([
   withLibraries.then((results) => writeLicences('dist', ...results.map(({ metafile }) => metafile))),

@@ -1,7 +1,7 @@
 // Writes a stream to a file that the user has named.
 
 import { randomBytes } from 'node:crypto';
-import { createWriteStream, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, createWriteStream, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -18,6 +18,8 @@ export async function save(source: Readable, path: string): Promise<void> {
     partial = join(dirname(target), `.berth-${randomBytes(4).toString('hex')}.partial`);
     const mode = existing ? existing.mode & 0o777 : 0o600;
     await pipeline(source, createWriteStream(partial, { flags: 'wx', mode, flush: true }));
+    // The umask has taken bits away.
+    chmodSync(partial, mode);
     renameSync(partial, target);
   } catch (error) {
     if (partial) rmSync(partial, { force: true });

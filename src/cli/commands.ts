@@ -21,6 +21,8 @@ const journalVerbs: Verbs = () => import('./verbs/journal.ts');
 const execVerbs: Verbs = () => import('./verbs/exec.ts');
 const recordVerbs: Verbs = () => import('./verbs/recordings.ts');
 const requestVerbs: Verbs = () => import('./verbs/requests.ts');
+const setupVerbs: Verbs = () => import('./verbs/setup.ts');
+const hookVerbs: Verbs = () => import('./verbs/hook.ts');
 const agentVerbs: Verbs = () => import('./verbs/agents.ts');
 const accessVerbs: Verbs = () => import('./verbs/access.ts');
 const webVerbs: Verbs = () => import('./verbs/web.ts');
@@ -283,6 +285,16 @@ export function defineCommands(invocation: Invocation): Command {
     'berth take web',
   ).option('--from <name>', 'name the person who has control, to skip the confirmation');
   verb('yield <terminal>', terminalVerbs, 'give up control of a terminal', 'berth yield web');
+  verb(
+    'setup [agents...]',
+    setupVerbs,
+    'connect the installed coding agents to berth, or disconnect them',
+    'berth setup',
+    'berth setup claude codex --yes',
+    'berth setup --remove',
+  )
+    .option('-y, --yes', 'make the changes without asking')
+    .option('--remove', 'undo the set-up');
   const agent = program
     .command('agent')
     .description('start a coding agent, prompt it, and read its conversation')
@@ -291,6 +303,11 @@ export function defineCommands(invocation: Invocation): Command {
       "\nExamples:\n  berth agent start claude --name fix\n  berth agent ask fix 'Fix the failing test'",
     );
   defineAgentCommands((usage, description, ...examples) => verbOf(agent, usage, agentVerbs, description, examples));
+  verbOf(agent, 'hook <kind>', hookVerbs, "name an agent's conversation; the hooks of berth setup run this", []).option(
+    '--parent <pid>',
+    "the agent's process, for a hook that runs in the background",
+    count,
+  );
   verb('approvals', requestVerbs, "list the agents' requests that are waiting for approval", 'berth approvals');
   verb(
     'approve <id>',

@@ -1,6 +1,5 @@
 // What every verb works with: the client, and the way to report.
 
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Client } from '../client/client.ts';
 import { LocalTransport } from '../client/local.ts';
@@ -13,6 +12,7 @@ import { BerthError } from '../protocol/errors.ts';
 import type { Placement } from '../protocol/hosts.ts';
 import { LOCAL_HOST, rebased, referenceTo } from '../protocol/names.ts';
 import type { Caller, OpenRequest } from '../protocol/schemas.ts';
+import { isOnPath } from './installation.ts';
 import { toJson } from './text.ts';
 
 export class Invocation {
@@ -115,6 +115,7 @@ export function absolute(directory: string): string {
 
 /** What to type to get back to a terminal, also from a checkout where `berth` is not on the PATH. */
 export function attachCommand(reference: string): string {
-  const isOnPath = process.env.PATH?.split(':').some((folder) => existsSync(`${folder}/berth`));
-  return printable(`${isOnPath ? 'berth' : shellWord(process.argv[1] ?? 'berth')} attach ${shellWord(reference)}`);
+  return printable(
+    `${isOnPath('berth') ? 'berth' : shellWord(process.argv[1] ?? 'berth')} attach ${shellWord(reference)}`,
+  );
 }

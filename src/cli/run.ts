@@ -16,14 +16,14 @@ const EXIT_CODES: Partial<Record<ErrorCode, number>> = { invalid_request: 2, inv
 /** These verbs open terminals, or serve clients that will. */
 const OPENING_VERBS = ['home', 'open', 'exec', 'restart', 'agent', 'mcp', 'web', 'stdio'];
 /** These verbs stop the daemon, replace it themselves, or must not wait for one. */
-const VERBS_WITHOUT_DAEMON_CHECK = ['daemon', 'shutdown', 'completion', 'complete'];
+const VERBS_WITHOUT_DAEMON_CHECK = ['daemon', 'shutdown', 'completion', 'complete', 'setup', 'hook'];
 
-async function replaceStaleDaemon({ transport, options, verb }: Invocation): Promise<void> {
+async function replaceStaleDaemon({ transport, options, verb }: Invocation, action: string): Promise<void> {
   const name = verb.trim();
   if (
     !(transport instanceof LocalTransport) ||
     options.token !== undefined ||
-    VERBS_WITHOUT_DAEMON_CHECK.includes(name)
+    VERBS_WITHOUT_DAEMON_CHECK.includes(action)
   )
     return;
   await replaceIfStale(transport, OPENING_VERBS.includes(name));
@@ -45,7 +45,9 @@ export async function run(args: string[]): Promise<number> {
   const invocation = new Invocation(flags.includes('--json'));
   guardOutput();
   try {
-    const program = defineCommands(invocation).hook('preAction', () => replaceStaleDaemon(invocation));
+    const program = defineCommands(invocation).hook('preAction', (_, action) =>
+      replaceStaleDaemon(invocation, action.name()),
+    );
     await program.parseAsync(hasVerb(args) ? args : ['home', ...args], { from: 'user' });
     return invocation.exitCode;
   } catch (thrown) {

@@ -17,6 +17,7 @@ import { Turns } from './access/turns.ts';
 import { AgentCallers } from './agents/agent-callers.ts';
 import { AgentJournal } from './agents/agent-journal.ts';
 import { AgentSession } from './agents/agent-session.ts';
+import { ConversationReports } from './agents/conversation-reports.ts';
 import { DialogTracker } from './agents/dialog-tracker.ts';
 import { OriginRequests } from './agents/origin-requests.ts';
 import { Origins } from './agents/origins.ts';
@@ -27,6 +28,7 @@ import { guardRoutes } from './api/admission.ts';
 import { agentRoutes } from './api/agents.ts';
 import { AttemptLimiter } from './api/attempt-limiter.ts';
 import type { App } from './api/context.ts';
+import { conversationRoutes } from './api/conversation.ts';
 import { eventRoutes } from './api/events.ts';
 import { execRoutes } from './api/exec.ts';
 import { hostRoutes } from './api/hosts.ts';
@@ -245,6 +247,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       site,
     });
     agentRoutes(app, { registry, catalog, driver, describer, site });
+    conversationRoutes(app, new ConversationReports(registry, catalog));
     journalRoutes(app, { registry, journal, hosts, fleet, router });
     execRoutes(app, { registry, runner, stdin, site });
     recordingRoutes(app, { registry, recordings, fleet, router });

@@ -82,6 +82,7 @@ export const conversationReportSchema = z.strictObject({
   kind: kind.describe('The kind of agent that reports'),
   conversation: conversationIdSchema.describe("The conversation's id"),
   transcript: absolutePath.optional().describe('The file that holds the conversation'),
+  parent: count.optional().describe("For a hook in the background: the agent's pid, in the same process group"),
 });
 
 export type AgentKind = z.output<typeof agentKindSchema>;

@@ -96,6 +96,7 @@ const ROUTES = {
   'POST /web': [OWNER],
   'POST /links': [SIGNED_IN],
   'POST /session': [[...WATCHERS, 'stranger', 'revoked', 'unused link']],
+  'POST /conversation': [[...WATCHERS, 'stranger', 'revoked', 'unused link']],
   'POST /tickets': [WATCHERS],
   'GET /launcher': [PEOPLE],
   'DELETE /web': [OWNER],

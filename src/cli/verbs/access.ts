@@ -6,6 +6,7 @@ import type * as McpServer from '../../mcp/server.ts';
 import type { MintRequest, Token } from '../../protocol/access.ts';
 import { describeActor } from '../../protocol/actors.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import { SKILL_FILE } from '../installation.ts';
 import { absolute, type Invocation } from '../invocation.ts';
 import { confirm } from '../prompts.ts';
 import { fromHome } from '../summaries.ts';
@@ -19,9 +20,8 @@ interface TokenOptions extends Pick<MintRequest, 'scope' | 'person'> {
   expires?: number;
 }
 
-// These are relative to this file once it is built.
+// It is relative to this file once that is built.
 const MCP_FILE = `${import.meta.dirname}/mcp.cjs`;
-const SKILL_FILE = `${import.meta.dirname}/../skills/berth/SKILL.md`;
 const TOKEN_COLUMNS = [
   ...['NAME', 'ID', 'TYPE', 'FOR', 'SCOPE', 'EXPIRES', 'PROFILE'].map((title) => ({ title })),
   { title: 'WORKSPACE', least: 12, keepsEnd: true },

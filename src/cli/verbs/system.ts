@@ -12,6 +12,7 @@ import type { Check, DaemonStatus } from '../../protocol/schemas.ts';
 import { VERSION } from '../../protocol/version.ts';
 import type { Invocation } from '../invocation.ts';
 import { confirm } from '../prompts.ts';
+import { setupChecks } from '../setup/agents.ts';
 import { facts } from '../table.ts';
 import { plural } from '../text.ts';
 
@@ -173,6 +174,7 @@ export async function doctor(invocation: Invocation, { terminal }: { terminal?: 
       detail: `${system.name} ${process.arch}${isTested ? '' : ': only Linux is tested'}`,
     },
     ...(await daemonChecks(invocation)),
+    ...(await setupChecks()),
   ];
   reportChecks(invocation, checks, checks);
 }

@@ -14,6 +14,9 @@ import type { Terminal } from '../terminals/terminal.ts';
 
 /** It emits `change` when the agent or its conversation is another. */
 export class AgentSession extends EventEmitter<{ change: [] }> {
+  /** It outlasts the moments when the agent is not seen: before it has drawn anything, and while it is suspended. */
+  private lastReported: AgentRecord | undefined;
+
   constructor(
     private readonly terminal: Terminal,
     monitor: StatusMonitor,
@@ -32,7 +35,8 @@ export class AgentSession extends EventEmitter<{ change: [] }> {
     const run = this.runOf(kind, group);
     const known = run.conversation?.id === conversation.id ? run.conversation : undefined;
     const transcript = conversation.transcript ?? known?.transcript;
-    this.store({ ...run, conversation: { id: conversation.id, ...(transcript && { transcript }) } });
+    this.lastReported = { ...run, conversation: { id: conversation.id, ...(transcript && { transcript }) } };
+    this.store(this.lastReported);
   }
 
   /** Undefined if the transcript is not known. */
@@ -69,6 +73,8 @@ export class AgentSession extends EventEmitter<{ change: [] }> {
     const { epoch, agent, launchedAt } = record;
     if (agent?.kind === kind && agent.epoch === epoch && (agent.group ?? group) === (group ?? agent.group))
       return agent;
+    const { lastReported: last } = this;
+    if (group !== undefined && last?.group === group && last.kind === kind && last.epoch === epoch) return last;
     return { kind, epoch, group, since: (launch && commandsOf(launch).open?.entry.startedAt) ?? launchedAt };
   }
 

@@ -1,0 +1,61 @@
+// The set-up of this account's agents: the steps that it takes, and the doctor's check of it.
+
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import * as claude from '../../agents/claude.setup.ts';
+import * as codex from '../../agents/codex.setup.ts';
+import type { AgentDefinition } from '../../agents/definition.ts';
+import * as gemini from '../../agents/gemini.setup.ts';
+import { BUILT_IN_AGENTS } from '../../agents/index.ts';
+import * as opencode from '../../agents/opencode.setup.ts';
+import * as pi from '../../agents/pi.setup.ts';
+import * as qwen from '../../agents/qwen.setup.ts';
+import { LocalTransport } from '../../client/local.ts';
+import { loadBundle } from '../../platform/code-cache.ts';
+import type { Check } from '../../protocol/schemas.ts';
+import { isOnPath, SKILL_FILE } from '../installation.ts';
+import { fromHome } from '../summaries.ts';
+import type * as Setup from './bundle.ts';
+
+export interface AgentSteps {
+  kind: string;
+  name: string;
+  steps: Setup.FileStep[];
+}
+
+const SETUPS: Record<string, typeof claude> = { claude, codex, gemini, opencode, qwen, pi };
+export const NOT_ON_PATH =
+  'berth is not on your PATH, so agents cannot start it. Install it with npm install --global, or link it into a folder on your PATH. Then run berth setup again.';
+
+export const isChange = ({ action }: Setup.FileStep): boolean => ['add', 'update', 'remove'].includes(action);
+export const isFailure = ({ action }: Setup.FileStep): boolean => action === 'fail';
+export const installedAgents = (): AgentDefinition[] =>
+  BUILT_IN_AGENTS.filter(({ programs }) => programs.some(isOnPath));
+
+export async function stepsFor(agents: AgentDefinition[], remove: boolean, apply: boolean): Promise<AgentSteps[]> {
+  if (agents.length === 0) return [];
+  const { setUp } = loadBundle<typeof Setup>(`${import.meta.dirname}/setup.cjs`);
+  const skill = readFileSync(SKILL_FILE, 'utf8');
+  const context = { home: homedir(), env: process.env, skill, isOnPath: remove || isOnPath('berth') };
+  const options = { remove, apply, receiptFile: `${new LocalTransport().paths.state}/setup.json` };
+  const all: AgentSteps[] = [];
+  for (const { kind, name } of agents)
+    all.push({ kind, name, steps: await setUp(SETUPS[kind]?.setup(context) ?? [], options) });
+  return all;
+}
+
+function checkOf({ kind, name, steps }: AgentSteps): Check {
+  const check = (result: Check['result'], detail: string): Check => ({ name: kind, result, detail });
+  const purposes = (some: Setup.FileStep[]): string => some.map(({ purpose }) => purpose).join(', ');
+  const failure = steps.find(isFailure);
+  if (failure) return check('warn', `${fromHome(failure.file)}: ${failure.detail}`);
+  const missing = purposes(steps.filter(isChange));
+  if (missing) return check('warn', `missing or outdated in ${name}: ${missing}. Run: berth setup ${kind}`);
+  if (!isOnPath('berth')) return check('warn', NOT_ON_PATH);
+  const own = purposes(steps.filter(({ action }) => action === 'keep'));
+  return check('ok', `${name} is set up${own && `, with your own ${own}`}`);
+}
+
+export async function setupChecks(): Promise<Check[]> {
+  return (await stepsFor(installedAgents(), false, false)).map(checkOf);
+}

@@ -1,0 +1,26 @@
+// What `berth setup --remove` cannot tell from the files themselves: what was there before. Without a receipt, as for
+// files that came from another machine, it removes whatever is exactly as berth would write it.
+
+import { readFileSync } from 'node:fs';
+import { writeText } from './files.ts';
+import type { Existing } from './settings.ts';
+
+export interface Receipt {
+  /** For each settings file. `blank` is its text, if it had nothing but blanks. */
+  files: Record<string, { existing: Existing; blank?: string }>;
+  /** The folders that berth made. */
+  folders: string[];
+}
+
+export function readReceipt(file: string): Receipt {
+  try {
+    const { files, folders } = JSON.parse(readFileSync(file, 'utf8'));
+    return { files: { ...files }, folders: [...folders] };
+  } catch {
+    return { files: {}, folders: [] };
+  }
+}
+
+export async function writeReceipt(file: string, receipt: Receipt): Promise<void> {
+  await writeText(file, `${JSON.stringify(receipt, null, 2)}\n`);
+}
