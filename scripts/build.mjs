@@ -57,7 +57,7 @@ const withLibraries = Promise.all([
   build({
     ...commonJs,
     entryPoints: { berth: 'src/cli/main.ts' },
-    external: ['@xterm/headless', 'smol-toml', 'uqr'],
+    external: [...NATIVE, '@xterm/headless', 'smol-toml', 'uqr'],
     minifyWhitespace: true,
     minifySyntax: true,
   }),

@@ -14,7 +14,7 @@ const MAY_IMPORT = {
   protocol: [],
   screen: ['protocol'],
   platform: ['protocol'],
-  agents: ['protocol'],
+  agents: ['protocol', 'screen/widths.ts'],
   keeper: ['protocol', 'platform'],
   daemon: ['protocol', 'screen', 'platform', 'agents'],
   client: ['protocol', ...LIGHT_PLATFORM],

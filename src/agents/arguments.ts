@@ -10,6 +10,8 @@ export interface OptionSyntax {
   variadic?: string;
   /** These are left out, with their values. */
   dropped?: string;
+  /** The words that are no options are kept too, for a program that takes no prompt that way. */
+  keepsOperands?: boolean;
 }
 
 const isOption = (word: string): boolean => /^-./.test(word);
@@ -29,7 +31,10 @@ export function keptOptions(args: string[], syntax: OptionSyntax): string[] {
   const rest = [...args];
   const kept: string[] = [];
   for (let word = rest.shift(); word !== undefined && word !== '--'; word = rest.shift()) {
-    if (!isOption(word)) continue;
+    if (!isOption(word)) {
+      if (syntax.keepsOperands) kept.push(word);
+      continue;
+    }
     const values = rest.splice(0, countValues(word, rest, syntax));
     // A value may be attached, as in `--resume=ID` and `-rID`.
     const short = word.slice(0, 2);

@@ -9,6 +9,8 @@ export interface StatusRule {
   state: AgentState;
   title?: RegExp;
   screen?: RegExp;
+  /** Returns the part of the screen that `screen` is matched against, such as the last message. */
+  part?(screen: string): string;
   /** Whether the input box must be there or be missing. */
   inputBox?: boolean;
   message?: string;
@@ -34,11 +36,16 @@ export interface Dialog {
   detail?: string;
   /** The shell line that it would run, row by row as it is shown. */
   command?: string;
+  /** The screen lacks a part of the command, or leaves in doubt where it begins. */
+  isPartial?: boolean;
   /** Empty if it can only be answered in the terminal. */
   choices: Choice[];
   /** The keys that close it without a choice, if there are any. */
   dismiss?: string[];
 }
+
+/** Returns a value that is the same for characters that are drawn alike. `index` counts within the row's text. */
+export type StyleAt = (row: number, index: number) => string | undefined;
 
 export interface Conversation {
   id: string;
@@ -84,7 +91,7 @@ export interface AgentDefinition {
   /** Other views, with the keys that bring the input box back. */
   views?: { screen: RegExp; keys: string[] }[];
   /** Is asked only while the input box is missing. A dialog means `blocked`, whatever its own rules say. */
-  dialog?(screen: string): Dialog | undefined;
+  dialog?(screen: string, styleAt?: StyleAt): Dialog | undefined;
   /** The first that applies decides. */
   rules: StatusRule[];
   /** Returns the rows that show the end of its last message. By default they are those above the input box. */

@@ -19,6 +19,16 @@ export const indentOf = (row: string): number => row.search(/\S|$/);
 /** Joins rows that were wrapped at blanks into one line. */
 export const unwrap = (rows: string[]): string => rows.join(' ').replace(/\s+/g, ' ').trim();
 
+/** Splits rows at the blank ones. */
+export function paragraphsOf(rows: string[]): string[][] {
+  const texts = rows
+    .join('\n')
+    .replace(/^\n+/, '')
+    .trimEnd()
+    .split(/\n{2,}/);
+  return texts.filter(Boolean).map((text) => text.split('\n'));
+}
+
 /** Joins rows, without the indentation that they share and without blank rows at either end. */
 export function dedent(rows: string[]): string {
   const indent = Math.min(...rows.filter(Boolean).map(indentOf));

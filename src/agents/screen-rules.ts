@@ -1,6 +1,6 @@
 // What an agent's title and screen say of its state. Pure.
 
-import type { AgentDefinition, AgentState, Dialog } from './definition.ts';
+import type { AgentDefinition, AgentState, Dialog, StyleAt } from './definition.ts';
 
 export interface ScreenReading {
   claim: { state: AgentState; message: string | undefined } | undefined;
@@ -13,15 +13,15 @@ export interface ScreenReading {
   dialog?: Dialog;
 }
 
-export function readScreen(agent: AgentDefinition, title: string, screen: string): ScreenReading {
+export function readScreen(agent: AgentDefinition, title: string, screen: string, styleAt?: StyleAt): ScreenReading {
   const hasInputBox = agent.inputBoxes?.length ? agent.inputBoxes.some((box) => box.test(screen)) : undefined;
   const wayBack = hasInputBox ? undefined : agent.views?.find((view) => view.screen.test(screen))?.keys;
   // Another view shows the history, which may include old questions.
-  const dialog = hasInputBox || wayBack ? undefined : agent.dialog?.(screen);
+  const dialog = hasInputBox || wayBack ? undefined : agent.dialog?.(screen, styleAt);
   for (const [index, rule] of agent.rules.entries()) {
-    if ((wayBack && rule.screen) || (dialog && !rule.isUsers)) continue;
+    if ((wayBack && rule.screen && !rule.part) || (dialog && !rule.isUsers)) continue;
     if (rule.inputBox !== undefined && rule.inputBox !== hasInputBox) continue;
-    const matches = [rule.title?.exec(title), rule.screen?.exec(screen)];
+    const matches = [rule.title?.exec(title), rule.screen?.exec(rule.part?.(screen) ?? screen)];
     if (matches.includes(null)) continue;
     const message = matches.map((match) => match?.groups?.message).find(Boolean) ?? rule.message;
     return { hasInputBox, wayBack, rule: index + 1, claim: { state: rule.state, message } };

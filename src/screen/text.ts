@@ -2,7 +2,7 @@
 
 import { concat, toBytes, toText } from '../common/bytes.ts';
 import { Pen } from './ansi.ts';
-import { PLAIN, type Run, type ScreenName } from './state.ts';
+import { PLAIN, type Run, type ScreenName, type Style } from './state.ts';
 import type { Emulator } from './xterm/emulator.ts';
 
 export interface TextOptions {
@@ -24,6 +24,11 @@ export function runsToText(runs: readonly Run[], ansi: boolean): string {
     text += run.kind === 'empty' ? ' '.repeat(run.width) : run.text;
   }
   return text + pen.change(PLAIN);
+}
+
+/** Returns the style at each index of the runs' plain text. */
+export function stylesOf(runs: readonly Run[]): Style[] {
+  return runs.flatMap(({ kind, width, text, style }) => Array(kind === 'empty' ? width : text.length).fill(style));
 }
 
 export function trimBlanks(line: string): string {

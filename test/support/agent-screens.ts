@@ -19,8 +19,8 @@ export function readAgentScreen(output, { cols = 100, rows = 30, program = 'node
     title: screen.settings.title.text,
   };
   let found = undefined as ReturnType<typeof summarizeAgent>;
-  function findAgent(text) {
-    found = summarizeAgent(BUILT_IN_AGENTS, { ...clues, screen: text }, undefined);
+  function findAgent(text, styleAt) {
+    found = summarizeAgent(BUILT_IN_AGENTS, { ...clues, screen: text, styleAt }, undefined);
     return found;
   }
   const summary = finish(summarize(screen, findAgent, undefined));

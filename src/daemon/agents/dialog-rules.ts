@@ -36,17 +36,21 @@ function irreversibleEffectIn(lines: string[]): string | undefined {
 
 /** The screen wraps a command, and may cut it. The transcript has it whole, but not always by the time it is asked. */
 export function judgeDialog(dialog: Dialog, transcript: TranscriptEntry[]): JudgedDialog {
-  const { command: shown, choices } = dialog;
+  const { command: shown, isPartial, choices } = dialog;
   if (shown === undefined) return { ...dialog, irreversible: undefined };
   const part = withoutSpace(shown).replace(/(…|\.\.\.)$/, '');
   const pending = transcript.flatMap(({ tool }) => (tool?.state === 'pending' && tool.command) || []);
-  const candidates = pending.filter((line) => withoutSpace(line).includes(part));
+  const parts = isPartial ? shown.split('\n').map(withoutSpace) : [part];
+  const candidates = pending.filter((line) => parts.every((one) => withoutSpace(line).includes(one)));
   const whole =
-    candidates.find((line) => withoutSpace(line) === part) ?? (candidates.length === 1 ? candidates[0] : undefined);
+    candidates.find((line) => !isPartial && withoutSpace(line) === part) ??
+    (candidates.length === 1 ? candidates[0] : undefined);
   // A row may end where a line does, at a space, or within a word.
   const readings = whole ? [whole] : [...candidates, ...['\n', ' ', ''].map((gap) => shown.replaceAll('\n', gap))];
   const irreversible = irreversibleEffectIn(readings);
   const offered = irreversible ? choices.filter(({ effect }) => effect !== 'always') : choices;
+  // Nobody is asked to allow a command that they cannot read to its end.
+  if (isPartial && !whole) return { ...dialog, command: `${shown}\n…`, choices: [], irreversible };
   return { ...dialog, command: whole ?? shown, choices: offered, irreversible };
 }
 

@@ -1,6 +1,6 @@
 // Recognises the coding agent in a terminal, and reads its screen by its definition. Pure.
 
-import type { AgentDefinition } from '../../agents/definition.ts';
+import type { AgentDefinition, StyleAt } from '../../agents/definition.ts';
 import {
   agentOfProcess,
   type Clues,
@@ -29,10 +29,10 @@ export interface AgentSummary extends ScreenReading {
 
 export function summarizeAgent(
   agents: AgentDefinition[],
-  clues: Omit<Clues, 'job'> & { job: JobProcess[] },
+  clues: Omit<Clues, 'job'> & { job: JobProcess[]; styleAt?: StyleAt },
   before: SeenAgent | undefined,
 ): AgentSummary | undefined {
-  const { job, title, screen } = clues;
+  const { job, title, screen, styleAt } = clues;
   if (job.length === 1 && job.every(isInteractiveShell)) return undefined;
   const group = job[0]?.pid;
   // What the screen once showed holds as long as the same job runs. A process has to be seen each time.
@@ -44,7 +44,7 @@ export function summarizeAgent(
   const { agent, by } = current;
   const pid = job.find((process) => agentOfProcess([agent], process))?.pid;
   return {
-    ...readScreen(agent, title, screen),
+    ...readScreen(agent, title, screen, styleAt),
     agent: { kind: agent.kind, by, group, pid },
     lastMessage: lastMessageOf(agent, screen),
     conversation: agent.conversation?.exec(screen)?.groups?.id,

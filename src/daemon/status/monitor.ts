@@ -3,7 +3,7 @@
 
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AgentDefinition } from '../../agents/definition.ts';
+import type { AgentDefinition, StyleAt } from '../../agents/definition.ts';
 import { lastMessageOf } from '../../agents/screen-rules.ts';
 import { platform } from '../../platform/index.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
@@ -209,10 +209,10 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
     // Half of a frame may lack the agent's dialog or input box. The update after the frame's end reads it.
     const isDrawing = isModeSet(screen.settings, Mode.synchronized) && launch.sinceOutputMs < SETTLE_MS;
     if (previous?.agent && isDrawing) return;
-    const findAgent = (text: string): AgentSummary | undefined => {
+    const findAgent = (text: string, styleAt: StyleAt): AgentSummary | undefined => {
       if (commandsOf(launch).isShellBack) return undefined;
       const app = signals.reports.map(([, report]) => report.app).find(Boolean);
-      const clues = { job, app, title: screen.settings.title.text, screen: text };
+      const clues = { job, app, title: screen.settings.title.text, screen: text, styleAt };
       return catalog.match(() => summarizeAgent(catalog.all, clues, previous?.agent));
     };
     observer.summarized(yield* summarize(screen, findAgent, previous), launch.state.screenPosition);

@@ -1,8 +1,8 @@
 // What a list and the status rules need of a screen. It is saved in checkpoints, so that a parked terminal stays parked.
 
-import type { Dialog } from '../../agents/definition.ts';
+import type { Dialog, StyleAt } from '../../agents/definition.ts';
 import type { Screen } from '../../screen/screen.ts';
-import { readLines, trimBlanks } from '../../screen/text.ts';
+import { readLines, stylesOf, trimBlanks } from '../../screen/text.ts';
 import type { Steps } from '../base/scheduler.ts';
 import { textBeforeCursor } from '../commands/typed-line.ts';
 import type { AgentSummary, SeenAgent } from './agent-summary.ts';
@@ -38,12 +38,14 @@ export function* screenText({ emulator }: Screen): Steps<string> {
 
 export function* summarize(
   screen: Screen,
-  findAgent: (text: string) => AgentSummary | undefined,
+  findAgent: (text: string, styleAt: StyleAt) => AgentSummary | undefined,
   previous: ScreenSummary | undefined,
 ): Steps<ScreenSummary> {
   const { emulator } = screen;
   const text = yield* screenText(screen);
-  const { agent, conversation, claim, rule, dialog, hasInputBox, wayBack, lastMessage } = findAgent(text) ?? {};
+  const styleAt: StyleAt = (row, index) => stylesOf(emulator.row(emulator.active, row).runs)[index]?.sgr;
+  const { agent, conversation, claim, rule, dialog, hasInputBox, wayBack, lastMessage } =
+    findAgent(text, styleAt) ?? {};
   const rows = (lastMessage ?? text).split('\n');
   const lastLines = rows.filter((row) => /[\p{L}\p{N}]/u.test(row)).slice(-SUMMARY_LINES);
   const isBoxMissing = hasInputBox === false && !wayBack;

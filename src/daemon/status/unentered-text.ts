@@ -1,8 +1,8 @@
 // Whether text has been typed and not yet entered, so that a message would be added to it. In doubt the answer is yes.
 
 import type { Screen } from '../../screen/screen.ts';
-import { isModeSet, Mode, type Run } from '../../screen/state.ts';
-import { runsToText, trimBlanks } from '../../screen/text.ts';
+import { isModeSet, Mode, type Run, type Style } from '../../screen/state.ts';
+import { runsToText, stylesOf, trimBlanks } from '../../screen/text.ts';
 import type { Emulator } from '../../screen/xterm/emulator.ts';
 import type { CommandState } from '../commands/command-state.ts';
 import { looksLikeShellPrompt, textBeforeCursor } from '../commands/typed-line.ts';
@@ -15,6 +15,13 @@ const INVERSE = /^(;[15])*;7(;|$)/;
 function styleLettersOf({ kind, width, text, style: { sgr } }: Run): string {
   if (kind === 'empty') return ' '.repeat(width);
   return text.replace(/\S/g, FAINT.test(sgr) ? 'f' : INVERSE.test(sgr) ? 'i' : 't');
+}
+
+/** Qwen Code draws its cursor as a background, typed text plain, and a suggested prompt in one colour. */
+function isSuggestion(styles: Style[]): boolean {
+  const [cursor, first, ...rest] = styles.slice(styles.findIndex(({ sgr }) => sgr !== ''));
+  if (!cursor?.hasBackground || !first || first.hasBackground || first.sgr === '') return false;
+  return rest.every(({ sgr }) => sgr === first.sgr);
 }
 
 /**
@@ -30,6 +37,10 @@ export function hasTextInBox(emulator: Emulator, boxes: RegExp[]): boolean | und
     .map(({ indices }) => indices?.groups?.draft)
     .find(Boolean);
   if (!span) return undefined;
+  const before = screen.slice(0, span[0]).split('\n');
+  const [start, length] = [before.at(-1)?.length ?? 0, span[1] - span[0]];
+  const styles = stylesOf(rows[before.length - 1] ?? []).slice(start, start + length);
+  if (!screen.slice(...span).includes('\n') && isSuggestion(styles)) return false;
   const letters = rows
     .map((runs, y) => runs.map(styleLettersOf).join('').slice(0, lines[y]?.length))
     .join('\n')
