@@ -1,7 +1,7 @@
 // Connects coding agents to berth, or disconnects them, file by file. This is a bundle of its own, so that no other verb
 // loads its parsers.
 
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Change, Setting } from '../../agents/setup.ts';
 import { messageOf } from '../../protocol/errors.ts';
@@ -75,14 +75,14 @@ async function changeFile(file: string, changes: Change[], options: SetupOptions
     : editSettings(file, before, changes as Setting[], receipt, remove);
   if (text !== before) assertWritable(file);
   if (!apply) return steps;
-  if (text === undefined && before !== undefined) {
+  const made = text === undefined ? undefined : mkdirSync(dirname(file), { recursive: true });
+  if (made) receipt.folders.push(made);
+  // The receipt must cover whatever is in the file, wherever this is interrupted.
+  if (!remove) await writeReceipt(receiptFile, receipt);
+  if (text !== undefined && text !== before) await writeText(file, text);
+  if (text === undefined && before !== undefined)
     removeFile(file, own?.purpose === 'skill' ? [dirname(file), ...receipt.folders] : receipt.folders);
-  } else if (text !== undefined && text !== before) {
-    const made = await writeText(file, text);
-    if (made) receipt.folders.push(made);
-  }
-  receipt.folders = [...new Set(receipt.folders)].filter(existsSync);
-  await writeReceipt(receiptFile, receipt);
+  if (remove) await writeReceipt(receiptFile, receipt);
   return steps;
 }
 

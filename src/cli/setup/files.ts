@@ -1,16 +1,6 @@
 // Reads and writes an agent's files.
 
-import {
-  accessSync,
-  constants,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  rmdirSync,
-  rmSync,
-  statSync,
-} from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Readable } from 'node:stream';
 import { save } from '../atomic-file.ts';
@@ -41,11 +31,8 @@ export function assertWritable(file: string): void {
   accessSync(file, constants.W_OK);
 }
 
-/** Returns the outermost folder that it had to make. */
-export async function writeText(file: string, text: string): Promise<string | undefined> {
-  const made = mkdirSync(dirname(file), { recursive: true });
-  await save(Readable.from([text]), file);
-  return made;
+export function writeText(file: string, text: string): Promise<void> {
+  return save(Readable.from([text]), file);
 }
 
 /** Also removes the folders that this leaves empty, as long as they are within one of `made`. */

@@ -3,6 +3,8 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { type Format, lineEndOf, type Path, splice } from './format.ts';
 
+const COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//g;
+
 const endOf = ({ offset, length }: Node): number => offset + length;
 
 function treeOf(text: string): Node {
@@ -31,7 +33,7 @@ function nodeAt(text: string, at: Path): Node {
 
 /** The position of the comma between two members, or after the last. */
 function commaBetween(text: string, start: number, end: number): number | undefined {
-  const blanked = text.slice(start, end).replace(/\/\/.*|\/\*[\s\S]*?\*\//g, (comment) => ' '.repeat(comment.length));
+  const blanked = text.slice(start, end).replace(COMMENT, (comment) => ' '.repeat(comment.length));
   return blanked.includes(',') ? start + blanked.indexOf(',') : undefined;
 }
 
@@ -50,11 +52,12 @@ function insert(text: string, at: Path, value: unknown): string {
   const outer = indentAt(text, parent.offset);
   const newLine = lineEnd + (last ? indentAt(text, last.offset) : outer + step);
   const label = parent.type === 'object' ? `${JSON.stringify(at.at(-1))}: ` : '';
-  const isOneLine = last && !/[\r\n]/.test(text.slice(parent.offset, close));
+  const inside = text.slice(parent.offset + 1, close);
+  const isOneLine = inside.trim() !== '' && !/[\r\n]/.test(inside);
   const member = isOneLine
     ? ` ${label}${JSON.stringify(value)}`
     : `\n${label}${JSON.stringify(value, null, step)}`.replaceAll('\n', newLine);
-  if (!last) return splice(text, end, end, /[\r\n]/.test(text.slice(end, close)) ? member : member + lineEnd + outer);
+  if (!last) return splice(text, end, end, /^[ \t]*$/.test(inside) ? member + lineEnd + outer : member);
   if (commaBetween(text, endOf(last), close) !== undefined) return splice(text, end, end, `${member},`);
   return splice(splice(text, end, end, member), endOf(last), endOf(last), ',');
 }
@@ -70,7 +73,9 @@ function remove(text: string, at: Path, padding = ''): string {
   const comma = commaBetween(text, endOf(member), next?.offset ?? close);
   const rest = comma === undefined ? text : splice(text, comma, comma + 1);
   // The line end after a comment has to stay, unless another follows.
-  const mustStay = before.includes('//') && !/[\r\n]/.test(rest.charAt(endOf(member)));
+  const comment = before.match(COMMENT)?.at(-1)?.trimEnd();
+  const followsComment = comment?.startsWith('//') && before.trimEnd().endsWith(comment);
+  const mustStay = followsComment && !/[\r\n]/.test(rest.charAt(endOf(member)));
   const blanks = mustStay ? '' : (/(?:\r?\n)?[ \t]*$/.exec(before)?.[0] ?? '');
   const without = splice(rest, member.offset - blanks.length, endOf(member));
   const earlier = comma === undefined && previous ? commaBetween(text, endOf(previous), member.offset) : undefined;

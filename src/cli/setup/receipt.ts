@@ -1,7 +1,8 @@
 // What `berth setup --remove` cannot tell from the files themselves: what was there before. Without a receipt, as for
 // files that came from another machine, it removes whatever is exactly as berth would write it.
 
-import { readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { writeText } from './files.ts';
 import type { Existing } from './settings.ts';
 
@@ -21,6 +22,7 @@ export function readReceipt(file: string): Receipt {
   }
 }
 
-export async function writeReceipt(file: string, receipt: Receipt): Promise<void> {
-  await writeText(file, `${JSON.stringify(receipt, null, 2)}\n`);
+export async function writeReceipt(file: string, { files, folders }: Receipt): Promise<void> {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  await writeText(file, `${JSON.stringify({ files, folders: [...new Set(folders)].filter(existsSync) }, null, 2)}\n`);
 }

@@ -66,6 +66,8 @@ export function existingIn(format: Format, text: string, settings: Setting[]): E
 }
 
 export class SettingsText {
+  private parsed: { text: string; root: unknown } | undefined;
+
   constructor(
     private readonly format: Format,
     public text: string,
@@ -104,9 +106,10 @@ export class SettingsText {
     if (isDeepStrictEqual(current, value)) return step('none');
     // An entry that runs berth gets the keys that it lacks. Any other is left alone.
     if (!isObject(value) || !isDeepStrictEqual(valueAt(current, ['command']), value.command)) return kept(at);
-    const missing = partsOf(setting).filter((part) => this.valueAt(part.at) === undefined);
-    for (const part of missing) this.add(part);
-    return missing.length > 0 ? step('add', missing.map(describe).join(', ')) : step('none');
+    const parts = partsOf(setting).map((part) => this.add(part));
+    const added = parts.flatMap(({ action, detail }) => (action === 'add' ? detail : []));
+    if (added.length > 0) return step('add', added.join(', '));
+    return parts.find(({ action }) => action === 'keep') ?? step('none');
   }
 
   remove(setting: Setting, existing: Existing): Step {
@@ -135,7 +138,9 @@ export class SettingsText {
   }
 
   private valueAt(at: Path): unknown {
-    return valueAt(this.format.parse(this.text), at);
+    const { text } = this;
+    if (this.parsed?.text !== text) this.parsed = { text, root: this.format.parse(text) };
+    return valueAt(this.parsed.root, at);
   }
 
   /** Removes a value, and then what berth made only to hold it. */
