@@ -45,6 +45,7 @@ const ORDER = {
     'agents',
     'operations',
     'hosts',
+    'notifications',
     'api',
     'checkpoint-schema.ts',
     'daemon.ts',

@@ -3,7 +3,8 @@
 import type { ExecChunk } from '../client/exec-streams.ts';
 import { CSI } from '../screen/ansi.ts';
 import type { LineStream } from '../screen/line-stream.ts';
-import { cut, windowWidth } from './table.ts';
+import { cut } from '../screen/widths.ts';
+import { windowWidth } from './table.ts';
 
 /** Lines that are still on screen wait this long, so that a flood is not searched for them piece by piece. */
 const FLUSH_MS = 100;

@@ -2,7 +2,7 @@
 
 import { homedir } from 'node:os';
 import { abbreviate, age } from '../common/text.ts';
-import { needsAttention } from '../protocol/attention.ts';
+import { hasCrashed } from '../protocol/attention.ts';
 import { fullName, LOCAL_HOST, sharesName } from '../protocol/names.ts';
 import type { ProcessInfo, TerminalInfo } from '../protocol/schemas.ts';
 import { type Column, table } from './table.ts';
@@ -67,9 +67,15 @@ export function terminalTable(terminals: TerminalInfo[], width?: number): string
   const rows = terminals.map((terminal) => {
     const { id, host, agent, foreground, command, viewers, activeAt, cwd, title } = terminal;
     const program = agent?.kind || foreground?.name || (command[0]?.split('/').at(-1) ?? '');
-    const { state, message, since } = terminal.status;
-    const lastLine = (needsAttention(terminal) && message) || terminal.lastLine;
-    const stateCells = [describeState(terminal), state, terminal.profile, terminal.controller?.name ?? ''];
+    const { state, message, since, unread } = terminal.status;
+    const isTelling = terminal.state === 'running' ? state !== 'working' && state !== 'idle' : hasCrashed(terminal);
+    const lastLine = (isTelling && message) || terminal.lastLine;
+    const stateCells = [
+      describeState(terminal),
+      unread ? `${state} (unread)` : state,
+      terminal.profile,
+      terminal.controller?.name ?? '',
+    ];
     const showPath = (path: string): string => (host === LOCAL_HOST ? fromHome(path) : path);
     return shown([
       fullName(terminal),

@@ -1,7 +1,7 @@
 // Tables that fit the window.
 
 import { printable } from '../common/text.ts';
-import { textWidth } from '../screen/widths.ts';
+import { cut, textWidth } from '../screen/widths.ts';
 
 export interface Column {
   title: string;
@@ -15,17 +15,6 @@ const GAP = '  ';
 
 export function windowWidth(): number {
   return process.stdout.columns || Number(process.env.COLUMNS) || Number.POSITIVE_INFINITY;
-}
-
-export function cut(text: string, width: number, keepsEnd = false): string {
-  if (textWidth(text) <= width) return text;
-  const characters = keepsEnd ? [...text].reverse() : [...text];
-  let room = width - 1;
-  const kept = characters.filter((character) => {
-    room -= textWidth(character);
-    return room >= 0;
-  });
-  return keepsEnd ? `…${kept.reverse().join('')}` : `${kept.join('')}…`;
 }
 
 export function wrap(text: string, width: number): string[] {

@@ -5,6 +5,7 @@ import type { ViewerFacts } from '../protocol/diagnosis.ts';
 import { BerthError } from '../protocol/errors.ts';
 import { fingerprint, type ScreenText } from '../protocol/findings.ts';
 import { type Grid, sameGrid } from '../protocol/grid.ts';
+import { MAX_NOTICE_LENGTH } from '../protocol/limits.ts';
 import { hostOf, LOCAL_HOST, onHost, withoutHost } from '../protocol/names.ts';
 import type { Exit } from '../protocol/schemas.ts';
 import {
@@ -138,6 +139,12 @@ export class Attachment {
     this.send('sizing', { window, maySize, returnTo, now });
   }
 
+  /** Says whether a person can see what this viewer draws. A result stays unread until one can. */
+  setLooking(looking: boolean): void {
+    this.hello.looking = looking;
+    this.send('credit', { bytes: 0, looking });
+  }
+
   setTheme(theme: Theme): void {
     this.hello.theme = theme;
     this.send('theme', theme);
@@ -147,7 +154,13 @@ export class Attachment {
   repaint(top?: number): void {
     if (this.position && top !== undefined) this.position = { ...this.position, top };
     this.invalidateScreen();
-    this.send('repaint', { top });
+    this.send('repaint', { top, notice: this.hello.notice });
+  }
+
+  /** For an outer terminal: has a line shown among the program's rows, or with undefined no longer. */
+  setNotice(notice: string | undefined): void {
+    this.hello.notice = notice?.slice(0, MAX_NOTICE_LENGTH);
+    this.repaint();
   }
 
   /** Connects anew, with the token that the client has now. No input is lost or written twice, and the screen stays. */

@@ -22,6 +22,7 @@ import type * as api from '../protocol/schemas.ts';
 import type * as web from '../protocol/web.ts';
 import { Attachment, type AttachOptions } from './attachment.ts';
 import { type ExecOptions, ExecStreams } from './exec-streams.ts';
+import { type NotificationListener, NotificationStream } from './notification-stream.ts';
 import { type CallOptions, type ClientOptions, Requester, type RequestOptions, withTimeLeft } from './requester.ts';
 import { firstMet, type WaitedOn, waitOnSeveral } from './several-waits.ts';
 import { randomId, type Transport } from './transport.ts';
@@ -425,6 +426,11 @@ export class Client {
   async *events({ after, signal }: CallOptions & { after?: number } = {}): AsyncGenerator<api.BerthEvent> {
     await this.requester.call('/whoami', { signal });
     yield* this.requester.events(after, signal);
+  }
+
+  /** Follows what needs a person, as `berth attach` does. It resumes after an outage. */
+  notifications(listener: NotificationListener): NotificationStream {
+    return new NotificationStream(this.transport, this.requester.pathOf('/notifications'), listener);
   }
 
   private async on<T>(terminal: string, action: string, call?: RequestOptions): Promise<T> {

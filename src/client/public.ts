@@ -36,5 +36,6 @@ export type { Launcher, Link, Shared } from '../protocol/web.ts';
 export type { Attachment, AttachOptions, Closed, Output, Snapshot } from './attachment.ts';
 export type { Client } from './client.ts';
 export type { ExecChunk, ExecOptions } from './exec-streams.ts';
+export type { NotificationListener, NotificationStream } from './notification-stream.ts';
 export { Owner } from './owner.ts';
 export type { WaitedOn } from './several-waits.ts';

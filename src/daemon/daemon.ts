@@ -33,6 +33,7 @@ import { eventRoutes } from './api/events.ts';
 import { execRoutes } from './api/exec.ts';
 import { hostRoutes } from './api/hosts.ts';
 import { journalRoutes } from './api/journal.ts';
+import { notificationRoutes } from './api/notifications.ts';
 import { recordingRoutes } from './api/recordings.ts';
 import { relayRoutes } from './api/relay.ts';
 import { requestRoutes } from './api/requests.ts';
@@ -85,6 +86,10 @@ import { ReplayCrashGuard } from './launch/replay-crash-guard.ts';
 import { ScreenCache } from './launch/screen-cache.ts';
 import { Logins } from './logins/logins.ts';
 import { removeAgentLink } from './logins/ssh-agent-link.ts';
+import { Desktop } from './notifications/desktop.ts';
+import { Notifier } from './notifications/notifier.ts';
+import { WaitingList } from './notifications/waiting-list.ts';
+import { Windows } from './notifications/windows.ts';
 import { AgentDriver } from './operations/agents/agent-driver.ts';
 import { DialogAnswers } from './operations/agents/dialog-answers.ts';
 import { PromptQueue } from './operations/agents/prompt-queue.ts';
@@ -206,6 +211,11 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const router = new Router(registry, hosts, placements, fleet);
   const switcher = new HostSwitcher({ registry, opener, describer, hosts, fleet, placements, site, config, events });
 
+  // Notifications.
+  const windows = new Windows(fleet, registry);
+  const waiting = new WaitingList({ registry, describer, approvals, inputRequests, hosts, fleet });
+  const notifier = new Notifier({ waiting, windows, desktop: new Desktop(logins, registry, log), config, events, log });
+
   // The API.
   const listener = new TokenListener();
   const tickets = new Tickets();
@@ -256,7 +266,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     webRoutes(app, { site, tokens, tickets, attempts, config, registry, router, fleet });
     hostRoutes(app, { registry, hosts, broker, gateways, placements, switcher, tokens, tickets, config, site, paths });
     streamRoutes(app, { registry, router, fleet, site, config });
-    eventRoutes(app, { events, fleet, site, config, log });
+    eventRoutes(app, { events, fleet, site, config, log, windows });
+    notificationRoutes(app, { windows, site, config });
     systemRoutes(app, {
       registry,
       keepers,
@@ -297,14 +308,16 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     });
     const viewers = terminal.features.add(new ViewerSet(terminal, config, events, limits));
     const pendingRequest = (): string | undefined => originRequests.describe(record.id);
+    const isInView = (): boolean => viewers.isInView;
     const monitor = terminal.features.add(
-      new StatusMonitor(terminal, { catalog, pendingRequest, events, scheduler, paths }),
+      new StatusMonitor(terminal, { catalog, pendingRequest, isInView, events, scheduler, paths }),
     );
     const session = terminal.features.add(new AgentSession(terminal, monitor, catalog));
     const transcript = terminal.features.add(new TranscriptFollower(terminal, session, monitor, log));
     transcript.on('entry', (entry, agent) => agentJournal.reported(terminal, entry, agent));
     terminal.features.add(new DialogTracker(terminal, monitor, transcript, events));
     terminal.features.add(new PromptQueue(terminal, agentJournal));
+    viewers.on('looked', () => monitor.markRead());
     monitor.on('settled', () => void inputRequests.review(terminal));
     terminal.features.add(new TypeAheadGuard(terminal, paths));
     terminal.input.listen(typingNoteListener(terminal));
@@ -402,6 +415,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       tokens: () => tokens.sweep(),
       approvals: () => approvals.sweep(),
       inputRequests: () => inputRequests.sweep(),
+      notifications: () => notifier.tick(),
       listeners: () => api.refresh(),
       hosts: () => hosts.tick(),
       broker: () => broker.tick(),

@@ -36,6 +36,7 @@ export const EVENT_TYPES = [
   'profile.archived',
   'control.changed',
   'status.changed',
+  'status.read',
   'limit.refused',
 ] as const;
 

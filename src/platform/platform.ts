@@ -86,6 +86,8 @@ export interface System {
   bashReadsEnv(shell: string): boolean;
   /** The program that opens a link on the user's desktop, if they have one. */
   browserOpener(env: NodeJS.ProcessEnv): string | undefined;
+  /** The command that shows a notification on the desktop of a login with these variables, if it has one. */
+  notifier(env: NodeJS.ProcessEnv, title: string, body: string): [file: string, ...args: string[]] | undefined;
   limitsOf(pid: number): Resources['limits'];
   descriptorsOf(pid: number): number[];
 }

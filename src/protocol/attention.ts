@@ -15,10 +15,19 @@ export function hasCrashed({ state, status, harness, movedTo, openedBy, createdA
   return state === 'exited' && openedBy.kind === 'person' && lastedMs >= LONG_RUN_MS;
 }
 
+/** Whether a person left its program running, and it has ended by itself. An agent learns of its own programs' ends. */
+function hasEndedUnread({ state, status, harness, movedTo, openedBy }: TerminalInfo): boolean {
+  const isComingBack = harness?.state === 'restarting' || Boolean(movedTo);
+  return state === 'exited' && Boolean(status.unread) && openedBy.kind === 'person' && !isComingBack;
+}
+
+/** A question needs a person until it is answered, and a result until it is read. An older host knows of no reading. */
 export function needsAttention(terminal: TerminalInfo): boolean {
   const { state, hostState, status, auditBlocked } = terminal;
   if (hostState === 'offline') return false;
-  return state === 'running' ? auditBlocked || URGENCY.includes(status.state) : hasCrashed(terminal);
+  if (state === 'running' && auditBlocked) return true;
+  if ((status.state === 'done' || status.state === 'error') && status.unread === false) return false;
+  return state === 'running' ? URGENCY.includes(status.state) : hasCrashed(terminal) || hasEndedUnread(terminal);
 }
 
 /** Sorts the terminals that need attention first, by urgency, then the other running ones, then the rest. */

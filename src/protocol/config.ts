@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { KiB, MiB } from '../common/bytes.ts';
 import { parseDuration, parseSize } from '../common/units.ts';
 import { clamp } from './grid.ts';
+import { NOTIFICATION_METHODS, NOTIFIED_STATES } from './notifications.ts';
 import { between, colorSchema, sizePolicySchema } from './schemas.ts';
 
 const duration = z
@@ -104,6 +105,16 @@ export const configSchema = z.strictObject({
       offline_after: duration.default('30s'),
       direct: z.boolean('must be true or false').default(true),
       pinned: z.string('must be a reason in quotes').max(200).default(''),
+    })
+    .prefault({}),
+  notify: z
+    .strictObject({
+      states: z
+        .array(z.enum(NOTIFIED_STATES), 'must be a list such as ["blocked", "error"]')
+        .default(['blocked', 'done', 'error']),
+      terminal: z.enum(NOTIFICATION_METHODS).default('auto'),
+      title: z.boolean('must be true or false').default(true),
+      desktop: z.boolean('must be true or false').default(true),
     })
     .prefault({}),
   hooks: z

@@ -89,6 +89,8 @@ export const terminalSchema = z.object({
   context: z.record(z.string(), z.string()).optional().describe('The public facts that this launch was given'),
   viewers: count,
   watchers: z.array(actorSchema).describe('Whose viewers those are'),
+  inView: z.boolean().optional().describe('A person is looking at it'),
+  hidden: z.boolean().optional().describe("It is an exec's own terminal, which leaves the lists when it ends"),
   lastLine: z.string(),
   lastLines: z.array(z.string()).describe('The last few on screen that say anything'),
   runningCommand: z.object({ command: z.string(), startedAt: time, actor: actorSchema.optional() }).nullable(),

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { KiB, MiB } from '../common/bytes.ts';
 import { viewerFactsSchema } from './diagnosis.ts';
 import { MAX_GRID } from './grid.ts';
+import { MAX_NOTICE_LENGTH } from './limits.ts';
 import { MAX_LOGIN_VALUE_LENGTH } from './login.ts';
 import { colorSchema, count, gridSchema } from './schemas.ts';
 
@@ -16,6 +17,9 @@ const themeSchema = z.object({
   palette: z.array(colorSchema.nullable()).max(256).optional(),
   cell: z.object({ width: z.int().min(1).max(1000), height: z.int().min(1).max(1000) }).optional(),
 });
+
+/** For an outer terminal: a line of the viewer's own, which is shown where it hides the least. */
+const notice = z.string().max(MAX_NOTICE_LENGTH).optional();
 
 const sizing = {
   window: windowSchema.optional(),
@@ -33,6 +37,8 @@ export const FROM_VIEWER = {
     surface: z.enum(['painter', 'outer']),
     ...sizing,
     watch: z.boolean().default(false),
+    /** Whether a person can see what it draws. A viewer that cannot tell leaves this out. */
+    looking: z.boolean().default(true),
     /** `after` sends the screen alone, then a second snapshot with history. */
     history: z.enum(['first', 'after', 'none']).default('first'),
     /** How much output may be sent that the viewer has not yet drawn. */
@@ -49,6 +55,7 @@ export const FROM_VIEWER = {
       .object({ epoch: count, top: z.int(), ownsScreen: z.boolean().default(true), sequence: count.optional() })
       .optional(),
     theme: themeSchema.optional(),
+    notice,
     /** The SSH agent of the viewer's login. */
     agentSocket: z.string().startsWith('/').max(1024).optional(),
     /** The other variables of that login, such as DISPLAY. Names that berth does not refresh are ignored. */
@@ -58,16 +65,17 @@ export const FROM_VIEWER = {
   }),
   /** Body: the bytes. */
   input: z.object({ number: count, epoch: count.optional() }),
-  /** The viewer has drawn this many more bytes of whole frames. */
-  credit: z.object({ bytes: count }),
+  /** The viewer has drawn this many more bytes of whole frames. `looking` replaces that of the hello. */
+  credit: z.object({ bytes: count, looking: z.boolean().optional() }),
   window: windowSchema,
   /** Replaces these fields of the hello. `now` takes the size as typing would. */
   sizing: z.object({ ...sizing, now: z.boolean().optional() }),
   theme: themeSchema,
   /** The answer to a probe. `rows` is the fingerprint of its screen. */
   report: viewerFactsSchema.extend({ id: count, rows: z.array(z.string().max(16)).max(MAX_GRID.rows).optional() }),
-  /** The viewer has drawn over its screen, and wants a snapshot. With `top`, also the history from that line on. */
-  repaint: z.object({ top: z.int().optional() }),
+  /** The viewer has drawn over its screen, and wants a snapshot. With `top`, also the history from that line on.
+   * `notice` replaces that of the hello. */
+  repaint: z.object({ top: z.int().optional(), notice }),
 };
 
 export type FromViewer = { [Kind in keyof typeof FROM_VIEWER]: z.input<(typeof FROM_VIEWER)[Kind]> };

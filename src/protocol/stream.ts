@@ -27,6 +27,8 @@ export interface Progress {
   usedRows?: number;
   /** For an outer terminal, when it changes: the sequences that undo every mode set so far. */
   undo?: string;
+  /** For an outer terminal: its `notice` is part of what was drawn. */
+  hasNotice?: boolean;
 }
 
 export interface StreamInfo {

@@ -1,8 +1,9 @@
-// Shows a Screen in an outer terminal of another size: the part around the cursor, painted row by row.
+// Shows a Screen in an outer terminal of another size, or with a notice: the part around the cursor, painted row by row.
 
 import { clamp, type Grid } from '../protocol/grid.ts';
 import { CSI, moveTo, osc, setMode } from './ansi.ts';
 import { pushKitty, resetModes, setModes } from './modes.ts';
+import { noticeLine, noticeRow } from './notice.ts';
 import { type OuterState, prepare } from './outer.ts';
 import type { Screen } from './screen.ts';
 import { isModeSet, Mode, type Point, type ScreenName, Settings } from './state.ts';
@@ -31,7 +32,10 @@ export class Viewport {
   private title = '';
   private painted: string[] = [];
 
-  constructor(private readonly window: Grid) {}
+  constructor(
+    private readonly window: Grid,
+    readonly notice?: string,
+  ) {}
 
   /** Returns the sequences that paint what has changed since the last call. */
   *paint(screen: Screen, outer: OuterState): Generator<void, string> {
@@ -55,7 +59,10 @@ export class Viewport {
       this.modes = modes;
       this.undo = resetModes(mirrored, emulator);
     }
-    for (const [y, row] of this.crop(screen, active, this.origin).entries()) {
+    const rows = this.crop(screen, active, this.origin);
+    if (this.notice !== undefined)
+      rows[noticeRow(rows, emulator.y - this.origin.y)] = noticeLine(this.notice, this.window.cols);
+    for (const [y, row] of rows.entries()) {
       if (row !== this.painted[y]) out += `${moveTo(0, y)}${CSI}2K${row}`;
       this.painted[y] = row;
     }

@@ -32,3 +32,14 @@ export const unicodeProvider = {
     return width === 0 && preceding > 1 ? preceding | 1 : width << 1;
   },
 };
+
+export function cut(text: string, width: number, keepsEnd = false): string {
+  if (textWidth(text) <= width) return text;
+  const characters = keepsEnd ? [...text].reverse() : [...text];
+  let room = width - 1;
+  const kept = characters.filter((character) => {
+    room -= textWidth(character);
+    return room >= 0;
+  });
+  return keepsEnd ? `…${kept.reverse().join('')}` : `${kept.join('')}…`;
+}

@@ -99,11 +99,11 @@ isolatedTest('a request reaches hooks and attached viewers, escaped, and is answ
   home.configure(`[[hooks]]\nevents = ["approval.requested"]\ncommand = "cat >> ${home.path('hooked')}"\n`);
   const { call, ask } = await startAgent(home);
   const puppet = await home.puppet();
-  const window = await home.attach(puppet, { cols: 100 });
+  const window = await home.attach(puppet, { cols: 100, env: { TERM_PROGRAM: 'iTerm.app' } });
   const { id, command } = await ask('exec', { command: 'echo "\x1b[2K\u202eok"' });
   expect(command).toBe('echo "\\u001b[2K\\u202eok"');
   await window.shows('r answers: builder asks to run: echo "\\u001b[2K\\u202eok"');
-  expect(window.raw).toContain('\x1b]9;berth: builder asks');
+  await window.until(() => window.raw.includes('\x1b]9;berth: builder asks'));
   await eventually(() =>
     expect(JSON.parse(readFileSync(home.path('hooked'), 'utf8')).data).toMatchObject({ id, command }),
   );

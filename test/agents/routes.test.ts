@@ -102,6 +102,7 @@ const ROUTES = {
   'DELETE /web': [OWNER],
   'POST /runs': [ALL],
   'GET /events': [WATCHERS],
+  'GET /notifications': [PEOPLE],
   'GET /status': [ALL],
   'GET /config': [OWNER],
   'GET /doctor': [OWNER],

@@ -3,6 +3,7 @@
 
 import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
 import { CTRL, controlCode, parseKey } from '../../screen/keys.ts';
+import type { Focus } from './focus.ts';
 import type { OutputAcks } from './output-acks.ts';
 import type { ThemeProbe } from './theme.ts';
 
@@ -64,6 +65,7 @@ export class Keyboard {
   constructor(
     prefix: string,
     private readonly probe: ThemeProbe,
+    private readonly focus: Focus,
     private readonly listener: KeyboardListener,
     private readonly acks?: OutputAcks,
   ) {
@@ -104,8 +106,9 @@ export class Keyboard {
       this.pending += token;
       return;
     }
-    if (this.probe.takeReply(token)) return;
+    if (this.probe.takeReply(token) || this.focus.takeReport(token)) return;
     const key = pressed(token);
+    if (key !== undefined) this.focus.typed();
     const number = KITTY_KEY.exec(token)?.[1] ?? '';
     if (key === undefined) {
       if (!this.taken.delete(number)) this.pending += token;

@@ -4,8 +4,10 @@ import { printable } from '../../common/text.ts';
 import { clamp } from '../../protocol/grid.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
 import { CSI, moveTo } from '../../screen/ansi.ts';
+import { cut } from '../../screen/widths.ts';
+import { alertStyle } from '../requests.ts';
 import { terminalTable } from '../summaries.ts';
-import { cut, wrap } from '../table.ts';
+import { wrap } from '../table.ts';
 import { windowSize } from './outer.ts';
 
 /** Undefined keeps the menu open. A terminal to show, a message or null closes it. */
@@ -16,6 +18,8 @@ export interface Menu {
   isPrivate?: boolean;
   paint(): string;
   press(key: string): MenuResult | Promise<MenuResult>;
+  /** A request is no longer pending. The menu is painted again afterwards. */
+  requestEnded?(id: string): void;
 }
 
 const KEYS = {
@@ -33,7 +37,7 @@ const KEYS = {
 };
 const UP = /^(k|\x10|\x1b[[O]A)$/;
 const DOWN = /^(j|\x0e|\t|\x1b[[O]B)$/;
-const CANCEL = /^(q|\x03|\x1b)$/;
+export const CANCEL = /^(q|\x03|\x1b)$/;
 
 export function page(lines: string[], selected = -1): string {
   const { cols, rows } = windowSize();
@@ -41,6 +45,15 @@ export function page(lines: string[], selected = -1): string {
     .slice(0, rows)
     .map((line, y) => `${moveTo(0, y)}${y === selected ? `${CSI}7m` : ''}${cut(line, cols)}${CSI}0m`);
   return `${CSI}2J${painted.join('')}`;
+}
+
+/** Returns undefined if the lines do not fit the window. The last row is kept free. */
+export function fullPage(lines: string[], alert: string | false): string | undefined {
+  const { cols, rows } = windowSize();
+  const alertLines = alert ? wrap(alert, cols - 2) : [];
+  const body = [...alertLines.map(() => ''), ...lines.flatMap((line) => wrap(line, cols))];
+  if (body.length >= rows) return undefined;
+  return page(body) + alertLines.map((line, y) => moveTo(0, y) + alertStyle(line)).join('');
 }
 
 export function help(prefix: string): Menu {

@@ -5,12 +5,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Output } from '../../client/attachment.ts';
 import { system } from '../../platform/system.ts';
 import type { Grid } from '../../protocol/grid.ts';
-import { CSI, moveTo, osc } from '../../screen/ansi.ts';
-import { cut } from '../table.ts';
+import { CSI, moveTo } from '../../screen/ansi.ts';
+import { noticeLine } from '../../screen/notice.ts';
+import { Focus, REPORT_FOCUS, STOP_REPORTING_FOCUS } from './focus.ts';
 import { OutputAcks } from './output-acks.ts';
+import { POP_TITLE, PUSH_TITLE, Title } from './title.ts';
 
-const PUSH_TITLE = `${CSI}22;0t`;
-const POP_TITLE = `${CSI}23;0t`;
+const ESC = 0x1b;
 /** A terminal that has stopped reading must not keep berth from exiting. */
 const FLUSH_MS = 2000;
 
@@ -25,6 +26,8 @@ function setBlocking(isBlocking: boolean): void {
 
 export class OuterTerminal {
   readonly acks = process.env.SSH_CONNECTION ? new OutputAcks((bytes) => this.write(bytes)) : undefined;
+  readonly focus = new Focus();
+  private readonly title = new Title();
   /** The sequences that undo the modes set so far, as the daemon reports them. */
   private undo = '';
   usedRows = 0;
@@ -39,7 +42,7 @@ export class OuterTerminal {
       env: { PATH: `${system.standardPath}:${process.env.PATH}` },
     });
     setBlocking(false);
-    void this.write(PUSH_TITLE);
+    void this.write(PUSH_TITLE + REPORT_FOCUS);
     this.acks?.start();
   }
 
@@ -48,7 +51,8 @@ export class OuterTerminal {
     return new Promise((resolve) => process.stdout.write(data, () => resolve()));
   }
 
-  draw({ bytes, undo, usedRows, padding }: Output): Promise<void> | undefined {
+  draw({ bytes: given, undo, usedRows, padding }: Output): Promise<void> | undefined {
+    const bytes = this.filter(given);
     this.undo = undo ?? this.undo;
     this.usedRows = usedRows ?? this.usedRows;
     // Padding measures the link, so it has to cross all of it. Terminals ignore NUL.
@@ -58,7 +62,7 @@ export class OuterTerminal {
 
   /** Returns to the default modes and the primary screen. */
   resetModes(): void {
-    if (this.undo) void this.write(this.undo);
+    if (this.undo) void this.write(this.filter(Buffer.from(this.undo)));
     this.undo = '';
   }
 
@@ -67,13 +71,13 @@ export class OuterTerminal {
     this.resetModes();
     const below = this.usedRows > 0 ? `${moveTo(0, this.usedRows - 1)}\r\n${CSI}J` : '';
     this.usedRows = 0;
-    void this.write(below + POP_TITLE + PUSH_TITLE);
+    void this.write(Buffer.from(below + this.title.reset(), 'latin1'));
   }
 
-  /** Shows a line over the bottom row, until the next snapshot. */
+  /** Shows a line over the bottom row, until the next snapshot. Output would garble it, so it is for when none comes. */
   notice(text: string): void {
     const { cols, rows } = windowSize();
-    this.overlay(`${moveTo(0, rows - 1)}${CSI}2K${CSI}7m${cut(` berth: ${text} `, cols - 1)}${CSI}0m`);
+    this.overlay(`${moveTo(0, rows - 1)}${CSI}2K${noticeLine(text, cols)}`);
   }
 
   /** Draws in the default style, and puts the program's cursor and style back. */
@@ -81,18 +85,27 @@ export class OuterTerminal {
     void this.write(`\x1b7${CSI}?6l\x0f\x1b(B${CSI}0m${drawing}\x1b8`);
   }
 
-  /** Sends a desktop notification, if the terminal supports them. */
-  notify(text: string): void {
-    void this.write(osc(`9;berth: ${text}`));
+  /** Puts a count before the title, or before `name` if the program has set none. */
+  setCount(count: number, name: string): void {
+    const sequences = this.title.setCount(count, name);
+    if (sequences) void this.write(Buffer.from(sequences, 'latin1'));
   }
 
   async restore(): Promise<void> {
     if (!this.isTaken) return;
     this.isTaken = false;
     this.leaveScreen();
-    await Promise.race([this.write(POP_TITLE), sleep(FLUSH_MS, undefined, { ref: false })]);
+    await Promise.race([this.write(POP_TITLE + STOP_REPORTING_FOCUS), sleep(FLUSH_MS, undefined, { ref: false })]);
     setBlocking(process.stdout.writableLength === 0);
     // This restores all the tty's settings, also the one that stty changed.
     process.stdin.setRawMode(false);
+  }
+
+  /** The title and the focus reports are shared between the program and berth. */
+  private filter(bytes: Uint8Array): Uint8Array {
+    if (!bytes.includes(ESC)) return bytes;
+    const output = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1');
+    const filtered = this.title.filter(this.focus.filter(output));
+    return filtered === output ? bytes : Buffer.from(filtered, 'latin1');
   }
 }

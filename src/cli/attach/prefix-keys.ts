@@ -18,14 +18,20 @@ interface KeyContext {
   watch: boolean;
   current: TerminalInfo;
   last: TerminalInfo | undefined;
+  /** The id of the request that the latest notice was for. */
+  noticed: string | undefined;
 }
 
 const ONLY_WATCHING = 'you are only watching. Attach without --watch to type';
 
-async function running({ client }: KeyContext): Promise<TerminalInfo[]> {
+async function reachable({ client }: KeyContext): Promise<TerminalInfo[]> {
   return (await client.list()).filter(
-    ({ id, state, hostState }) => state === 'running' && hostState !== 'offline' && id !== process.env.BERTH_TERMINAL,
+    ({ id, hostState }) => hostState !== 'offline' && id !== process.env.BERTH_TERMINAL,
   );
+}
+
+async function running(context: KeyContext): Promise<TerminalInfo[]> {
+  return (await reachable(context)).filter(({ state }) => state === 'running');
 }
 
 /** Returns the terminal after the current one, wrapping around. */
@@ -54,7 +60,7 @@ export const PREFIX_KEYS: Record<string, (context: KeyContext) => Promise<MenuRe
     (await running(context)).find(({ id }) => id === context.last?.id) ??
     `there is no last terminal. ${context.prefix} c opens one`,
   a: async (context) =>
-    next(byAttention(await running(context)).filter(needsAttention), context) ?? 'no other terminal needs attention',
+    next(byAttention(await reachable(context)).filter(needsAttention), context) ?? 'no other terminal needs attention',
   async c({ client, invocation, current }) {
     const { host, cwd, profile } = await client.get(current.id);
     return client.open({ ...invocation.caller(), host, cwd, profile, grid: fitGrid(windowSize()) });
@@ -64,7 +70,7 @@ export const PREFIX_KEYS: Record<string, (context: KeyContext) => Promise<MenuRe
     const { controller } = await client.yield(current.id);
     return controller ? `control is back with ${describeActor(controller)}` : 'the terminal is free';
   },
-  r: ({ client, current }) => requestMenu(client, current.id),
+  r: ({ client, current, noticed }) => requestMenu(client, current.id, noticed),
   o: async ({ client, current, watch }) =>
     watch ? ONLY_WATCHING : client.override(current.id).then(() => 'you can type on'),
 };

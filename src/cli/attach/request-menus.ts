@@ -1,43 +1,17 @@
-// Pending requests while attached: a notice for each new one, and the menus that answer them.
+// The menus that answer pending requests.
 
 import type { Client } from '../../client/client.ts';
 import { printable } from '../../common/text.ts';
 import type { Approval, InputRequest } from '../../protocol/requests.ts';
-import { moveTo } from '../../screen/ansi.ts';
+import { CSI, moveTo } from '../../screen/ansi.ts';
+import { cut } from '../../screen/widths.ts';
 import { LineEditor } from '../line-editor.ts';
-import { alertStyle, approvalLines, headline, IRREVERSIBLE, inputRequestLines, RAW_WARNING } from '../requests.ts';
-import { cut, wrap } from '../table.ts';
-import { type Menu, type MenuResult, page } from './menus.ts';
+import { approvalLines, IRREVERSIBLE, inputRequestLines, RAW_WARNING } from '../requests.ts';
+import { wrap } from '../table.ts';
+import { DialogMenu } from './dialog-menu.ts';
+import { CANCEL, fullPage, type Menu, type MenuResult, page } from './menus.ts';
 import { windowSize } from './outer.ts';
-
-type Request = Approval | InputRequest;
-
-async function pending(client: Client): Promise<Request[]> {
-  return (await Promise.all([client.inputRequests(), client.approvals()])).flat();
-}
-
-function summary(request: Request): string {
-  return 'prompt' in request ? headline(request) : `${headline(request)}: ${cut(printable(request.command), 200)}`;
-}
-
-/** Yields a notice for the oldest pending request, if there is one, and then for each new request. */
-export async function* requestNotices(client: Client, signal: AbortSignal): AsyncGenerator<string> {
-  const { lastEventId: after } = await client.status({ signal });
-  const [first] = await pending(client);
-  if (first) yield summary(first);
-  for await (const { type, data } of client.events({ after, signal }))
-    if ((type === 'approval.requested' || type === 'input.requested') && data.id !== first?.id)
-      yield summary({ ...(type === 'input.requested' && { prompt: null }), ...data } as Request);
-}
-
-/** Returns undefined if the lines do not fit the window. */
-function fullPage(lines: string[], alert: string | false): string | undefined {
-  const { cols, rows } = windowSize();
-  const alertLines = alert ? wrap(alert, cols - 2) : [];
-  const body = [...alertLines.map(() => ''), ...lines.flatMap((line) => wrap(line, cols))];
-  if (body.length > rows) return undefined;
-  return page(body) + alertLines.map((line, y) => moveTo(0, y) + alertStyle(line)).join('');
-}
+import { pendingRequests, type Request } from './requests.ts';
 
 function tooLarge(verb: string): string {
   return page(
@@ -65,7 +39,7 @@ function approvalMenu(client: Client, approval: Approval): Menu {
       if ((key === 'y' || (key === 'a' && always)) && draw())
         return client.approve(id, { always: key === 'a' }).then(() => 'approved');
       if (key === 'n' && draw()) reason = new LineEditor();
-      return /^(q|\x03|\x1b)$/.test(key) ? null : undefined;
+      return CANCEL.test(key) ? null : undefined;
     },
   };
 }
@@ -96,15 +70,43 @@ function inputMenu(client: Client, request: InputRequest): Menu {
   };
 }
 
-/** This terminal's requests come first. With none, the menu still swallows a line, which may be a secret. */
-export async function requestMenu(client: Client, terminal: string): Promise<Menu> {
-  const all = await pending(client);
-  const request = all.find((one) => one.terminal === terminal) ?? all[0];
-  if (request) return 'prompt' in request ? inputMenu(client, request) : approvalMenu(client, request);
+/** Swallows a line, which may be a secret or an answer that was meant for a request. */
+function absenceMenu(text: string): Menu {
   const editor = new LineEditor();
   return {
     isPrivate: true,
-    paint: () => page(['No request is pending. Press Enter or Esc to go back.']),
+    paint: () => page(wrap(`${text} Press Enter or Esc to go back.`, windowSize().cols)),
     press: (key) => editor.press(key) && null,
+  };
+}
+
+function menuOf(client: Client, request: Request): Menu {
+  if ('prompt' in request) return inputMenu(client, request);
+  return request.dialog ? new DialogMenu(client, request, request.dialog) : approvalMenu(client, request);
+}
+
+/** Starts with the request that a notice has just named, or else with this terminal's. Tab goes to the next. */
+export async function requestMenu(client: Client, terminal: string, noticed: string | undefined): Promise<Menu> {
+  const all = await pendingRequests(client);
+  const [named, own] = [all.findIndex(({ id }) => id === noticed), all.findIndex((one) => one.terminal === terminal)];
+  const menus = all.map((request) => menuOf(client, request));
+  let index = named >= 0 ? named : Math.max(0, own);
+  if (menus.length === 0) return absenceMenu('No request is pending.');
+  const position = (): string => cut(` ${index + 1} of ${menus.length}. Tab shows the next. `, windowSize().cols - 1);
+  return {
+    isPrivate: true,
+    paint: () =>
+      menus[index]?.paint() +
+      (menus.length > 1 ? `${moveTo(0, windowSize().rows - 1)}${CSI}7m${position()}${CSI}0m` : ''),
+    press(key) {
+      if (key !== '\t') return menus[index]?.press(key);
+      index = (index + 1) % menus.length;
+      return undefined;
+    },
+    // The menu stays open, or the keys that were meant for it would reach the program.
+    requestEnded(id) {
+      const ended = all.findIndex((request) => request.id === id);
+      if (ended >= 0) menus[ended] = absenceMenu('This request is no longer pending.');
+    },
   };
 }

@@ -13,18 +13,17 @@ import type { Exit, TerminalInfo } from '../../protocol/schemas.ts';
 import { setMode } from '../../screen/ansi.ts';
 import { Mode } from '../../screen/state.ts';
 import { attachCommand, type Invocation } from '../invocation.ts';
+import { Alerts } from './alerts.ts';
 import { firstKey, Keyboard } from './keyboard.ts';
 import type { Menu, MenuResult } from './menus.ts';
 import { OuterTerminal, windowSize } from './outer.ts';
 import { PREFIX_KEYS } from './prefix-keys.ts';
-import { requestNotices } from './request-menus.ts';
 import { ThemeProbe } from './theme.ts';
 import { AttachedView } from './view.ts';
 
 const ENDING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR2', 'SIGALRM'] as const;
 /** How long a detach or a switch waits for typed input to be delivered. */
 const DELIVERY_MS = 1000;
-const REQUEST_NOTICE_MS = 10_000;
 const MAX_HELD_INPUT_BYTES = 64 * MiB;
 
 type EndReason = Closed | { reason: 'signalled'; signal: NodeJS.Signals };
@@ -44,11 +43,14 @@ export class AttachSession {
     (theme) => this.view?.attachment.setTheme(theme),
   );
   private readonly keyboard: Keyboard;
+  private readonly alerts: Alerts;
   private client!: Client;
   private current!: TerminalInfo;
   private last: TerminalInfo | undefined;
   private view: AttachedView | undefined;
   private menu: Menu | undefined;
+  /** The terminal to go back to, while the last screen of one that had already ended is shown. */
+  private returnTo: TerminalInfo | undefined;
   /** How much of each terminal's history the outer scrollback has. */
   private readonly positions = new Map<string, Attachment['position']>();
   /** Keys take effect in the order they were pressed, even when one of them has to ask the daemon. */
@@ -66,12 +68,18 @@ export class AttachSession {
     this.keyboard = new Keyboard(
       prefix,
       this.probe,
+      this.outer.focus,
       {
         input: (bytes) => this.enqueue(() => this.type(bytes)),
         command: (key) => this.enqueue(() => this.menu ?? this.command(key)),
       },
       this.outer.acks,
     );
+    this.alerts = new Alerts(this.outer, prefix, {
+      current: () => this.current,
+      view: () => this.view,
+      requestEnded: (id) => this.enqueue(() => this.requestEnded(id)),
+    });
   }
 
   /** Returns the exit code. With `welcome`, a banner says where the user is, followed by those lines. */
@@ -88,11 +96,12 @@ export class AttachSession {
       this.current = terminal;
       this.show();
       if (welcome) this.view?.showBanner([this.bannerTitle(), ...welcome]);
-      this.showRequestNotices(listening.signal).catch(() => {});
+      this.alerts.start(this.client);
       this.followMoves(listening.signal).catch(() => {});
     });
     this.isEnding = true;
     listening.abort();
+    this.alerts.stop();
     await this.hide();
     await this.probe.settled();
     await Promise.race([this.outer.acks?.settled(), ...(ending.reason === 'signalled' ? [sleep(DELIVERY_MS)] : [])]);
@@ -156,6 +165,7 @@ export class AttachSession {
       if (key) await this.pressInMenu(this.menu, key);
       if (isPrivate && !this.menu) return;
     }
+    if (this.returnTo && firstKey(bytes)[0]) return this.switchTo(this.returnTo);
     if (this.watch || !this.view) return;
     const { attachment } = this.view;
     this.view.type(Buffer.from(bytes, 'latin1'));
@@ -172,7 +182,8 @@ export class AttachSession {
   private async command(key: string): Promise<void> {
     if (key === 'd') return this.end({ reason: 'detached' });
     const { client, invocation, prefix, watch, current, last } = this;
-    const result = await PREFIX_KEYS[key]?.({ client, invocation, prefix, watch, current, last });
+    const noticed = this.alerts.notice?.request;
+    const result = await PREFIX_KEYS[key]?.({ client, invocation, prefix, watch, current, last, noticed });
     if (result && typeof result === 'object' && 'paint' in result) this.openMenu(result);
     else await this.follow(result);
   }
@@ -184,14 +195,6 @@ export class AttachSession {
       this.view?.uncover();
     }
     if (typeof choice === 'string') this.view?.flash(printable(choice));
-  }
-
-  /** Shows a notice for each pending request. A failure here does not end the session. */
-  private async showRequestNotices(signal: AbortSignal): Promise<void> {
-    for await (const text of requestNotices(this.client, signal)) {
-      this.outer.notify(text);
-      this.view?.flash(`${this.prefix} r answers: ${text}`, REQUEST_NOTICE_MS);
-    }
   }
 
   private async followMoves(signal: AbortSignal): Promise<void> {
@@ -213,7 +216,11 @@ export class AttachSession {
   private async closed(view: AttachedView, closed: Closed): Promise<void> {
     const mayHaveMoved = closed.reason === 'exited' && (await this.invocation.transport.isListening());
     const hasMoved = this.view !== view || (mayHaveMoved && (await this.followMove().catch(() => false)));
-    if (!hasMoved) this.end(closed);
+    if (hasMoved) return;
+    if (this.current.state === 'running' || !this.returnTo) return this.end(closed);
+    const how = closed.reason === 'exited' ? describeExit(closed.exit) : 'was lost';
+    this.outer.leaveScreen();
+    void this.outer.write(`[${printable(fullName(this.current))} ${how}. Press any key to go back]\r\n`);
   }
 
   private openMenu(menu: Menu): void {
@@ -228,6 +235,12 @@ export class AttachSession {
     await (choice === undefined ? this.outer.write(menu.paint()) : this.follow(choice));
   }
 
+  private requestEnded(id: string): void {
+    if (!this.menu?.requestEnded) return;
+    this.menu.requestEnded(id);
+    void this.outer.write(this.menu.paint());
+  }
+
   private closeMenu(): void {
     if (this.menu) void this.outer.write(setMode(1049, false) + setMode(Mode.cursorVisible, true));
     this.menu = undefined;
@@ -236,17 +249,22 @@ export class AttachSession {
   private async switchTo(terminal: TerminalInfo): Promise<void> {
     await this.hide();
     this.outer.leaveScreen();
-    [this.last, this.current] = [this.current, terminal];
+    if (!this.returnTo) this.last = this.current;
+    this.returnTo = terminal.state === 'running' ? undefined : this.last;
+    this.current = terminal;
+    this.alerts.showCount();
     this.show();
   }
 
   private async suspend(): Promise<void> {
+    this.alerts.stop();
     await this.hide();
     await this.outer.acks?.settled();
     await this.outer.restore();
     process.kill(process.pid, 'SIGSTOP');
     this.outer.take();
     this.show();
+    this.alerts.start(this.client);
   }
 
   private show(): void {

@@ -24,10 +24,10 @@ export class AttachedView {
   readonly attachment: Attachment;
   private readonly host: string | undefined;
   private banner: Banner | undefined;
-  private timer: NodeJS.Timeout | undefined;
+  private outageTimer: NodeJS.Timeout | undefined;
+  private isConnected = true;
+  private flashed: { text: string; timer: NodeJS.Timeout } | undefined;
   private droppedBytes = 0;
-  /** A notice that waits for a snapshot or for a menu to close, since either would paint over it. */
-  private deferred: (() => void) | undefined;
   /** While a menu covers the view: the line up to which the outer scrollback is complete. 'lifting' awaits a snapshot. */
   private cover: { top: number | undefined } | 'lifting' | undefined = 'lifting';
 
@@ -45,6 +45,7 @@ export class AttachedView {
       surface: 'outer',
       window: windowSize(),
       maySize: true,
+      looking: outer.focus.isFocused,
       agentSocket: agent?.startsWith('/') ? agent : undefined,
       login: this.host ? undefined : login,
       inside: process.env.BERTH_TERMINAL?.slice(0, 64),
@@ -53,11 +54,13 @@ export class AttachedView {
         if (this.cover) return;
         outer.resetModes();
         const drawing = outer.draw(snapshot);
-        this.banner?.afterSnapshot(snapshot);
-        this.deferred?.();
+        if (!this.flashed) this.banner?.afterSnapshot(snapshot);
+        // An older host paints no notice, and none is painted over a terminal that has ended.
+        else if (!snapshot.hasNotice) outer.notice(this.flashed.text);
         return drawing;
       },
-      onOutput: (output) => this.cover ?? (this.banner ? this.banner.around(output) : outer.draw(output)),
+      onOutput: (output) =>
+        this.cover ?? (this.banner && !this.flashed ? this.banner.around(output) : outer.draw(output)),
       onConnection: (isConnected) => this.connectionChanged(isConnected),
       onInputRefused: (error) => this.flash(explainRefusal(error, prefix)),
       onInputDropped: (bytes) => {
@@ -69,7 +72,14 @@ export class AttachedView {
         );
       },
     });
-    void this.attachment.closed.then(() => clearTimeout(this.timer));
+    const reportLooking = (): void => this.reportLooking();
+    outer.focus.on('changed', reportLooking);
+    void this.attachment.closed.then(() => {
+      this.isConnected = false;
+      outer.focus.off('changed', reportLooking);
+      clearTimeout(this.outageTimer);
+      clearTimeout(this.flashed?.timer);
+    });
   }
 
   /** How much of the terminal's history the outer scrollback has. */
@@ -94,19 +104,33 @@ export class AttachedView {
   /** Draws nothing until `uncover`. The view stays attached, or it would lose control of the terminal's size. */
   coverUp(): void {
     this.cover = { top: this.position?.top };
+    this.reportLooking();
   }
 
   uncover(): void {
     this.attachment.repaint(this.position?.top);
     this.cover = 'lifting';
+    this.reportLooking();
   }
 
-  /** Shows a line for a moment. */
+  /** Shows a line for a moment. The daemon paints it, since only that knows what the program's output does to a row. */
   flash(text: string, ms = NOTICE_MS): void {
-    this.deferred = this.cover ? () => this.flash(text, ms) : undefined;
-    if (this.cover) return;
-    this.outer.notice(text);
-    this.later(ms, () => this.attachment.repaint());
+    if (text !== this.flashed?.text) this.attachment.setNotice(text);
+    clearTimeout(this.flashed?.timer);
+    this.flashed = { text, timer: setTimeout(() => this.withdraw(text), ms).unref() };
+    if (!this.isConnected && !this.cover) this.outer.notice(text);
+  }
+
+  /** Takes the line away, if it is still shown. */
+  withdraw(text: string): void {
+    if (text !== this.flashed?.text) return;
+    clearTimeout(this.flashed.timer);
+    this.flashed = undefined;
+    this.attachment.setNotice(undefined);
+  }
+
+  private reportLooking(): void {
+    this.attachment.setLooking(this.outer.focus.isFocused && typeof this.cover !== 'object');
   }
 
   /** Shows a line until the daemon is back. */
@@ -116,20 +140,17 @@ export class AttachedView {
   }
 
   private connectionChanged(isConnected: boolean): void {
-    clearTimeout(this.timer);
+    this.isConnected = isConnected;
+    clearTimeout(this.outageTimer);
     if (!isConnected)
-      this.later(QUIET_OUTAGE_MS, () =>
-        this.notice(`waiting for ${this.host ?? 'the daemon'}. The terminal goes on running`),
+      this.outageTimer = setTimeout(
+        () => this.notice(`waiting for ${this.host ?? 'the daemon'}. The terminal goes on running`),
+        QUIET_OUTAGE_MS,
       );
     else if (this.droppedBytes > 0)
       this.flash(
         `dropped ${plural(this.droppedBytes, 'byte')} of input while ${this.host ? `${this.host} was out of reach` : 'the daemon was down'}`,
       );
     this.droppedBytes = 0;
-  }
-
-  private later(ms: number, action: () => void): void {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(action, ms);
   }
 }

@@ -70,7 +70,7 @@ export async function get(invocation: Invocation, reference: string): Promise<vo
     ['moved to', terminal.movedTo],
     ['state', exit ? describeExit(exit) : describeState(terminal)],
     ['status', `${status.state}${status.message ? `: ${status.message}` : ''} (by ${status.source})`],
-    ['since', status.since],
+    ['since', status.since && `${status.since}${status.unread ? ', unread' : ''}`],
     ['agent', terminal.agent?.kind],
     ['conversation', terminal.agent?.conversation],
     ['harness', harness && harness.state + (harness.needsResume ? '; resume it with berth restart' : '')],

@@ -13,6 +13,7 @@ import { milliseconds } from '../base/config/file.ts';
 import type { EventLog } from '../base/event-log.ts';
 import { isOwnerOrSignedIn } from '../base/principal.ts';
 import type { Fleet } from '../hosts/fleet.ts';
+import type { Windows } from '../notifications/windows.ts';
 import { keepAlive } from '../web/keepalive.ts';
 import type { Site } from '../web/site.ts';
 import { type App, callOf, needs } from './context.ts';
@@ -23,6 +24,7 @@ interface Dependencies {
   site: Site;
   config: ConfigFile;
   log: Logger;
+  windows: Windows;
 }
 
 const MAX_UNSENT_BYTES = 16 * MiB;
@@ -95,6 +97,7 @@ function serve(
 ): void {
   const closing = new AbortController();
   connection.once('close', () => closing.abort());
+  if (callOf(request).rank === 'signed-in') connection.once('close', dependencies.windows.addPage());
   follow(dependencies, request, listener, closing.signal).catch((error) => {
     dependencies.log.error({ err: error }, 'events could not be sent');
     listener.disconnect();

@@ -107,12 +107,15 @@ class Stream implements ViewerConnection {
     if (!this.attached) return this.attach(check(FROM_VIEWER.hello, kind, header));
     const { viewers, viewer } = this.attached;
     if (kind === 'input') this.type(this.attached, check(FROM_VIEWER.input, kind, header), Buffer.from(body));
-    else if (kind === 'credit') viewer.painter.drawn(check(FROM_VIEWER.credit, kind, header).bytes);
-    else if (kind === 'window') viewers.resized(viewer, check(FROM_VIEWER.window, kind, header));
+    else if (kind === 'credit') {
+      const { bytes, looking } = check(FROM_VIEWER.credit, kind, header);
+      if (looking !== undefined) viewers.setLooking(viewer, looking);
+      if (bytes > 0) viewer.painter.drawn(bytes);
+    } else if (kind === 'window') viewers.resized(viewer, check(FROM_VIEWER.window, kind, header));
     else if (kind === 'sizing') {
       const { now, ...sizing } = check(FROM_VIEWER.sizing, kind, header);
       viewers.setSizing(viewer, sizing, now);
-    } else if (kind === 'repaint') viewer.painter.repaint(check(FROM_VIEWER.repaint, kind, header).top);
+    } else if (kind === 'repaint') viewer.painter.repaint(check(FROM_VIEWER.repaint, kind, header));
     else if (kind === 'report') viewer.reported(check(FROM_VIEWER.report, kind, header));
     else if (kind === 'theme') viewers.setTheme(viewer, check(FROM_VIEWER.theme, kind, header));
   }

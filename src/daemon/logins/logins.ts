@@ -57,6 +57,12 @@ export class Logins {
     return loginOf(valuesOf(current, missing));
   }
 
+  /** The owner's logins, the latest first. After a daemon restart only their terminals know of them. */
+  latest(): Login[] {
+    const own = this.registry.running().filter(({ opener }) => opener.id === OWNER.id);
+    return [...this.recent, ...own.map((terminal) => this.track(terminal)?.current ?? {}).reverse()];
+  }
+
   /** Makes the terminal follow the logins of its viewers. */
   watch(terminal: Terminal): void {
     const viewers = terminal.features.get(ViewerSet);

@@ -10,7 +10,7 @@ import type { Journal } from '../commands/journal.ts';
 import { RecordingObserver } from '../recordings/recording-observer.ts';
 import { StatusMonitor } from '../status/monitor.ts';
 import { summaryOf } from '../status/status-observer.ts';
-import { dialogOf } from '../status/verdict.ts';
+import { dialogOf, isNews } from '../status/verdict.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { isMasked } from '../terminals/unstored-values.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
@@ -38,6 +38,7 @@ export class TerminalDescriber {
     const foregroundName = tty && platform.processName(tty.foregroundGroup);
     const summary = summaryOf(terminal);
     const running = launch && commandsOf(launch).open?.entry;
+    const unread = Boolean(record.isUnread) && isNews(record, status);
     return {
       id,
       name,
@@ -59,7 +60,7 @@ export class TerminalDescriber {
       sequence: launch?.position ?? 0,
       sizePolicy: viewers.sizePolicy,
       title: launch?.state.title ?? '',
-      status: { ...status, since: record.statusSince ?? endedAt ?? record.launchedAt },
+      status: { ...status, since: record.statusSince ?? endedAt ?? record.launchedAt, unread },
       agent: record.agent ? { kind: record.agent.kind, conversation: record.agent.conversation?.id ?? null } : null,
       lastLine: summary?.lastLine ?? '',
       lastLines: summary?.lastLines ?? [],
@@ -79,6 +80,8 @@ export class TerminalDescriber {
       context: record.context,
       viewers: viewers.size,
       watchers: viewers.actors.map(publicActor),
+      inView: viewers.isInView,
+      hidden: record.exec?.visible === false,
       keeperAlive: isRunning || launch !== undefined,
       keeperReachable,
       childAlive: isRunning && (tty !== undefined || !keeperReachable),

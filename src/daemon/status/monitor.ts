@@ -25,7 +25,7 @@ import { screenText, summarize } from './screen-summary.ts';
 import { StatusObserver, summaryOf } from './status-observer.ts';
 import { hasTextInBox } from './unentered-text.ts';
 import type { Status } from './verdict.ts';
-import { BOX_MISSING_MS, statusOf } from './verdict.ts';
+import { BOX_MISSING_MS, isNews, statusOf } from './verdict.ts';
 
 /** Long enough for a frame to be complete, and to avoid an update for each key. */
 const SETTLE_MS = 200;
@@ -38,6 +38,8 @@ export interface MonitorDependencies {
   catalog: AgentCatalog;
   /** Describes the oldest pending request of an agent that runs in this terminal. */
   pendingRequest(): string | undefined;
+  /** Whether a person's viewer shows the terminal now. */
+  isInView(): boolean;
   events: EventLog;
   scheduler: Scheduler;
   paths: Paths;
@@ -71,8 +73,13 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
   ) {
     super();
     terminal.on('launch', (launch) => launch.on('progress', () => this.scheduleUpdate()));
-    terminal.on('ended', () => this.publish(undefined));
-    terminal.input.listen(() => void this.scheduleUpdate());
+    // Before its viewers are sent away, since they see the end.
+    terminal.prependListener('ended', () => this.publish(undefined));
+    terminal.input.listen(({ kind, actor }) => {
+      if (kind === 'keys' && actor.kind === 'person') this.markRead();
+      this.scheduleUpdate();
+      return undefined;
+    });
   }
 
   /** Whether the screen may have changed since it was last summarized. */
@@ -147,6 +154,14 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
     return this.dependencies.catalog.match(() => hasTextInBox(emulator, boxes));
   }
 
+  /** A person has looked at the terminal. */
+  markRead(): void {
+    const { terminal } = this;
+    if (!terminal.record.isUnread) return;
+    terminal.update({ isUnread: false });
+    this.dependencies.events.publish('status.read', terminal.subject, { name: terminal.record.name });
+  }
+
   /** Publishes the status shortly, if it has changed. */
   scheduleUpdate(): void {
     this.updateTimer ??= setTimeout(() => {
@@ -183,8 +198,9 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
     const isUnsettled = launch ? launch.isReplaying : terminal.isRunning;
     if (isUnsettled || (record.status === state && (observer?.state.question ?? question) === question)) return status;
     observer?.published(question);
-    const data = { name: record.name, state, source, before: record.status ?? null };
-    terminal.update({ status: state, statusSince: new Date().toISOString() });
+    const unread = isNews(record, status) && !this.dependencies.isInView();
+    const data = { name: record.name, state, source, before: record.status ?? null, unread };
+    terminal.update({ status: state, statusSince: new Date().toISOString(), isUnread: unread });
     // The message is a program's output, so it is sent on but not stored.
     this.dependencies.events.publish('status.changed', terminal.subject, data, null, { message });
     return status;

@@ -42,10 +42,17 @@ export const BOX_MISSING_MS = 15_000;
 const KEY_BELL_MS = 1000;
 /** A program that still prints this long after it notified has not stopped to wait. */
 const MOVED_ON_MS = 5000;
+const ENDED_ON_REQUEST = 'Ended on request';
 
 /** `done` and `error` are `idle` with a result: nothing is running, and nothing is being asked. */
 export function isIdleOrFinished(state: StatusState): boolean {
   return state === 'idle' || state === 'done' || state === 'error';
+}
+
+/** Whether the status is a result that a person has yet to learn of. Whoever ended a terminal or ran a hidden exec knows. */
+export function isNews({ exec }: TerminalRecord, { state, source, message }: Status): boolean {
+  const wasEnded = source === 'process' && message === ENDED_ON_REQUEST;
+  return (state === 'done' || state === 'error') && !wasEnded && exec?.visible !== false;
 }
 
 /** Whether Ctrl-C or a sent signal ended it. Shells, and programs that clean up first, report that as 128 plus the signal. */
@@ -61,7 +68,7 @@ function afterExit(evidence: Evidence): Status {
   // A kill that came after the exit does not turn a crash into `done`.
   const wasKilled = kill !== null && kill.requestedAt <= (endedAt ?? '');
   if (wasKilled || wasInterrupted(evidence, exit?.code, exit?.signal))
-    return { state: 'done', source, message: 'Ended on request' };
+    return { state: 'done', source, message: ENDED_ON_REQUEST };
   if (state === 'lost') return { state: 'error', source, message: 'Its keeper died or the machine restarted' };
   // Leaving a shell passes on the code of its last command.
   const wasLeft = shell && exit?.cause === 'exited' && evidence.typedAt > 0;

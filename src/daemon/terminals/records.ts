@@ -55,6 +55,8 @@ export interface TerminalRecord extends Label {
   /** The status that was last published. */
   status?: TerminalInfo['status']['state'];
   statusSince?: string;
+  /** That status is a result, and no person has looked at the terminal since. */
+  isUnread?: boolean;
   /** The coding agent that runs here, or did when the terminal ended. */
   agent?: AgentRecord;
   dialog?: DialogRecord;

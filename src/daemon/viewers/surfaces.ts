@@ -86,6 +86,8 @@ export class OuterSurface implements Surface {
   constructor(
     private window: Grid,
     private seen: OuterState,
+    /** Output that passed through would run into a notice or scroll it away, so a viewport is painted meanwhile. */
+    public notice: string | undefined,
   ) {}
 
   get origin(): Point | undefined {
@@ -102,14 +104,16 @@ export class OuterSurface implements Surface {
     this.printedAllLines = isLast && !this.fits(screen);
     // The viewer applies its undo sequences before it draws a snapshot.
     this.sentUndo = undefined;
-    this.viewport = this.fits(screen) || isLast ? undefined : new Viewport(this.window);
+    const mirrors = this.fits(screen) && this.notice === undefined;
+    this.viewport = mirrors || isLast ? undefined : new Viewport(this.window, this.notice);
     if (this.printedAllLines) return yield* printAllLines(screen, this.window, seen);
     return this.viewport ? toBytes(yield* this.viewport.paint(screen, seen)) : yield* mirror(screen, seen);
   }
 
   *partial(screen: Screen): Generator<void, PartialSnapshot | undefined> {
     const { top, ownsScreen } = this.seen;
-    if (top === undefined || !ownsScreen || this.viewport || this.wasResized || !this.fits(screen)) return undefined;
+    const mirrors = !this.viewport && this.fits(screen) && this.notice === undefined;
+    if (top === undefined || !ownsScreen || this.wasResized || !mirrors) return undefined;
     const bytes = yield* mirror(screen, { top: screen.emulator.top, ownsScreen });
     return { bytes, progress: { top, usedRows: screen.emulator.usedRows(), undo: undo(screen) } };
   }
@@ -138,7 +142,12 @@ export class OuterSurface implements Surface {
     const sequences = this.viewport?.undo ?? undo(screen);
     const isNew = sequences !== this.sentUndo;
     this.sentUndo = sequences;
-    return { top, usedRows: this.usedRows, ...(isNew && { undo: sequences }) };
+    return {
+      top,
+      usedRows: this.usedRows,
+      ...(isNew && { undo: sequences }),
+      ...(this.viewport?.notice !== undefined && { hasNotice: true }),
+    };
   }
 
   resized(window: Grid): void {

@@ -11,7 +11,7 @@ import { EventEmitter } from 'node:events';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { Progress, StreamInfo } from '../../protocol/stream.ts';
-import type { Hello } from '../../protocol/stream-schemas.ts';
+import type { FromViewer, Hello } from '../../protocol/stream-schemas.ts';
 import type { Screen } from '../../screen/screen.ts';
 import type { Steps } from '../base/scheduler.ts';
 import type { Batch } from '../launch/batch.ts';
@@ -46,7 +46,7 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     this.resumeSequence = resume?.sequence;
     this.surface =
       hello.surface === 'outer'
-        ? new OuterSurface(hello.window ?? terminal.grid, seen)
+        ? new OuterSurface(hello.window ?? terminal.grid, seen, hello.notice)
         : new EmulatorSurface(hello.history);
   }
 
@@ -79,8 +79,9 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
   }
 
   /** `top` is the first line of history that the viewer has not drawn. */
-  repaint(top: number | undefined): void {
+  repaint({ top, notice }: FromViewer['repaint'] = {}): void {
     this.invalidate();
+    if (this.surface instanceof OuterSurface) this.surface.notice = notice;
     if (top !== undefined) this.surface.rewind(top);
     this.resumeSequence = undefined;
     this.refresh();
@@ -115,7 +116,7 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     if (!launch) {
       if (isOver) flow.end('error', terminal.lostError().toJSON());
     } else if (this.state === 'current') {
-      if (isOver && this.surface.origin) this.repaint(undefined);
+      if (isOver && this.surface.origin) this.repaint();
       else if (isOver) flow.end('exit', record.exit ?? UNKNOWN_EXIT);
     } else if (flow.hasRoomForSnapshot && !this.awaitsResize && !flow.measureIfUnsure()) void this.paint(launch);
   }

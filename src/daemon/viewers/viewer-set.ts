@@ -25,6 +25,8 @@ interface ViewerEvents {
   joined: [Viewer];
   /** This is now the viewer that the terminal is being used from. */
   active: [Viewer];
+  /** A person has begun to look at the terminal. */
+  looked: [];
 }
 
 export class ViewerSet extends EventEmitter<ViewerEvents> {
@@ -59,6 +61,10 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     return [...new Map(this.viewers.map(({ actor }) => [actor.id, actor])).values()];
   }
 
+  get isInView(): boolean {
+    return this.viewers.some(({ actor, isLooking }) => isLooking && actor.kind === 'person');
+  }
+
   get sizePolicy(): SizePolicy {
     return this.terminal.record.sizePolicy ?? this.config.settings.size_policy;
   }
@@ -86,6 +92,7 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     this.terminal.launch?.prioritize();
     this.events.publish('viewer.attached', this.terminal.subject, { viewers: this.size });
     this.emit('joined', viewer);
+    if (this.isInView) this.emit('looked');
     const wasCropped = viewer.hello.resume?.ownsScreen && viewer.hello.window && !sameGrid(viewer.hello.window, grid);
     if (wasCropped) setTimeout(() => this.restoreSizer(), RECONNECT_MS);
     else this.updateSizer(viewer.sizing.returnTo && viewer, viewer);
@@ -118,6 +125,11 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     else this.updateSizer(now ? viewer : undefined);
     if (viewer === this.sizer || this.sizePolicy === 'largest') this.applySizeRule();
     viewer.painter.refresh();
+  }
+
+  setLooking(viewer: Viewer, isLooking: boolean): void {
+    viewer.isLooking = isLooking;
+    if (this.isInView) this.emit('looked');
   }
 
   sizeByHand(grid: Grid): Promise<void> {

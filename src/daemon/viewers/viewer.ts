@@ -12,6 +12,8 @@ const PROBE_MS = 5000;
 
 export class Viewer {
   theme: Theme;
+  /** Its window shows the terminal and has the focus, as far as it can tell. */
+  isLooking: boolean;
   sizing: Omit<Sizing, 'window'>;
   readonly flow: FlowControl;
   readonly painter: ViewerPainter;
@@ -27,6 +29,7 @@ export class Viewer {
     readonly inside: Terminal | undefined,
   ) {
     this.sizing = hello;
+    this.isLooking = hello.looking;
     this.theme = hello.theme ?? {};
     this.flow = new FlowControl(connection, hello);
     this.painter = new ViewerPainter(terminal, this.flow, hello);

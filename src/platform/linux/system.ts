@@ -17,12 +17,21 @@ function parseLimits(text: string): Resources['limits'] {
   return limits;
 }
 
+/** notify-send reads backslash escapes in a body, and the desktop then reads markup. */
+function literalBody(text: string): string {
+  return text.replaceAll('\\', '\\\\').replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+}
+
 export const system: System = {
   ...posixSystem,
   isTested: true,
   bashReadsEnv: () => true,
   browserOpener: ({ WSL_DISTRO_NAME, DISPLAY, WAYLAND_DISPLAY }) =>
     WSL_DISTRO_NAME ? 'wslview' : DISPLAY || WAYLAND_DISPLAY ? 'xdg-open' : undefined,
+  notifier: ({ DISPLAY, WAYLAND_DISPLAY, DBUS_SESSION_BUS_ADDRESS }, title, body) =>
+    DISPLAY || WAYLAND_DISPLAY || DBUS_SESSION_BUS_ADDRESS
+      ? ['notify-send', '--app-name=berth', '--', title, literalBody(body)]
+      : undefined,
   limitsOf: (pid) => parseLimits(readUnlessGone(`/proc/${pid}/limits`)),
   descriptorsOf: (pid) => readdirSync(`/proc/${pid}/fd`).map(Number),
 };

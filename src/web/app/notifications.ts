@@ -31,10 +31,8 @@ export function watchAttention(signal: AbortSignal): void {
     ];
     if (icon?.getAttribute('href') !== wanted) icon?.setAttribute('href', wanted);
     const all = attentionItems(daemon);
-    const isSeen = ({ terminal }: AttentionItem): boolean =>
-      document.hasFocus() && terminal !== undefined && terminal === current;
     if (known && globalThis.Notification?.permission === 'granted')
-      for (const item of all) if (!known.has(item.key) && !isSeen(item)) notify(item).catch(() => {});
+      for (const item of all) if (!known.has(item.key) && !item.terminal?.inView) notify(item).catch(() => {});
     if (daemon.isLoaded) known = new Set(all.map(({ key }) => key));
   }
   for (const stop of [useDaemonState.subscribe(announce), useWindowState.subscribe(announce)])

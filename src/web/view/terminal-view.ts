@@ -14,6 +14,7 @@ import { ScrollBox, type SizingMode } from './scroll-box.ts';
 import { SizeOffers } from './size-offers.ts';
 import { replay, type TypedInput } from './type-ahead.ts';
 import css from './view.css?text';
+import { Visibility } from './visibility.ts';
 
 /** Type-ahead waits this long for a snapshot. The attachment then sends it, or drops it as it would in any outage. */
 const TYPE_AHEAD_MS = 10_000;
@@ -66,6 +67,9 @@ export class TerminalView {
   private readonly disposal = new AbortController();
   private readonly gestures: GestureHandler;
   private readonly observer = new ResizeObserver(() => this.boxResized());
+  private readonly visibility: Visibility;
+  /** Its stream closed while nobody was looking, so the daemon takes the terminal's end for unread. */
+  private hasClosedUnseen = false;
   private attachment!: Attachment;
   private settings: ViewSettings;
   /** Undefined while the view is hidden. */
@@ -113,6 +117,7 @@ export class TerminalView {
       this.disposal.signal,
     );
     this.observer.observe(box);
+    this.visibility = new Visibility(box, (isLookedAt) => this.lookingChanged(isLookedAt), this.disposal.signal);
     this.restyle();
     this.attach();
   }
@@ -212,6 +217,7 @@ export class TerminalView {
     // What was typed just before must still arrive.
     const { attachment } = this;
     attachment.offer({ maySize: false });
+    attachment.setLooking(false);
     void attachment.delivered().then(() => attachment.close());
     this.painter.dispose();
     this.scrollBox.box.remove();
@@ -259,7 +265,7 @@ export class TerminalView {
     this.sizeOffers.add(offer.window);
     this.attachment = client.attach(terminal, {
       ...offer,
-      ...{ watch, history: 'after', theme: this.theme() },
+      ...{ watch, history: 'after', theme: this.theme(), looking: this.visibility.isLookedAt },
       onSnapshot: async (snapshot) => {
         const { grid, epoch } = snapshot;
         if ((await this.paintQueue.snapshot(snapshot)) === 'superseded') return;
@@ -289,7 +295,25 @@ export class TerminalView {
       onInputDropped: () => listener.notice('The connection was down for too long, so what you typed was dropped.'),
     });
     this.update({ connection: 'connecting', closed: undefined });
-    void this.attachment.closed.then((closed) => this.update({ connection: 'closed', closed }));
+    this.hasClosedUnseen = false;
+    void this.attachment.closed.then((closed) => {
+      this.hasClosedUnseen = !this.visibility.isLookedAt;
+      this.update({ connection: 'closed', closed });
+    });
+  }
+
+  private lookingChanged(isLookedAt: boolean): void {
+    this.attachment.setLooking(isLookedAt);
+    if (!isLookedAt || !this.hasClosedUnseen) return;
+    this.hasClosedUnseen = false;
+    // A closed stream can say nothing, so another looks in for a moment.
+    const { client, terminal } = this.options;
+    const glance: Attachment = client.attach(terminal, {
+      watch: true,
+      history: 'none',
+      onSnapshot: () => glance.close(),
+      onOutput() {},
+    });
   }
 
   /** Until a new shell shows its prompt, the tty would edit the line itself, and a paste would not be bracketed. */

@@ -1,0 +1,85 @@
+// Decides when a cause is announced: once, only if it lasts, and not too often. Pure: the caller gives the time.
+
+import type { BerthEvent } from '../../protocol/schemas.ts';
+import type { Cause } from './causes.ts';
+
+/** A state that is over sooner is not worth a notification. A dialog's status and its request both come in this time. */
+export const SETTLE_MS = 500;
+/** A question that changes this soon is the same one, read better. */
+const REWORDING_MS = 3000;
+/** What is over a limit is announced later, if it still waits then. */
+const OF_ONE_SUBJECT = { most: 3, withinMs: 60_000 };
+const OF_ALL = { most: 4, withinMs: 10_000 };
+
+export class Backlog {
+  /** When each cause that has not been announced came, by its id. */
+  private readonly fresh = new Map<string, number>();
+  private announced: { subject: string; at: number }[] = [];
+  /** The last question that was announced of each terminal, while that stays blocked. */
+  private readonly questions = new Map<string, { at: number; isRequest: boolean }>();
+  /** When causes were last announced, one or several together. */
+  private rounds: number[] = [];
+
+  get isEmpty(): boolean {
+    return this.fresh.size === 0;
+  }
+
+  isSettling(now: number): boolean {
+    return [...this.fresh.values()].some((at) => now - at < SETTLE_MS);
+  }
+
+  follow({ type, terminal, data }: BerthEvent, now: number): void {
+    if (type === 'approval.requested' || type === 'input.requested') this.fresh.set(`${data.id}`, now);
+    if (type === 'status.changed' && terminal) {
+      if (data.state === 'working' || data.state === 'idle') this.fresh.delete(terminal);
+      else this.fresh.set(terminal, now);
+    }
+    if (terminal && (type === 'terminal.removed' || (type === 'status.changed' && data.state !== 'blocked')))
+      this.questions.delete(terminal);
+    // A person who attends to a terminal wants to hear of what follows.
+    if (type === 'status.read' || (type.endsWith('.resolved') && data.answeredBy)) {
+      const { origin, actor } = data as { origin?: { terminal: string }; actor?: { name: string } };
+      const subjects = [terminal, origin?.terminal, actor?.name];
+      this.announced = this.announced.filter(({ subject }) => !subjects.includes(subject));
+    }
+  }
+
+  /** Returns the causes to announce now. `causes` is all that waited at the time `now`. */
+  take(causes: Cause[], now: number): Cause[] {
+    this.announced = this.announced.filter(({ at }) => now - at < OF_ONE_SUBJECT.withinMs);
+    this.rounds = this.rounds.filter((at) => now - at < OF_ALL.withinMs);
+    const settled = [...this.fresh].filter(([, at]) => now - at >= SETTLE_MS);
+    const due: Cause[] = [];
+    for (const [id] of settled) {
+      const cause = causes.find((one) => one.id === id);
+      if (!cause || cause.isInView || this.isKnown(cause, now)) this.fresh.delete(id);
+      else if (this.hasRoomFor(cause)) due.push(this.announce(cause, now));
+    }
+    if (due.length > 0) this.rounds.push(now);
+    return due;
+  }
+
+  /** One question may come as a status and then as a request, or as two statuses. */
+  private isKnown({ subject, state, notification }: Cause, now: number): boolean {
+    const last = this.questions.get(subject);
+    if (!last || state !== 'blocked') return false;
+    if (!notification.isRequest) return now - last.at < REWORDING_MS;
+    const wasStatus = !last.isRequest;
+    last.isRequest = true;
+    return wasStatus;
+  }
+
+  private hasRoomFor({ subject }: Cause): boolean {
+    const own = this.announced.filter((one) => one.subject === subject);
+    return own.length < OF_ONE_SUBJECT.most && this.rounds.length < OF_ALL.most;
+  }
+
+  private announce(cause: Cause, at: number): Cause {
+    const { id, subject, state, notification } = cause;
+    this.fresh.delete(id);
+    this.announced.push({ subject, at });
+    if (state === 'blocked' && notification.terminal)
+      this.questions.set(subject, { at, isRequest: notification.isRequest });
+    return cause;
+  }
+}
