@@ -35,6 +35,17 @@ test.for([
   ["a person's server that failed", {}, true],
   ['a program that failed at once', { endedAt: '2026-01-01T00:00:01Z' }, false],
   ["an agent's program that failed", { openedBy: { kind: 'agent' } }, false],
+  ['a crash that was read', { status: { state: 'error', unread: false } }, false],
+  ['an unread end', { status: { state: 'done', unread: true } }, true],
+  [
+    "the unread end of an agent's program",
+    { status: { state: 'done', unread: true }, openedBy: { kind: 'agent' } },
+    false,
+  ],
+  ['an unread result', { state: 'running', status: { state: 'done', unread: true } }, true],
+  ['a result that was read', { state: 'running', status: { state: 'done', unread: false } }, false],
+  ['a result on an older host', { state: 'running', status: { state: 'done' } }, true],
+  ['a question that was seen', { state: 'running', status: { state: 'blocked', unread: false } }, true],
   ['a shell that was lost', { state: 'lost' }, false],
 ])('%s', ([, facts, expected]) => {
   const times = { createdAt: '2026-01-01T00:00:00Z', endedAt: '2026-01-01T01:00:00Z' };
@@ -46,7 +57,7 @@ test('a command is blocked at its question, and not by one that a pipe has answe
   const { id } = await home.shell();
   await home.client.write(id, { text: "read -p 'Deploy? [y/N] '; printf 'Again? [y/N] '; sleep 600\r" });
   await home.client.wait(id, { status: 'blocked' });
-  expect((await home.client.get(id)).status).toEqual({
+  expect((await home.client.get(id)).status).toMatchObject({
     state: 'blocked',
     source: 'question',
     message: 'Deploy? [y/N]',

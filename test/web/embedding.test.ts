@@ -13,7 +13,7 @@ test("<berth-terminal> types, tells its host, and follows the host's theme", asy
   await puppet.print('\x1b[38;2;9;99;199mhello\x1b]2;a title\x07\x1b]7501;state=blocked:msg=V2h5Pw==\x07');
   await app.shows('hello');
   await hears('title', 'a title');
-  await hears('status', { state: 'blocked', source: 'report', message: 'Why?' });
+  await hears('status', expect.objectContaining({ state: 'blocked', source: 'report', message: 'Why?' }));
   await element.evaluate((one) => one.focus());
   await app.keyboard.type('hi');
   await hears('control', { kind: 'person', name: 'visitor' });

@@ -310,3 +310,19 @@ test.for([
   }
   expect(found).toEqual([]);
 });
+
+test('a result stays unread behind its card and in a hidden tab, until its pane is shown', async ({ home, web }) => {
+  const puppet = await home.puppet({ name: 'fix' });
+  const app = await web.open({ terminal: puppet });
+  const hasView = (inView) => eventually(async () => expect((await home.client.get(puppet.id)).inView).toBe(inView));
+  const need = app.page.getByRole('region', { name: 'Needs attention' }).getByRole('link');
+  await hasView(true);
+  for (const finish of [() => puppet.print('\x1b]7501;state=done\x07'), () => process.kill(puppet.pid, 'SIGTERM')]) {
+    await app.page.getByRole('link', { name: 'Overview' }).click();
+    await hasView(false);
+    await finish();
+    await need.click();
+    await need.waitFor({ state: 'hidden' });
+    expect((await home.client.get(puppet.id)).status.unread).toBe(false);
+  }
+});
