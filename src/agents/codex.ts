@@ -1,6 +1,41 @@
 // Codex.
 
+import { keptOptions, type OptionSyntax } from './arguments.ts';
+import { findCodexConversation } from './codex-conversation.ts';
+import { codexDialog } from './codex-dialogs.ts';
+import { codexEntries } from './codex-transcript.ts';
 import type { AgentDefinition } from './definition.ts';
+import { followJsonLines } from './json-lines.ts';
+import { lastBulletedMessage } from './messages.ts';
+
+const OPTIONS: OptionSyntax = {
+  required: `-a --ask-for-approval --add-dir -C --cd -c --config --disable --enable --env --local-provider -m --model
+    -p --profile --remote --remote-auth-token-env -s --sandbox`,
+  variadic: '-i --image',
+  // Images belong to the first prompt.
+  dropped: '-i --image --last --all --include-non-interactive --worktree',
+};
+
+/** The composer is the last thing on screen but for its footer. */
+const AT_END = /(?=[›!].*(?:\n(?: {2}.*)?)*$(?!\n))/;
+/** An earlier prompt looks the same, if a panel with its own hints is all that follows it. */
+const NO_PANEL =
+  /(?![\s\S]*\n {2}(?:.* [|·] )?(?:Press enter to|enter (?:to submit|select|continue|confirm)|esc (?:back|dismiss|to go back)).*(?:\n.+){0,3}$(?!\n))/;
+/** The same sign marks a numbered choice. Only the composer has the directory under it. */
+const NO_CHOICE = /(?:(?!› \d+\. )|(?=[\s\S]*\n\n {2}\S.* · [~/].*(?:\n.+){0,2}$(?!\n)))/;
+const COMPOSER = /(?:›|(?=!))(?<draft>!?(?: .*)?(?:\n {2}.*)*)/;
+
+/** Tips, the time that a turn took and tool calls follow a message without a bullet of their own. */
+function lastMessage(screen: string): string {
+  const text = screen
+    // The first row repeats the prompt of an answer that began above the screen.
+    .replace(/^› .*\n(?= {2}|\n {2})/, '')
+    // An error wraps to the first column.
+    .replace(/^■ .*(?:\n[^\s›•■].*)+/gm, (error) => error.replaceAll('\n', '\n  '));
+  const bullet = /^[•■] (?!.*esc to interrupt|Messages to be submitted|Queued follow-up|Working \()/;
+  const message = lastBulletedMessage(text.split('\n'), bullet, /^[│ ] >_ OpenAI Codex/);
+  return message.split(/^(?:└ Tip: |Worked for .* • \d| *▸ )/m)[0]?.trim() ?? '';
+}
 
 export const codex: AgentDefinition = {
   kind: 'codex',
@@ -10,22 +45,45 @@ export const codex: AgentDefinition = {
   // Codexes share one background server, which has the environment of the first one's terminal and ends with that. Any
   // value here makes Codex do the work in its own process, and an empty one changes nothing else.
   environment: { CODEX_EXEC_SERVER_URL: '' },
-  screens: [/>_ OpenAI Codex|^[•◦] Working \(.*esc to interrupt/m],
-  // The composer is the last thing on screen but for its footer. In a dialog the same sign marks a numbered choice.
-  inputBoxes: [
-    /^(?:›|(?=!))(?<draft>!?(?! \d\. )(?: .*)?(?:\n {2}.*)*)(?:\n(?: {2}.*)?)*$(?!\n)|^\s*reverse-i-search/m,
+  titles: [/^\[ [!.] \] Action Required \| /],
+  screens: [
+    /^[│ ] >_ OpenAI Codex \(v|^[•◦] Working \(.*esc to interrupt|^› Ask Codex to do anything$/m,
+    /^ {2}(?:Welcome to Codex, OpenAI|Trust this folder\? Codex )|^[› ] \d\. No, and tell Codex what/m,
   ],
-  views: [{ screen: /^[/ ]*T R A N S C R I P T/m, keys: ['C-t'] }],
+  inputBoxes: [
+    // The history search counts as a draft, since a prompt would be typed into it.
+    /^ *(?<draft>reverse-i-search.*)$(?!\n)/m,
+    new RegExp(`^${[AT_END, NO_PANEL, NO_CHOICE, COMPOSER].map(({ source }) => source).join('')}`, 'm'),
+  ],
+  views: [{ screen: /^[/ ]*T R A N S C R I P T/, keys: ['C-t'] }],
+  dialog: codexDialog,
   rules: [
+    { state: 'blocked', title: /^\[ [!.] \] Action Required/ },
+    { state: 'working', title: /^[\u2800-\u28ff] / },
+    // A menu that the person has opened.
     {
-      state: 'blocked',
-      screen: /^\s*(?<message>(?:Would you like|Do you|Allow)[^\n?]*\?)[^\n]*\n(?:.*\n){0,20}?\s*[›>] \d\. /m,
+      state: 'idle',
+      screen:
+        /^ {2}(?:enter select · esc back|.*esc dismiss|\? help · esc back|Press enter to .*(?:go back|dismiss)).*$(?!\n)|^ Resume a previous session$/m,
       inputBox: false,
     },
-    { state: 'blocked', screen: /^› (?<message>\d\. .*)/m, inputBox: false },
-    { state: 'working', title: /^[\u2800-\u28ff] / },
-    { state: 'working', screen: /^[•◦] .*esc to interrupt\)/m },
+    { state: 'blocked', screen: /^[›>] (?<message>\d\. .*)/m, inputBox: false },
+    { state: 'working', screen: /^[•◦] .*\(\d[^\n(]* • esc to int/m },
+    {
+      state: 'error',
+      screen: /^■ (?!Conversation interrupted)(?<message>.*(?:\n[^\n›].*){0,8})\n+›.*(?:\n(?: {2}.*)?){0,12}$(?!\n)/m,
+      inputBox: true,
+    },
+    {
+      state: 'done',
+      screen: /^[ ▸] Worked for \S[^\n•]* • \d.*(?:\n+•.*(?:\n+ .*)*)?\n+›.*(?:\n(?: {2}.*)?){0,12}$(?!\n)/m,
+      inputBox: true,
+    },
     { state: 'idle', inputBox: true },
   ],
+  lastMessage,
   ownCommand: /^\s*[!/]/,
+  findConversation: findCodexConversation,
+  openTranscript: ({ transcript }) => followJsonLines(transcript, codexEntries()),
+  resume: (args, conversation) => ['resume', conversation, ...keptOptions(args, OPTIONS)],
 };

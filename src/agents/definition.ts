@@ -63,6 +63,8 @@ export interface TranscriptReader {
 export interface AgentProcess {
   /** The processes of its foreground job, parents first. */
   pids: number[];
+  /** Returns the paths of the files that they have open. */
+  openFiles(): Promise<string[]>;
   /** The environment that its terminal was started with. */
   env: Record<string, string | undefined>;
 }
@@ -107,7 +109,7 @@ export interface AgentDefinition {
   findConversation?(agent: AgentProcess): Promise<Conversation | undefined>;
   /** Its group `id` is the id of the conversation, for an agent that shows that on its screen. */
   conversation?: RegExp;
-  openTranscript?(conversation: Conversation): TranscriptReader;
+  openTranscript?(conversation: Required<Conversation>): TranscriptReader;
   /**
    * Returns the arguments that resume a conversation, given those that it was started with. They keep its options, and
    * leave out a first prompt and any earlier choice of a conversation.

@@ -8,7 +8,7 @@ import type { TranscriptReader } from './definition.ts';
 /** Of a longer transcript only the end is read. */
 export const MAX_TRANSCRIPT_BYTES = 32 * MiB;
 
-function parseLine(line: string): unknown {
+export function parseJson(line: string): unknown {
   try {
     return JSON.parse(line);
   } catch {
@@ -36,7 +36,7 @@ export function followJsonLines(path: string, entriesOf: (value: unknown) => Tra
             const lines = Buffer.concat([...unfinished, piece.subarray(0, end)])
               .toString()
               .split('\n');
-            for (const value of lines.slice(0, -1).map(parseLine)) if (value) entries.push(...entriesOf(value));
+            for (const value of lines.slice(0, -1).map(parseJson)) if (value) entries.push(...entriesOf(value));
             [unfinished, position] = [[], offset + end];
           }
           unfinished.push(piece.subarray(end));

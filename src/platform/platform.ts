@@ -112,6 +112,8 @@ export interface Processes {
   foregroundOf(pid: number): { pid: number; name: string } | undefined;
   /** The paths that the processes with this title have open, removed ones too. */
   filesOpenIn(title: string): string[];
+  /** The paths of the files that these processes have open. */
+  filesOpenBy(pids: number[]): Promise<string[]>;
   /** Whether a process has work to do: it runs, or waits only for a core or the disk. */
   isRunnable(pid: number): boolean;
   isReading(pid: number, isCanonical: boolean): TtyReading;

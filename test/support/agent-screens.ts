@@ -1,10 +1,13 @@
 // Gives the status that berth would give a terminal that has shown some output, without starting a process.
 
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { BUILT_IN_AGENTS } from '../../src/agents/index.ts';
 import { summarizeAgent } from '../../src/daemon/status/agent-summary.ts';
 import { summarize } from '../../src/daemon/status/screen-summary.ts';
 import { applySignal } from '../../src/daemon/status/signals.ts';
 import { statusOf } from '../../src/daemon/status/verdict.ts';
+import { transcriptEntrySchema } from '../../src/protocol/agents.ts';
 import { finish, Model } from './model.ts';
 
 /** `program` is the foreground process's name. Without `withReports`, only the title and the screen count. */
@@ -28,4 +31,21 @@ export function readAgentScreen(output, { cols = 100, rows = 30, program = 'node
   const app = agent && (agent.app ?? agent.kind);
   const status = statusOf({ record: { state: 'running' }, signals, summary, app, typedAt: 0 });
   return { ...summary, ...status, kind: agent?.kind, lastMessage: found?.lastMessage, screen };
+}
+
+/** Reads a file of recorded screens, each under a row such as `=== working`. */
+export function recordedScreens(kind) {
+  const text = readFileSync(join(import.meta.dirname, `../coding-agents/screens/${kind}.txt`), 'utf8');
+  const parts = text.split(/^=== /m).slice(1);
+  return Object.fromEntries(parts.map((part) => /^([^\n]*)\n(.*)\n$/s.exec(part).slice(1)));
+}
+
+/** Gives each choice as its keys, its effect and whether it takes text. */
+export const choicesOf = ({ choices }) =>
+  choices.map(({ keys, effect, takesText }) => [...keys, effect, takesText && 'text'].filter(Boolean).join(' '));
+
+/** Gives the entries of a transcript's lines, with each replaced by the last of its id. */
+export function entriesOf(read, lines) {
+  const entries = lines.flatMap((line) => read(line));
+  return [...new Map(entries.map((entry) => [entry.id, transcriptEntrySchema.parse(entry)])).values()];
 }

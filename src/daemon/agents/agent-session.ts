@@ -3,6 +3,7 @@
 import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { AgentDefinition, Conversation, TranscriptReader } from '../../agents/definition.ts';
+import { platform } from '../../platform/index.ts';
 import { conversationIdSchema } from '../../protocol/agents.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import type { AgentCatalog } from '../status/agent-catalog.ts';
@@ -41,8 +42,8 @@ export class AgentSession extends EventEmitter<{ change: [] }> {
 
   /** Undefined if the transcript is not known. */
   openTranscript(): TranscriptReader | undefined {
-    const { conversation } = this.terminal.record.agent ?? {};
-    return conversation?.transcript ? this.definition?.openTranscript?.(conversation) : undefined;
+    const { id, transcript } = this.terminal.record.agent?.conversation ?? {};
+    return id && transcript ? this.definition?.openTranscript?.({ id, transcript }) : undefined;
   }
 
   /** Asks the agent's own files for its conversation, for an agent whose hooks are not set up. */
@@ -52,7 +53,8 @@ export class AgentSession extends EventEmitter<{ change: [] }> {
     if (!agent || !launch || !isRunning) return;
     const pids = (await foregroundJobOf(pid)).map((process) => process.pid);
     const { env } = launch.handle.label.original;
-    const found = await this.definition?.findConversation?.({ pids, env }).catch(() => undefined);
+    const openFiles = (): Promise<string[]> => platform.filesOpenBy(pids);
+    const found = await this.definition?.findConversation?.({ pids, env, openFiles }).catch(() => undefined);
     const isValid = found && conversationIdSchema.safeParse(found.id).success;
     if (isValid && this.terminal.record.agent === agent) this.report(agent.kind, agent.group, found);
   }

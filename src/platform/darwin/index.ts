@@ -4,7 +4,7 @@ import { closeInheritedDescriptors, openPipe, readSocketOption, sessionOf } from
 import { FileLock, isLocked } from '../posix/lock.ts';
 import { PosixPty } from '../posix/pty.ts';
 import { takeStopReports } from '../posix/stop-reports.ts';
-import { readLsof } from './lsof.ts';
+import { filesOpenBy, readLsof } from './lsof.ts';
 import { processName, readPs } from './ps.ts';
 import { system } from './system.ts';
 
@@ -55,6 +55,7 @@ export const darwin: Platform = {
   workingDirectoryOf: () => undefined,
   foregroundOf: () => undefined,
   filesOpenIn: () => [],
+  filesOpenBy,
   isRunnable: () => false,
   isReading: () => 'unknown',
   readsTerminal: () => 'unknown',

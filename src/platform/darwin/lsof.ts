@@ -1,15 +1,24 @@
-// Lists sockets with lsof(8).
+// Lists sockets and open files with lsof(8).
 
 import { execFile } from 'node:child_process';
 import type { SocketTable } from '../platform.ts';
 import type { IpSocket, SocketPair } from '../socket-pairs.ts';
 import { tcpPairs, udpPairs } from '../socket-pairs.ts';
 
+function lsof(args: string[]): Promise<string> {
+  return new Promise((resolve) =>
+    execFile('/usr/sbin/lsof', ['-nPw', ...args], { maxBuffer: 2 ** 28 }, (_error, text) => resolve(text)),
+  );
+}
+
+export async function filesOpenBy(pids: number[]): Promise<string[]> {
+  const output = pids.length > 0 ? await lsof(['-p', pids.join(','), '-Fn']) : '';
+  return output.match(/(?<=^n)\/.*/gm) ?? [];
+}
+
 /** lsof names a Unix client after the address of its peer, and an accepted socket after its path. */
 export async function readLsof(): Promise<SocketTable> {
-  const output = await new Promise<string>((resolve) =>
-    execFile('/usr/sbin/lsof', ['-nPw', '-U', '-i', '-FpdPn'], { maxBuffer: 2 ** 28 }, (_error, text) => resolve(text)),
-  );
+  const output = await lsof(['-U', '-i', '-FpdPn']);
   const byPid = new Map<number, { id: string; protocol?: string; name: string }[]>();
   for (const part of output.split(/^p/m)) {
     const files = Array.from(part.matchAll(/^d(.+)\n(?:P(.+)\n)?n(.+)$/gm), ([, id = '', protocol, name = '']) => ({

@@ -28,6 +28,7 @@ export const linux: Platform = {
   listProcesses: batched(procfs.readAllProc),
   processTree: async () => ({ find: procfs.readProcOrThrow, childrenOf: procfs.childrenOf }),
   readProcess: procfs.readProcOrThrow,
+  filesOpenBy: async (pids) => pids.flatMap(procfs.openFilesOf),
   sessionOf,
   isRunnable,
   jobControlOf,
