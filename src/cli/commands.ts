@@ -383,6 +383,11 @@ export function defineCommands(invocation: Invocation): Command {
       'limit the agent to this directory (default: the workspace that the server starts in)',
     )
     .option('--name <name>', "the name that the agent is shown by (default: the MCP client's name)")
+    .option(
+      '--client-timeout <duration>',
+      "how long the client waits for a tool's result, so that each call returns sooner (default: that of a known client, or 60s)",
+      duration,
+    )
     .option('--skill', 'print the skill file that teaches an agent to use berth, and exit');
   verb(
     'token',

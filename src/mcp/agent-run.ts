@@ -7,8 +7,12 @@ import { transportFor } from '../client/node-transport.ts';
 import type { ConnectOptions } from '../client/options.ts';
 import type { SocketTransport } from '../client/sockets.ts';
 import type { Transport } from '../client/transport.ts';
+import type { Run } from '../protocol/access.ts';
+import type { AgentAnswer } from '../protocol/agents.ts';
+import { codeOf } from '../protocol/errors.ts';
 import { type Caller, nameSchema } from '../protocol/schemas.ts';
 import { PendingCalls } from './pending-calls.ts';
+import { isWithin } from './roots.ts';
 
 const END_TIMEOUT_MS = 1500;
 const POLL_MS = 250;
@@ -20,7 +24,10 @@ export interface RunOptions {
   /** The directory that the run is limited to. The default is the workspace that contains `startedIn`. */
   workspaceOf?: string;
   startedIn?: string;
-  conversation?: string;
+  /** The client's root. It takes the place of `startedIn`. */
+  root?: string;
+  /** How long the client waits for a result. The default goes by its name. */
+  clientTimeoutMs?: number;
 }
 
 function toName(given = ''): string {
@@ -46,6 +53,9 @@ export class AgentRun {
   /** By terminal id: how far `terminal_read` has returned the output, and the position of the last input. */
   readonly readTo = new Map<string, { epoch: number; sequence: number }>();
   readonly wroteAt = new Map<string, number>();
+  /** By terminal id: where a wait for text began that has timed out, and the last answer of the agent there. */
+  readonly waitedFrom = new Map<string, { text: string; from: number }>();
+  readonly answers = new Map<string, AgentAnswer>();
   private readonly background: Client;
 
   private constructor(
@@ -62,26 +72,26 @@ export class AgentRun {
   }
 
   static async start(options: RunOptions): Promise<AgentRun> {
-    const { connection, caller, name, workspaceOf, startedIn, conversation } = options;
+    const { connection, caller, name, workspaceOf, startedIn, root } = options;
     const starter = new Client(transportFor(connection), { profile: connection.profile });
-    const { token, profile, workspace } = await starter.startRun({
+    const request = {
       name: toName(name),
       workspaceOf,
-      startedIn,
       callerEnv: caller.callerEnv,
       terminal: process.env.BERTH_TERMINAL,
-      conversation,
+    };
+    const startIn = (directory: string | undefined): Promise<Run> =>
+      starter.startRun({ ...request, startedIn: directory });
+    const { token, profile, workspace } = await startIn(root ?? startedIn).catch((error) => {
+      // The root may be outside what the token reaches.
+      if (root === undefined || codeOf(error) !== 'forbidden') throw error;
+      return startIn(startedIn);
     });
     const transport = transportFor({ ...connection, token: token ?? connection.token });
     // An agent's own token has its workspace, wherever this process was started.
-    const isInside = startedIn !== undefined && `${startedIn}/`.startsWith(`${workspace}/`);
-    return new AgentRun(
-      transport,
-      profile ?? undefined,
-      caller,
-      isInside ? startedIn : (workspace ?? '/'),
-      token !== null,
-    );
+    const candidates = root && !isWithin(startedIn ?? '', root) ? [root, startedIn] : [startedIn, root];
+    const directory = candidates.find((one) => one && workspace && isWithin(one, workspace)) ?? workspace ?? '/';
+    return new AgentRun(transport, profile ?? undefined, caller, directory, token !== null);
   }
 
   resolve(cwd = '.'): string {
@@ -99,8 +109,7 @@ export class AgentRun {
   private async followEvents(): Promise<void> {
     for await (const { type, terminal } of this.background.events()) {
       if (type !== 'terminal.removed' && type !== 'terminal.restarted') continue;
-      this.readTo.delete(terminal ?? '');
-      this.wroteAt.delete(terminal ?? '');
+      for (const known of [this.readTo, this.wroteAt, this.waitedFrom, this.answers]) known.delete(terminal ?? '');
     }
   }
 }

@@ -14,7 +14,8 @@ const BACKGROUND_MS = 2000;
 const JOIN_MS = 10 * 60_000;
 const RETRY_MS = 300;
 const MAX_CALLS = 64;
-const UNFINISHED = ['running', 'needs_secret', 'needs_input', 'fullscreen'];
+const UNDER_WAY = ['running', 'working'];
+const UNFINISHED = [...UNDER_WAY, 'needs_secret', 'needs_input', 'fullscreen'];
 
 export interface CallContext {
   signal: AbortSignal;
@@ -69,8 +70,17 @@ export class PendingCalls {
     private readonly background: Client,
   ) {}
 
-  /** Two calls count as identical if their `call` objects are equal. */
-  async run(call: object, send: SendAttempt, waitMs: number, context: CallContext): Promise<ToolResult> {
+  /**
+   * Two calls count as identical if their `call` objects are equal. With `inOneRequest` the first attempt takes the
+   * whole wait, and the caller withdraws its approval after a cancellation.
+   */
+  async run(
+    call: object,
+    send: SendAttempt,
+    waitMs: number,
+    context: CallContext,
+    { inOneRequest = false } = {},
+  ): Promise<ToolResult> {
     const deadline = performance.now() + waitMs;
     const key = JSON.stringify(call);
     const joined = [...this.calls].find(
@@ -90,8 +100,10 @@ export class PendingCalls {
     for (const done of this.calls) if (done.settledAt) done.key = undefined;
 
     const pending: PendingCall = { key, requestId: randomId(), send, approvals: [] };
-    const first = await this.attempt(pending, this.client, Math.min(waitMs, FIRST_MS));
-    if (first.data.outcome === 'running' && performance.now() < deadline)
+    const first = await (inOneRequest
+      ? this.attempt(pending, this.client, waitMs, context.signal)
+      : this.attempt(pending, this.client, Math.min(waitMs, FIRST_MS)));
+    if (UNDER_WAY.includes(`${first.data.outcome}`) && performance.now() < deadline)
       return this.rejoin(pending, deadline - performance.now(), context);
     if (first.data.outcome !== 'pending_approval') return first;
     this.calls.add(pending);
@@ -174,7 +186,7 @@ export class PendingCalls {
   }
 
   private rejoin(pending: PendingCall, ms: number, { signal, setProgress }: CallContext): Promise<ToolResult> {
-    setProgress('The command is running');
+    setProgress('It is running');
     return this.attempt(pending, this.client, ms, signal);
   }
 }

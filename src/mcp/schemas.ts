@@ -16,6 +16,6 @@ export const launch = {
 export const summarySchema = terminalSchema.pick({
   ...({ id: true, name: true, host: true, workspace: true, profile: true, cwd: true, state: true, pid: true } as const),
   ...({ cols: true, rows: true, title: true, status: true, controller: true, viewers: true, exit: true } as const),
-  ...({ hostState: true, movedTo: true, openedBy: true, foreground: true, lastLine: true } as const),
+  ...({ hostState: true, movedTo: true, openedBy: true, foreground: true, agent: true, lastLine: true } as const),
 });
 export const approvalShape = executedSchema.pick({ outcome: true, approval: true, reason: true }).shape;

@@ -9,6 +9,8 @@ import type { ToolResult } from './results.ts';
 
 export interface ToolContext extends CallContext {
   run: AgentRun;
+  /** The longest wait that this client allows. The input's `waitMs` has been cut to it. */
+  maxWaitMs: number;
 }
 
 export interface Tool {

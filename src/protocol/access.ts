@@ -80,11 +80,6 @@ export const runRequestSchema = z.strictObject({
     .max(256)
     .optional()
     .describe("The agent's `BERTH_TERMINAL`. It counts only if the calling process leads to no terminal"),
-  conversation: z
-    .string()
-    .max(256)
-    .optional()
-    .describe("The id of the agent's conversation. It finds the terminal of an agent that calls from a shared server"),
 });
 
 export const runSchema = tokenSchema.extend({

@@ -15,14 +15,14 @@ function trusted(home, options) {
   return startAgent(home, options);
 }
 
-isolatedTest('offers twelve described tools, and starts no daemon until one is called', async ({ home }) => {
+isolatedTest('offers fourteen described tools, and starts no daemon until one is called', async ({ home }) => {
   const { tools, call } = await startAgent(home, { name: ' -odd/\x1b name' });
   expect(
     tools
       .map(({ name }) => name.replace('terminal_', ''))
       .sort()
       .join(' '),
-  ).toBe('claim close exec journal list open read request_input signal wait write yield');
+  ).toBe('agent_ask agent_start claim close exec journal list open read request_input signal wait write yield');
   for (const tool of tools)
     expect(tool).toMatchObject({
       description: expect.any(String),
@@ -204,7 +204,7 @@ isolatedTest('errors say what to do next, and a run has its own limit', async ({
 
 test('the skill is shipped, and names only tools that exist', async ({ home }) => {
   const { stdout } = await home.berth(['mcp', '--skill']);
-  const named = [...new Set(stdout.match(/terminal_[a-z_]+/g))];
+  const named = [...new Set(stdout.match(/(terminal|agent)_[a-z_]+/g))];
   expect(named.length).toBeGreaterThan(5);
   expect((await startAgent(home)).tools.map(({ name }) => name)).toEqual(expect.arrayContaining(named));
 });

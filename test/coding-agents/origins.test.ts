@@ -14,12 +14,12 @@ const berth = `'${process.execPath}' '${BERTH}'`;
 const FEW_VARIABLES = 'env -i HOME="$HOME" PATH="$PATH" SHELL="$SHELL" BERTH_HOME="$BERTH_HOME"';
 
 /** Returns a shell line that makes one call, and then keeps its run alive. */
-function calling(home, file, tool, input, _meta) {
+function calling(home, file, tool, input) {
   const clientInfo = { name: file, version: '1' };
   const messages = [
     { id: 0, method: 'initialize', params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo } },
     { method: 'notifications/initialized' },
-    { id: 1, method: 'tools/call', params: { name: `terminal_${tool}`, arguments: input, _meta } },
+    { id: 1, method: 'tools/call', params: { name: `terminal_${tool}`, arguments: input } },
   ];
   writeFileSync(home.path(file), messages.map((one) => `${JSON.stringify({ jsonrpc: '2.0', ...one })}\n`).join(''));
   return `cat ${file} - | ${FEW_VARIABLES} ${berth} mcp >${file}.out`;
@@ -110,7 +110,7 @@ test('BERTH_TERMINAL counts only where the process tells nothing', async ({ home
 });
 
 test('a run under a shared server is not given to the terminal that started the server', async ({ home }) => {
-  const line = calling(home, 'builder', 'exec', { command: 'touch a' }, { threadId: 'of-another' });
+  const line = calling(home, 'builder', 'exec', { command: 'touch a' });
   const first = await home.open(`mkfifo held; setsid -w ${codex(home, line).join(' ')} 0<>held; cat`);
   expect((await nextApproval(home)).origin).toBeUndefined();
   expect((await statusOf(home, first)).state).not.toBe('blocked');

@@ -8,11 +8,12 @@ import { BERTH, eventually } from './home.ts';
 /** Only a hung call reaches it. */
 export const LONG = 120_000;
 
-export async function startAgent(home, { name = 'builder', cwd = home.work, env, args = [], options } = {}) {
-  const mcp = new Client({ name, version: '1.0.0' }, options);
+export async function startAgent(home, { name = 'builder', cwd = home.work, env, args = [], options, roots } = {}) {
+  const mcp = new Client({ name, version: '1.0.0' }, { ...options, ...(roots && { capabilities: { roots: {} } }) });
+  if (roots) mcp.setRequestHandler('roots/list', async () => ({ roots: await roots() }));
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [BERTH, 'mcp', ...args],
+    args: [BERTH, 'mcp', '--client-timeout', `${2 * LONG}ms`, ...args],
     cwd,
     env: { ...home.env, ...env },
   });
@@ -22,7 +23,8 @@ export async function startAgent(home, { name = 'builder', cwd = home.work, env,
   const { tools } = await mcp.listTools();
   const results = [];
   async function raw(tool, input = {}, how = {}) {
-    const result = await mcp.callTool({ name: `terminal_${tool}`, arguments: input }, { timeout: 2 * LONG, ...how });
+    const name = tool.startsWith('agent_') ? tool : `terminal_${tool}`;
+    const result = await mcp.callTool({ name, arguments: input }, { timeout: 2 * LONG, ...how });
     results.push(result);
     return result;
   }

@@ -48,7 +48,7 @@ function tokenCells({ name, id, actor, scope, type, expiresAt, profile, workspac
 
 export async function mcp(
   invocation: Invocation,
-  options: { workspace?: string; name?: string; skill?: boolean },
+  options: { workspace?: string; name?: string; clientTimeout?: number; skill?: boolean },
 ): Promise<void> {
   if (options.skill) return void process.stdout.write(readFileSync(SKILL_FILE));
   if (invocation.options.allProfiles) throw new BerthError('invalid_request', 'An agent works in one profile.');
@@ -58,7 +58,14 @@ export async function mcp(
   const { serve } = loadBundle<typeof McpServer>(MCP_FILE);
   const place =
     options.workspace === undefined ? { startedIn: invocation.here } : { workspaceOf: absolute(options.workspace) };
-  await serve({ connection: invocation.options, caller: invocation.caller(), name: options.name, ...place });
+  const clientTimeoutMs = options.clientTimeout === 0 ? Number.POSITIVE_INFINITY : options.clientTimeout;
+  await serve({
+    connection: invocation.options,
+    caller: invocation.caller(),
+    name: options.name,
+    clientTimeoutMs,
+    ...place,
+  });
 }
 
 export async function token(

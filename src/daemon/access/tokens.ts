@@ -20,14 +20,14 @@ const MAX_RUNS_OF_ONE_TOKEN = 64;
 /** An open page calls every few seconds, and each call is not worth a write. */
 const STORE_USE_EVERY_MS = 60_000;
 
-export interface RunOrigin {
-  /** The id of the terminal that the run was started in. */
-  origin?: string;
-  /** Set if the run's process serves several terminals. Its origin is then the terminal that shows this conversation. */
-  conversation?: string;
+interface RunPlace {
+  workspace: string;
+  origin: string | undefined;
+  /** A coding agent runs in the terminal `origin`. */
+  hasAgent: boolean;
 }
 
-export interface StoredToken extends Omit<Token, 'actor'>, RunOrigin {
+export interface StoredToken extends Omit<Token, 'actor'> {
   actor: KnownActor;
   /** Null for a run that has no secret of its own. For a gateway, its public key. */
   hash: string | null;
@@ -183,13 +183,13 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
   startRun(
     caller: Principal,
     credential: string | undefined,
-    { workspace, isAgentsTerminal, ...from }: RunOrigin & { workspace: string; isAgentsTerminal: boolean },
+    { workspace, origin, hasAgent }: RunPlace,
     { name, callerEnv }: RunRequest,
   ): Run {
     const parent = caller.token === undefined ? undefined : this.get(caller.token);
     const isAgent = caller.actor.kind === 'agent';
     const isInherited = parent && isAgent && (parent.type === 'run' || !credential);
-    const isOtherAgent = isAgentsTerminal && (from.conversation !== undefined || from.origin !== parent?.origin);
+    const isOtherAgent = hasAgent && origin !== parent?.origin;
     if (isInherited && !isOtherAgent) {
       if (workspace === parent.workspace) return { ...parent, token: null };
       const situation = `This is part of the run ${parent.name}, whose workspace is all of ${parent.workspace}`;
@@ -203,13 +203,13 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
     const id = newId('k');
     const secret = isAgent && !isInherited ? undefined : newSecret();
     const run = this.add({
-      ...from,
       id,
       name,
       actor: { id, kind: 'agent', name },
       scope: caller.rank === 'observe' ? 'observe' : 'exec',
       workspace,
       profile: caller.profile,
+      origin,
       terminal: null,
       type: 'run' as const,
       expiresAt: parent?.expiresAt ?? null,

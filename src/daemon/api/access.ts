@@ -13,6 +13,7 @@ import type { Fleet } from '../hosts/fleet.ts';
 import type { Router } from '../hosts/router.ts';
 import type { TerminalKiller } from '../operations/killer.ts';
 import { checkDirectory } from '../operations/preflight.ts';
+import { StatusMonitor } from '../status/monitor.ts';
 import type { Registry } from '../terminals/registry.ts';
 import { workspaceWithin } from '../terminals/workspaces.ts';
 import type { Site } from '../web/site.ts';
@@ -162,15 +163,15 @@ export function accessRoutes(app: App, dependencies: Dependencies): void {
       const around = await workspaceWithin(directory, call.scope.workspace);
       const exact = await checkDirectory(directory);
       const workspace = asked === undefined ? around : exact;
-      const from = await origins.ofProcess(call, request.body);
-      const origin = registry.byId(from.origin ?? '');
+      const origin = await origins.ofProcess(call, request.body.terminal);
       // A run works in the profile of its terminal, whichever is current.
-      const surrounding = origin ?? (from.conversation ? undefined : registry.byId(request.body.terminal ?? ''));
-      const isChosen = (request.query as schemas.ScopeQuery).profile ?? tokens.get(call.token ?? '')?.profile;
-      const profile = isChosen ? call.profile : (surrounding?.record.profile ?? call.profile);
+      const surrounding = origin ?? registry.byId(request.body.terminal ?? '');
+      const chosen = (request.query as schemas.ScopeQuery).profile ?? tokens.get(call.token ?? '')?.profile;
+      const profile = chosen ?? surrounding?.record.profile ?? call.profile;
       profiles.ensure(profile);
-      const isAgentsTerminal = await origins.isAgents(from);
-      const place = { ...from, workspace, isAgentsTerminal };
+      const monitor = origin?.features.get(StatusMonitor);
+      await monitor?.summarizeInTime();
+      const place = { workspace, origin: origin?.record.id, hasAgent: monitor?.agent !== undefined };
       return tokens.startRun({ ...call, profile }, credentialOf(request, site), place, request.body);
     },
   });

@@ -54,7 +54,7 @@ function restrictAgentRequest(
   if (actor.kind !== 'agent') return request;
   if (request.harness?.resume)
     throw new BerthError('forbidden', 'Only a person can give a line that resumes a terminal.');
-  return { ...request, callerEnv: environments.of(actor.id, request.callerEnv) };
+  return { ...request, callerEnv: environments.of(actor.id, request) };
 }
 
 export interface OpenerDependencies {

@@ -1,13 +1,17 @@
 // The environment that an agent's terminals start from. An agent never chooses it, since it could make a shell run anything.
 
+import type { OpenRequest } from '../../protocol/schemas.ts';
 import type { Tokens } from '../access/tokens.ts';
 import type { Origins } from '../agents/origins.ts';
 import { ALLOWED_WHEN_CLEAN, type Environment } from '../base/environment.ts';
 import type { Logins } from '../logins/logins.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 
-function variablesOf({ launch }: Terminal, isWanted: (name: string) => boolean): Environment {
-  return Object.fromEntries(Object.entries(launch?.handle.label.original.env ?? {}).filter(([name]) => isWanted(name)));
+/** What a terminal was started with. An agent's extra variables were approved for one command only, and are left out. */
+function variablesOf({ launch, opener, record }: Terminal): Environment {
+  const extra = (opener.kind === 'agent' && record.variables) || [];
+  const all = Object.entries(launch?.handle.label.original.env ?? {});
+  return Object.fromEntries(all.filter(([name]) => !extra.includes(name)));
 }
 
 export class RunEnvironments {
@@ -17,25 +21,17 @@ export class RunEnvironments {
     private readonly logins: Logins,
   ) {}
 
-  /** `offered` counts only if it is what the owner gave the run. Undefined stands for a minimal environment. */
-  of(run: string, offered: Environment | undefined): Environment | undefined {
+  /** The request's environment counts only if the owner gave it to the run. Undefined stands for a minimal one. */
+  of(run: string, { callerEnv, harness }: OpenRequest): Environment | undefined {
+    const given = callerEnv && this.tokens.matchesEnvironment(run, callerEnv) ? callerEnv : undefined;
     const origin = this.origins.ofRun(run);
-    if (offered && this.tokens.matchesEnvironment(run, offered))
-      return origin ? this.completed(offered, origin) : offered;
-    // An agent that another started gets what that one had. Extra variables were approved for one command only.
-    if (!origin || origin.opener.id !== this.tokens.get(run)?.parent) return undefined;
-    const { variables = [] } = origin.record;
-    return this.completed(
-      variablesOf(origin, (name) => !variables.includes(name)),
-      origin,
-    );
-  }
-
-  /** Codex passes only a few variables on. Other clients leave out secrets on purpose, so not all are added. */
-  private completed(env: Environment, origin: Terminal): Environment {
-    const { variables = [] } = origin.record;
-    const isPersons = (name: string): boolean => origin.opener.kind === 'person' || !variables.includes(name);
-    const basic = variablesOf(origin, (name) => ALLOWED_WHEN_CLEAN.test(name) && isPersons(name));
-    return { ...basic, ...env, ...this.logins.missingFrom(env, origin) };
+    if (!origin) return given;
+    const surrounding = variablesOf(origin);
+    // An agent that another started gets what its terminal was given.
+    const own = given ?? (origin.opener.id === this.tokens.get(run)?.parent ? surrounding : undefined);
+    if (!own) return undefined;
+    // Clients keep secrets from their servers on purpose. Only a coding agent gets them back, since it needs its API key.
+    const added = Object.entries(surrounding).filter(([name]) => harness || ALLOWED_WHEN_CLEAN.test(name));
+    return { ...Object.fromEntries(added), ...own, ...this.logins.missingFrom(own, origin) };
   }
 }

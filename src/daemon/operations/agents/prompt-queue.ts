@@ -40,6 +40,8 @@ export class PromptQueue {
 
   async add(text: string, { id, actor }: RetryableCall): Promise<void> {
     const launch = this.terminal.running();
+    // The request has been sent again, and other prompts may have followed this one.
+    if (launch.observer(InputHistory).request(id)) return;
     await launch.handle.note({ actor, prompt: { id, queued: text } });
     await launch.catchUp();
     this.retry();
