@@ -32,7 +32,7 @@ describe('JSON', () => {
   });
 
   test('gives back the same bytes, however the file is laid out', () => {
-    const gap = fc.constantFrom('', ' ', '\n', '\n  ', '  \n\n\t', '\r\n ', ' // a, "b" }\n', ' /* c, // d */ ');
+    const gap = fc.constantFrom('', ' ', '\n', '\n  ', '  \n\n\t', '\r\n ', '\r', ' // a, "b" }\n', ' /* c, // d */ ');
     const container = (open, close, members) =>
       fc.tuple(fc.subarray(members), fc.boolean(), fc.infiniteStream(gap)).chain(([some, hasComma, gaps]) =>
         fc.tuple(...some).map((texts) => {

@@ -38,7 +38,8 @@ function commaBetween(text: string, start: number, end: number): number | undefi
 }
 
 function indentAt(text: string, offset: number): string {
-  return /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', offset - 1) + 1, offset))?.[0] ?? '';
+  const start = text.lastIndexOf(lineEndOf(text).slice(-1), offset - 1) + 1;
+  return /^[ \t]*/.exec(text.slice(start, offset))?.[0] ?? '';
 }
 
 function insert(text: string, at: Path, value: unknown): string {
@@ -76,7 +77,7 @@ function remove(text: string, at: Path, padding = ''): string {
   const comment = before.match(COMMENT)?.at(-1)?.trimEnd();
   const followsComment = comment?.startsWith('//') && before.trimEnd().endsWith(comment);
   const mustStay = followsComment && !/[\r\n]/.test(rest.charAt(endOf(member)));
-  const blanks = mustStay ? '' : (/(?:\r?\n)?[ \t]*$/.exec(before)?.[0] ?? '');
+  const blanks = mustStay ? '' : (/\r?\n?[ \t]*$/.exec(before)?.[0] ?? '');
   const without = splice(rest, member.offset - blanks.length, endOf(member));
   const earlier = comma === undefined && previous ? commaBetween(text, endOf(previous), member.offset) : undefined;
   return earlier === undefined ? without : splice(without, earlier, earlier + 1);
