@@ -46,7 +46,7 @@ export async function stepsFor(agents: AgentDefinition[], remove: boolean, apply
 
 function checkOf({ kind, name, steps }: AgentSteps): Check {
   const check = (result: Check['result'], detail: string): Check => ({ name: kind, result, detail });
-  const purposes = (some: Setup.FileStep[]): string => some.map(({ purpose }) => purpose).join(', ');
+  const purposes = (some: Setup.FileStep[]): string => [...new Set(some.map(({ purpose }) => purpose))].join(', ');
   const failure = steps.find(isFailure);
   if (failure) return check('warn', `${fromHome(failure.file)}: ${failure.detail}`);
   const missing = purposes(steps.filter(isChange));

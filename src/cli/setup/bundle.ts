@@ -25,13 +25,13 @@ export interface SetupOptions {
 
 function mentionsBerth(file: string): boolean {
   try {
-    return readFileSync(file, 'utf8').includes('"berth"');
+    return /"(\.\/)?berth(\.js)?"/.test(readFileSync(file, 'utf8'));
   } catch {
     return false;
   }
 }
 
-/** Of the files that an agent reads, one that already has berth's server comes first. */
+/** Of the files that an agent reads, one that already has berth's entry comes first. */
 function fileOf(change: Change): string {
   const files = 'preferred' in change ? [...(change.preferred ?? []), change.file] : [];
   return resolve(files.find(mentionsBerth) ?? files.find(existsSync) ?? change.file);
