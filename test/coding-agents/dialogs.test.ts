@@ -82,7 +82,7 @@ isolatedTest(
     expect(rows.filter(({ detectedBy }) => detectedBy === 'agent')).toMatchObject([
       { command: 'deploy --password=***', actor: { kind: 'agent', name: 'claude' }, exitCode: 0 },
     ]);
-    const stored = JSON.stringify([rows, await home.client.terminalEvents(agent.id)]);
+    const stored = JSON.stringify([rows, await home.client.pastEvents(agent.id)]);
     expect(stored).toContain('approval.resolved');
     expect(stored).not.toMatch(/hunter2|proceed/);
   },
