@@ -18,12 +18,13 @@ export class PromptObserver implements LogObserver<SavedPrompts> {
     return this.own;
   }
 
-  note({ prompt, actor }: Note, { time }: LogPoint): void {
+  note({ prompt, actor, typing }: Note, { time }: LogPoint): void {
     const { own } = this;
+    if (typing?.enters && own.queued?.id === own.last?.id) own.queued = undefined;
     if (!prompt || !actor || prompt.id === own.last?.id) return;
     const { id, queued: text } = prompt;
-    own.queued = text === undefined ? undefined : { id, text, actor };
     if (text === undefined) own.last = { id, time };
+    else own.queued = { id, text, actor };
   }
 
   save(): SavedPrompts {

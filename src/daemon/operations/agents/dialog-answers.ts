@@ -26,6 +26,21 @@ function shownTo({ rank }: Principal, request: Approval): Approval {
   return rank === 'observe' ? maskedDialog(request) : request;
 }
 
+function notFoundError(id: string): BerthError {
+  return new BerthError(
+    'approval_not_found',
+    `There is no request "${id}" here. Its dialog may have closed. See: berth approvals`,
+  );
+}
+
+function goneError(terminal: Terminal, id: string): BerthError {
+  const { answeredBy, state } = trackerOf(terminal).find(id) ?? {};
+  const cause = answeredBy
+    ? `${state} by ${answeredBy.name}`
+    : 'its dialog has changed, or was answered in the terminal';
+  return new BerthError('already_answered', `${id} is no longer pending: ${cause}. See: berth approvals`);
+}
+
 async function pauseBetweenKeys(terminal: Terminal): Promise<void> {
   for (let pauses = 0; pauses < MAX_PAUSES; pauses++) {
     await sleep(BETWEEN_KEYS_MS);
@@ -51,7 +66,10 @@ export class DialogAnswers {
 
   /** Returns the request once it is over, or as it is after `timeoutMs`. 0 is no limit. */
   async find(id: string, call: Call, timeoutMs?: number): Promise<Approval> {
-    const { terminal, request } = this.lookUp(id, call);
+    const terminal = this.terminalOf(id, call);
+    await terminal.features.get(StatusMonitor).latest();
+    const request = trackerOf(terminal).find(id);
+    if (!request) throw notFoundError(id);
     if (timeoutMs === undefined || request.state !== 'pending') return shownTo(call, request);
     const signal = AbortSignal.any([
       call.cancelled,
@@ -62,7 +80,7 @@ export class DialogAnswers {
   }
 
   answer(id: string, call: Call, choose: (dialog: JudgedDialog) => DialogAnswer): Promise<Approval> {
-    const { terminal } = this.lookUp(id, call);
+    const terminal = this.terminalOf(id, call);
     const { input, features } = terminal;
     const tracker = trackerOf(terminal);
     const { actor } = call;
@@ -79,13 +97,13 @@ export class DialogAnswers {
       await features.get(StatusMonitor).latest();
       tracker.review();
       const { dialog } = tracker;
-      if (!dialog || terminal.record.dialog?.id !== id) throw this.goneError(id, call);
+      if (!dialog || terminal.record.dialog?.id !== id) throw goneError(terminal, id);
       // The choices are numbered without those that an irreversible command does not have.
       if (before && before.irreversible !== dialog.irreversible)
         throw new BerthError('screen_changed', `More of the command of ${id} is known now. Look at it again.`);
       const { keys, text, isDenial } = choose(dialog);
       const [first, ...rest] = await Promise.all(keys.map((key) => bytesOf(keysScript({ keys: [key] }))));
-      if (input.lastTyped !== lastTyped || terminal.record.dialog?.id !== id) throw this.goneError(id, call);
+      if (input.lastTyped !== lastTyped || terminal.record.dialog?.id !== id) throw goneError(terminal, id);
       const pressed = press(first ?? Buffer.alloc(0));
       const request = tracker.answered(isDenial ? 'denied' : 'approved', publicActor(actor));
       await pressed;
@@ -104,22 +122,11 @@ export class DialogAnswers {
     });
   }
 
-  private lookUp(id: string, { scope }: Principal): { terminal: Terminal; request: Approval } {
-    for (const terminal of this.registry.all(scope)) {
-      const request = trackerOf(terminal).find(id);
-      if (request) return { terminal, request };
-    }
-    throw new BerthError(
-      'approval_not_found',
-      `There is no request "${id}" here. Its dialog may have closed. See: berth approvals`,
-    );
-  }
-
-  private goneError(id: string, call: Call): BerthError {
-    const { answeredBy, state } = this.lookUp(id, call).request;
-    const cause = answeredBy
-      ? `${state} by ${answeredBy.name}`
-      : 'its dialog has changed, or was answered in the terminal';
-    return new BerthError('already_answered', `${id} is no longer pending: ${cause}. See: berth approvals`);
+  private terminalOf(id: string, { scope }: Principal): Terminal {
+    const found = this.registry
+      .all(scope)
+      .find((terminal) => terminal.record.dialog?.id === id || trackerOf(terminal).find(id));
+    if (found) return found;
+    throw notFoundError(id);
   }
 }
