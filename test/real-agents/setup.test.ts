@@ -31,7 +31,9 @@ describe.each(KINDS)('%s', (kind) => {
     const terminal = await start(home, kind, agents.project);
     await ask(home, terminal, 'SAY 1');
     const first = await conversationOf(home, terminal);
-    expect(JSON.stringify(agents.model.requests)).toContain('Run commands and interactive programs in berth terminals');
+    // Codex names only the skill's file to the model.
+    const skill = /berth\/SKILL\.md|Run commands and interactive programs in berth terminals/;
+    expect(skill.test(JSON.stringify(agents.model.requests))).toBe(true);
 
     await home.client.write(terminal.id, { text: CLEAR[kind], enter: true });
     await eventually(async () => expect(await home.text(terminal)).not.toContain('Paragraph 1'));
