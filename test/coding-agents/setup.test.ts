@@ -129,7 +129,8 @@ describe('a hook', () => {
   test('starts nothing outside berth, and is silent without it', async ({ home }) => {
     for (const kind of ['claude', 'gemini']) {
       await hookOf(home, kind);
-      const run = (env) => execFileSync('/bin/bash', ['--norc', '-c', `exec 2>&1; ${home.env.HOOK}; wait`], { env }).toString();
+      const run = (env) =>
+        execFileSync('/bin/bash', ['--norc', '-c', `exec 2>&1; ${home.env.HOOK}; wait`], { env }).toString();
       write(home, 'bin/berth', `#!/bin/sh\n: >${home.path('ran')}\n`, 0o755);
       expect(run(home.env) + run({ PATH: '/none', BERTH_TERMINAL: 't' })).toBe('');
       expect(existsSync(home.path('ran'))).toBe(false);

@@ -24,7 +24,8 @@ const approval = (id, rest) => ({
   origin,
   ...rest,
 });
-const dialog = (id) => approval(id, { kind: 'dialog', terminal: 'fix', dialog: { question: 'Proceed?' } });
+const dialog = (id, command = 'npm test') =>
+  approval(id, { command, kind: 'dialog', terminal: 'fix', dialog: { question: 'Proceed?' } });
 const texts = (causes) => notificationsOf(causes).map(({ title, body }) => `${title}: ${body}`);
 
 describe('what waits', () => {
@@ -58,8 +59,10 @@ describe('the backlog', () => {
     let [terminals, requests] = [[], []];
     for (let now = 0; now <= until * 1000; now += 250) {
       for (const [, change] of steps.filter(([at]) => at * 1000 === now)) {
-        if (change.type) backlog.follow(change, now);
-        else if (change.status) {
+        if (change.type) {
+          requests = [];
+          backlog.follow(change, now);
+        } else if (change.status) {
           terminals = [...terminals.filter(({ id }) => id !== change.id), change];
           backlog.follow({ type: 'status.changed', terminal: change.id, data: change.status }, now);
         } else {
@@ -98,7 +101,7 @@ describe('the backlog', () => {
       [
         [0, blocked],
         [5, dialog('d1')],
-        [6, dialog('d2')],
+        [6, dialog('d2', 'ls')],
       ],
       ['fix 0.5', 'd2 6.5'],
     ],
@@ -120,6 +123,16 @@ describe('the backlog', () => {
       ['fix 0.5', 'fix 1.5'],
     ],
   ])('%s', ([, steps, expected]) => expect(announced(steps)).toEqual(expected));
+
+  test('announces the same dialog again only if it stays', () => {
+    const again = [
+      [0, blocked],
+      [0, dialog('d1')],
+      [2, dialog('d2')],
+    ];
+    expect(announced(again)).toEqual(['d1 0.5', 'd2 7']);
+    expect(announced([...again, [4, { type: 'approval.resolved', data: {} }], [4, working]])).toEqual(['d1 0.5']);
+  });
 
   test('holds back a terminal that flaps, and tells its last state in the end', () => {
     expect(announced(flapping, 200)).toEqual(['fix 0.5', 'fix 2.5', 'fix 4.5', 'fix 60.5']);

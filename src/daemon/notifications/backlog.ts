@@ -7,6 +7,8 @@ import type { Cause } from './causes.ts';
 export const SETTLE_MS = 500;
 /** A question that changes this soon is the same one, read better. */
 const REWORDING_MS = 3000;
+/** A slow agent goes on showing a dialog that has been answered, and that then looks like a new one. */
+const LINGERING_MS = 5000;
 /** What is over a limit is announced later, if it still waits then. */
 const OF_ONE_SUBJECT = { most: 3, withinMs: 60_000 };
 const OF_ALL = { most: 4, withinMs: 10_000 };
@@ -16,7 +18,7 @@ export class Backlog {
   private readonly fresh = new Map<string, number>();
   private announced: { subject: string; at: number }[] = [];
   /** The last question that was announced of each terminal, while that stays blocked. */
-  private readonly questions = new Map<string, { at: number; isRequest: boolean }>();
+  private readonly questions = new Map<string, { at: number; isRequest: boolean; body: string }>();
   /** When causes were last announced, one or several together. */
   private rounds: number[] = [];
 
@@ -50,10 +52,10 @@ export class Backlog {
     this.rounds = this.rounds.filter((at) => now - at < OF_ALL.withinMs);
     const settled = [...this.fresh].filter(([, at]) => now - at >= SETTLE_MS);
     const due: Cause[] = [];
-    for (const [id] of settled) {
+    for (const [id, since] of settled) {
       const cause = causes.find((one) => one.id === id);
       if (!cause || cause.isInView || this.isKnown(cause, now)) this.fresh.delete(id);
-      else if (this.hasRoomFor(cause)) due.push(this.announce(cause, now));
+      else if (this.hasRoomFor(cause) && !this.mayLinger(cause, now - since)) due.push(this.announce(cause, now));
     }
     if (due.length > 0) this.rounds.push(now);
     return due;
@@ -65,8 +67,14 @@ export class Backlog {
     if (!last || state !== 'blocked') return false;
     if (!notification.isRequest) return now - last.at < REWORDING_MS;
     const wasStatus = !last.isRequest;
-    last.isRequest = true;
+    if (wasStatus) Object.assign(last, { isRequest: true, body: notification.body });
     return wasStatus;
+  }
+
+  private mayLinger({ subject, state, notification }: Cause, lastedMs: number): boolean {
+    const last = this.questions.get(subject);
+    const isAnother = notification.isRequest && notification.body !== last?.body;
+    return Boolean(last?.isRequest) && state === 'blocked' && !isAnother && lastedMs < LINGERING_MS;
   }
 
   private hasRoomFor({ subject }: Cause): boolean {
@@ -79,7 +87,7 @@ export class Backlog {
     this.fresh.delete(id);
     this.announced.push({ subject, at });
     if (state === 'blocked' && notification.terminal)
-      this.questions.set(subject, { at, isRequest: notification.isRequest });
+      this.questions.set(subject, { at, isRequest: notification.isRequest, body: notification.body });
     return cause;
   }
 }
