@@ -48,7 +48,8 @@ export function* summarize(
     findAgent(text, styleAt) ?? {};
   const rows = (lastMessage ?? text).split('\n');
   const lastLines = rows.filter((row) => /[\p{L}\p{N}]/u.test(row)).slice(-SUMMARY_LINES);
-  const isBoxMissing = hasInputBox === false && !wayBack;
+  // An agent that has drawn nothing is still starting.
+  const isBoxMissing = hasInputBox === false && !wayBack && text !== '';
   return {
     lastLine: normalizeMessage(dialog?.question ?? lastLines.at(-1) ?? '') ?? '',
     lastLines: lastLines.map((row) => [...row].slice(0, SUMMARY_LINE_LENGTH).join('')),

@@ -19,6 +19,8 @@ import { keysScript, type Script, textScript } from '../input/scripts.ts';
 /** Agents take keys that come together for a paste, and read a key against the frame that they last drew. */
 const BETWEEN_KEYS_MS = 100;
 const MAX_PAUSES = 30;
+/** Claude Code ignores keys just after a dialog opens, since they were meant for its input box. */
+const OPENING_MS = 700;
 
 const trackerOf = ({ features }: Terminal): DialogTracker => features.get(DialogTracker);
 
@@ -92,6 +94,8 @@ export class DialogAnswers {
 
     return input.senders.run(async () => {
       const { lastTyped } = input;
+      const openMs = Date.now() - Date.parse(terminal.record.dialog?.createdAt ?? '');
+      if (openMs >= 0 && openMs < OPENING_MS) await sleep(OPENING_MS - openMs);
       const { dialog: before } = tracker;
       await features.get(TranscriptFollower).catchUp();
       await features.get(StatusMonitor).latest();
