@@ -12,7 +12,7 @@ const NO_WORK_MS = 6000;
 
 export interface TurnFacts {
   status: Status;
-  /** How long it has been seen to be neither working nor blocked. */
+  /** How long it has been seen to be in that state, with nothing to do. */
   restingMs: number;
   /** It has been seen to work since the prompt. */
   hasWorked: boolean;
@@ -38,8 +38,9 @@ export function resultOfTurn({ status, restingMs, hasWorked, entries, onScreen }
   if (isSure && last?.kind === 'error') return { outcome: 'error', message: last.text, source: 'transcript' };
   if (isSure && last?.kind === 'answer' && status.state !== 'error' && typeof entries !== 'string')
     return { outcome: 'done', message: lastAnswerIn(entries), source: 'transcript' };
-  if (restingMs < (hasWorked || last ? (entries === 'none' ? BETWEEN_STEPS_MS : TRANSCRIPT_LAG_MS) : NO_WORK_MS))
-    return undefined;
+  const hasBegun = last ? last.kind !== 'prompt' : hasWorked;
+  const lagMs = entries === 'none' ? BETWEEN_STEPS_MS : TRANSCRIPT_LAG_MS;
+  if (restingMs < (hasBegun ? lagMs : NO_WORK_MS)) return undefined;
   if (status.state === 'error') return { outcome: 'error', message: status.message ?? onScreen, source: 'screen' };
   if (last && status.state === 'idle')
     return { outcome: 'error', message: 'It stopped without an answer.', source: 'transcript' };

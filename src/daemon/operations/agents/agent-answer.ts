@@ -13,7 +13,9 @@ import type { RetryableCall } from '../../base/principal.ts';
 import { hasSettled } from '../../commands/shell-idle.ts';
 import { StatusMonitor } from '../../status/monitor.ts';
 import { summaryOf } from '../../status/status-observer.ts';
+import { isIdleOrFinished } from '../../status/verdict.ts';
 import type { Terminal } from '../../terminals/terminal.ts';
+import { waitsForPerson } from './readiness.ts';
 
 const POLL_MS = 100;
 /** An agent reports that it is blocked a moment before its dialog is drawn. */
@@ -51,23 +53,24 @@ export async function awaitAnswer(terminal: Terminal, { deadline, cancelled }: R
     approval,
   });
   let hasWorked = false;
-  let seen = { state: '', since: 0 };
+  /** Only time in which the agent had nothing to do counts, since on a busy machine it may be waiting for a core. */
+  let held = { state: '', ms: 0 };
   for (; ; await sleep(POLL_MS, undefined, { signal: cancelled })) {
     const status = await monitor.latest();
     if (!terminal.isRunning || !terminal.record.agent) return answer(endOf(terminal));
     const { state, source, message } = status;
-    const now = performance.now();
-    if (state !== seen.state) seen = { state, since: now };
-    const heldMs = Math.min(now - seen.since, terminal.input.sinceTypedMs);
+    const isSettled = state !== 'working' && (await hasSettled(terminal));
+    held = { state, ms: state === held.state ? held.ms + (isSettled ? POLL_MS : 0) : 0 };
+    const heldMs = Math.min(held.ms, terminal.input.sinceTypedMs);
     const isQueued = terminal.launch?.observer(PromptObserver).state.queued !== undefined;
     hasWorked ||= state === 'working' || Date.parse(terminal.record.statusSince ?? '') >= promptedAt(terminal);
-    if (state === 'blocked' || state === 'maybe_blocked') {
+    if (await waitsForPerson(terminal, status)) {
       const { pending } = terminal.features.get(DialogTracker);
       if (pending) return answer({ outcome: 'blocked', message: questionOf(pending), source: 'screen' }, pending.id);
       // A dialog that has no request has just been answered.
       if (source === 'request' || (!summaryOf(terminal)?.dialog && heldMs >= DIALOG_LAG_MS))
         return answer({ outcome: 'blocked', message: message ?? '', source: 'screen' });
-    } else if (state !== 'working' && !isQueued) {
+    } else if (isIdleOrFinished(state) && !isQueued) {
       const entries = await entriesOfTurn(terminal);
       const result = resultOfTurn({
         status,
@@ -77,11 +80,7 @@ export async function awaitAnswer(terminal: Terminal, { deadline, cancelled }: R
         onScreen: await monitor.lastMessage(),
       });
       // The transcript was read after the status, and may already hold the first words of a turn that has begun since.
-      const isCurrent =
-        result &&
-        (result.source === 'transcript' || (await hasSettled(terminal))) &&
-        (await monitor.latest()).state === state;
-      if (isCurrent) return answer(result);
+      if (result && (await monitor.latest()).state === state) return answer(result);
     }
     if (performance.now() >= deadline)
       return answer({ outcome: 'working', message: summaryOf(terminal)?.lastLine ?? '', source: 'screen' });

@@ -21,7 +21,8 @@ import { checkInputBox } from '../input/message.ts';
 import type { TerminalOpener } from '../opener.ts';
 import { awaitAnswer } from './agent-answer.ts';
 import { enterPrompt } from './prompt-input.ts';
-import { PromptQueue, readinessOf } from './prompt-queue.ts';
+import { PromptQueue } from './prompt-queue.ts';
+import { readinessOf } from './readiness.ts';
 
 const POLL_MS = 100;
 /** A program that was started just now has yet to be recognised. */

@@ -7,22 +7,12 @@ import { PromptObserver } from '../../agents/prompt-observer.ts';
 import type { RetryableCall } from '../../base/principal.ts';
 import { SerialQueue } from '../../base/serial-queue.ts';
 import { hasSettled } from '../../commands/shell-idle.ts';
-import { StatusMonitor } from '../../status/monitor.ts';
-import { summaryOf } from '../../status/status-observer.ts';
-import { isIdleOrFinished } from '../../status/verdict.ts';
 import { InputHistory } from '../../terminals/input-history.ts';
 import type { Terminal } from '../../terminals/terminal.ts';
 import { enterPrompt } from './prompt-input.ts';
+import { readinessOf } from './readiness.ts';
 
 const RETRY_MS = 1000;
-
-export async function readinessOf(terminal: Terminal): Promise<'ready' | 'blocked' | 'busy'> {
-  const { state } = await terminal.features.get(StatusMonitor).latest();
-  const { agent, hasInputBox, wayBack } = summaryOf(terminal) ?? {};
-  if (state === 'blocked' || state === 'maybe_blocked') return 'blocked';
-  const takesPrompts = terminal.isRunning && agent && isIdleOrFinished(state) && (hasInputBox !== false || wayBack);
-  return takesPrompts ? 'ready' : 'busy';
-}
 
 export class PromptQueue {
   /** Each job is one prompt, until its answer is there. */

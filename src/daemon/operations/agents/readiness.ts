@@ -1,0 +1,24 @@
+// Whether a coding agent can take a prompt now.
+
+import { hasSettled } from '../../commands/shell-idle.ts';
+import { StatusMonitor } from '../../status/monitor.ts';
+import { summaryOf } from '../../status/status-observer.ts';
+import { isIdleOrFinished, type Status } from '../../status/verdict.ts';
+import type { Terminal } from '../../terminals/terminal.ts';
+
+const STILL_MS = 3000;
+
+/** An agent that shows no input box may only be slow, so the doubt counts once it has stopped drawing and computing. */
+export async function waitsForPerson(terminal: Terminal, { state }: Status): Promise<boolean> {
+  return (
+    state === 'blocked' || (state === 'maybe_blocked' && terminal.quietMs > STILL_MS && (await hasSettled(terminal)))
+  );
+}
+
+export async function readinessOf(terminal: Terminal): Promise<'ready' | 'blocked' | 'busy'> {
+  const status = await terminal.features.get(StatusMonitor).latest();
+  const { agent, hasInputBox, wayBack } = summaryOf(terminal) ?? {};
+  if (await waitsForPerson(terminal, status)) return 'blocked';
+  const isAtRest = terminal.isRunning && agent && isIdleOrFinished(status.state);
+  return isAtRest && (hasInputBox !== false || wayBack) ? 'ready' : 'busy';
+}
