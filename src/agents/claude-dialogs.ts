@@ -111,7 +111,9 @@ export function claudeDialog(screen: string): Dialog | undefined {
   const rows = screen.split('\n');
   // Older versions draw a line above the last choice of a question.
   const top = rows.findLastIndex((row, index) => BORDER.test(row) && !/^ {2}\d\. Chat/.test(rows[index + 1] ?? ''));
-  const panel = rows.slice(top + 1);
+  // In plan mode a question begins with a paragraph that names the plan's file.
+  const start = top >= 0 && /^ *Planning: /.test(rows[top + 1] ?? '') ? rows.indexOf('', top) : top;
+  const panel = rows.slice(start + 1);
   const list = lastNumberedList(panel, ITEM);
   if (!list) return rows[top]?.startsWith('─') ? confirmationIn(panel) : undefined;
   return top >= 0 && ASK_HEADING.test(panel[0] ?? '') ? questionIn(list) : permissionIn(list, rows[top]);

@@ -62,7 +62,7 @@ export const claude: AgentDefinition = {
     { state: 'blocked', screen: /(?<message>Waiting for your answer) \(ctrl\+end\) ↓$(?!\n)/m, inputBox: false },
     { state: 'working', title: /^[\u2800-\u28ff◐◑◒◓] / },
     // A menu that the person has opened.
-    { state: 'idle', screen: /^▔{20}|^ +Select model$/m, inputBox: false },
+    { state: 'idle', screen: /^▔{20}|^ +Select model$|· esc to (?:close|go back)$(?!\n)/m, inputBox: false },
     {
       state: 'blocked',
       screen: /^[│ ]*(?<message>[^│ \n][^\n?]*\?).*\n(?:[^\n?]*\n){0,12}?[│ ]*❯ \d\. /m,

@@ -7,7 +7,7 @@ const ITEM = /^(?:(?<mark>[›>])| ) (?<number>\d+)\. (?<label>.*)/;
 const FORM_ITEM = /^ {2}(?:(?<mark>›)| ) (?<number>\d+)\. (?<label>.*)/;
 const FORM_HEADING = /^ {2}(?:Question|Field) \d+\/\d+/;
 const FORM_FOOTER = /^ {2}(?:.* \| )?enter to submit.*(?:\n.+){0,3}$(?!\n)/m;
-const APPROVAL = /^ {2}(?:Would you like to|Do you want to) /;
+const APPROVAL = /^ {2}(?:Would you like to (?:run the|make the|grant these|send input)|Do you want to approve)/;
 /** Of the lists that are no approvals, Codex opens these by itself. */
 const OTHER_QUESTION = /^ {2}(?:Trust this folder\?|Do you trust the|Implement this plan\?|Submit with unanswered)/;
 const CUT = /^ {2}\[… \d+ lines\]/;

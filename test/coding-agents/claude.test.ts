@@ -22,6 +22,7 @@ test.for([
   ['search', 'idle', true],
   ['slash', 'idle', true],
   ['model', 'idle', false],
+  ['permissions', 'idle', false],
   ['tall-scrolled', 'blocked', false],
 ])('the screen "%s" is %s, with no dialog', ([name, state, hasInputBox]) => {
   const { dialog, ...reading } = read(name);
@@ -40,6 +41,7 @@ test.for([
   ['plan', 'Would you like to proceed?', ['1 always', '2 allow', '3 deny text']],
   ['trust', 'Trust this folder?', ['Enter deny', 'Down Enter always']],
   ['ask', 'Which colour?', ['1', '2', '3 text']],
+  ['ask-in-plan', 'Which?', ['1', '2', '3 text']],
   ['ask-review', 'Submit these answers?', ['1', '2']],
   ['ask-multiple', 'Which colour?', []],
   ['ask-typed', 'Which colour?', []],

@@ -39,6 +39,7 @@ test.for([
   ['quoting-command', 'Would you like to run the following command?', ['1 allow', '2 always', '3 deny']],
   ['write', 'Would you like to make the following edits?', ['1 allow', '2 always', '3 deny']],
   ['mcp', 'Allow the notes MCP server to run tool "add_note"?', ['1 allow', '2 always', '3 always', '4 deny']],
+  ['plan', 'Implement this plan?', ['Enter allow', 'Down Enter allow', 'Down Down Enter deny']],
   ['trust', 'Trust this folder?', ['Enter always', 'Down Enter deny']],
   [
     'ask-narrow',
