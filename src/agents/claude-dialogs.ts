@@ -12,6 +12,8 @@ const GUTTER = /^ │ ?/;
 const REQUEST = /^ *(?:Do you want to|Would you like to) /;
 const ASK_HEADING = /^ *(?:Ask\b|(?:← +)?[☐☒])/;
 const ONCE = /^Yes(?:$|, manually approve|, and switch to default|, enter plan mode)/;
+/** It stands in the place of a very long command. */
+const WITHHELD = /\(value cannot be shown/;
 const DISMISS = ['Escape'];
 
 function effectOf(label: string): Choice['effect'] {
@@ -57,7 +59,7 @@ function commandIn(rows: string[], hasHeading: boolean): Pick<Dialog, 'command' 
   return {
     command: shown.map((row) => row.replace(margin, '')).join('\n'),
     detail: dedent(around.map((row) => row.replace(GUTTER, ' '))),
-    isPartial: !hasHeading,
+    isPartial: !hasHeading || WITHHELD.test(unwrap(shown)),
   };
 }
 

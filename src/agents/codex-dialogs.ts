@@ -76,7 +76,7 @@ function formIn(rows: string[]): Dialog | undefined {
 function commandIn(rows: string[]): Pick<Dialog, 'command' | 'detail' | 'isPartial'> {
   const start = rows.findIndex((row, index) => row.startsWith('  $ ') && rows[index - 1] === '');
   const isCut = CUT.test(rows.findLast(Boolean) ?? '');
-  if (start < 0) return { command: '', detail: dedent(rows), isPartial: true };
+  if (start < 0) return { command: dedent(rows), isPartial: true };
   const shown = rows.slice(start, isCut ? rows.findLastIndex(Boolean) : undefined);
   return {
     command: dedent(shown).slice('$ '.length),

@@ -71,6 +71,11 @@ test('a command that is higher than the screen can be allowed only once the tran
   });
 });
 
+test('a command that is too long to be shown at all cannot be allowed', () => {
+  const { dialog } = read('withheld');
+  expect(judgeDialog(dialog, [{ tool: { state: 'pending', command: 'make' } }]).choices).toEqual([]);
+});
+
 test('the last message has no bullet, time or hint', () => {
   expect(lastMessageOf(claude, screens.done)).toBe('Paragraph 1 of 2.\n\nParagraph 2 of 2.');
   expect(lastMessageOf(claude, screens.error)).toBe('API Error: 400 The mock was told to fail.');
