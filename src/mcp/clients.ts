@@ -14,7 +14,8 @@ export function clientName(server: McpServer, { mcpReq }: ServerContext): string
 
 /** How long a client waits for one call with its default settings, given that berth sends progress. */
 export function timeoutOf(name = '', env: NodeJS.ProcessEnv = {}): number {
-  if (name === 'claude-code') return Number(env.MCP_TOOL_TIMEOUT) || Number.POSITIVE_INFINITY;
+  // Claude Code then moves the call to the background, and its model goes on without knowing the terminal.
+  if (name === 'claude-code') return Math.min(120_000, Number(env.MCP_TOOL_TIMEOUT) || Number.POSITIVE_INFINITY);
   if (name === 'opencode' || name === 'pi') return Number.POSITIVE_INFINITY;
   if (name === 'codex-mcp-client') return 300_000;
   return /^(gemini|qwen)-cli-mcp-client/.test(name) ? 600_000 : DEFAULT_TIMEOUT_MS;

@@ -18,7 +18,7 @@ export interface ToolResult {
 }
 
 const MAX_FIELD_LENGTH = 1000;
-/** Codex cuts the middle out of a result of more than about 10,000 bytes, unless it knows the model. */
+/** Codex cuts the middle out of a result of more than about 12,000 bytes, unless it knows the model. */
 const PAGE_BYTES = 8 * KiB;
 
 const ADVICE: Partial<Record<ErrorCode, string>> = {

@@ -55,7 +55,8 @@ describe('timeouts', () => {
     [undefined, {}, 50_000],
     ['codex-mcp-client', {}, 290_000],
     ['qwen-cli-mcp-client-berth', {}, 590_000],
-    ['claude-code', {}, Number.POSITIVE_INFINITY],
+    ['opencode', {}, Number.POSITIVE_INFINITY],
+    ['claude-code', {}, 110_000],
     ['claude-code', { MCP_TOOL_TIMEOUT: '8000' }, 4000],
   ])('%s with %j waits %d ms at most', ([name, env, ms]) => {
     expect(maxWaitFor(timeoutOf(name, env))).toBe(ms);

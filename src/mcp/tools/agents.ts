@@ -35,7 +35,12 @@ function startResult({ id, name, status }: TerminalInfo, hasPrompt: boolean): To
     return {
       data: { ...data, outcome: 'blocked', message: shorten(status.message ?? '') },
       untrusted: ['message'],
-      next: afterBlock(id, null) + (hasPrompt ? ' Do not send your prompt again.' : ''),
+      next: [
+        status.state === 'blocked'
+          ? afterBlock(id, null)
+          : 'It is slow to start, or waits for a person. Look with terminal_read.',
+        ...(hasPrompt ? ['It gets your prompt once it is ready, so do not send that again.'] : []),
+      ].join(' '),
     };
   if (hasPrompt) return { data: { ...data, outcome: 'working' }, next: `For its answer, call ${askAgain(id)}.` };
   const isReady = status.state !== 'working';
