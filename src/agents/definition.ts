@@ -11,7 +11,7 @@ export interface StatusRule {
   screen?: RegExp;
   /** Returns the part of the screen that `screen` is matched against, such as the last message. */
   part?(screen: string): string;
-  /** Whether the input box must be there or be missing. */
+  /** Whether the input box must be there or be missing. `working` without it is trusted however long it lasts. */
   inputBox?: boolean;
   message?: string;
   /** It is from the user's own file, and so comes before a dialog that berth knows. */
@@ -90,6 +90,10 @@ export interface AgentDefinition {
 
   /** Where it takes a prompt. The group `draft` is text that has been typed and not yet sent. */
   inputBoxes?: RegExp[];
+  /** Its input box shows while it is still starting, so a prompt waits until it takes pastes and is idle. */
+  showsBoxEarly?: boolean;
+  /** How long it may leave an entered prompt in its box while it seems to do nothing, if that is longer than usual. */
+  reactionMs?: number;
   /** Other views, with the keys that bring the input box back. */
   views?: { screen: RegExp; keys: string[] }[];
   /** Is asked only while the input box is missing. A dialog means `blocked`, whatever its own rules say. */

@@ -1,6 +1,7 @@
 // Reads Gemini CLI's record of a conversation. It appends a message again, whole, each time that it changes.
 
-import { isAbsolute, resolve } from 'node:path';
+import { readdir } from 'node:fs/promises';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { TranscriptEntry } from '../protocol/agents.ts';
 import type { Conversation, TranscriptReader } from './definition.ts';
 import { followJsonLines } from './json-lines.ts';
@@ -74,7 +75,7 @@ function toolOf(
   };
 }
 
-export function openGeminiTranscript({ transcript = '' }: Conversation): TranscriptReader {
+function follow(transcript: string): TranscriptReader {
   let root: string | undefined;
   return followJsonLines(transcript, (value) => {
     const { id, type, timestamp: time = null, content, displayContent, model, toolCalls = [] } = value as Message;
@@ -103,4 +104,21 @@ export function openGeminiTranscript({ transcript = '' }: Conversation): Transcr
     );
     return text.trim() ? [{ id, kind: 'answer', time, text }, ...calls] : calls;
   });
+}
+
+/** On resuming, it gives its hook the path of a new file, and then goes on in the first. Names start with the time. */
+async function firstFileOf({ id, transcript }: Required<Conversation>): Promise<string> {
+  const folder = dirname(transcript);
+  const [first] = (await readdir(folder)).filter((name) => name.endsWith(`-${id.slice(0, 8)}.jsonl`)).sort();
+  return first ? join(folder, first) : transcript;
+}
+
+export function openGeminiTranscript(conversation: Required<Conversation>): TranscriptReader {
+  let reader: TranscriptReader | undefined;
+  return {
+    async read() {
+      reader ??= follow(await firstFileOf(conversation));
+      return reader.read();
+    },
+  };
 }

@@ -116,9 +116,12 @@ export const gemini: AgentDefinition = {
   titles: [/^(?:◇ {2}Ready|✋ {2}Action Required|[✦⏲] {2}Working…|Gemini CLI) \(.*\) *$/],
   screens: [/^ [>*] {3}Type your message or @path\/to\/file\n(?:[▄▀─]{20,})?\n .*\n .*$(?!\n)/m],
   inputBoxes: INPUT_BOXES,
+  // At first it takes a prompt's `!` for a shortcut, and sends a prompt without the history that it is still resuming.
+  showsBoxEarly: true,
   dialog,
   rules: [
     { state: 'blocked', title: /^✋ /, message: 'Action required' },
+    { state: 'working', screen: /^ ?\S+ Resuming session/m, inputBox: false },
     { state: 'working', title: /^[✦⏲] / },
     // The rows of an answer are indented further than the spinner.
     { state: 'working', screen: /^ [\u2800-\u28ff] /m },

@@ -108,7 +108,7 @@ async function readChanges(path: string, session: string, since: number): Promis
   }
 }
 
-export function openOpencodeTranscript({ id, transcript = '' }: Conversation): TranscriptReader {
+export function openOpencodeTranscript({ id, transcript }: Required<Conversation>): TranscriptReader {
   let since = 0;
   /** The rows of that millisecond are read again, as more may have been written in it. */
   let known = new Set<string>();

@@ -13,7 +13,7 @@ const INPUT_BOX = new RegExp(
   [
     String.raw`^(?= *┃)(?<!^ *┃.*\n)`,
     String.raw`(?=(?: *┃.*\n)+ *┃ {2}\S.*\n(?: *╹|(?! *┃).*\n.*(?:ctrl\+p|interrupt|esc exit))(?![\s\S]*^ *┃))`,
-    `(?<!${MENU}[sS]*)`,
+    String.raw`(?<!${MENU}[\s\S]*)`,
     // Rows that are blank but for the sidebar or the placeholder. The draft is the first word after them, or shell mode.
     String.raw`(?: *┃(?: {60}.*| {2}Ask anything(?:…|\.\.\.) ".*)?\n)*`,
     String.raw` *┃ +(?<draft>Shell\b|\S+(?=.*\n *┃)|)`,
@@ -56,6 +56,7 @@ function layoutOf(screen: string): { above: string[]; panel: string[]; footer: s
   return { above: rows.slice(0, start), panel: insideOf(rows.slice(start, end)), footer: rows.slice(end) };
 }
 
+const history = (screen: string): string => layoutOf(screen).above.join('\n');
 const footer = (screen: string): string => layoutOf(screen).footer.join('\n');
 
 /** Returns the line that closes the last turn, such as "▣ Build · model · 1.3s", and the paragraphs before it. */
@@ -180,11 +181,15 @@ export const opencode: AgentDefinition = {
     /^ {2}┃ {3}Allow once {3}Allow always {3}Reject\b.*(?:\n {2}┃.*){1,3}$(?!\n)/m,
   ],
   inputBoxes: [INPUT_BOX],
+  // A first prompt stays there until its server has made the session.
+  reactionMs: 6000,
   views: [{ screen: /^ {2}┃ .* Parent up {2}Prev left.*\n {2}┃.*$(?!\n)/m, keys: ['Up'] }],
   dialog,
   rules: [
     { state: 'working', part: footer, screen: /[■⬝]{8} (?<message>\S.*\[retrying.*\])/ },
     { state: 'working', part: footer, screen: /[■⬝]{8}|\[⋯\]|esc (?:interrupt|again to)/ },
+    // For seconds after a session's first prompt, it shows that alone and no sign of work.
+    { state: 'working', part: history, screen: /^\n(?: {2}┃.*\n)+\n+$/, inputBox: true },
     // A subagent's view has no footer, and its end is not the end of its parent's turn.
     { state: 'working', title: /\(@\S+ subagent\)$/, part: closing, screen: /^(?!.* · (?:\d[\d.hms ]*|interrupted)$)/ },
     { state: 'idle', title: /\(@\S+ subagent\)$/ },

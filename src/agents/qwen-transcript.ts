@@ -93,7 +93,7 @@ function errorOf({ systemPayload }: ChatRecord): string | undefined {
   return name === 'qwen-code.api_error' && !subagent_name && /#{8}\d+$/.test(prompt_id) ? error_message : undefined;
 }
 
-export function openQwenTranscript({ transcript = '' }: Conversation): TranscriptReader {
+export function openQwenTranscript({ transcript }: Required<Conversation>): TranscriptReader {
   const open = new Map<string | undefined, TranscriptEntry>();
   return followJsonLines(transcript, (value) => {
     const record = value as ChatRecord;

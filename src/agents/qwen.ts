@@ -8,7 +8,7 @@ import { findQwenConversation, openQwenTranscript } from './qwen-transcript.ts';
 
 /** The sign of shell mode or of the history search counts as a draft, since a prompt would not reach the model. */
 const INPUT_BOX =
-  /^─{20,}.*\n(?:[>*](?: {3}Type your message or @path\/to\/file$)?|(?=!|\(r:\)))(?<draft>.*(?:\n(?: {2}.*)?)*)\n─{20,}/m;
+  /^─{20}.*\n(?:[>*](?: {3}Type your message or @path\/to\/file$)?|(?=!|\(r:\)))(?<draft>.*(?:\n(?: {2}.*)?)*)\n─{20,}/m;
 const NOTICE = /^ {2}[●△※]\ufe0e? (?!Request cancelled)/;
 const ANSWER = /^(?: {2}◆| {4,}\S)/;
 const WAITING = /^ {2}\S+ Waiting for user confirmation/;
@@ -136,6 +136,7 @@ export const qwen: AgentDefinition = {
     { state: 'blocked', title: /^✳/, message: 'Waits for confirmation' },
     { state: 'working', title: /^◐/ },
     { state: 'blocked', screen: new RegExp(WAITING, 'm'), inputBox: false, message: 'Waits for confirmation' },
+    { state: 'working', screen: /^ {0,3}\S+ +(?:Initializing|Connecting to MCP servers)\.\.\./m, inputBox: false },
     // The rows of an answer are indented further than the spinner and the footer.
     { state: 'working', screen: /^ {2}(?:[\u2800-\u28ff] |Enter to steer)/m },
     { state: 'error', part: lastItem, screen: /^ {2}✕\ufe0e? (?<message>[\s\S]*?)(?:\(Press\s+Ctrl\+Y[\s\S]*)?$/ },

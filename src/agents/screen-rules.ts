@@ -11,6 +11,8 @@ export interface ScreenReading {
   /** Set if the agent shows another view. These keys bring its input box back. */
   wayBack?: string[];
   dialog?: Dialog;
+  /** A rule knows why the input box is missing. */
+  isLoading?: boolean;
 }
 
 export function readScreen(agent: AgentDefinition, title: string, screen: string, styleAt?: StyleAt): ScreenReading {
@@ -24,7 +26,8 @@ export function readScreen(agent: AgentDefinition, title: string, screen: string
     const matches = [rule.title?.exec(title), rule.screen?.exec(rule.part?.(screen) ?? screen)];
     if (matches.includes(null)) continue;
     const message = matches.map((match) => match?.groups?.message).find(Boolean) ?? rule.message;
-    return { hasInputBox, wayBack, rule: index + 1, claim: { state: rule.state, message } };
+    const isLoading = rule.state === 'working' && rule.inputBox === false;
+    return { hasInputBox, wayBack, isLoading, rule: index + 1, claim: { state: rule.state, message } };
   }
   return { hasInputBox, wayBack, dialog, claim: dialog && { state: 'blocked', message: describeDialog(dialog) } };
 }

@@ -44,12 +44,12 @@ export function* summarize(
   const { emulator } = screen;
   const text = yield* screenText(screen);
   const styleAt: StyleAt = (row, index) => stylesOf(emulator.row(emulator.active, row).runs)[index]?.sgr;
-  const { agent, conversation, claim, rule, dialog, hasInputBox, wayBack, lastMessage } =
+  const { agent, conversation, claim, rule, dialog, hasInputBox, wayBack, isLoading, lastMessage } =
     findAgent(text, styleAt) ?? {};
   const rows = (lastMessage ?? text).split('\n');
   const lastLines = rows.filter((row) => /[\p{L}\p{N}]/u.test(row)).slice(-SUMMARY_LINES);
   // An agent that has drawn nothing is still starting.
-  const isBoxMissing = hasInputBox === false && !wayBack && text !== '';
+  const isBoxMissing = hasInputBox === false && !wayBack && !isLoading && text !== '';
   return {
     lastLine: normalizeMessage(dialog?.question ?? lastLines.at(-1) ?? '') ?? '',
     lastLines: lastLines.map((row) => [...row].slice(0, SUMMARY_LINE_LENGTH).join('')),

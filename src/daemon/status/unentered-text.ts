@@ -19,7 +19,8 @@ function styleLettersOf({ kind, width, text, style: { sgr } }: Run): string {
 
 /** Qwen Code draws its cursor as a background, typed text plain, and a suggested prompt in one colour. */
 function isSuggestion(styles: Style[]): boolean {
-  const [cursor, first, ...rest] = styles.slice(styles.findIndex(({ sgr }) => sgr !== ''));
+  // The text may start with the blank that follows the prompt's sign.
+  const [cursor, first, ...rest] = styles.slice(styles[0]?.hasBackground ? 0 : 1);
   if (!cursor?.hasBackground || !first || first.hasBackground || first.sgr === '') return false;
   return rest.every(({ sgr }) => sgr === first.sgr);
 }

@@ -26,16 +26,17 @@ async function untilBoxHasText(terminal: Terminal, wanted: boolean, { cancelled 
     const isIdle = await hasSettled(terminal);
     const hasText = await terminal.running().readVisibleScreen((screen) => monitor.hasTextInBox(screen));
     if ((hasText ?? false) === wanted) return true;
-    const isQuiet = isIdle && terminal.quietMs > REACTION_MS;
+    const isQuiet = isIdle && terminal.quietMs > (monitor.agent?.reactionMs ?? REACTION_MS);
     if (isQuiet || sinceTypedMs > MAX_REACTION_MS) return false;
   }
 }
 
+export function takesPastes(terminal: Terminal): Promise<boolean> {
+  return terminal.running().readVisibleScreen(({ settings }) => isModeSet(settings, Mode.bracketedPaste));
+}
+
 async function assertTakesLines(terminal: Terminal, text: string): Promise<void> {
-  const takesPastes = await terminal
-    .running()
-    .readVisibleScreen(({ settings }) => isModeSet(settings, Mode.bracketedPaste));
-  if (!takesPastes && text.includes('\n'))
+  if (text.includes('\n') && !(await takesPastes(terminal)))
     throw new BerthError(
       'invalid_request',
       `${terminal.record.name} would take each line for a prompt of its own. Give one line.`,
