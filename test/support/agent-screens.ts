@@ -1,7 +1,9 @@
 // Gives the status that berth would give a terminal that has shown some output, without starting a process.
 
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
 import { BUILT_IN_AGENTS } from '../../src/agents/index.ts';
 import { summarizeAgent } from '../../src/daemon/status/agent-summary.ts';
 import { summarize } from '../../src/daemon/status/screen-summary.ts';
@@ -48,4 +50,25 @@ export const choicesOf = ({ choices }) =>
 export function entriesOf(read, lines) {
   const entries = lines.flatMap((line) => read(line));
   return [...new Map(entries.map((entry) => [entry.id, transcriptEntrySchema.parse(entry)])).values()];
+}
+
+/** Gives the first word of the draft, or undefined if there is no input box. */
+export const draftOf = ({ inputBoxes }, screen) =>
+  inputBoxes
+    .map((box) => box.exec(screen))
+    .find(Boolean)
+    ?.groups.draft.trim()
+    .split(/\s/)[0];
+
+export function temporaryFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'berth-agent-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+/** Gives the entries that an agent's definition reads from a file with these lines. */
+export async function readTranscript({ openTranscript }, lines) {
+  const transcript = join(temporaryFolder(), 'transcript.jsonl');
+  writeFileSync(transcript, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+  return entriesOf((entry) => entry, await openTranscript({ id: 'id', transcript }).read());
 }
