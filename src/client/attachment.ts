@@ -22,7 +22,7 @@ import { openDirect } from './direct.ts';
 import { InputQueue } from './input-queue.ts';
 import { backOff, randomId, type Socket, type SocketListener, type Transport } from './transport.ts';
 
-export type Snapshot = Progress & StreamInfo & { bytes: Uint8Array; partial?: boolean };
+export type Snapshot = Progress & StreamInfo & { bytes: Uint8Array; partial?: boolean; hasNotice?: boolean };
 /** `padding` draws nothing. It is sent to time the link. */
 export type Output = Progress & { bytes: Uint8Array; padding?: string };
 

@@ -27,8 +27,6 @@ export interface Progress {
   usedRows?: number;
   /** For an outer terminal, when it changes: the sequences that undo every mode set so far. */
   undo?: string;
-  /** For an outer terminal: its `notice` is part of what was drawn. */
-  hasNotice?: boolean;
 }
 
 export interface StreamInfo {
@@ -42,8 +40,9 @@ export interface StreamInfo {
 
 export interface ToViewer {
   /** Body: the snapshot. A painter resets itself to `grid` first; an outer terminal just writes it.
-   * A `partial` one has no history, and no output follows it before a whole one. */
-  snapshot: Progress & StreamInfo & { partial?: boolean };
+   * A `partial` one has no history, and no output follows it before a whole one.
+   * `hasNotice` tells an outer terminal whether its notice is part of it. */
+  snapshot: Progress & StreamInfo & { partial?: boolean; hasNotice?: boolean };
   /** Nothing has changed since the viewer's `resume`. */
   unchanged: Progress & StreamInfo;
   /** Body: whole characters and sequences, with no query among them. */

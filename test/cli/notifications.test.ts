@@ -117,6 +117,10 @@ test("a request's notice leaves the program's last row, saved cursor and history
   expect(window.screen.rows()[0]).toContain('r answers');
   await home.client.deny(id);
   await window.until(() => expect(window.screen.lines()).toEqual(lines));
+  await ask('exec', { command: 'echo again' });
+  await window.shows('r answers');
+  await window.detach();
+  expect(window.screen.lines().slice(0, lines.length)).toEqual(lines);
 });
 
 test.for([

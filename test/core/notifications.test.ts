@@ -87,6 +87,7 @@ describe('the backlog', () => {
       ],
       [],
     ],
+    ['a question from before a restart', [[0, { ...blocked, status: { ...blocked.status, before: 'blocked' } }]], []],
     ['a terminal in view', [[0, { ...blocked, inView: true }]], []],
     [
       'a dialog with its status',

@@ -289,7 +289,9 @@ export class AttachSession {
     this.view = undefined;
     this.closeMenu();
     if (!view) return;
-    const isLate = await Promise.race([view.attachment.delivered(), sleep(DELIVERY_MS, true, { ref: false })]);
+    const deadline = sleep(DELIVERY_MS, true, { ref: false });
+    await Promise.race([view.clearNotice(), deadline]);
+    const isLate = await Promise.race([view.attachment.delivered(), deadline]);
     this.hasDroppedInput ||= isLate === true;
     this.undelivered = 0;
     process.stdin.resume();

@@ -27,6 +27,9 @@ export class AttachedView {
   private outageTimer: NodeJS.Timeout | undefined;
   private isConnected = true;
   private flashed: { text: string; timer: NodeJS.Timeout } | undefined;
+  /** Whether a notice is among the rows that were last drawn. */
+  private hasNotice = false;
+  private noticeGone: (() => void) | undefined;
   private droppedBytes = 0;
   /** While a menu covers the view: the line up to which the outer scrollback is complete. 'lifting' awaits a snapshot. */
   private cover: { top: number | undefined } | 'lifting' | undefined = 'lifting';
@@ -55,8 +58,10 @@ export class AttachedView {
         outer.resetModes();
         const drawing = outer.draw(snapshot);
         if (!this.flashed) this.banner?.afterSnapshot(snapshot);
-        // An older host paints no notice, and none is painted over a terminal that has ended.
-        else if (!snapshot.hasNotice) outer.notice(this.flashed.text);
+        // An older host paints no notice.
+        else if (snapshot.hasNotice === undefined) outer.notice(this.flashed.text);
+        this.hasNotice = Boolean(snapshot.hasNotice);
+        if (!this.hasNotice) this.noticeGone?.();
         return drawing;
       },
       onOutput: (output) =>
@@ -127,6 +132,16 @@ export class AttachedView {
     clearTimeout(this.flashed.timer);
     this.flashed = undefined;
     this.attachment.setNotice(undefined);
+  }
+
+  /** Resolves once the program's own rows are back, so that no notice stays behind in the scrollback. */
+  async clearNotice(): Promise<void> {
+    if (this.flashed) this.withdraw(this.flashed.text);
+    if (!this.hasNotice || !this.isConnected) return;
+    if (typeof this.cover === 'object') this.uncover();
+    await new Promise<void>((resolve) => {
+      this.noticeGone = resolve;
+    });
   }
 
   private reportLooking(): void {

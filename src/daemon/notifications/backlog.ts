@@ -16,6 +16,8 @@ const OF_ALL = { most: 4, withinMs: 10_000 };
 export class Backlog {
   /** When each cause that has not been announced came, by its id. */
   private readonly fresh = new Map<string, number>();
+  /** The terminals that have been seen to become blocked. A new daemon may publish an old question once more. */
+  private readonly blocked = new Set<string>();
   private announced: { subject: string; at: number }[] = [];
   /** The last question that was announced of each terminal, while that stays blocked. */
   private readonly questions = new Map<string, { at: number; isRequest: boolean; body: string }>();
@@ -33,11 +35,14 @@ export class Backlog {
   follow({ type, terminal, data }: BerthEvent, now: number): void {
     if (type === 'approval.requested' || type === 'input.requested') this.fresh.set(`${data.id}`, now);
     if (type === 'status.changed' && terminal) {
+      if (data.state === 'blocked' && data.before !== 'blocked') this.blocked.add(terminal);
       if (data.state === 'working' || data.state === 'idle') this.fresh.delete(terminal);
-      else this.fresh.set(terminal, now);
+      else if (data.state !== 'blocked' || this.blocked.has(terminal)) this.fresh.set(terminal, now);
     }
-    if (terminal && (type === 'terminal.removed' || (type === 'status.changed' && data.state !== 'blocked')))
+    if (terminal && (type === 'terminal.removed' || (type === 'status.changed' && data.state !== 'blocked'))) {
       this.questions.delete(terminal);
+      this.blocked.delete(terminal);
+    }
     // A person who attends to a terminal wants to hear of what follows.
     if (type === 'status.read' || (type.endsWith('.resolved') && data.answeredBy)) {
       const { origin, actor } = data as { origin?: { terminal: string }; actor?: { name: string } };

@@ -196,7 +196,9 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
     const question = state === 'blocked' ? message : null;
     const observer = launch?.observer(StatusObserver);
     const isUnsettled = launch ? launch.isReplaying : terminal.isRunning;
-    if (isUnsettled || (record.status === state && (observer?.state.question ?? question) === question)) return status;
+    // A checkpoint may still hold a question from before the present state.
+    const isNewQuestion = state === 'blocked' && (observer?.state.question ?? question) !== question;
+    if (isUnsettled || (record.status === state && !isNewQuestion)) return status;
     observer?.published(question);
     const unread = isNews(record, status) && !this.dependencies.isInView();
     const data = { name: record.name, state, source, before: record.status ?? null, unread };

@@ -21,6 +21,8 @@ interface PartialSnapshot {
 export interface Surface {
   /** Where the window's top left corner is on the grid, if the view is cropped. Then it is updated, not fed output. */
   readonly origin: Point | undefined;
+  /** Whether its last snapshot had a notice. Undefined if it takes none. */
+  readonly hasNotice?: boolean;
   /** Whether it can take the output of this screen as it comes. */
   fits(screen: Screen): boolean;
   /** `isLast` says that the program has ended. */
@@ -94,6 +96,10 @@ export class OuterSurface implements Surface {
     return this.viewport?.origin;
   }
 
+  get hasNotice(): boolean {
+    return this.viewport?.notice !== undefined;
+  }
+
   fits(screen: Screen): boolean {
     return sameGrid(this.window, screen.grid);
   }
@@ -142,12 +148,7 @@ export class OuterSurface implements Surface {
     const sequences = this.viewport?.undo ?? undo(screen);
     const isNew = sequences !== this.sentUndo;
     this.sentUndo = sequences;
-    return {
-      top,
-      usedRows: this.usedRows,
-      ...(isNew && { undo: sequences }),
-      ...(this.viewport?.notice !== undefined && { hasNotice: true }),
-    };
+    return { top, usedRows: this.usedRows, ...(isNew && { undo: sequences }) };
   }
 
   resized(window: Grid): void {

@@ -176,7 +176,7 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     this.resumeSequence = undefined;
     this.flow.send(
       'snapshot',
-      { ...partial.progress, sequence, ...this.locationOf(screen), partial: true },
+      { ...partial.progress, sequence, ...this.locationOf(screen), partial: true, hasNotice: this.surface.hasNotice },
       partial.bytes,
     );
     return true;
@@ -196,7 +196,8 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
       this.flow.send('unchanged', { ...this.progress(screen), ...location });
     } else {
       const bytes = yield* surface.snapshot(screen, !terminal.isRunning && !terminal.isRestarting);
-      if (launch === terminal.launch) this.flow.send('snapshot', { ...this.progress(screen), ...location }, bytes);
+      if (launch === terminal.launch)
+        this.flow.send('snapshot', { ...this.progress(screen), ...location, hasNotice: surface.hasNotice }, bytes);
     }
   }
 }
