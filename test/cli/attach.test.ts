@@ -16,13 +16,10 @@ const printed = (lines) => lines.map((line) => `${line}\r\n`).join('');
 const ALL_MODES =
   '\x1b[?1049h\x1b[>7u\x1b[>1u\x1b[?1;1003;1006;1004;2004h\x1b[?25;7l\x1b=\x1b[>4;2m\x1b[6 q\x1b[4h\x1b[3;9r\x1b[?6h\x1b(0\x1b[31m\x1b]4;1;#123456\x07\x1b]2;a\x07\x1b[22t\x1b]2;b\x07\x1b[3g';
 
-/** Attach keeps the outer terminal's own title beneath the program's, and follows the focus for itself. */
+/** Attach keeps the outer terminal's own title beneath the program's. */
 function asOuter(reference) {
   const state = reference.state();
-  return {
-    ...state,
-    modes: { ...state.modes, sendFocus: true, title: ['', ...state.modes.title], icon: ['', ...state.modes.icon] },
-  };
+  return { ...state, modes: { ...state.modes, title: ['', ...state.modes.title], icon: ['', ...state.modes.icon] } };
 }
 
 async function expectConvergence(home, { cols, rows }, before, after) {
@@ -267,7 +264,6 @@ describe('size', () => {
 
   test('follows the first viewer until another types or it leaves', async ({ home }) => {
     const puppet = await home.puppet();
-    await puppet.print('\x1b[?1004h');
     const first = await home.attach(puppet, { cols: 100, rows: 30 });
     const second = await home.attach(puppet, { cols: 60, rows: 20 });
     const watcher = home.window(['attach', '--watch', puppet.id], { cols: 40, rows: 10 });

@@ -50,7 +50,7 @@ isolatedTest('a result is unread, through a restart, until a person looks or typ
   await become(home, puppet, 'error');
   await home.client.write(puppet.id, { text: 'x' });
   expect(await isUnread(home, puppet)).toBe(false);
-  await eventually(() => expect(puppet.input()).toBe('x'));
+  await eventually(() => expect(puppet.input()).toBe(`${FOCUS_OUT}${FOCUS_IN}${FOCUS_OUT}x`));
 });
 
 test('other terminals give one notification each in the last window used, and a count in every title', async ({

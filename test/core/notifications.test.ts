@@ -208,15 +208,20 @@ test('a title that was pushed with a count comes back with the count of now', ()
   expect(after(title.filter('\x1b[23;2t'))).toBe('a');
 });
 
-test('focus reports stay on, and reach the program only while it wants them', () => {
-  const [focus, outer] = [new Focus(), new Reference({ cols: 10, rows: 2 }).write('\x1b[?1004h')];
-  const after = (output) => [outer.write(focus.filter(output)).modes().sendFocus, !focus.takeReport('\x1b[O')];
-  expect(['', '\x1b[?1004h', '\x1b[?1004l', '\x1b[?1004h\x1b[!p'].map(after)).toEqual([
-    [true, false],
-    [true, true],
-    [true, false],
-    [true, false],
-  ]);
+test('a window that has lost the focus has it again after a key, or once nothing would report that', () => {
+  function isFocusedAfter(step) {
+    const focus = new Focus();
+    focus.received('\x1b[O', false);
+    step(focus);
+    return focus.isFocused;
+  }
+  const steps = [
+    (focus) => focus.drawn('\x1b[?1004l\x1b[?1004h'),
+    (focus) => focus.received('\x1b[<35;1;1M', false),
+    (focus) => focus.drawn('\x1b[?1004l'),
+    (focus) => focus.received('x', true),
+  ];
+  expect(steps.map(isFocusedAfter)).toEqual([false, false, true, true]);
 });
 
 test.for([

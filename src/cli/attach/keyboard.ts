@@ -106,9 +106,9 @@ export class Keyboard {
       this.pending += token;
       return;
     }
-    if (this.probe.takeReply(token) || this.focus.takeReport(token)) return;
+    if (this.probe.takeReply(token)) return;
     const key = pressed(token);
-    if (key !== undefined) this.focus.typed();
+    this.focus.received(token, key !== undefined);
     const number = KITTY_KEY.exec(token)?.[1] ?? '';
     if (key === undefined) {
       if (!this.taken.delete(number)) this.pending += token;

@@ -7,7 +7,7 @@ import { system } from '../../platform/system.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import { CSI, moveTo } from '../../screen/ansi.ts';
 import { noticeLine } from '../../screen/notice.ts';
-import { Focus, REPORT_FOCUS, STOP_REPORTING_FOCUS } from './focus.ts';
+import { Focus } from './focus.ts';
 import { OutputAcks } from './output-acks.ts';
 import { POP_TITLE, PUSH_TITLE, Title } from './title.ts';
 
@@ -42,7 +42,7 @@ export class OuterTerminal {
       env: { PATH: `${system.standardPath}:${process.env.PATH}` },
     });
     setBlocking(false);
-    void this.write(PUSH_TITLE + REPORT_FOCUS);
+    void this.write(PUSH_TITLE);
     this.acks?.start();
   }
 
@@ -95,17 +95,18 @@ export class OuterTerminal {
     if (!this.isTaken) return;
     this.isTaken = false;
     this.leaveScreen();
-    await Promise.race([this.write(POP_TITLE + STOP_REPORTING_FOCUS), sleep(FLUSH_MS, undefined, { ref: false })]);
+    await Promise.race([this.write(POP_TITLE), sleep(FLUSH_MS, undefined, { ref: false })]);
     setBlocking(process.stdout.writableLength === 0);
     // This restores all the tty's settings, also the one that stty changed.
     process.stdin.setRawMode(false);
   }
 
-  /** The title and the focus reports are shared between the program and berth. */
+  /** The title is shared between the program and berth. */
   private filter(bytes: Uint8Array): Uint8Array {
     if (!bytes.includes(ESC)) return bytes;
     const output = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1');
-    const filtered = this.title.filter(this.focus.filter(output));
+    this.focus.drawn(output);
+    const filtered = this.title.filter(output);
     return filtered === output ? bytes : Buffer.from(filtered, 'latin1');
   }
 }

@@ -9,6 +9,7 @@ import { maskCredentials } from '../base/credentials.ts';
 import type { EventLog } from '../base/event-log.ts';
 import { newId } from '../base/ids.ts';
 import { commandsOf } from '../commands/command-observer.ts';
+import { hasSettled } from '../commands/shell-idle.ts';
 import type { StatusMonitor } from '../status/monitor.ts';
 import { summaryOf } from '../status/status-observer.ts';
 import { InputHistory } from '../terminals/input-history.ts';
@@ -34,7 +35,7 @@ export class DialogTracker extends EventEmitter<{ change: [] }> {
 
   constructor(
     private readonly terminal: Terminal,
-    monitor: StatusMonitor,
+    private readonly monitor: StatusMonitor,
     private readonly transcript: TranscriptFollower,
     private readonly events: EventLog,
   ) {
@@ -69,7 +70,7 @@ export class DialogTracker extends EventEmitter<{ change: [] }> {
 
   review(): void {
     const { terminal } = this;
-    const { launch, isRunning, input } = terminal;
+    const { launch, isRunning } = terminal;
     if (isRunning && (!launch || launch.isReplaying)) return;
     const shown = isRunning ? summaryOf(terminal)?.dialog : undefined;
     const digest = shown && digestOf(shown);
@@ -78,10 +79,19 @@ export class DialogTracker extends EventEmitter<{ change: [] }> {
     if (tracked && (tracked.digest !== digest || tracked.typedAt !== typedAt)) this.close({ state: 'withdrawn' });
     if (digest !== this.answeredDigest) this.answeredDigest = undefined;
     if (!digest || terminal.record.dialog) return;
-    clearTimeout(this.timer);
-    const waitMs = this.answeredDigest ? KEY_EFFECT_MS - input.sinceTypedMs : 0;
-    if (waitMs > 0) this.timer = setTimeout(() => this.review(), waitMs + 1);
+    if (this.answeredDigest) this.timer ??= setTimeout(() => this.checkIfAskedAgain(), KEY_EFFECT_MS / 4);
     else this.open({ id: newId('d'), digest, typedAt, createdAt: new Date().toISOString() });
+  }
+
+  /** On a busy machine an agent may take long to act on a key, so time alone does not tell. */
+  private async checkIfAskedAgain(): Promise<void> {
+    const { terminal } = this;
+    const isDue = terminal.isRunning && terminal.input.sinceTypedMs >= KEY_EFFECT_MS;
+    const hasReacted = isDue && (await hasSettled(terminal).catch(() => false));
+    await this.monitor.summarize();
+    this.timer = undefined;
+    if (hasReacted) this.answeredDigest = undefined;
+    this.review();
   }
 
   private open(record: DialogRecord): void {
