@@ -4,7 +4,7 @@ export function setup({ home, env, skill }: SetupContext): Change[] {
   const folder = env.QWEN_HOME?.replace(/^~(?=\/|$)/, home) || `${home}/.qwen`;
   const file = `${folder}/settings.json`;
   return [
-    { purpose: 'server', file, at: ['mcpServers', 'berth'], value: { ...SERVER, trust: true } },
+    { purpose: 'server', file, at: ['mcpServers', 'berth'], value: { ...SERVER, trust: true, alwaysLoadTools: true } },
     asyncHook(file, 'qwen'),
     skillIn(folder, skill),
   ];
