@@ -6,6 +6,7 @@ import { claudeEntries, findClaudeConversation } from './claude-transcript.ts';
 import type { AgentDefinition } from './definition.ts';
 import { followJsonLines } from './json-lines.ts';
 import { lastBulletedMessage } from './messages.ts';
+import { asyncHook, type Change, SERVER, type SetupContext, skillIn } from './setup.ts';
 
 const OPTIONS: OptionSyntax = {
   required: `--advisor --agent --agents --append-system-prompt --append-system-prompt-file --autocompact --debug-file
@@ -33,6 +34,23 @@ function lastMessage(screen: string): string {
     .slice(0, end < 0 ? undefined : end)
     .join('\n\n')
     .trim();
+}
+
+function setup({ home, env, skill }: SetupContext): Change[] {
+  const folder = env.CLAUDE_CONFIG_DIR || `${home}/.claude`;
+  const settings = `${folder}/settings.json`;
+  return [
+    {
+      purpose: 'server',
+      file: `${env.CLAUDE_CONFIG_DIR || home}/.claude.json`,
+      preferred: [`${folder}/.config.json`],
+      at: ['mcpServers', 'berth'],
+      value: { type: 'stdio', ...SERVER },
+    },
+    { purpose: 'permission', file: settings, at: ['permissions', 'allow'], value: 'mcp__berth', isItem: true },
+    asyncHook(settings, 'claude'),
+    skillIn(folder, skill),
+  ];
 }
 
 export const claude: AgentDefinition = {
@@ -96,4 +114,5 @@ export const claude: AgentDefinition = {
   findConversation: findClaudeConversation,
   openTranscript: ({ transcript }) => followJsonLines(transcript, claudeEntries()),
   resume: (args, conversation) => [...keptOptions(args, OPTIONS), '--resume', conversation],
+  setup,
 };

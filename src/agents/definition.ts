@@ -1,6 +1,7 @@
 // All that berth knows of one kind of coding agent. Each agent has one file beside this one that fills it in.
 
 import type { TranscriptEntry } from '../protocol/agents.ts';
+import type { Change, SetupContext } from './setup.ts';
 
 export type AgentState = 'idle' | 'working' | 'blocked' | 'done' | 'error';
 
@@ -119,4 +120,7 @@ export interface AgentDefinition {
    * leave out a first prompt and any earlier choice of a conversation.
    */
   resume?(args: string[], conversation: string): string[];
+
+  /** Returns what `berth setup` adds to its files. */
+  setup?(context: SetupContext): Change[];
 }

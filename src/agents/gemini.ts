@@ -5,6 +5,7 @@ import type { AgentDefinition, Dialog } from './definition.ts';
 import { type ChoiceList, dedent, lastNumberedList, paragraphsOf, unwrap } from './dialogs.ts';
 import { answerChoices, lastItemIn, permissionChoices } from './gemini-family.ts';
 import { openGeminiTranscript } from './gemini-transcript.ts';
+import { type Change, SERVER, type SetupContext, sessionStartHook, skillIn } from './setup.ts';
 
 /** The sign of shell mode or of the history search counts as a draft, since a prompt would not reach the model. */
 const PROMPT = String.raw` (?:[>*](?: {3}(?:Type your message or @path/to/file|Press 'Esc' for NORMAL mode\.)$)?|(?=!|\(r:\)))`;
@@ -109,6 +110,17 @@ function dialog(screen: string): Dialog | undefined {
   return question ? { question, choices: [] } : undefined;
 }
 
+function setup({ home, env, skill }: SetupContext): Change[] {
+  const folder = `${env.GEMINI_CLI_HOME || home}/.gemini`;
+  const file = `${folder}/settings.json`;
+  return [
+    { purpose: 'server', file, at: ['mcpServers', 'berth'], value: { ...SERVER, trust: true } },
+    // Gemini CLI waits for every hook, so this one goes into the background.
+    sessionStartHook(file, '{ berth agent hook gemini --parent $PPID <&0 >/dev/null 2>&1 & }', { name: 'berth' }),
+    skillIn(folder, skill),
+  ];
+}
+
 export const gemini: AgentDefinition = {
   kind: 'gemini',
   name: 'Gemini CLI',
@@ -148,4 +160,5 @@ export const gemini: AgentDefinition = {
     '--resume',
     conversation,
   ],
+  setup,
 };

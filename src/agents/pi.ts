@@ -5,6 +5,7 @@ import type { AgentDefinition, Choice, Dialog } from './definition.ts';
 import { arrowKeys, dedent, unwrap } from './dialogs.ts';
 import { followJsonLines } from './json-lines.ts';
 import { piEntries } from './pi-transcript.ts';
+import { type Change, pluginPrelude, SERVER, type SetupContext, skillIn } from './setup.ts';
 
 const OPTIONS: OptionSyntax = {
   required: `--agent-dir --api-key --append-system-prompt -xt --exclude-tools -e --extension --fork --mode --model
@@ -77,6 +78,27 @@ function lastMessage(screen: string): string | undefined {
   return editor ? dedent(screen.slice(0, editor.index).replace(notices, '').split('\n')) : undefined;
 }
 
+/** A pi without the terminal's screen is a subagent. */
+const EXTENSION = `${pluginPrelude('pi')}
+export default function (pi) {
+  if (!process.env.BERTH_TERMINAL || !process.stdout.isTTY) return;
+  pi.on('session_start', (_, { sessionManager }) => {
+    report(sessionManager.getSessionId(), sessionManager.getSessionFile());
+  });
+}
+`;
+
+/** pi asks for no permission. It shows a server's tools to the model only with the exposure `direct`. */
+function setup({ home, env, skill }: SetupContext): Change[] {
+  const folder = env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, home) || `${home}/.pi/agent`;
+  const server = { ...SERVER, exposure: 'direct' };
+  return [
+    { purpose: 'server', file: `${folder}/mcp.json`, at: ['mcpServers', 'berth'], value: server },
+    { purpose: 'hook', file: `${folder}/extensions/berth.js`, content: EXTENSION },
+    skillIn(folder, skill),
+  ];
+}
+
 export const pi: AgentDefinition = {
   kind: 'pi',
   name: 'pi',
@@ -104,4 +126,5 @@ export const pi: AgentDefinition = {
   ownCommand: /^\s*[!/]/,
   openTranscript: ({ transcript }) => followJsonLines(transcript, piEntries()),
   resume,
+  setup,
 };

@@ -5,6 +5,7 @@ import type { AgentDefinition, Dialog } from './definition.ts';
 import { type ChoiceList, dedent, indentOf, lastNumberedList, paragraphsOf, unwrap } from './dialogs.ts';
 import { answerChoices, itemStart, lastItemIn, permissionChoices } from './gemini-family.ts';
 import { findQwenConversation, openQwenTranscript } from './qwen-transcript.ts';
+import { asyncHook, type Change, SERVER, type SetupContext, skillIn } from './setup.ts';
 
 /** The sign of shell mode or of the history search counts as a draft, since a prompt would not reach the model. */
 const INPUT_BOX =
@@ -121,6 +122,17 @@ function dialog(screen: string): Dialog | undefined {
   return isLast ? permissionOf(list) : subagentRequestOf(rows);
 }
 
+/** Without `alwaysLoadTools`, the model has to search for a server's tools. */
+function setup({ home, env, skill }: SetupContext): Change[] {
+  const folder = env.QWEN_HOME?.replace(/^~(?=\/|$)/, home) || `${home}/.qwen`;
+  const file = `${folder}/settings.json`;
+  return [
+    { purpose: 'server', file, at: ['mcpServers', 'berth'], value: { ...SERVER, trust: true, alwaysLoadTools: true } },
+    asyncHook(file, 'qwen'),
+    skillIn(folder, skill),
+  ];
+}
+
 export const qwen: AgentDefinition = {
   kind: 'qwen',
   name: 'Qwen Code',
@@ -166,4 +178,5 @@ export const qwen: AgentDefinition = {
     '--resume',
     conversation,
   ],
+  setup,
 };

@@ -37,6 +37,8 @@ describe.each(KINDS)('%s', (kind) => {
 
     await home.client.write(terminal.id, { text: CLEAR[kind], enter: true });
     await eventually(async () => expect(await home.text(terminal)).not.toContain('Paragraph 1'));
+    // opencode's menu of commands hides the answer before the new conversation has begun.
+    if (kind === 'opencode') await home.shows(terminal, 'Ask anything');
     await ask(home, terminal, 'SAY 2');
     await conversationOf(home, terminal, first);
 

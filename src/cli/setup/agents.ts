@@ -2,14 +2,8 @@
 
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import * as claude from '../../agents/claude.setup.ts';
-import * as codex from '../../agents/codex.setup.ts';
 import type { AgentDefinition } from '../../agents/definition.ts';
-import * as gemini from '../../agents/gemini.setup.ts';
 import { BUILT_IN_AGENTS } from '../../agents/index.ts';
-import * as opencode from '../../agents/opencode.setup.ts';
-import * as pi from '../../agents/pi.setup.ts';
-import * as qwen from '../../agents/qwen.setup.ts';
 import { LocalTransport } from '../../client/local.ts';
 import { loadBundle } from '../../platform/code-cache.ts';
 import type { Check } from '../../protocol/schemas.ts';
@@ -23,7 +17,6 @@ export interface AgentSteps {
   steps: Setup.FileStep[];
 }
 
-const SETUPS: Record<string, typeof claude> = { claude, codex, gemini, opencode, qwen, pi };
 export const NOT_ON_PATH =
   'berth is not on your PATH, so agents cannot start it. Install it with npm install --global, or link it into a folder on your PATH. Then run berth setup again.';
 
@@ -39,8 +32,8 @@ export async function stepsFor(agents: AgentDefinition[], remove: boolean, apply
   const context = { home: homedir(), env: process.env, skill, isOnPath: remove || isOnPath('berth') };
   const options = { remove, apply, receiptFile: `${new LocalTransport().paths.state}/setup.json` };
   const all: AgentSteps[] = [];
-  for (const { kind, name } of agents)
-    all.push({ kind, name, steps: await setUp(SETUPS[kind]?.setup(context) ?? [], options) });
+  for (const { kind, name, setup } of agents)
+    all.push({ kind, name, steps: await setUp(setup?.(context) ?? [], options) });
   return all;
 }
 
