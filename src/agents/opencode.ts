@@ -105,7 +105,7 @@ function permissionChoices(screen: string, styleAt: StyleAt | undefined): Choice
   ];
 }
 
-function permissionOf(panel: string[], choices: Choice[], isFull: boolean): Dialog {
+function permissionOf(panel: string[], choices: Choice[], isFull: boolean): Dialog | undefined {
   const body = panel.slice(
     2,
     panel.findLastIndex((row) => row.includes(PERMISSIONS.join('   '))),
@@ -114,6 +114,8 @@ function permissionOf(panel: string[], choices: Choice[], isFull: boolean): Dial
   const [title, text] = [unwrap(body.slice(0, gap)).slice(2), dedent(body.slice(gap))];
   if (title !== 'Shell command')
     return { question: `Permission required: ${title}`, detail: text, choices, dismiss: ['Esc'] };
+  // The dialog can open before its command has arrived.
+  if (!text) return undefined;
   return {
     question: 'Run this shell command?',
     command: text.replace(/^\$ /, ''),
@@ -155,7 +157,8 @@ function dialog(screen: string, styleAt?: StyleAt): Dialog | undefined {
   const paragraphs = paragraphsOf(panel);
   const [heading, hints] = [paragraphs[0]?.[0], unwrap(paragraphs.at(-1) ?? [])];
   const isCovered = new RegExp(MENU, 'm').test(above.join('\n'));
-  const shown = (found: Dialog): Dialog => (isCovered ? { ...found, choices: [], dismiss: undefined } : found);
+  const shown = (found?: Dialog): Dialog | undefined =>
+    found && isCovered ? { ...found, choices: [], dismiss: undefined } : found;
   if (hints.endsWith('dismiss')) return shown(questionOf(paragraphs, hints));
   if (heading === '△ Permission required')
     return shown(
@@ -231,6 +234,7 @@ export const opencode: AgentDefinition = {
   views: [{ screen: /^ {2}┃ .* Parent up {2}Prev left.*\n {2}┃.*$(?!\n)/m, keys: ['Up'] }],
   dialog,
   rules: [
+    { state: 'blocked', screen: /^ {2}┃ {2}△ (?<message>Permission required)/m, inputBox: false },
     { state: 'working', part: footer, screen: /[■⬝]{8} (?<message>\S.*\[retrying.*\])/ },
     { state: 'working', part: footer, screen: /[■⬝]{8}|\[⋯\]|esc (?:interrupt|again to)/ },
     // For seconds after a session's first prompt, it shows that alone and no sign of work.

@@ -110,3 +110,9 @@ test('resuming keeps the folder and the options, and drops the prompt and the ea
   const args = ['app', '-c', '--fork', '--prompt', 'Go', '-s', 'old', '-m', 'a/b'];
   expect(opencode.resume(args, 'id')).toEqual(['app', '-m', 'a/b', '--session', 'id']);
 });
+
+test('a dialog whose command has not arrived blocks, and offers nothing', () => {
+  const screen = screens['wide command'].replace('$ touch sub', '').replace(/ +$/gm, '');
+  expect(readScreen(opencode, '', screen)).toMatchObject({ claim: { state: 'blocked' } });
+  expect(readScreen(opencode, '', screen).dialog).toBeUndefined();
+});

@@ -101,7 +101,8 @@ test.for(AGENTS)('$kind goes through each state, and resumes', async (agent, { h
   expect(await resumed.ask('NOTE second')).toMatchObject({ message: 'Notes: first second', source: 'transcript' });
   const after = await client.transcript(resumed.id);
   expect(after.conversation).toBe(conversation);
-  expect(after.entries.slice(0, -2).map((entry) => entry.id)).toEqual(entries.map((entry) => entry.id));
+  // The error for the interruption may have been written after the first reading.
+  expect(after.entries.slice(0, entries.length).map((entry) => entry.id)).toEqual(entries.map((entry) => entry.id));
 });
 
 test.for(AGENTS)("$kind's dialogs are answered from outside", async (agent, { home, agents: { project } }) => {
