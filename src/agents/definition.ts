@@ -1,4 +1,5 @@
-// All that berth knows of one kind of coding agent. Each agent has one file beside this one that fills it in.
+// All that berth knows of one kind of coding agent. One file fills it in for each, such as `claude/claude.ts`.
+// The parsers for that agent's dialogs and transcript stand beside that file.
 
 import type { TranscriptEntry } from '../protocol/agents.ts';
 import type { Change, SetupContext } from './setup.ts';

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, utimesSync, writeFileSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { codex } from '../../src/agents/codex.ts';
-import { codexEntries } from '../../src/agents/codex-transcript.ts';
+import { codex } from '../../src/agents/codex/codex.ts';
+import { codexEntries } from '../../src/agents/codex/transcript.ts';
 import { lastMessageOf, readScreen } from '../../src/agents/screen-rules.ts';
 import { choicesOf, entriesOf, recordedScreens } from '../support/agent-screens.ts';
 

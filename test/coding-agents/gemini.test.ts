@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { gemini } from '../../src/agents/gemini.ts';
+import { gemini } from '../../src/agents/gemini/gemini.ts';
 import { lastMessageOf, readScreen } from '../../src/agents/screen-rules.ts';
 import { choicesOf, draftOf, readTranscript, recordedScreens, temporaryFolder } from '../support/agent-screens.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, onTestFinished, test } from 'vitest';
-import { opencode } from '../../src/agents/opencode.ts';
+import { opencode } from '../../src/agents/opencode/opencode.ts';
 import { lastMessageOf, readScreen } from '../../src/agents/screen-rules.ts';
 import { choicesOf, draftOf, readAgentScreen, recordedScreens, temporaryFolder } from '../support/agent-screens.ts';
 

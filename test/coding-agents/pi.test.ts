@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { pi } from '../../src/agents/pi.ts';
-import { piEntries } from '../../src/agents/pi-transcript.ts';
+import { pi } from '../../src/agents/pi/pi.ts';
+import { piEntries } from '../../src/agents/pi/transcript.ts';
 import { lastMessageOf, readScreen } from '../../src/agents/screen-rules.ts';
 import { choicesOf, entriesOf, recordedScreens } from '../support/agent-screens.ts';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { qwen } from '../../src/agents/qwen.ts';
+import { qwen } from '../../src/agents/qwen/qwen.ts';
 import { lastMessageOf, readScreen } from '../../src/agents/screen-rules.ts';
 import { judgeDialog } from '../../src/daemon/agents/dialog-rules.ts';
 import { hasTextInBox } from '../../src/daemon/status/unentered-text.ts';

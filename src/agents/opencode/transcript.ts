@@ -2,9 +2,9 @@
 
 import { access } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { TranscriptEntry } from '../protocol/agents.ts';
-import type { Conversation, TranscriptReader } from './definition.ts';
-import { MAX_TRANSCRIPT_BYTES } from './json-lines.ts';
+import type { TranscriptEntry } from '../../protocol/agents.ts';
+import type { Conversation, TranscriptReader } from '../definition.ts';
+import { MAX_TRANSCRIPT_BYTES } from '../json-lines.ts';
 
 interface Message {
   role: string;

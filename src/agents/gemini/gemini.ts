@@ -1,11 +1,11 @@
 // Gemini CLI.
 
-import { keptOptions } from './arguments.ts';
-import type { AgentDefinition, Dialog } from './definition.ts';
-import { type ChoiceList, dedent, lastNumberedList, paragraphsOf, unwrap } from './dialogs.ts';
-import { answerChoices, lastItemIn, permissionChoices } from './gemini-family.ts';
-import { openGeminiTranscript } from './gemini-transcript.ts';
-import { type Change, SERVER, type SetupContext, sessionStartHook, skillIn } from './setup.ts';
+import { keptOptions } from '../arguments.ts';
+import type { AgentDefinition, Dialog } from '../definition.ts';
+import { type ChoiceList, dedent, lastNumberedList, paragraphsOf, unwrap } from '../dialogs.ts';
+import { type Change, SERVER, type SetupContext, sessionStartHook, skillIn } from '../setup.ts';
+import { openGeminiTranscript } from './transcript.ts';
+import { answerChoices, lastItemIn, permissionChoices } from './widgets.ts';
 
 /** The sign of shell mode or of the history search counts as a draft, since a prompt would not reach the model. */
 const PROMPT = String.raw` (?:[>*](?: {3}(?:Type your message or @path/to/file|Press 'Esc' for NORMAL mode\.)$)?|(?=!|\(r:\)))`;

@@ -1,7 +1,7 @@
 // Reads Codex's approval dialogs and questions. Pure.
 
-import type { Choice, Dialog } from './definition.ts';
-import { arrowKeys, type ChoiceList, dedent, type ListItem, lastNumberedList, unwrap } from './dialogs.ts';
+import type { Choice, Dialog } from '../definition.ts';
+import { arrowKeys, type ChoiceList, dedent, type ListItem, lastNumberedList, unwrap } from '../dialogs.ts';
 
 const ITEM = /^(?:(?<mark>[›>])| ) (?<number>\d+)\. (?<label>.*)/;
 const FORM_ITEM = /^ {2}(?:(?<mark>›)| ) (?<number>\d+)\. (?<label>.*)/;

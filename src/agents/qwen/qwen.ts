@@ -1,11 +1,11 @@
 // Qwen Code.
 
-import { keptOptions } from './arguments.ts';
-import type { AgentDefinition, Dialog } from './definition.ts';
-import { type ChoiceList, dedent, indentOf, lastNumberedList, paragraphsOf, unwrap } from './dialogs.ts';
-import { answerChoices, itemStart, lastItemIn, permissionChoices } from './gemini-family.ts';
-import { findQwenConversation, openQwenTranscript } from './qwen-transcript.ts';
-import { asyncHook, type Change, SERVER, type SetupContext, skillIn } from './setup.ts';
+import { keptOptions } from '../arguments.ts';
+import type { AgentDefinition, Dialog } from '../definition.ts';
+import { type ChoiceList, dedent, indentOf, lastNumberedList, paragraphsOf, unwrap } from '../dialogs.ts';
+import { answerChoices, itemStart, lastItemIn, permissionChoices } from '../gemini/widgets.ts';
+import { asyncHook, type Change, SERVER, type SetupContext, skillIn } from '../setup.ts';
+import { findQwenConversation, openQwenTranscript } from './transcript.ts';
 
 /** The sign of shell mode or of the history search counts as a draft, since a prompt would not reach the model. */
 const INPUT_BOX =

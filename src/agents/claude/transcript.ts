@@ -3,9 +3,9 @@
 import { access, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { TranscriptEntry } from '../protocol/agents.ts';
-import type { AgentProcess, Conversation } from './definition.ts';
-import { type ToolCall, ToolCalls, textSchema } from './tool-calls.ts';
+import type { TranscriptEntry } from '../../protocol/agents.ts';
+import type { AgentProcess, Conversation } from '../definition.ts';
+import { type ToolCall, ToolCalls, textSchema } from '../tool-calls.ts';
 
 const sessionSchema = z.lazy(() => z.object({ sessionId: z.uuid() }));
 

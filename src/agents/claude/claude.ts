@@ -1,12 +1,12 @@
 // Claude Code.
 
-import { keptOptions, type OptionSyntax } from './arguments.ts';
-import { claudeDialog } from './claude-dialogs.ts';
-import { claudeEntries, findClaudeConversation } from './claude-transcript.ts';
-import type { AgentDefinition } from './definition.ts';
-import { followJsonLines } from './json-lines.ts';
-import { lastBulletedMessage } from './messages.ts';
-import { asyncHook, type Change, SERVER, type SetupContext, skillIn } from './setup.ts';
+import { keptOptions, type OptionSyntax } from '../arguments.ts';
+import type { AgentDefinition } from '../definition.ts';
+import { followJsonLines } from '../json-lines.ts';
+import { lastBulletedMessage } from '../messages.ts';
+import { asyncHook, type Change, SERVER, type SetupContext, skillIn } from '../setup.ts';
+import { claudeDialog } from './dialogs.ts';
+import { claudeEntries, findClaudeConversation } from './transcript.ts';
 
 const OPTIONS: OptionSyntax = {
   required: `--advisor --agent --agents --append-system-prompt --append-system-prompt-file --autocompact --debug-file

@@ -1,11 +1,11 @@
 // opencode.
 
-import { textWidth } from '../screen/widths.ts';
-import { keptOptions } from './arguments.ts';
-import type { AgentDefinition, Choice, Dialog, StyleAt } from './definition.ts';
-import { arrowKeys, dedent, paragraphsOf, unwrap } from './dialogs.ts';
-import { openOpencodeTranscript } from './opencode-transcript.ts';
-import { type Change, pluginPrelude, type Setting, type SetupContext, skillIn } from './setup.ts';
+import { textWidth } from '../../screen/widths.ts';
+import { keptOptions } from '../arguments.ts';
+import type { AgentDefinition, Choice, Dialog, StyleAt } from '../definition.ts';
+import { arrowKeys, dedent, paragraphsOf, unwrap } from '../dialogs.ts';
+import { type Change, pluginPrelude, type Setting, type SetupContext, skillIn } from '../setup.ts';
+import { openOpencodeTranscript } from './transcript.ts';
 
 /** The title row of a menu, which lies over the input box and takes its keys. */
 const MENU = ' {12}esc(?: {4}|$)';

@@ -1,7 +1,7 @@
 // Reads Claude Code's permission dialogs and questions. Pure.
 
-import type { Choice, Dialog } from './definition.ts';
-import { arrowKeys, type ChoiceList, dedent, type ListItem, lastNumberedList, unwrap } from './dialogs.ts';
+import type { Choice, Dialog } from '../definition.ts';
+import { arrowKeys, type ChoiceList, dedent, type ListItem, lastNumberedList, unwrap } from '../dialogs.ts';
 
 const ITEM = /^ {0,3}(?:(?<mark>❯)| ) (?<number>\d+)\. (?<label>.*)/;
 /** Only Claude Code itself draws in the first column, so a command's text cannot pass for these. */

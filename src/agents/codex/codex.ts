@@ -1,13 +1,13 @@
 // Codex.
 
-import { keptOptions, type OptionSyntax } from './arguments.ts';
-import { findCodexConversation } from './codex-conversation.ts';
-import { codexDialog } from './codex-dialogs.ts';
-import { codexEntries } from './codex-transcript.ts';
-import type { AgentDefinition } from './definition.ts';
-import { followJsonLines } from './json-lines.ts';
-import { lastBulletedMessage } from './messages.ts';
-import { type Change, SERVER, type SetupContext, skillIn } from './setup.ts';
+import { keptOptions, type OptionSyntax } from '../arguments.ts';
+import type { AgentDefinition } from '../definition.ts';
+import { followJsonLines } from '../json-lines.ts';
+import { lastBulletedMessage } from '../messages.ts';
+import { type Change, SERVER, type SetupContext, skillIn } from '../setup.ts';
+import { findCodexConversation } from './conversation.ts';
+import { codexDialog } from './dialogs.ts';
+import { codexEntries } from './transcript.ts';
 
 const OPTIONS: OptionSyntax = {
   required: `-a --ask-for-approval --add-dir -C --cd -c --config --disable --enable --env --local-provider -m --model

@@ -1,7 +1,7 @@
 // What the screens of Gemini CLI and of its fork, Qwen Code, have in common. Pure.
 
-import type { Choice } from './definition.ts';
-import { arrowKeys, indentOf, type ListItem, unwrap } from './dialogs.ts';
+import type { Choice } from '../definition.ts';
+import { arrowKeys, indentOf, type ListItem, unwrap } from '../dialogs.ts';
 
 const EFFECTS: [RegExp, Choice['effect']][] = [
   [/^(?:(?:Yes, allow|Allow) once$|Yes, and manually)/, 'allow'],

@@ -2,9 +2,9 @@
 
 import { readdir } from 'node:fs/promises';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import type { TranscriptEntry } from '../protocol/agents.ts';
-import type { Conversation, TranscriptReader } from './definition.ts';
-import { followJsonLines } from './json-lines.ts';
+import type { TranscriptEntry } from '../../protocol/agents.ts';
+import type { Conversation, TranscriptReader } from '../definition.ts';
+import { followJsonLines } from '../json-lines.ts';
 
 /** A part of a message in the Gemini API, which Qwen Code uses too. */
 export interface Part {

@@ -1,11 +1,11 @@
 // pi.
 
-import { keptOptions, type OptionSyntax } from './arguments.ts';
-import type { AgentDefinition, Choice, Dialog } from './definition.ts';
-import { arrowKeys, dedent, unwrap } from './dialogs.ts';
-import { followJsonLines } from './json-lines.ts';
-import { piEntries } from './pi-transcript.ts';
-import { type Change, pluginPrelude, SERVER, type SetupContext, skillIn } from './setup.ts';
+import { keptOptions, type OptionSyntax } from '../arguments.ts';
+import type { AgentDefinition, Choice, Dialog } from '../definition.ts';
+import { arrowKeys, dedent, unwrap } from '../dialogs.ts';
+import { followJsonLines } from '../json-lines.ts';
+import { type Change, pluginPrelude, SERVER, type SetupContext, skillIn } from '../setup.ts';
+import { piEntries } from './transcript.ts';
 
 const OPTIONS: OptionSyntax = {
   required: `--agent-dir --api-key --append-system-prompt -xt --exclude-tools -e --extension --fork --mode --model

@@ -3,10 +3,10 @@
 import { access, readFile } from 'node:fs/promises';
 import { homedir, uptime } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { TranscriptEntry } from '../protocol/agents.ts';
-import type { AgentProcess, Conversation, TranscriptReader } from './definition.ts';
-import { type Part, resultOf, textOf } from './gemini-transcript.ts';
-import { followJsonLines } from './json-lines.ts';
+import type { TranscriptEntry } from '../../protocol/agents.ts';
+import type { AgentProcess, Conversation, TranscriptReader } from '../definition.ts';
+import { type Part, resultOf, textOf } from '../gemini/transcript.ts';
+import { followJsonLines } from '../json-lines.ts';
 
 /** Each running Qwen Code keeps one of these under its process id, and changes it with the conversation. */
 interface Registration {

@@ -1,8 +1,8 @@
 // Reads pi's session files.
 
 import * as z from 'zod';
-import type { TranscriptEntry } from '../protocol/agents.ts';
-import { type ToolCall, ToolCalls, textSchema } from './tool-calls.ts';
+import type { TranscriptEntry } from '../../protocol/agents.ts';
+import { type ToolCall, ToolCalls, textSchema } from '../tool-calls.ts';
 
 const blockSchema = z.lazy(() =>
   z

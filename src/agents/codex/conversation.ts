@@ -1,7 +1,7 @@
 // Finds the conversation of a running Codex by the files that it has open.
 
 import { open, stat } from 'node:fs/promises';
-import type { AgentProcess, Conversation } from './definition.ts';
+import type { AgentProcess, Conversation } from '../definition.ts';
 
 const ROLLOUT = /\/rollout-[^/]*-([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?:_[^/]*)?\.jsonl$/;
 const LOCK = /\/thread-writer-locks\/([\da-f-]{36})\.lock$/;
