@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { test as base } from '../support/browser.ts';
+import { test as base, clickGuarded } from '../support/browser.ts';
 import { FLEET, on, RELAYED } from '../support/fleet.ts';
 import { eventually, isAlive } from '../support/home.ts';
 
@@ -74,11 +74,11 @@ test('after Switch host every window shows the new host, and a pinned one says w
     'sandbox (pinned: it is thrown away)',
   ]);
   await app.page.getByLabel('Directory there').fill('~/app');
-  await app.button('Switch').click();
+  await clickGuarded(app.button('Switch'));
   await other.shows('resumed\non the box');
   await app.button('End the old ones').waitFor();
   expect([isAlive(shell.pid), isAlive(harness.pid)]).toEqual([true, true]);
-  await app.button('End the old ones').click();
+  await clickGuarded(app.button('End the old ones'));
   await Promise.all([home.ends(shell), home.ends(harness)]);
   await app.pane().locator('textarea:focus').waitFor({ state: 'attached' });
   await app.enter('cat where');

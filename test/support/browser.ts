@@ -9,12 +9,33 @@ import { test as onSharedDaemon } from './shared-daemon.ts';
 
 export const PHONE = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
 
+const MAX_IGNORED_CLICKS = 5;
+
 /** Only the DOM renderer's screen can be read as text. */
 function withoutWebgl() {
   const { getContext } = HTMLCanvasElement.prototype;
   HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
     return kind === 'webgl2' ? null : getContext.call(this, kind, ...rest);
   };
+}
+
+/**
+ * Clicks or taps a guarded button once it has come to rest. It may still move between the wait and the click. The guard
+ * then cancels the click, and this waits for the next rest, as a person does.
+ */
+export async function clickGuarded(button, action = 'click') {
+  for (let attempts = 0; attempts < MAX_IGNORED_CLICKS; attempts++) {
+    const next = await button.page().evaluateHandle(() => ({
+      isIgnored: new Promise((resolve) => {
+        const report = (event) => setTimeout(() => resolve(event.defaultPrevented));
+        addEventListener('click', report, { capture: true, once: true });
+      }),
+    }));
+    // Playwright waits while the button has `aria-disabled`.
+    await button[action]();
+    if (!(await next.evaluate(({ isIgnored }) => isIgnored))) return;
+  }
+  throw new Error(`${button} ignored ${MAX_IGNORED_CLICKS} clicks`);
 }
 
 export class App {

@@ -2,7 +2,7 @@
 
 import { expect } from 'vitest';
 import { LONG, startAgent } from '../support/agent.ts';
-import { test } from '../support/browser.ts';
+import { clickGuarded, test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
 
 const commands = (approvals) => approvals.map(({ command }) => command);
@@ -64,13 +64,13 @@ test('the inbox acts only on what was aimed at, shows what a prefix grants, and 
   expect([commands(await home.client.approvals()), await allowed()]).toEqual([['echo two', 'echo a b && pwd'], []]);
   await app.button('Back').click();
 
-  await card('echo a b').getByRole('button', { name: 'Always…' }).click();
+  await clickGuarded(card('echo a b').getByRole('button', { name: 'Always…' }));
   await app.sees('Allows from now on: echo a b; pwd');
   await page.getByLabel('Prefix').fill('ls');
   await app.sees('No command that is asked for here starts with: ls');
   await page.getByLabel('Prefix').fill('echo "a"');
   await app.sees('Allows from now on: echo a *; pwd');
-  await app.button('Approve always').click();
+  await clickGuarded(app.button('Approve always'));
   await eventually(async () => expect(await allowed()).toEqual(['echo a *', 'pwd']));
 
   await card('echo two').getByRole('button', { name: 'Deny with a reason' }).click();
@@ -81,7 +81,7 @@ test('the inbox acts only on what was aimed at, shows what a prefix grants, and 
   await page.getByRole('link', { name: 'Overview' }).click();
   await page.getByRole('link', { name: /^Inbox/ }).click();
   expect(await page.getByLabel('Reason', { exact: true }).inputValue()).toBe('use the other one');
-  await app.button('Deny').click();
+  await clickGuarded(app.button('Deny'));
   await card('echo two').waitFor({ state: 'detached' });
   await page.reload();
   await page
@@ -105,28 +105,27 @@ test('an approved command waits in sight while a person has control, and an empt
   const unwanted = await ask('exec', { terminal: id, command: 'echo unwanted' });
   const second = await (await startAgent(home)).ask('exec', { terminal: id, command: 'echo second' });
   await home.client.take(id);
-  // Each of these can move the button, and a click just after a move is ignored.
   await app.sees(/1 more in the inbox/);
   await app.button('Hand back').waitFor();
-  await app.button('Approve').click();
+  await clickGuarded(app.button('Approve'));
   await app.sees(/Approved for .*build\. It runs once you no longer have control/);
   await app.sees('echo second');
   await home.client.deny(second.id);
   await app.page.getByText('echo second').first().waitFor({ state: 'detached' });
-  await app.button('Cancel').click();
+  await clickGuarded(app.button('Cancel'));
   expect(await call('wait', { approval: unwanted.id, waitMs: LONG })).toMatchObject({ outcome: 'denied' });
-  await app.button('Hand back').click();
+  await clickGuarded(app.button('Hand back'));
   await app.button('Hand back').waitFor({ state: 'detached' });
 
   const asking = call('exec', { terminal: id, command: `read -rsp 'Token: ' t; echo "got \${#t}"`, waitMs: LONG });
-  await app.button('Approve').click();
+  await clickGuarded(app.button('Approve'));
   const { inputRequest } = await asking;
   const field = app.page.getByLabel('Secret', { exact: true });
   await field.press('Enter');
   await field.press('Enter');
   await aim(app.button('Send it empty'));
   expect((await home.client.inputRequest(inputRequest)).state).toBe('pending');
-  await app.button('Send it empty').click();
+  await clickGuarded(app.button('Send it empty'));
   await app.shows('got 0');
   expect(await home.text({ id })).not.toContain('unwanted');
 });
@@ -139,7 +138,7 @@ test('guests and browsers of the same name are told apart, and revoking says wha
     await other.button('More').click();
     await other.page.getByRole('menuitem', { name: /^Share/ }).click();
     await other.page.getByLabel('They may type').check();
-    await other.button('Make link').click();
+    await clickGuarded(other.button('Make link'));
     const url = await other.page.getByLabel('Link', { exact: true }).inputValue();
     await other.button('Close').click();
     return web.open({ url, terminal: puppet });
@@ -161,7 +160,7 @@ test('guests and browsers of the same name are told apart, and revoking says wha
   await doubleClick(owner.page, revoke, () => owner.sees(/also ends the share link for guest to .* for guest 2 to/));
   await aim(owner.button('Revoke and end them'));
   expect(await home.client.tokens()).toHaveLength(4);
-  await owner.button('Revoke and end them').click();
+  await clickGuarded(owner.button('Revoke and end them'));
   await second.sees('This link no longer works');
   await other.sees('This browser has been signed out');
 });
@@ -181,7 +180,7 @@ test('a name that is in use is refused for a new terminal, and an automatic one 
   await app.button('Cancel').click();
 
   await app.goTo(old);
-  await app.pane(old).getByRole('button', { name: 'Restart' }).click();
+  await clickGuarded(app.pane(old).getByRole('button', { name: 'Restart' }));
   await app.sees(`so this one is ${old.name}-2`);
   await app.inPhase('connected', old);
 });

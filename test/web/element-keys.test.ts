@@ -3,7 +3,7 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { test as base } from '../support/browser.ts';
+import { test as base, clickGuarded } from '../support/browser.ts';
 import { FLEET } from '../support/fleet.ts';
 import { eventually, isAlive } from '../support/home.ts';
 import { drawerHost, host } from '../support/host-page.ts';
@@ -161,7 +161,7 @@ test("the drawer's Restart asks before it ends a running shell", async ({ home, 
   expect(await home.client.get(shell.id)).toMatchObject({ epoch: 1, state: 'running' });
 
   await app.button('Restart').click();
-  await app.button('End and restart').click();
+  await clickGuarded(app.button('End and restart'));
   await app.enter('seq 50; echo $((6 * 80)); exit');
   await app.sees('exited with code 0');
   await app.shows('480');

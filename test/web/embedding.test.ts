@@ -2,7 +2,7 @@
 
 import { expect } from 'vitest';
 import { Owner } from '../../dist/client.js';
-import { sharedTest as test } from '../support/browser.ts';
+import { clickGuarded, sharedTest as test } from '../support/browser.ts';
 import { eventually, isAlive } from '../support/home.ts';
 import { drawerHost, host } from '../support/host-page.ts';
 
@@ -98,7 +98,7 @@ test('a drawer keeps one shell for each scope, and its context reaches only a sh
   await app.shows(/^\$$/);
   await app.enter(tell);
   await app.shows('me C2 C2 .');
-  await app.button('End').click();
+  await clickGuarded(app.button('End'));
   await home.ends(first);
   expect((await home.client.list()).map(({ state }) => state)).toEqual(['exited', 'running']);
 

@@ -2,7 +2,7 @@
 
 import { expect } from 'vitest';
 import { LONG, startAgent } from '../support/agent.ts';
-import { test as base, PHONE } from '../support/browser.ts';
+import { test as base, clickGuarded, PHONE } from '../support/browser.ts';
 import { FLEET, RELAYED } from '../support/fleet.ts';
 import { eventually } from '../support/home.ts';
 
@@ -93,7 +93,7 @@ test('an agent without a claim, a question and a crash are shown, and refusals s
 
   await needs.last().click();
   await app.shows('out of memory', harness);
-  await app.button('Resume').click();
+  await clickGuarded(app.button('Resume'));
   await eventually(async () => expect(await needs.count()).toBe(1));
 
   const nowhere = home.path('nowhere');

@@ -1,7 +1,7 @@
 // Keys, the clipboard, scrolling and settings.
 
 import { expect } from 'vitest';
-import { sharedTest as test } from '../support/browser.ts';
+import { clickGuarded, sharedTest as test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
 
 const CLIPBOARD = { permissions: ['clipboard-read', 'clipboard-write'] };
@@ -154,7 +154,7 @@ test('copies, quotes, pastes a lot in brackets, and opens only web links', async
     await app.page.mouse.click(...(await rowOf('good link')));
     expect(await app.page.locator('.toast').allInnerTexts()).toEqual([expect.stringContaining(`${url}licences.txt`)]);
   });
-  const [opened] = await Promise.all([app.page.context().waitForEvent('page'), app.button('Open link').click()]);
+  const [opened] = await Promise.all([app.page.context().waitForEvent('page'), clickGuarded(app.button('Open link'))]);
   expect(await opened.evaluate(() => opener)).toBe(null);
 });
 

@@ -5,7 +5,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import axe from 'axe-core';
 import { expect } from 'vitest';
 import { LONG, startAgent } from '../support/agent.ts';
-import { PHONE, test } from '../support/browser.ts';
+import { clickGuarded, PHONE, test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
 
 const RULE = '─'.repeat(40);
@@ -35,7 +35,7 @@ test('an MCP agent is approved, interrupted, handed the terminal back and given 
   expect(await app.page.evaluate(() => globalThis.notified)).toEqual(['build: builder asks to run: sleep 1000']);
 
   await need.click();
-  await app.pane().getByRole('button', { name: 'Approve', exact: true }).click();
+  await clickGuarded(app.pane().getByRole('button', { name: 'Approve', exact: true }));
   await app.shows('$ sleep 1000');
   await app.page.locator('.berth-agent-cursor').waitFor();
   await app.pane().locator('.xterm-screen').click();
@@ -45,11 +45,11 @@ test('an MCP agent is approved, interrupted, handed the terminal back and given 
   await app.page.locator('.berth-agent-cursor').waitFor({ state: 'hidden' });
   await app.keyboard.press('Control+KeyC');
   expect(await running).toMatchObject({ exitCode: 130, controller: { kind: 'person' } });
-  await app.button('Hand back').click();
+  await clickGuarded(app.button('Hand back'));
   await call('claim', { terminal, waitMs: LONG });
 
   const asking = call('exec', { terminal, command: `read -rsp 'Token: ' t && echo "got $t"`, waitMs: LONG });
-  await app.button('Approve').click();
+  await clickGuarded(app.button('Approve'));
   const { inputRequest } = await asking;
   const field = app.page.getByLabel('Secret', { exact: true });
   expect(await field.getAttribute('type')).toBe('password');
@@ -135,7 +135,7 @@ test('an audit block is explained, and can be overridden', async ({ home, web })
   database.exec('BEGIN IMMEDIATE');
   await app.enter('true');
   await app.sees('The journal cannot be written, often because');
-  await app.button('Type anyway').click();
+  await clickGuarded(app.button('Type anyway'));
   await eventually(async () => expect((await home.client.get(terminal.id)).auditBlocked).toBe(false));
   database.close();
 });
@@ -236,7 +236,7 @@ test('a phone looks without resizing, scrolls and zooms by touch, types, fits, a
   await field.blur();
   const { call } = await startAgent(home);
   const running = call('exec', { command: 'echo approved', waitMs: LONG });
-  await app.button('Approve').tap();
+  await clickGuarded(app.button('Approve'), 'tap');
   expect((await running).output).toBe('approved');
   await app.page.close();
   await eventually(async () => expect(await home.client.get(terminal.id)).toMatchObject({ cols: 120, rows: 40 }));

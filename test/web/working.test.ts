@@ -2,7 +2,7 @@
 
 import { writeFileSync } from 'node:fs';
 import { expect, onTestFinished } from 'vitest';
-import { sharedTest as test } from '../support/browser.ts';
+import { clickGuarded, sharedTest as test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
 import { need } from '../support/programs.ts';
 import { startRelay } from '../support/relay.ts';
@@ -206,10 +206,10 @@ test('a terminal is made, renamed, restarted and ended, and each state looks dif
   await app.page.getByLabel('Name').fill('job');
   await app.page.getByLabel('Directory').fill('/no/such/place');
   await app.page.getByLabel('Command').fill('echo run >> runs; read; exit 3');
-  await app.button('Open').click();
+  await clickGuarded(app.button('Open'));
   await app.sees('/no/such/place does not exist');
   await app.page.getByLabel('Directory').fill('~');
-  await app.button('Open').click();
+  await clickGuarded(app.button('Open'));
   await app.page.getByRole('heading', { name: 'job' }).waitFor();
   await app.inPhase('connected');
   await app.run('Rename');
@@ -217,15 +217,15 @@ test('a terminal is made, renamed, restarted and ended, and each state looks dif
   await app.page.getByRole('heading', { name: 'nightly', exact: true }).waitFor();
   await app.keyboard.press('Enter');
   await app.sees('exited with code 3');
-  await app.button('Restart').click();
+  await clickGuarded(app.button('Restart'));
   await app.inPhase('connected');
   await app.run('End');
   await app.button('Cancel').click();
   expect((await home.client.get('nightly')).state).toBe('running');
   await app.run('End');
-  await app.button('End terminal').click();
+  await clickGuarded(app.button('End terminal'));
   await app.inPhase('exited');
-  await app.button('Remove').click();
+  await clickGuarded(app.button('Remove'));
   await eventually(async () => expect(await home.client.list()).toHaveLength(1));
 
   writeFileSync(home.path('bot'), 'until [ -e go ]; do sleep 0.05; done; echo ready; trap "" HUP; exec cat');
@@ -235,7 +235,7 @@ test('a terminal is made, renamed, restarted and ended, and each state looks dif
   writeFileSync(home.path('go'), '');
   await app.inPhase('connected');
   await app.run('Restart');
-  await app.button('Restart').click();
+  await clickGuarded(app.button('Restart'));
   await app.inPhase('restarting');
   await app.inPhase('connected');
   await app.keyboard.press('Control+KeyD');
@@ -243,7 +243,7 @@ test('a terminal is made, renamed, restarted and ended, and each state looks dif
   await app.page.reload();
   await app.inPhase('stopped');
   expect((await home.client.list()).at(-1).epoch).toBe(2);
-  await app.button('Resume').click();
+  await clickGuarded(app.button('Resume'));
   await app.inPhase('connected');
 });
 
