@@ -6,6 +6,7 @@ import { launchChromium } from './chromium.ts';
 import { test as base, eventually } from './home.ts';
 import { need } from './programs.ts';
 import { test as onSharedDaemon } from './shared-daemon.ts';
+import { oncePerSuite } from './sharing.ts';
 
 export const PHONE = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
 
@@ -160,6 +161,10 @@ class Web {
     await app.page.goto(page.url());
     return app;
   }
+
+  close() {
+    return Promise.all(this.contexts.map((context) => context.close()));
+  }
 }
 
 /** Vitest sets a worker's fixture up again for each `extend`, and ends them all with the worker. They share one browser. */
@@ -183,7 +188,7 @@ const WEB = {
     need('chromium', skip);
     const web = new Web(browser, home);
     await use(web);
-    await Promise.all(web.contexts.map((context) => context.close()));
+    await web.close();
     expect(web.faults).toEqual([]);
   },
 };
@@ -195,3 +200,20 @@ export const test = browserTest.extend(WEB);
 
 /** With one daemon for the file. The journal, grants and earlier sign-ins carry over. */
 export const sharedTest = onSharedDaemon.extend(CHROMIUM).extend(WEB);
+
+/** As `sharing`, for a set-up that opens pages. */
+export function sharingPages(setUp) {
+  const get = oncePerSuite(async ({ browser, home, endings }) => {
+    const web = new Web(browser, home);
+    endings.push(() => web.close());
+    return { web, ...(await setUp({ home, web })) };
+  });
+  return browserTest.extend({
+    shared: async ({ chromium: browser, skip }, use) => {
+      need('chromium', skip);
+      const shared = await get({ browser });
+      await use(shared);
+      expect(shared.web.faults.splice(0)).toEqual([]);
+    },
+  });
+}

@@ -1,8 +1,8 @@
 // A click acts on what the person saw, and an answer is neither lost nor sent by a slip.
 
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
 import { LONG, startAgent } from '../support/agent.ts';
-import { clickGuarded, test } from '../support/browser.ts';
+import { clickGuarded, sharingPages, test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
 
 const commands = (approvals) => approvals.map(({ command }) => command);
@@ -43,56 +43,85 @@ async function doubleClick(page, spot, answered) {
   await page.mouse.up({ clickCount: 2 });
 }
 
-test('the inbox acts only on what was aimed at, shows what a prefix grants, and keeps denials', async ({
-  home,
-  web,
-}) => {
-  const app = await web.open({ terminal: await home.shell() });
-  const { page } = app;
-  const { ask } = await startAgent(home);
-  for (const command of ['echo one', 'echo two', 'echo a b && pwd']) await ask('exec', { command });
-  await page.getByRole('link', { name: /^Inbox/ }).click();
-  const card = (text) => page.locator('.request', { hasText: text });
-  const allowed = async () => (await home.client.grants()).map(({ covers }) => covers);
+describe('the inbox', () => {
+  const test = sharingPages(async ({ home, web }) => {
+    const app = await web.open({ terminal: await home.shell() });
+    const { ask } = await startAgent(home);
+    await app.page.getByRole('link', { name: /^Inbox/ }).click();
+    return {
+      app,
+      page: app.page,
+      async asks(...lines) {
+        for (const command of lines) await ask('exec', { command });
+        await app.sees(lines.at(-1));
+      },
+      card: (text) => app.page.locator('.request', { hasText: text }),
+      allowed: async () => (await home.client.grants()).map(({ covers }) => covers),
+    };
+  });
 
-  const approve = await aim(card('echo one').getByRole('button', { name: 'Approve' }));
-  expect(await clickWhenGone(page, card('echo one'), approve)).toBe('Approve');
+  test.afterEach(async ({ shared: { home, page } }) => {
+    for (const { id } of await home.client.approvals()) await home.client.deny(id);
+    for (const { id } of await home.client.grants()) await home.client.revokeGrant(id);
+    await eventually(async () => expect(await page.locator('.request').count()).toBe(0));
+  });
 
-  const always = await aim(card('echo two').getByRole('button', { name: 'Always…' }));
-  await doubleClick(page, always, () => app.button('Approve always').waitFor());
-  await aim(app.button('Approve always'));
-  expect([commands(await home.client.approvals()), await allowed()]).toEqual([['echo two', 'echo a b && pwd'], []]);
-  await app.button('Back').click();
+  test('approves nothing that moves under the pointer', async ({ shared: { home, page, asks, card } }) => {
+    await asks('echo first', 'echo next');
+    const approve = await aim(card('echo first').getByRole('button', { name: 'Approve' }));
+    expect(await clickWhenGone(page, card('echo first'), approve)).toBe('Approve');
+    await aim(card('echo next').getByRole('button', { name: 'Approve' }));
+    expect(commands(await home.client.approvals())).toEqual(['echo next']);
+  });
 
-  await clickGuarded(card('echo a b').getByRole('button', { name: 'Always…' }));
-  await app.sees('Allows from now on: echo a b; pwd');
-  await page.getByLabel('Prefix').fill('ls');
-  await app.sees('No command that is asked for here starts with: ls');
-  await page.getByLabel('Prefix').fill('echo "a"');
-  await app.sees('Allows from now on: echo a *; pwd');
-  await clickGuarded(app.button('Approve always'));
-  await eventually(async () => expect(await allowed()).toEqual(['echo a *', 'pwd']));
+  test('grants nothing on a double click', async ({ shared: { home, app, page, asks, card, allowed } }) => {
+    await asks('echo twice');
+    const always = await aim(card('echo twice').getByRole('button', { name: 'Always…' }));
+    await doubleClick(page, always, () => app.button('Approve always').waitFor());
+    await aim(app.button('Approve always'));
+    expect([commands(await home.client.approvals()), await allowed()]).toEqual([['echo twice'], []]);
+    await app.button('Back').click();
+    await app.button('Always…').waitFor();
+  });
 
-  await card('echo two').getByRole('button', { name: 'Deny with a reason' }).click();
-  await page.route('**/deny*', (route) => route.abort());
-  await app.enter('use the other one');
-  await page.locator('.toast.error').waitFor();
-  await page.unroute('**/deny*');
-  await page.getByRole('link', { name: 'Overview' }).click();
-  await page.getByRole('link', { name: /^Inbox/ }).click();
-  expect(await page.getByLabel('Reason', { exact: true }).inputValue()).toBe('use the other one');
-  await clickGuarded(app.button('Deny'));
-  await card('echo two').waitFor({ state: 'detached' });
-  await page.reload();
-  await page
-    .getByRole('list', { name: 'Denied' })
-    .getByText(/echo two.*Asked by builder.*: use the other one/)
-    .waitFor();
+  test('shows what a prefix grants, and revokes only the grant that was aimed at', async ({
+    shared: { app, page, asks, card, allowed },
+  }) => {
+    await asks('echo a b && pwd');
+    await clickGuarded(card('echo a b').getByRole('button', { name: 'Always…' }));
+    await app.sees('Allows from now on: echo a b; pwd');
+    await page.getByLabel('Prefix').fill('ls');
+    await app.sees('No command that is asked for here starts with: ls');
+    await page.getByLabel('Prefix').fill('echo "a"');
+    await app.sees('Allows from now on: echo a *; pwd');
+    await clickGuarded(app.button('Approve always'));
+    await eventually(async () => expect(await allowed()).toEqual(['echo a *', 'pwd']));
+    await card('echo a b').waitFor({ state: 'detached' });
 
-  const first = page.getByRole('listitem').filter({ hasText: 'echo a *' });
-  expect(await clickWhenGone(page, first, await aim(first.getByRole('button')))).toBe('Revoke');
-  await aim(app.button('Revoke'));
-  expect(await allowed()).toEqual(['pwd']);
+    const first = page.getByRole('listitem').filter({ hasText: 'echo a *' });
+    expect(await clickWhenGone(page, first, await aim(first.getByRole('button')))).toBe('Revoke');
+    await aim(app.button('Revoke'));
+    expect(await allowed()).toEqual(['pwd']);
+  });
+
+  test('keeps a reason that could not be sent, and lists the denial', async ({ shared: { app, page, asks, card } }) => {
+    await asks('echo two');
+    await card('echo two').getByRole('button', { name: 'Deny with a reason' }).click();
+    await page.route('**/deny*', (route) => route.abort());
+    await app.enter('use the other one');
+    await page.locator('.toast.error').waitFor();
+    await page.unroute('**/deny*');
+    await page.getByRole('link', { name: 'Overview' }).click();
+    await page.getByRole('link', { name: /^Inbox/ }).click();
+    expect(await page.getByLabel('Reason', { exact: true }).inputValue()).toBe('use the other one');
+    await clickGuarded(app.button('Deny'));
+    await card('echo two').waitFor({ state: 'detached' });
+    await page.reload();
+    await page
+      .getByRole('list', { name: 'Denied' })
+      .getByText(/echo two.*Asked by builder.*: use the other one/)
+      .waitFor();
+  });
 });
 
 test('an approved command waits in sight while a person has control, and an empty secret is asked about', async ({

@@ -1,7 +1,7 @@
 // Keys reach the terminal that a person is working in, and none is lost.
 
-import { expect } from 'vitest';
-import { sharedTest as test } from '../support/browser.ts';
+import { describe, expect } from 'vitest';
+import { sharingPages, sharedTest as test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
 
 /** Types at once, without waiting for the focus, and expects all of it to arrive. */
@@ -16,74 +16,91 @@ async function splitWith(app, { name }) {
   await app.page.getByRole('menuitem', { name, exact: true }).click();
 }
 
-test('keys return to the terminal after a drag, a menu, a dialog and a change of painter', async ({ home, web }) => {
-  const [left, right] = [await home.puppet({ name: 'left' }), await home.puppet({ name: 'right' })];
-  const app = await web.open({ terminal: left, viewport: { width: 1300, height: 700 } });
-  const { page, keyboard } = app;
-  const more = app.pane(right).getByRole('button', { name: 'More' });
-  await splitWith(app, right);
-  await app.inPhase('connected', right);
+describe('keys return to the terminal', () => {
+  const test = sharingPages(async ({ home, web }) => {
+    const [left, right] = [await home.puppet({ name: 'left' }), await home.puppet({ name: 'right' })];
+    const app = await web.open({ terminal: left, viewport: { width: 1300, height: 700 } });
+    const { page, keyboard } = app;
+    const more = app.pane(right).getByRole('button', { name: 'More' });
+    await splitWith(app, right);
+    await app.inPhase('connected', right);
+    return { app, page, keyboard, left, right, more };
+  });
 
-  const { x, y } = await page.getByRole('separator').boundingBox();
-  await page.mouse.move(x - 2, y + 200);
-  await page.mouse.down();
-  await page.mouse.move(x - 60, y + 200, { steps: 2 });
-  await page.mouse.up();
-  await typesInto(app, right);
-  expect((await page.getByRole('separator').boundingBox()).x).toBeLessThan(x - 40);
+  test.afterEach(({ shared: { left } }) => expect(left.input()).toBe(''));
 
-  for (const [button, overlay] of [
-    [more, '[role=menuitem]:focus'],
-    [app.button('Settings'), 'dialog'],
-    [page.getByRole('button', { name: 'Go to…' }), 'dialog'],
-  ]) {
-    await button.click();
-    await page.locator(overlay).waitFor();
+  test('after a drag of a divider', async ({ shared: { app, page, right } }) => {
+    const { x, y } = await page.getByRole('separator').boundingBox();
+    await page.mouse.move(x - 2, y + 200);
+    await page.mouse.down();
+    await page.mouse.move(x - 60, y + 200, { steps: 2 });
+    await page.mouse.up();
+    await typesInto(app, right);
+    expect((await page.getByRole('separator').boundingBox()).x).toBeLessThan(x - 40);
+  });
+
+  test('after a menu or a dialog', async ({ shared: { app, page, keyboard, right, more } }) => {
+    for (const [button, overlay] of [
+      [more, '[role=menuitem]:focus'],
+      [app.button('Settings'), 'dialog'],
+      [page.getByRole('button', { name: 'Go to…' }), 'dialog'],
+    ]) {
+      await button.click();
+      await page.locator(overlay).waitFor();
+      await keyboard.press('Escape');
+      await typesInto(app, right);
+    }
+  });
+
+  test('when typed before the daemon has answered a dialog, except a second Enter', async ({
+    shared: { home, app, page, keyboard, right, more },
+  }) => {
+    const { promise: typed, resolve } = withResolvers();
+    await page.route(/\/terminals\//, async (route) => {
+      if (route.request().method() !== 'GET') await typed;
+      await route.continue();
+    });
+    await more.click();
+    await page.getByRole('menuitem', { name: 'Rename…' }).click();
+    const before = right.input();
+    await keyboard.type('renamed\n\nearly');
+    for (const key of ['Tab', 'ArrowLeft', 'Alt+Backspace', 'Control+KeyC']) await keyboard.press(key);
+    expect(await page.locator('dialog').count()).toBe(1);
+    resolve();
+    await eventually(() => expect(right.input()).toBe(`${before}early\t\x1b[D\x1b\x7f\x03`));
+    expect((await home.client.get(right.id)).name).toBe('renamed');
+    await typesInto(app, right);
+  });
+
+  test('after selected text is copied, from the first key on', async ({
+    shared: { home, app, page, keyboard, right },
+  }) => {
+    await app.pane(right).getByRole('heading').dblclick();
+    await keyboard.press('Control+KeyC');
+    expect(await page.evaluate(() => `${getSelection()}`.trim())).toBe((await home.client.get(right.id)).name);
+    const selected = right.input();
+    await keyboard.press('ArrowUp');
+    await eventually(() => expect(right.input()).toBe(`${selected}\x1b[A`));
+  });
+
+  test('only at Esc, for a person who moves by keyboard', async ({ shared: { app, page, keyboard, right, more } }) => {
+    await more.focus();
+    await keyboard.press('Enter');
+    await page.locator('[role=menuitem]:focus').waitFor();
+    await keyboard.press('Escape');
+    await more.and(page.locator(':focus')).waitFor();
     await keyboard.press('Escape');
     await typesInto(app, right);
-  }
-
-  // What is typed before the daemon has answered is kept too, but not a second Enter.
-  const { promise: typed, resolve } = withResolvers();
-  await page.route(/\/terminals\//, async (route) => {
-    if (route.request().method() !== 'GET') await typed;
-    await route.continue();
   });
-  await more.click();
-  await page.getByRole('menuitem', { name: 'Rename…' }).click();
-  const before = right.input();
-  await keyboard.type('renamed\n\nearly');
-  for (const key of ['Tab', 'ArrowLeft', 'Alt+Backspace', 'Control+KeyC']) await keyboard.press(key);
-  expect(await page.locator('dialog').count()).toBe(1);
-  resolve();
-  await eventually(() => expect(right.input()).toBe(`${before}early\t\x1b[D\x1b\x7f\x03`));
-  expect((await home.client.get(right.id)).name).toBe('renamed');
-  await typesInto(app, right);
 
-  // Selected text can be copied, and the first other key is not lost.
-  await app.pane(right).getByRole('heading').dblclick();
-  await keyboard.press('Control+KeyC');
-  expect(await page.evaluate(() => `${getSelection()}`.trim())).toBe('renamed');
-  const selected = right.input();
-  await keyboard.press('ArrowUp');
-  await eventually(() => expect(right.input()).toBe(`${selected}\x1b[A`));
-
-  // Whoever moves by keyboard keeps their place, until Esc.
-  await more.focus();
-  await keyboard.press('Enter');
-  await page.locator('[role=menuitem]:focus').waitFor();
-  await keyboard.press('Escape');
-  await more.and(page.locator(':focus')).waitFor();
-  await keyboard.press('Escape');
-  await typesInto(app, right);
-
-  await keyboard.press('Control+Alt+Comma');
-  await app.button('Painter').click();
-  await page.getByRole('radio', { name: /wterm/ }).check();
-  await app.pane(right).locator('.wterm').waitFor();
-  await keyboard.press('Escape');
-  await typesInto(app, right);
-  expect(left.input()).toBe('');
+  test('after a change of painter', async ({ shared: { app, page, keyboard, right } }) => {
+    await keyboard.press('Control+Alt+Comma');
+    await app.button('Painter').click();
+    await page.getByRole('radio', { name: /wterm/ }).check();
+    await app.pane(right).locator('.wterm').waitFor();
+    await keyboard.press('Escape');
+    await typesInto(app, right);
+  });
 });
 
 function withResolvers() {

@@ -1,107 +1,132 @@
 // The page tells what happened and who did it.
 
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
 import { LONG, startAgent } from '../support/agent.ts';
-import { test as base, clickGuarded, PHONE } from '../support/browser.ts';
+import { test as base, clickGuarded, PHONE, sharingPages } from '../support/browser.ts';
 import { FLEET, RELAYED } from '../support/fleet.ts';
 import { eventually } from '../support/home.ts';
 
 const test = base.extend(FLEET);
 
-test('a row opens its output or says that it is gone, names who ran it, and keeps its filters', async ({
-  home,
-  web,
-}) => {
-  const shell = await home.shell({ name: 'dev' });
-  await home.client.exec({ terminal: shell.id, command: 'seq 90; echo "<b>$((6 * 7))</b>"; false' });
-  const { approved } = await startAgent(home);
-  const hidden = await approved('exec', { command: 'echo hidden $((6 * 8))' });
-  const app = await web.open({ terminal: shell, viewport: { width: 720, height: 700 } });
-  const { page } = app;
-  const output = page.getByRole('region', { name: 'Output' });
-  await app.button('Activity').click();
-  await page.getByRole('button', { name: 'seq 90' }).click();
-  expect(await output.innerText()).toMatch(/^1\n2\n.*\n90\n<b>42<\/b>$/s);
-  await app.keyboard.press('Escape');
+describe('a row', () => {
+  const test = sharingPages(async ({ home, web }) => {
+    const shell = await home.shell({ name: 'dev' });
+    await home.client.exec({ terminal: shell.id, command: 'seq 90; echo "<b>$((6 * 7))</b>"; false' });
+    const { approved } = await startAgent(home);
+    const hidden = await approved('exec', { command: 'echo hidden $((6 * 8))' });
+    const app = await web.open({ terminal: shell, viewport: { width: 720, height: 700 } });
+    const { page } = app;
+    const output = page.getByRole('region', { name: 'Output' });
+    const rows = page.locator('tbody tr');
+    return { app, page, shell, hidden, output, rows, agents: rows.filter({ hasText: 'echo hidden' }) };
+  });
 
-  await page.getByRole('link', { name: 'Journal' }).click();
-  const rows = page.locator('tbody tr');
-  const agents = rows.filter({ hasText: 'echo hidden' });
-  await agents.getByText('builder').waitFor();
-  await page.getByRole('searchbox').fill('seq');
-  await page.getByLabel('Who ran it').selectOption('People');
-  await page.getByLabel('Failed', { exact: true }).and(page.getByRole('checkbox')).check();
-  await agents.waitFor({ state: 'detached' });
-  await rows.getByRole('link', { name: 'dev' }).click();
-  await app.pane(shell).waitFor();
-  for (const comeBack of [() => page.goBack(), () => page.reload()]) {
-    await comeBack();
-    await rows.first().waitFor();
-    expect([
-      await rows.count(),
-      await page.getByRole('searchbox').inputValue(),
-      await page.getByLabel('Who ran it').inputValue(),
-      await page.getByRole('checkbox').isChecked(),
-    ]).toEqual([1, 'seq', 'person', true]);
-  }
-  await page.getByRole('searchbox').fill('nothing like it');
-  await app.button('Clear the filters').click();
+  test('of Activity opens its output', async ({ shared: { app, page, output } }) => {
+    await app.button('Activity').click();
+    await page.getByRole('button', { name: 'seq 90' }).click();
+    expect(await output.innerText()).toMatch(/^1\n2\n.*\n90\n<b>42<\/b>$/s);
+    await app.keyboard.press('Escape');
+  });
 
-  await page.setViewportSize(PHONE.viewport);
-  await page.locator('.is-phone').waitFor();
-  await agents.getByText('builder').waitFor();
-  await agents.click({ position: { x: 380, y: 40 } });
-  expect(await output.innerText()).toBe('hidden 48');
-  await app.keyboard.press('Escape');
-  await home.client.remove(hidden.terminal);
-  await agents.click();
-  await app.sees('The output is gone');
+  test('of the journal names who ran it, and its filters outlast going back and a reload', async ({
+    shared: { app, page, shell, rows, agents },
+  }) => {
+    await page.getByRole('link', { name: 'Journal' }).click();
+    await agents.getByText('builder').waitFor();
+    await page.getByRole('searchbox').fill('seq');
+    await page.getByLabel('Who ran it').selectOption('People');
+    await page.getByLabel('Failed', { exact: true }).and(page.getByRole('checkbox')).check();
+    await agents.waitFor({ state: 'detached' });
+    await rows.getByRole('link', { name: 'dev' }).click();
+    await app.pane(shell).waitFor();
+    for (const comeBack of [() => page.goBack(), () => page.reload()]) {
+      await comeBack();
+      await rows.first().waitFor();
+      expect([
+        await rows.count(),
+        await page.getByRole('searchbox').inputValue(),
+        await page.getByLabel('Who ran it').inputValue(),
+        await page.getByRole('checkbox').isChecked(),
+      ]).toEqual([1, 'seq', 'person', true]);
+    }
+    await page.getByRole('searchbox').fill('nothing like it');
+    await app.button('Clear the filters').click();
+    await agents.waitFor();
+  });
+
+  test('on a phone opens its output, or says that it is gone', async ({
+    shared: { home, app, page, hidden, output, agents },
+  }) => {
+    await page.getByRole('link', { name: 'Journal' }).click();
+    await page.setViewportSize(PHONE.viewport);
+    await page.locator('.is-phone').waitFor();
+    await agents.getByText('builder').waitFor();
+    await agents.click({ position: { x: 380, y: 40 } });
+    expect(await output.innerText()).toBe('hidden 48');
+    await app.keyboard.press('Escape');
+    await home.client.remove(hidden.terminal);
+    await agents.click();
+    await app.sees('The output is gone');
+  });
 });
 
-test('an agent without a claim, a question and a crash are shown, and refusals say why', async ({ home, web }) => {
-  const [shell, asking] = [await home.shell({ name: 'dev' }), await home.shell({ name: 'deploy' })];
-  const app = await web.open({ terminal: shell });
-  const { ask, call } = await startAgent(home);
-  const { id } = await ask('exec', { terminal: shell.id, command: 'cat' });
-  await home.client.approve(id);
-  expect((await call('wait', { approval: id, waitMs: LONG })).outcome).toBe('needs_input');
-  await app.pane().getByText('is running a command').waitFor();
-  await app.page.getByRole('img', { name: 'Used by builder' }).waitFor();
+describe('the page', () => {
+  const test = sharingPages(async ({ home, web }) => {
+    const shell = await home.shell({ name: 'dev' });
+    return { shell, app: await web.open({ terminal: shell }) };
+  });
 
-  await home.client.write(asking.id, { text: "read -p 'Deploy? [y/N] '\r" });
-  const harness = await home.open('echo out of memory; exit 3', { name: 'bot', harness: { resume: 'cat' } });
-  const needs = app.page.getByRole('region', { name: 'Needs attention' }).getByRole('link');
-  await eventually(async () =>
-    expect(await needs.allTextContents()).toEqual(['deployDeploy? [y/N]', 'botExited with code 3']),
-  );
-  await app.button('Take control').click();
-  await app.button('Hand back').waitFor();
-  await expect(call('write', { terminal: shell.id, text: 'x' })).rejects.toMatchObject({ code: 'not_controller' });
-  await home.client.keys(shell.id, ['C-c']);
-  await home.client.wait(shell.id, { prompt: true });
+  test('shows an agent that has no claim, and takes control from it', async ({ shared: { home, app, shell } }) => {
+    const { ask, call } = await startAgent(home);
+    const { id } = await ask('exec', { terminal: shell.id, command: 'cat' });
+    await home.client.approve(id);
+    expect((await call('wait', { approval: id, waitMs: LONG })).outcome).toBe('needs_input');
+    await app.pane().getByText('is running a command').waitFor();
+    await app.page.getByRole('img', { name: 'Used by builder' }).waitFor();
+    await app.button('Take control').click();
+    await app.button('Hand back').waitFor();
+    await expect(call('write', { terminal: shell.id, text: 'x' })).rejects.toMatchObject({ code: 'not_controller' });
+    await home.client.keys(shell.id, ['C-c']);
+    await home.client.wait(shell.id, { prompt: true });
+  });
 
-  await home.client.write(shell.id, { text: 'echo LAPTOP-half' });
-  await app.button('Activity').click();
-  const field = app.page.getByLabel('Message', { exact: true });
-  await field.fill('echo from-phone');
-  await field.press('Enter');
-  await app.page.getByRole('alert').getByText('did not enter, so your message was not typed').waitFor();
-  expect([await field.inputValue(), await home.text(shell)]).toEqual([
-    'echo from-phone',
-    expect.stringMatching(/\$ echo LAPTOP-half$/),
-  ]);
+  test('says why a message was not typed, and keeps it', async ({ shared: { home, app, shell } }) => {
+    await home.client.write(shell.id, { text: 'echo LAPTOP-half' });
+    await app.button('Activity').click();
+    const field = app.page.getByLabel('Message', { exact: true });
+    await field.fill('echo from-phone');
+    await field.press('Enter');
+    await app.page.getByRole('alert').getByText('did not enter, so your message was not typed').waitFor();
+    expect([await field.inputValue(), await home.text(shell)]).toEqual([
+      'echo from-phone',
+      expect.stringMatching(/\$ echo LAPTOP-half$/),
+    ]);
+  });
 
-  await needs.last().click();
-  await app.shows('out of memory', harness);
-  await clickGuarded(app.button('Resume'));
-  await eventually(async () => expect(await needs.count()).toBe(1));
+  test('lists a question and a crash as needing attention, until the crash is resumed', async ({
+    shared: { home, app },
+  }) => {
+    const asking = await home.shell({ name: 'deploy' });
+    await home.client.write(asking.id, { text: "read -p 'Deploy? [y/N] '\r" });
+    const harness = await home.open('echo out of memory; exit 3', { name: 'bot', harness: { resume: 'cat' } });
+    const needs = app.page.getByRole('region', { name: 'Needs attention' }).getByRole('link');
+    await eventually(async () =>
+      expect(await needs.allTextContents()).toEqual(['deployDeploy? [y/N]', 'botExited with code 3']),
+    );
+    await needs.last().click();
+    await app.shows('out of memory', harness);
+    await clickGuarded(app.button('Resume'));
+    await eventually(async () => expect(await needs.count()).toBe(1));
+  });
 
-  const nowhere = home.path('nowhere');
-  await app.button('New terminal').click();
-  await app.page.locator('input[name=cwd]').fill(nowhere);
-  await app.keyboard.press('Enter');
-  await app.sees(`${nowhere} does not exist. Create it, or choose another directory.`);
-  expect((await home.berth(['open', '--cwd', nowhere])).stderr).toContain('with --cwd');
+  test('says what to do about a missing directory, as the command does', async ({ shared: { home, app } }) => {
+    const nowhere = home.path('nowhere');
+    await app.button('New terminal').click();
+    await app.page.locator('input[name=cwd]').fill(nowhere);
+    await app.keyboard.press('Enter');
+    await app.sees(`${nowhere} does not exist. Create it, or choose another directory.`);
+    expect((await home.berth(['open', '--cwd', nowhere])).stderr).toContain('with --cwd');
+  });
 });
 
 test('a phone replays in letters that can be read, with the output and the controls in view', async ({ home, web }) => {

@@ -3,16 +3,16 @@
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import axe from 'axe-core';
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
 import { LONG, startAgent } from '../support/agent.ts';
-import { clickGuarded, PHONE, test } from '../support/browser.ts';
+import { clickGuarded, PHONE, sharingPages, test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
 
 const RULE = '─'.repeat(40);
 const CLEAR = '\x1b[H\x1b[2J';
 const INPUT_BOX = `${CLEAR}Claude Code v2\r\n${RULE}\r\n❯ \r\n${RULE}\r\n  ? for shortcuts`;
 
-test('an MCP agent is approved, interrupted, handed the terminal back and given a secret', async ({ home, web }) => {
+describe('an MCP agent', () => {
   function init() {
     globalThis.notified = [];
     globalThis.Notification = class {
@@ -22,91 +22,113 @@ test('an MCP agent is approved, interrupted, handed the terminal back and given 
       }
     };
   }
-  const mine = await home.shell();
-  const app = await web.open({ terminal: mine, init });
-  const { call, ask } = await startAgent(home);
-  const { terminal } = await call('open', { name: 'build' });
-  await call('claim', { terminal });
-  const running = call('exec', { terminal, command: 'sleep 1000', waitMs: LONG });
-  const need = app.page.getByRole('region', { name: 'Needs attention' }).getByRole('link');
-  await need.waitFor();
-  await app.enter('echo still mine');
-  await app.shows('\nstill mine', mine);
-  expect(await app.page.evaluate(() => globalThis.notified)).toEqual(['build: builder asks to run: sleep 1000']);
+  const test = sharingPages(async ({ home, web }) => {
+    const mine = await home.shell();
+    const app = await web.open({ terminal: mine, init });
+    const { call, ask } = await startAgent(home);
+    const { terminal } = await call('open', { name: 'build' });
+    await call('claim', { terminal });
+    return { app, mine, terminal, call, ask };
+  });
 
-  await need.click();
-  await clickGuarded(app.pane().getByRole('button', { name: 'Approve', exact: true }));
-  await app.shows('$ sleep 1000');
-  await app.page.locator('.berth-agent-cursor').waitFor();
-  await app.pane().locator('.xterm-screen').click();
-  await app.keyboard.type('x');
-  await app.sees('That was not typed, since the agent builder has control');
-  await app.pane().getByRole('button', { name: 'Take control' }).click();
-  await app.page.locator('.berth-agent-cursor').waitFor({ state: 'hidden' });
-  await app.keyboard.press('Control+KeyC');
-  expect(await running).toMatchObject({ exitCode: 130, controller: { kind: 'person' } });
-  await clickGuarded(app.button('Hand back'));
-  await call('claim', { terminal, waitMs: LONG });
+  test('asks without taking the keyboard, and is approved, interrupted and handed the terminal back', async ({
+    shared: { app, mine, terminal, call },
+  }) => {
+    const running = call('exec', { terminal, command: 'sleep 1000', waitMs: LONG });
+    const need = app.page.getByRole('region', { name: 'Needs attention' }).getByRole('link');
+    await need.waitFor();
+    await app.enter('echo still mine');
+    await app.shows('\nstill mine', mine);
+    expect(await app.page.evaluate(() => globalThis.notified)).toEqual(['build: builder asks to run: sleep 1000']);
 
-  const asking = call('exec', { terminal, command: `read -rsp 'Token: ' t && echo "got $t"`, waitMs: LONG });
-  await clickGuarded(app.button('Approve'));
-  const { inputRequest } = await asking;
-  const field = app.page.getByLabel('Secret', { exact: true });
-  expect(await field.getAttribute('type')).toBe('password');
-  await field.fill('marker-90d2c4');
-  await field.press('Enter');
-  expect((await call('wait', { inputRequest, waitMs: LONG })).state).toBe('answered');
-  await app.shows('got *************');
-  expect(await app.page.content()).not.toContain('marker-90d2c4');
+    await need.click();
+    await clickGuarded(app.pane().getByRole('button', { name: 'Approve', exact: true }));
+    await app.shows('$ sleep 1000');
+    await app.page.locator('.berth-agent-cursor').waitFor();
+    await app.pane().locator('.xterm-screen').click();
+    await app.keyboard.type('x');
+    await app.sees('That was not typed, since the agent builder has control');
+    await app.pane().getByRole('button', { name: 'Take control' }).click();
+    await app.page.locator('.berth-agent-cursor').waitFor({ state: 'hidden' });
+    await app.keyboard.press('Control+KeyC');
+    expect(await running).toMatchObject({ exitCode: 130, controller: { kind: 'person' } });
+    await clickGuarded(app.button('Hand back'));
+    await call('claim', { terminal, waitMs: LONG });
+  });
 
-  const { id } = await ask('exec', { command: 'rm -rf ./scratch' });
-  await app.page.getByRole('link', { name: /^Inbox/ }).click();
-  await app.page.locator('.request.irreversible', { hasText: 'Irreversible' }).waitFor();
-  expect(await app.button('Always…').count()).toBe(0);
-  await app.button('Deny with a reason').click();
-  await app.enter('keep it');
-  expect((await call('wait', { approval: id, waitMs: LONG })).reason).toContain('keep it');
+  test('is given a secret that the page does not keep', async ({ shared: { app, terminal, call } }) => {
+    await app.goTo({ id: terminal });
+    const asking = call('exec', { terminal, command: `read -rsp 'Token: ' t && echo "got $t"`, waitMs: LONG });
+    await clickGuarded(app.button('Approve'));
+    const { inputRequest } = await asking;
+    const field = app.page.getByLabel('Secret', { exact: true });
+    expect(await field.getAttribute('type')).toBe('password');
+    await field.fill('marker-90d2c4');
+    await field.press('Enter');
+    expect((await call('wait', { inputRequest, waitMs: LONG })).state).toBe('answered');
+    await app.shows('got *************');
+    expect(await app.page.content()).not.toContain('marker-90d2c4');
+  });
+
+  test('is denied an irreversible command with a reason, and no grant is offered', async ({
+    shared: { app, call, ask },
+  }) => {
+    const { id } = await ask('exec', { command: 'rm -rf ./scratch' });
+    await app.page.getByRole('link', { name: /^Inbox/ }).click();
+    await app.page.locator('.request.irreversible', { hasText: 'Irreversible' }).waitFor();
+    expect(await app.button('Always…').count()).toBe(0);
+    await app.button('Deny with a reason').click();
+    await app.enter('keep it');
+    expect((await call('wait', { approval: id, waitMs: LONG })).reason).toContain('keep it');
+  });
 });
 
-test('Activity tells what ran, and its composer types only where a message is taken', async ({ home, web }) => {
-  const shell = await home.shell();
-  const app = await web.open({ terminal: shell });
-  await app.button('Activity').click();
-  await app.enter('seq -s " " 200; false');
-  const row = app.page.getByRole('listitem').filter({ hasText: 'seq -s " " 200; false' });
-  await row.getByText('exit 1').waitFor();
-  await app.page
-    .getByRole('region', { name: 'On screen' })
-    .getByText(Array.from({ length: 200 }, (_, i) => i + 1).join(' '))
-    .waitFor();
-  await app.enter("read -p 'Overwrite? [y/N] '");
-  await app.button('Go to the terminal').click();
-  await app.converges(shell);
+describe('Activity', () => {
+  const test = sharingPages(async ({ home, web }) => {
+    const shell = await home.shell();
+    return { shell, app: await web.open({ terminal: shell }) };
+  });
 
-  const harness = await home.puppet();
-  await harness.print(`\x1b[?2004h${INPUT_BOX}`);
-  await app.goTo(harness);
-  await app.button('Activity').click();
-  await app.enter('first');
-  await eventually(() => expect(harness.input()).toBe('\x1b[200~first\x1b[201~\r'));
-  const typed = () => harness.input().slice('\x1b[200~first\x1b[201~\r'.length);
+  test('tells what ran, and leads to the terminal when that asks a question', async ({ shared: { app, shell } }) => {
+    await app.button('Activity').click();
+    await app.enter('seq -s " " 200; false');
+    const row = app.page.getByRole('listitem').filter({ hasText: 'seq -s " " 200; false' });
+    await row.getByText('exit 1').waitFor();
+    await app.page
+      .getByRole('region', { name: 'On screen' })
+      .getByText(Array.from({ length: 200 }, (_, i) => i + 1).join(' '))
+      .waitFor();
+    await app.enter("read -p 'Overwrite? [y/N] '");
+    await app.button('Go to the terminal').click();
+    await app.converges(shell);
+  });
 
-  await harness.print(`${CLEAR}Do you want to proceed?\r\n❯ 1. Yes\r\n  2. No`);
-  await expect(home.client.message(harness.id, '1')).rejects.toMatchObject({ code: 'dialog_open' });
-  await app.sees('The program is showing a dialog');
-  await app.keyboard.type('second');
-  expect(await app.button('Send').isDisabled()).toBe(true);
-  await app.button('Go to the terminal').click();
-  await app.shows('1. Yes');
+  test('has a composer that types only where a message is taken', async ({ shared: { home, app } }) => {
+    const harness = await home.puppet();
+    await harness.print(`\x1b[?2004h${INPUT_BOX}`);
+    await app.goTo(harness);
+    await app.button('Activity').click();
+    await app.enter('first');
+    await eventually(() => expect(harness.input()).toBe('\x1b[200~first\x1b[201~\r'));
+    const typed = () => harness.input().slice('\x1b[200~first\x1b[201~\r'.length);
 
-  await harness.print(
-    `${CLEAR}Earlier: Do you want to proceed?\r\n❯ 1. Yes\r\n${RULE}\r\n  Showing detailed transcript · ctrl+o to toggle`,
-  );
-  await app.button('Activity').click();
-  await app.button('Send').click();
-  await eventually(() => expect(typed()).toBe('\x0f'));
-  await harness.print(INPUT_BOX);
-  await eventually(() => expect(typed()).toBe('\x0f\x1b[200~second\x1b[201~\r'));
+    await harness.print(`${CLEAR}Do you want to proceed?\r\n❯ 1. Yes\r\n  2. No`);
+    await expect(home.client.message(harness.id, '1')).rejects.toMatchObject({ code: 'dialog_open' });
+    await app.sees('The program is showing a dialog');
+    await app.keyboard.type('second');
+    expect(await app.button('Send').isDisabled()).toBe(true);
+    await app.button('Go to the terminal').click();
+    await app.shows('1. Yes');
+
+    await harness.print(
+      `${CLEAR}Earlier: Do you want to proceed?\r\n❯ 1. Yes\r\n${RULE}\r\n  Showing detailed transcript · ctrl+o to toggle`,
+    );
+    await app.button('Activity').click();
+    await app.button('Send').click();
+    await eventually(() => expect(typed()).toBe('\x0f'));
+    await harness.print(INPUT_BOX);
+    await eventually(() => expect(typed()).toBe('\x0f\x1b[200~second\x1b[201~\r'));
+  });
 });
 
 test('the journal is searched, labels what is estimated, and replays a recording from a row', async ({ home, web }) => {
@@ -167,16 +189,11 @@ test('a share link shows one terminal and cannot type, also in the browser of it
   await owner.sees('from guest?');
 });
 
-test('a phone looks without resizing, scrolls and zooms by touch, types, fits, and approves in one tap', async ({
-  home,
-  web,
-}) => {
-  const terminal = await home.shell({ grid: { cols: 120, rows: 40 } });
-  await home.client.exec({ terminal: terminal.id, command: 'seq 500' });
-  const app = await web.open({ terminal, ...PHONE, deviceScaleFactor: 2, webgl: true });
-  const colsOf = async () => (await home.client.get(terminal.id)).cols;
-  const cdp = await app.cdp();
-  async function gesture(from, to) {
+describe('a phone', () => {
+  const colsOf = async (home, { id }) => (await home.client.get(id)).cols;
+
+  async function gesture(app, from, to) {
+    const cdp = await app.cdp();
     const at = (share) =>
       from.map(([x, y], id) => ({ id, x: x + share * (to[id][0] - x), y: y + share * (to[id][1] - y) }));
     await cdp.send('Input.dispatchTouchEvent', { type: 'touchStart', touchPoints: at(0) });
@@ -184,62 +201,87 @@ test('a phone looks without resizing, scrolls and zooms by touch, types, fits, a
       await cdp.send('Input.dispatchTouchEvent', { type: 'touchMove', touchPoints: at(step / 8) });
     await cdp.send('Input.dispatchTouchEvent', { type: 'touchEnd', touchPoints: [] });
   }
-  const box = app.page.locator('.berth-view');
-  await app.shows(/500\n\$$/);
-  await gesture([[300, 300]], [[100, 300]]);
-  await eventually(async () => expect(await box.evaluate(({ scrollLeft }) => scrollLeft)).toBeGreaterThan(100));
-  await gesture([[200, 150]], [[200, 500]]);
-  await eventually(async () => expect(await app.screen()).not.toMatch(/500\n/));
-  const widthOf = async () => (await app.page.locator('.xterm-screen').boundingBox()).width;
-  const before = await widthOf();
-  await gesture(
-    [
-      [150, 300],
-      [250, 300],
-    ],
-    [
-      [100, 300],
-      [300, 300],
-    ],
-  );
-  await eventually(async () => expect(await widthOf()).toBeGreaterThan(1.8 * before));
 
-  const field = app.page.getByLabel('Type in the terminal');
-  await field.fill('sleep 1000');
-  await field.press('Enter');
-  await eventually(async () => expect((await home.client.get(terminal.id)).foreground.name).toBe('sleep'));
-  await app.button('Ctrl').tap();
-  await field.pressSequentially('c');
-  await app.shows(/\^C\n\$$/);
-  await app.button('Up').tap();
-  await app.shows(/\$ sleep 1000$/);
-  await app.button('^C').tap();
-  await field.fill("read -sp 'Password: '");
-  await field.press('Enter');
-  await app.page.locator('.key-bar [type=password]').fill('half a secret');
-  await home.client.signal(terminal.id, 'INT');
-  await app.page.locator('.key-bar').getByRole('button', { name: 'Dismiss' }).tap();
-  expect(await app.page.locator('.key-bar [type=text]').inputValue()).toBe('');
-  // As when the keyboard comes up.
-  await app.page.setViewportSize({ width: 390, height: 400 });
-  await eventually(async () => {
-    const [prompt, bar] = await Promise.all(
-      [app.page.locator('.xterm-rows > div').last(), app.page.locator('.key-bar')].map((one) => one.boundingBox()),
-    );
-    expect(bar.y - (prompt.y + prompt.height)).toSatisfy((gap) => gap >= 0 && gap < 60);
+  const test = sharingPages(async ({ home, web }) => {
+    const terminal = await home.shell({ grid: { cols: 120, rows: 40 } });
+    await home.client.exec({ terminal: terminal.id, command: 'seq 500' });
+    const app = await web.open({ terminal, ...PHONE, deviceScaleFactor: 2, webgl: true });
+    await app.shows(/500\n\$$/);
+    return { app, terminal, field: app.page.getByLabel('Type in the terminal') };
   });
-  await app.page.setViewportSize(PHONE.viewport);
-  expect(await colsOf()).toBe(120);
 
-  await app.button('Fit to this screen').tap();
-  await eventually(async () => expect(await colsOf()).toBeLessThan(60));
-  await field.blur();
-  const { call } = await startAgent(home);
-  const running = call('exec', { command: 'echo approved', waitMs: LONG });
-  await clickGuarded(app.button('Approve'), 'tap');
-  expect((await running).output).toBe('approved');
-  await app.page.close();
-  await eventually(async () => expect(await home.client.get(terminal.id)).toMatchObject({ cols: 120, rows: 40 }));
+  test('scrolls sideways and into the history by touch', async ({ shared: { app } }) => {
+    const box = app.page.locator('.berth-view');
+    await gesture(app, [[300, 300]], [[100, 300]]);
+    await eventually(async () => expect(await box.evaluate(({ scrollLeft }) => scrollLeft)).toBeGreaterThan(100));
+    await gesture(app, [[200, 150]], [[200, 500]]);
+    await eventually(async () => expect(await app.screen()).not.toMatch(/500\n/));
+  });
+
+  test('zooms by a pinch', async ({ shared: { app } }) => {
+    const widthOf = async () => (await app.page.locator('.xterm-screen').boundingBox()).width;
+    const before = await widthOf();
+    await gesture(
+      app,
+      [
+        [150, 300],
+        [250, 300],
+      ],
+      [
+        [100, 300],
+        [300, 300],
+      ],
+    );
+    await eventually(async () => expect(await widthOf()).toBeGreaterThan(1.8 * before));
+  });
+
+  test('types in its field, and sends keys from its bar', async ({ shared: { home, app, terminal, field } }) => {
+    await field.fill('sleep 1000');
+    await field.press('Enter');
+    await eventually(async () => expect((await home.client.get(terminal.id)).foreground.name).toBe('sleep'));
+    await app.button('Ctrl').tap();
+    await field.pressSequentially('c');
+    await app.shows(/\^C\n\$$/);
+    await app.button('Up').tap();
+    await app.shows(/\$ sleep 1000$/);
+    await app.button('^C').tap();
+  });
+
+  test('drops half a secret once its prompt has gone', async ({ shared: { home, app, terminal, field } }) => {
+    await field.fill("read -sp 'Password: '");
+    await field.press('Enter');
+    await app.page.locator('.key-bar [type=password]').fill('half a secret');
+    await home.client.signal(terminal.id, 'INT');
+    await app.page.locator('.key-bar').getByRole('button', { name: 'Dismiss' }).tap();
+    expect(await app.page.locator('.key-bar [type=text]').inputValue()).toBe('');
+  });
+
+  test('keeps the prompt above its keyboard, and resizes nothing', async ({ shared: { home, app, terminal } }) => {
+    await app.page.setViewportSize({ width: 390, height: 400 });
+    await eventually(async () => {
+      const [prompt, bar] = await Promise.all(
+        [app.page.locator('.xterm-rows > div').last(), app.page.locator('.key-bar')].map((one) => one.boundingBox()),
+      );
+      expect(bar.y - (prompt.y + prompt.height)).toSatisfy((gap) => gap >= 0 && gap < 60);
+    });
+    await app.page.setViewportSize(PHONE.viewport);
+    expect(await colsOf(home, terminal)).toBe(120);
+  });
+
+  test('approves in one tap', async ({ shared: { home, app, field } }) => {
+    await field.blur();
+    const { call } = await startAgent(home);
+    const running = call('exec', { command: 'echo approved', waitMs: LONG });
+    await clickGuarded(app.button('Approve'), 'tap');
+    expect((await running).output).toBe('approved');
+  });
+
+  test('sets the size when asked to, until it leaves', async ({ shared: { home, app, terminal } }) => {
+    await app.button('Fit to this screen').tap();
+    await eventually(async () => expect(await colsOf(home, terminal)).toBeLessThan(60));
+    await app.page.close();
+    await eventually(async () => expect(await home.client.get(terminal.id)).toMatchObject({ cols: 120, rows: 40 }));
+  });
 });
 
 test('all can be reached by keyboard alone', async ({ home, web }) => {

@@ -1,8 +1,8 @@
 // Terminals in the browser: staying alive, staying true, and their layout.
 
 import { writeFileSync } from 'node:fs';
-import { expect, onTestFinished } from 'vitest';
-import { clickGuarded, sharedTest as test } from '../support/browser.ts';
+import { describe, expect, onTestFinished } from 'vitest';
+import { clickGuarded, sharingPages, sharedTest as test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
 import { need } from '../support/programs.ts';
 import { startRelay } from '../support/relay.ts';
@@ -200,92 +200,114 @@ test('splits take a shell, dividers keep within bounds, and the layout outlasts 
   expect((await home.client.get(second.id)).state).toBe('running');
 });
 
-test('a terminal is made, renamed, restarted and ended, and each state looks different', async ({ home, web }) => {
-  const app = await web.open({ terminal: await home.shell() });
-  await app.button('New terminal').click();
-  await app.page.getByLabel('Name').fill('job');
-  await app.page.getByLabel('Directory').fill('/no/such/place');
-  await app.page.getByLabel('Command').fill('echo run >> runs; read; exit 3');
-  await clickGuarded(app.button('Open'));
-  await app.sees('/no/such/place does not exist');
-  await app.page.getByLabel('Directory').fill('~');
-  await clickGuarded(app.button('Open'));
-  await app.page.getByRole('heading', { name: 'job' }).waitFor();
-  await app.inPhase('connected');
-  await app.run('Rename');
-  await app.enter('nightly');
-  await app.page.getByRole('heading', { name: 'nightly', exact: true }).waitFor();
-  await app.keyboard.press('Enter');
-  await app.sees('exited with code 3');
-  await clickGuarded(app.button('Restart'));
-  await app.inPhase('connected');
-  await app.run('End');
-  await app.button('Cancel').click();
-  expect((await home.client.get('nightly')).state).toBe('running');
-  await app.run('End');
-  await clickGuarded(app.button('End terminal'));
-  await app.inPhase('exited');
-  await clickGuarded(app.button('Remove'));
-  await eventually(async () => expect(await home.client.list()).toHaveLength(1));
+describe("a terminal's pane", () => {
+  const test = sharingPages(async ({ home, web }) => ({ app: await web.open({ terminal: await home.shell() }) }));
 
-  writeFileSync(home.path('bot'), 'until [ -e go ]; do sleep 0.05; done; echo ready; trap "" HUP; exec cat');
-  await app.goTo(await home.open('exec sh bot', { harness: { resume: 'exec sh bot' } }));
-  await app.sees('Starting…');
-  expect([await app.pane().getAttribute('data-phase'), await app.button('Resume').count()]).toEqual(['starting', 0]);
-  writeFileSync(home.path('go'), '');
-  await app.inPhase('connected');
-  await app.run('Restart');
-  await clickGuarded(app.button('Restart'));
-  await app.inPhase('restarting');
-  await app.inPhase('connected');
-  await app.keyboard.press('Control+KeyD');
-  await app.inPhase('stopped');
-  await app.page.reload();
-  await app.inPhase('stopped');
-  expect((await home.client.list()).at(-1).epoch).toBe(2);
-  await clickGuarded(app.button('Resume'));
-  await app.inPhase('connected');
+  test('is made by a form that names a missing directory, and is renamed', async ({ shared: { app } }) => {
+    await app.button('New terminal').click();
+    await app.page.getByLabel('Name').fill('job');
+    await app.page.getByLabel('Directory').fill('/no/such/place');
+    await app.page.getByLabel('Command').fill('echo run >> runs; read; exit 3');
+    await clickGuarded(app.button('Open'));
+    await app.sees('/no/such/place does not exist');
+    await app.page.getByLabel('Directory').fill('~');
+    await clickGuarded(app.button('Open'));
+    await app.page.getByRole('heading', { name: 'job' }).waitFor();
+    await app.inPhase('connected');
+    await app.run('Rename');
+    await app.enter('nightly');
+    await app.page.getByRole('heading', { name: 'nightly', exact: true }).waitFor();
+    await app.keyboard.press('Enter');
+    await app.sees('exited with code 3');
+  });
+
+  test('restarts what has exited, asks before it ends what runs, and removes it', async ({ shared: { home, app } }) => {
+    const before = await home.client.list();
+    const job = await home.open('read x; exit 4');
+    await app.goTo(job);
+    await home.client.write(job.id, { text: '', enter: true });
+    await app.sees('exited with code 4');
+    await clickGuarded(app.button('Restart'));
+    await app.inPhase('connected');
+    await app.run('End');
+    await app.button('Cancel').click();
+    expect((await home.client.get(job.id)).state).toBe('running');
+    await app.run('End');
+    await clickGuarded(app.button('End terminal'));
+    await app.inPhase('exited');
+    await clickGuarded(app.button('Remove'));
+    await eventually(async () => expect(await home.client.list()).toHaveLength(before.length));
+  });
+
+  test('tells starting, restarting and stopped apart, and a reload resumes nothing', async ({
+    shared: { home, app },
+  }) => {
+    writeFileSync(home.path('bot'), 'until [ -e go ]; do sleep 0.05; done; echo ready; trap "" HUP; exec cat');
+    await app.goTo(await home.open('exec sh bot', { harness: { resume: 'exec sh bot' } }));
+    await app.sees('Starting…');
+    expect([await app.pane().getAttribute('data-phase'), await app.button('Resume').count()]).toEqual(['starting', 0]);
+    writeFileSync(home.path('go'), '');
+    await app.inPhase('connected');
+    await app.run('Restart');
+    await clickGuarded(app.button('Restart'));
+    await app.inPhase('restarting');
+    await app.inPhase('connected');
+    await app.keyboard.press('Control+KeyD');
+    await app.inPhase('stopped');
+    await app.page.reload();
+    await app.inPhase('stopped');
+    expect((await home.client.list()).at(-1).epoch).toBe(2);
+    await clickGuarded(app.button('Resume'));
+    await app.inPhase('connected');
+  });
 });
 
-test('the overview attaches to nothing, the grid resizes nothing, and profiles keep terminals apart', async ({
-  home,
-  web,
-}) => {
-  const asking = await home.open(
-    `echo '<img src=x onerror=alert(1)>'; printf '\\033]2;<b>title</b>\\007'; stty -echo; printf 'Password: '; read x`,
-    { name: '<i>asking' },
-  );
-  const other = await home.open('cat', { name: 'elsewhere', profile: 'work' });
-  const app = await web.open({ terminal: await home.shell() });
-  await app.page.getByRole('link', { name: 'Overview' }).click();
-  const card = app.page.locator('.card').first();
-  await eventually(async () =>
-    expect(await card.innerText()).toMatch(/<i>asking.*Password:.*<img src=x.*<b>title<\/b>/s),
-  );
-  await eventually(async () =>
-    expect([await app.page.title(), await app.page.locator('link[rel=icon]').getAttribute('href')]).toEqual([
-      '(1) berth',
-      'icon-attention.svg',
-    ]),
-  );
-  expect([await app.page.locator('.xterm, main img').count(), (await home.client.get(asking.id)).viewers]).toEqual([
-    0, 0,
-  ]);
+describe('many terminals', () => {
+  const test = sharingPages(async ({ home, web }) => {
+    const asking = await home.open(
+      `echo '<img src=x onerror=alert(1)>'; printf '\\033]2;<b>title</b>\\007'; stty -echo; printf 'Password: '; read x`,
+      { name: '<i>asking' },
+    );
+    const other = await home.open('cat', { name: 'elsewhere', profile: 'work' });
+    return { asking, other, app: await web.open({ terminal: await home.shell() }) };
+  });
 
-  await app.page.getByRole('link', { name: 'Grid' }).click();
-  await app.shows('Password:', asking);
-  await app
-    .pane(asking)
-    .locator('.xterm-screen')
-    .click({ position: { x: 20, y: 20 } });
-  await app.keyboard.press('Enter');
-  await home.ends(asking);
-  expect(await gridOf(home, asking)).toBe('80x24');
+  test('are shown as text in the overview, which attaches to none', async ({ shared: { home, app, asking } }) => {
+    await app.page.getByRole('link', { name: 'Overview' }).click();
+    const card = app.page.locator('.card').first();
+    await eventually(async () =>
+      expect(await card.innerText()).toMatch(/<i>asking.*Password:.*<img src=x.*<b>title<\/b>/s),
+    );
+    await eventually(async () =>
+      expect([await app.page.title(), await app.page.locator('link[rel=icon]').getAttribute('href')]).toEqual([
+        '(1) berth',
+        'icon-attention.svg',
+      ]),
+    );
+    expect([await app.page.locator('.xterm, main img').count(), (await home.client.get(asking.id)).viewers]).toEqual([
+      0, 0,
+    ]);
+  });
 
-  expect(await app.page.getByText('elsewhere').count()).toBe(0);
-  await app.page.getByLabel('Profile').selectOption('work');
-  await app.inPhase('connected', other);
-  expect(await app.page.getByText('<i>asking').count()).toBe(0);
+  test('take keys in the grid, which resizes none', async ({ shared: { home, app, asking } }) => {
+    await app.page.getByRole('link', { name: 'Grid' }).click();
+    await app.shows('Password:', asking);
+    await app
+      .pane(asking)
+      .locator('.xterm-screen')
+      .click({ position: { x: 20, y: 20 } });
+    await app.keyboard.press('Enter');
+    await home.ends(asking);
+    expect(await gridOf(home, asking)).toBe('80x24');
+  });
+
+  test('are kept apart by profiles', async ({ shared: { app, other } }) => {
+    await app.page.getByRole('link', { name: 'Grid' }).click();
+    expect(await app.page.getByText('elsewhere').count()).toBe(0);
+    await app.page.getByLabel('Profile').selectOption('work');
+    await app.inPhase('connected', other);
+    expect(await app.page.getByText('<i>asking').count()).toBe(0);
+  });
 });
 
 test('the keyboard follows clicks, and what is typed while a shell opens goes to that shell', async ({ home, web }) => {
