@@ -57,7 +57,10 @@ test('on a tty, all lines are given once, also across a daemon kill', async ({ h
 
 test('output comes while the command runs, and a reader that has had enough ends it', async ({ home }) => {
   for (const flags of [[], ['--no-tty']]) {
-    const child = start(home, [...flags, `echo first; until [ -e go${flags.length} ]; do sleep 0.02; done; exec yes`]);
+    const child = start(home, [
+      ...flags,
+      `echo first; until [ -e go${flags.length} ]; do sleep 0.02; done; exec yes ${'y'.repeat(78)}`,
+    ]);
     expect(`${await once(child.stdout, 'data')}`).toBe('first\n');
     child.stdout.destroy();
     writeFileSync(home.path(`go${flags.length}`), '');

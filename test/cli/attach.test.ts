@@ -234,8 +234,8 @@ describe('the outer terminal', () => {
   });
 
   test('that stops reading gets only the lines it has not seen, with the gap marked', async ({ home }) => {
-    const terminal = await home.open('echo ready; read go; seq -f "line %.0f" 600000; echo finished; read stay');
-    const window = await home.attach(terminal, { scrollback: 700_000, cols: 80 });
+    const terminal = await home.open('echo ready; read go; seq -f %076.0f 100000; echo finished; read stay');
+    const window = await home.attach(terminal, { scrollback: 120_000, cols: 80 });
     await window.shows('ready');
     window.pty.setPaused(true);
     await home.client.write(terminal.id, { text: '\r' });
@@ -244,15 +244,16 @@ describe('the outer terminal', () => {
     // A window that seems slow is sent the screen first, and the history after it.
     await window.until(() => window.raw.includes('lines skipped]'));
     await window.shows('finished');
+    const lineAt = (number) => `${number}`.padStart(76, '0');
     let next = 1;
     const gaps = [];
     for (const line of window.screen.lines().slice(2, -2)) {
       const skipped = /^\[berth: (\d+) lines skipped\]$/.exec(line)?.[1];
       if (skipped) gaps.push(skipped);
-      else if (line !== `line ${next}`) expect(line).toBe(`line ${next}`);
+      else if (line !== lineAt(next)) expect(line).toBe(lineAt(next));
       next += Number(skipped ?? 1);
     }
-    expect([next, gaps.length]).toEqual([600_001, 1]);
+    expect([next, gaps.length]).toEqual([100_001, 1]);
   });
 });
 

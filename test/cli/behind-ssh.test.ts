@@ -32,7 +32,9 @@ function answer(window, bytesAMs) {
 }
 
 test('a flood does not queue in a slow link, and no reply is left for the prompt', async ({ home }) => {
-  const terminal = await home.open('stty -echo; echo ready; read go; seq -f "line %.0f" 999999999');
+  // Each burst alone is more than may queue, and they come about ten times as fast as the link carries them.
+  const flood = 'n=0; while :; do seq -f %078.0f $((n + 1)) $((n + 2500)); n=$((n + 2500)); sleep 0.1; done';
+  const terminal = await home.open(`stty -echo; echo ready; read go; ${flood}`);
   const window = home.window(['attach', terminal.id], OVER_SSH);
   const link = answer(window, 125);
   await window.shows('ready');

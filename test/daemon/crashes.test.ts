@@ -158,7 +158,7 @@ describe('while no daemon runs', () => {
 
   isolatedTest('output is held up to the limit, and then the program waits', async ({ home }) => {
     home.configure('[limits]\nheld_output = "1 MiB"');
-    const terminal = await home.open('while [ ! -e go ]; do sleep 0.02; done; exec seq 1000000');
+    const terminal = await home.open('while [ ! -e go ]; do sleep 0.02; done; exec seq -f %078.0f 100000');
     await home.berth(['daemon', 'stop']);
     writeFileSync(home.path('go'), '');
     const written = () => Number(/wchar: (\d+)/.exec(readFileSync(`/proc/${terminal.pid}/io`, 'utf8'))[1]);
@@ -169,7 +169,7 @@ describe('while no daemon runs', () => {
     });
     expect(written()).toBeLessThan(1_200_000);
     await home.ends(terminal);
-    expect(await home.text(terminal)).toMatch(/\n1000000$/);
+    expect(await home.text(terminal)).toMatch(/\n0+100000$/);
   });
 
   test('a client drops input after a long outage, and says so', async ({ home }) => {

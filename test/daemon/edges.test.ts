@@ -17,9 +17,9 @@ async function inParallel(total, width, job) {
 
 isolatedTest('200 times, a program that floods and exits has its last line and its code', async ({ home }) => {
   await inParallel(200, 4, async () => {
-    const terminal = await home.open('seq 20000; exit 3');
+    const terminal = await home.open('seq -f %063.0f 2000; exit 3');
     expect((await home.ends(terminal)).exit).toEqual({ cause: 'exited', code: 3, signal: null });
-    expect(await home.text(terminal)).toMatch(/\n19999\n20000$/);
+    expect(await home.text(terminal)).toMatch(/\n0+1999\n0+2000$/);
   });
 });
 
@@ -117,7 +117,7 @@ test('a sender waits for a program that does not read, and no reply lands in its
 });
 
 test('a viewer that never reads does not hold up a flood, and converges once it does', async ({ home }) => {
-  const terminal = await home.open('read go; seq 3000000; echo finished; read stay');
+  const terminal = await home.open('read go; seq -f %078.0f 330000; echo finished; read stay');
   const window = await home.attach(terminal);
   window.pty.setPaused(true);
   let received = 0;
@@ -127,7 +127,7 @@ test('a viewer that never reads does not hold up a flood, and converges once it 
   await home.shows(terminal, 'finished');
   expect(received).toBeLessThan(65_536 + 256 * 1024);
   window.pty.setPaused(false);
-  await window.shows('3000000\nfinished');
+  await window.shows('330000\nfinished');
 });
 
 test('a painter can take the screen first and the history after', async ({ home }) => {

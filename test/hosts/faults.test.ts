@@ -93,14 +93,14 @@ test('a message that the broker loses, either way, ends the stream; and none is 
 test('a viewer that reads nothing gets no connection cut, and slows nobody', async ({ home, fleet }) => {
   const nats = await fleet.nats('max_pending: 2MB');
   const box = await fleet.byNats('box', [nats.url]);
-  const flood = on('box', await box.open('read go; seq 2000000; echo over; exec cat'));
+  const flood = on('box', await box.open('read go; seq -f %078.0f 210000; echo over; exec cat'));
   const window = await home.attach(flood);
   const other = await home.view(flood).ready;
   process.kill(window.pty.pid, 'SIGSTOP');
   await home.client.write(flood.id, { text: '\r' });
   await eventually(() => expect(other.screen.rows()).toContain('over'));
   process.kill(window.pty.pid, 'SIGCONT');
-  await window.shows('2000000\nover');
+  await window.shows('210000\nover');
   expect([other.connections, /slow consumer/i.test(nats.log)]).toEqual([1, false]);
 });
 
