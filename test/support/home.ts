@@ -4,6 +4,7 @@ import { execFile, execFileSync } from 'node:child_process';
 import {
   closeSync,
   cpSync,
+  existsSync,
   mkdirSync,
   mkdtempSync,
   openSync,
@@ -206,6 +207,8 @@ export class Home {
   }
 
   async stop() {
+    // Asking would start a daemon.
+    if (existsSync(this.dir) && readdirSync(this.dir).length === 0) return this.endStrays();
     const { daemon, keepers } = await this.client.shutdown({ force: true });
     this.endStrays();
     await eventually(() => expect([daemon, ...keepers].filter(({ pid }) => isAlive(pid))).toEqual([]));
