@@ -6,6 +6,7 @@ import { describe, expect } from 'vitest';
 import { time } from '../../src/cli/times.ts';
 import { maskCredentials } from '../../src/daemon/base/credentials.ts';
 import { eventually, test } from '../support/home.ts';
+import { sharing } from '../support/sharing.ts';
 import { PREFIX } from '../support/window.ts';
 
 const commands = (rows) => rows.map(({ command }) => command);
@@ -53,46 +54,70 @@ test('times are read in the local zone, and a date that is not one is refused', 
   for (const wrong of ['2026-02-30', '01/02/2026', 'soon']) expect(() => time(wrong)).toThrow('Give a time');
 });
 
-test('journal filters, pages, follows and exports', async ({ home }) => {
-  const terminal = await home.shell({ name: 'one' });
-  for (const command of ['echo 100%_Done', '=1+"2"', 'TOKEN=hunter2 true'])
-    await home.client.exec({ terminal: 'one', command });
-  await home.client.exec({ command: 'TOKEN=hunter2 false', cwd: '/' });
-  const found = async (...flags) => commands(await home.json(['journal', ...flags]));
-  expect(await found()).toEqual(['TOKEN=*** false', 'TOKEN=*** true', '=1+"2"', 'echo 100%_Done']);
-  expect(await found('--failed')).toEqual(['TOKEN=*** false', '=1+"2"']);
-  expect(await found('--terminal', 'one', '--failed', '--actor', 'person', '--since', '1h')).toEqual(['=1+"2"']);
-  expect([await found('--text', 'NE'), await found('--text', 'zq')]).toEqual([['echo 100%_Done'], []]);
-  expect(await found('--workspace', '/')).toEqual(['TOKEN=*** false']);
-  expect(await Promise.all(['0%_d', '%', '+"2'].map((text) => found('--text', text)))).toEqual([
-    ['echo 100%_Done'],
-    ['echo 100%_Done'],
-    ['=1+"2"'],
-  ]);
-  expect([await found('--actor', 'agent'), await found('--until', 'yesterday')]).toEqual([[], []]);
-  const [, second] = await home.json(['journal', '--limit', '2']);
-  expect(await found('--limit', '1', '--before', `${second.id}`)).toEqual(['=1+"2"']);
-  expect((await home.berth(['journal', '--format', 'csv'])).stdout.split('\r\n')[3]).toContain(
-    `,"'=1+""2""","exited",127,,"exec"`,
-  );
-  expect(
-    (await home.berth(['journal', '--format', 'jsonl'])).stdout
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line)),
-  ).toEqual(await home.client.journal());
-  expect(
-    execFileSync('sh', ['-c', 'cat berth.db* daemon.log'], { cwd: home.dir, encoding: 'latin1' }).includes('hunter2'),
-  ).toBe(false);
+describe('berth journal', () => {
+  const test = sharing(async ({ home }) => {
+    const terminal = await home.shell({ name: 'one' });
+    for (const command of ['echo 100%_Done', '=1+"2"', 'TOKEN=hunter2 true'])
+      await home.client.exec({ terminal: 'one', command });
+    await home.client.exec({ command: 'TOKEN=hunter2 false', cwd: '/' });
+    const found = async (...flags) => commands(await home.json(['journal', ...flags]));
+    return { terminal, found };
+  });
 
-  const following = home.window(['journal', '--follow', '--failed'], { cols: 120 });
-  await following.shows('TOKEN=*** false');
-  for (const command of ['echo fine', 'ls /absent']) await home.client.exec({ terminal: 'one', command });
-  await following.shows('ls /absent');
-  expect(following.screen.rows().filter(Boolean)).toHaveLength(3);
-  await home.client.kill(terminal.id);
-  await home.client.remove(terminal.id);
-  expect(await found('--terminal', 'one')).toHaveLength(5);
+  test('lists the newest first, and filters by outcome, terminal, actor, time and workspace', async ({
+    shared: { found },
+  }) => {
+    expect(await found()).toEqual(['TOKEN=*** false', 'TOKEN=*** true', '=1+"2"', 'echo 100%_Done']);
+    expect(await found('--failed')).toEqual(['TOKEN=*** false', '=1+"2"']);
+    expect(await found('--terminal', 'one', '--failed', '--actor', 'person', '--since', '1h')).toEqual(['=1+"2"']);
+    expect(await found('--workspace', '/')).toEqual(['TOKEN=*** false']);
+    expect([await found('--actor', 'agent'), await found('--until', 'yesterday')]).toEqual([[], []]);
+  });
+
+  test('finds text as it is written, in any case', async ({ shared: { found } }) => {
+    expect([await found('--text', 'NE'), await found('--text', 'zq')]).toEqual([['echo 100%_Done'], []]);
+    expect(await Promise.all(['0%_d', '%', '+"2'].map((text) => found('--text', text)))).toEqual([
+      ['echo 100%_Done'],
+      ['echo 100%_Done'],
+      ['=1+"2"'],
+    ]);
+  });
+
+  test('pages', async ({ shared: { home, found } }) => {
+    const [, second] = await home.json(['journal', '--limit', '2']);
+    expect(await found('--limit', '1', '--before', `${second.id}`)).toEqual(['=1+"2"']);
+  });
+
+  test('exports CSV that holds no formula, and JSON lines', async ({ shared: { home } }) => {
+    expect((await home.berth(['journal', '--format', 'csv'])).stdout.split('\r\n')[3]).toContain(
+      `,"'=1+""2""","exited",127,,"exec"`,
+    );
+    expect(
+      (await home.berth(['journal', '--format', 'jsonl'])).stdout
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line)),
+    ).toEqual(await home.client.journal());
+  });
+
+  test('stores no credential', async ({ shared: { home } }) => {
+    expect(
+      execFileSync('sh', ['-c', 'cat berth.db* daemon.log'], { cwd: home.dir, encoding: 'latin1' }).includes('hunter2'),
+    ).toBe(false);
+  });
+
+  test('follows new rows, and keeps them once their terminal is removed', async ({
+    shared: { home, terminal, found },
+  }) => {
+    const following = home.window(['journal', '--follow', '--failed'], { cols: 120 });
+    await following.shows('TOKEN=*** false');
+    for (const command of ['echo fine', 'ls /absent']) await home.client.exec({ terminal: 'one', command });
+    await following.shows('ls /absent');
+    expect(following.screen.rows().filter(Boolean)).toHaveLength(3);
+    await home.client.kill(terminal.id);
+    await home.client.remove(terminal.id);
+    expect(await found('--terminal', 'one')).toHaveLength(5);
+  });
 });
 
 test('a daemon kill in mid-command, and commands while none runs, give exactly one row each', async ({ home }) => {

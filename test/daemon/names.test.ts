@@ -1,12 +1,13 @@
 // A name is unique within a workspace, and means the caller's workspace first.
 
 import { mkdirSync } from 'node:fs';
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
 import { connect } from '../../dist/client.js';
 import { chooseByName } from '../../src/daemon/terminals/names.ts';
 import { referenceTo } from '../../src/protocol/names.ts';
 import { test } from '../support/fleet.ts';
 import { eventually } from '../support/home.ts';
+import { sharing } from '../support/sharing.ts';
 
 function projects(home, ...names) {
   for (const name of names)
@@ -45,45 +46,69 @@ test('advice gives a name only if it means that terminal from anywhere', () => {
   expect(referenceTo('x', [])).toBe('x');
 });
 
-test('two projects each have their own dev, wherever a name is taken', async ({ home }) => {
-  const [a, b] = projects(home, 'a', 'b');
-  const open = (cwd) => home.berth(['open', '--name', 'dev', '--', 'cat'], { cwd });
-  const first = await open(a);
-  expect(first.stderr).toMatch(/attach dev\n$/);
-  expect((await home.json(['get', 'dev'], { cwd: b })).workspace).toBe(a);
-  const second = await open(`${b}/src`);
-  const [inA, inB] = [first, second].map(({ stdout }) => stdout.trim());
-  expect(inB).not.toBe(inA);
-  expect(second.stderr).toContain(`attach ${inB}\n`);
-  expect((await home.client.open({ name: 'dev', cwd: b })).id).toBe(inB);
-
-  const [fromA, fromB] = [a, `${b}/src`].map((here) => connect({ home: home.dir, here }));
-  expect([(await fromA.get('dev')).id, (await fromB.get('local/dev')).id]).toEqual([inA, inB]);
-  expect((await home.view({ id: 'dev' }, {}, fromB).ready).place.terminal).toBe(inB);
-  expect((await fromB.createToken({ terminal: 'dev' })).terminal).toBe(inB);
-  expect((await home.json(['kill', 'dev'])).error).toEqual({
-    code: 'ambiguous_name',
-    message: expect.stringContaining(`\n  ${inA}  ${a}  running\n  ${inB}  ${b}  running`),
+describe('two projects that each have a dev', () => {
+  const test = sharing(async ({ home }) => {
+    const [a, b] = projects(home, 'a', 'b');
+    const open = (cwd) => home.berth(['open', '--name', 'dev', '--', 'cat'], { cwd });
+    const first = await open(a);
+    const foundFromB = await home.json(['get', 'dev'], { cwd: b });
+    const second = await open(`${b}/src`);
+    const [inA, inB] = [first, second].map(({ stdout }) => stdout.trim());
+    const [fromA, fromB] = [a, `${b}/src`].map((here) => connect({ home: home.dir, here }));
+    return { a, b, first, second, foundFromB, inA, inB, fromA, fromB };
   });
-  const { token } = await home.guest({ workspaceOf: a });
-  expect((await connect({ home: home.dir, token, here: b }).get('dev')).id).toBe(inA);
 
-  expect((await home.berth(['list'])).stdout).toMatch(new RegExp(`^dev +${inB} +~/b `, 'm'));
-  expect((await home.json(['complete', '--', 'get', ''], { cwd: a })).sort()).toEqual(['dev', inB]);
+  test('get a terminal each, and advice gives the name only while it is the only one', async ({
+    shared: { home, a, b, first, second, foundFromB, inA, inB },
+  }) => {
+    expect(first.stderr).toMatch(/attach dev\n$/);
+    expect(foundFromB.workspace).toBe(a);
+    expect(inB).not.toBe(inA);
+    expect(second.stderr).toContain(`attach ${inB}\n`);
+    expect((await home.client.open({ name: 'dev', cwd: b })).id).toBe(inB);
+  });
 
-  const cats = await Promise.all([a, b].map((cwd) => home.client.open({ command: ['cat'], cwd })));
-  expect(cats.map(({ name }) => name)).toEqual(['cat', 'cat']);
-  await fromA.rename('cat', 'web');
-  await fromB.rename('cat', 'web');
-  await expect(fromB.rename('web', 'dev')).rejects.toMatchObject({ code: 'name_taken' });
-  await fromB.kill('dev');
-  expect((await fromB.get('dev')).id).toBe(inB);
-  expect(await fromB.restart('dev')).toMatchObject({ id: inB, epoch: 2 });
+  test('mean their own wherever a name is taken, and elsewhere it is ambiguous', async ({
+    shared: { home, a, b, inA, inB, fromA, fromB },
+  }) => {
+    expect([(await fromA.get('dev')).id, (await fromB.get('local/dev')).id]).toEqual([inA, inB]);
+    expect((await home.view({ id: 'dev' }, {}, fromB).ready).place.terminal).toBe(inB);
+    expect((await fromB.createToken({ terminal: 'dev' })).terminal).toBe(inB);
+    expect((await home.json(['kill', 'dev'])).error).toEqual({
+      code: 'ambiguous_name',
+      message: expect.stringContaining(`\n  ${inA}  ${a}  running\n  ${inB}  ${b}  running`),
+    });
+    const { token } = await home.guest({ workspaceOf: a });
+    expect((await connect({ home: home.dir, token, here: b }).get('dev')).id).toBe(inA);
+  });
 
-  const harness = (cwd) => home.open('exec cat', { name: 'bot', cwd, harness: { resume: 'cat' } });
-  const stopped = await home.client.kill((await harness(a)).id);
-  expect(await harness(b)).toMatchObject({ workspace: b, epoch: 1 });
-  expect(await harness(a)).toMatchObject({ id: stopped.id, epoch: 2 });
+  test('are told apart in lists and completions', async ({ shared: { home, a, inB } }) => {
+    expect((await home.berth(['list'])).stdout).toMatch(new RegExp(`^dev +${inB} +~/b `, 'm'));
+    expect((await home.json(['complete', '--', 'get', ''], { cwd: a })).sort()).toEqual(['dev', inB]);
+  });
+
+  test('have their own automatic names, and rename within their own', async ({
+    shared: { home, a, b, fromA, fromB },
+  }) => {
+    const cats = await Promise.all([a, b].map((cwd) => home.client.open({ command: ['cat'], cwd })));
+    expect(cats.map(({ name }) => name)).toEqual(['cat', 'cat']);
+    await fromA.rename('cat', 'web');
+    await fromB.rename('cat', 'web');
+    await expect(fromB.rename('web', 'dev')).rejects.toMatchObject({ code: 'name_taken' });
+  });
+
+  test('still mean their own once it has exited', async ({ shared: { inB, fromB } }) => {
+    await fromB.kill('dev');
+    expect((await fromB.get('dev')).id).toBe(inB);
+    expect(await fromB.restart('dev')).toMatchObject({ id: inB, epoch: 2 });
+  });
+
+  test('resume only their own harness', async ({ shared: { home, a, b } }) => {
+    const harness = (cwd) => home.open('exec cat', { name: 'bot', cwd, harness: { resume: 'cat' } });
+    const stopped = await home.client.kill((await harness(a)).id);
+    expect(await harness(b)).toMatchObject({ workspace: b, epoch: 1 });
+    expect(await harness(a)).toMatchObject({ id: stopped.id, epoch: 2 });
+  });
 });
 
 test('the journal and recordings go by the same rule, also for terminals that are gone', async ({ home }) => {

@@ -4,13 +4,14 @@ import { generateKeyPairSync } from 'node:crypto';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from '@nats-io/transport-node';
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
 import { identityOf } from '../../src/daemon/hosts/link/identity.ts';
 import { Link } from '../../src/daemon/hosts/link/link.ts';
 import { NatsTransports } from '../../src/daemon/hosts/link/nats-transports.ts';
 import { withTls } from '../../src/daemon/hosts/link/tls-transport.ts';
 import { on, startFaultyRelay, test } from '../support/fleet.ts';
 import { eventually } from '../support/home.ts';
+import { sharing } from '../support/sharing.ts';
 
 const RELEASE = join(import.meta.dirname, '../compat/releases/1');
 
@@ -47,65 +48,83 @@ async function bystander(fleet, url) {
   };
 }
 
-test('a subscriber reads nothing, an altered message ends the link, and announcements do no harm', async ({
-  home,
-  fleet,
-}) => {
-  const { url, port } = await fleet.nats();
-  const other = await bystander(fleet, url);
-  const relays = await fleet.keep(Promise.all([startFaultyRelay(port), startFaultyRelay(port)]));
-  const box = await fleet.byNats(
-    'box',
-    relays.map((relay) => relay.url),
-  );
-  const puppet = on('box', await box.puppet({ name: 'payroll' }));
-  const view = await home.view(puppet, { keepInputMs: 600_000 }).ready;
-  await view.attachment.write('typed-secret');
-  await puppet.print('printed-secret');
-  await eventually(() => expect([puppet.input(), view.screen.rows()[0]]).toEqual(['typed-secret', 'printed-secret']));
-
-  const { key } = await newIdentity();
-  for (const name of ['box', 'phantom']) other.announce(name, key);
-  await eventually(() => expect(other.heard.map(({ subject }) => subject).join()).toContain('berth.to.phantom'));
-  await view.attachment.write('.');
-  await eventually(() => expect(puppet.input()).toBe('typed-secret.'));
-  expect([view.connections, await home.client.hosts()]).toMatchObject([
-    1,
-    [{ name: 'local' }, { name: 'box', state: 'online', problem: null, key: (await box.client.broker()).key }],
-  ]);
-
-  for (const relay of relays) {
-    const before = view.connections;
-    relay.faults.push((message) => message.map((byte, index) => (index === message.length - 20 ? byte ^ 1 : byte)));
-    await view.attachment.write('-once');
-    await eventually(() => expect(view.connections).toBeGreaterThan(before));
-  }
-  await eventually(() => expect(puppet.input()).toBe('typed-secret.-once-once'));
-  const overheard = Buffer.concat(other.heard.map(({ data }) => data)).toString('latin1');
-  expect(overheard.length).toBeGreaterThan(5000);
-  expect(overheard.match(/secret|payroll|api\/v1|behalf|channel/g)).toBeNull();
-
-  // A trusted gateway's public key is no credential, and a link that is led to another host is refused there.
-  const trusted = (await home.client.broker()).key;
-  const identity = await newIdentity();
-  const secured = (transport) => withTls(transport, { role: 'gateway', identity, checkKey() {} });
-  expect(await other.greet('box', { link: 1, key: trusted, host: 'box' }, secured)).toContain('does not trust');
-  await box.client.trustGateway({ key: identity.key });
-  expect(await other.greet('box', { link: 1, key: identity.key, host: 'lab' }, secured)).toContain(
-    'leads to the host box',
-  );
-
-  // These are a released gateway's first words, and a released host's answer to a version that it does not know.
-  expect(await other.greet('box', { link: 1, key: trusted })).toMatch(/Upgrade berth on this machine/);
-  expect((await box.berth(['host'])).stdout).toMatch(/A gateway was refused.*Upgrade berth there/);
-  other.serve('old', (transport) => {
-    const link = new Link(transport, 60_000).once('hello', ({ link: version }) => {
-      if (version !== 1) link.sendMessage('refusal', { message: 'words that anyone could have sent' });
-      link.close({ message: '' });
-    });
+describe('on a broker that others use', () => {
+  const test = sharing(async ({ home, fleet }) => {
+    const { url, port } = await fleet.nats();
+    const other = await bystander(fleet, url);
+    const relays = await fleet.keep(Promise.all([startFaultyRelay(port), startFaultyRelay(port)]));
+    const box = await fleet.byNats(
+      'box',
+      relays.map((relay) => relay.url),
+    );
+    const puppet = on('box', await box.puppet({ name: 'payroll' }));
+    const view = await home.view(puppet, { keepInputMs: 600_000 }).ready;
+    await view.attachment.write('typed-secret');
+    await puppet.print('printed-secret');
+    await eventually(() => expect([puppet.input(), view.screen.rows()[0]]).toEqual(['typed-secret', 'printed-secret']));
+    return { fleet, other, relays, box, puppet, view };
   });
-  other.announce('old', key);
-  expect((await fleet.until('old', 'offline')).problem).toMatch(/^Its berth is older.*Upgrade berth there/);
+
+  test('announcements of another key do no harm', async ({ shared: { home, other, box, puppet, view } }) => {
+    const { key } = await newIdentity();
+    for (const name of ['box', 'phantom']) other.announce(name, key);
+    await eventually(() => expect(other.heard.map(({ subject }) => subject).join()).toContain('berth.to.phantom'));
+    await view.attachment.write('.');
+    await eventually(() => expect(puppet.input()).toBe('typed-secret.'));
+    expect([view.connections, await home.client.hosts()]).toMatchObject([
+      1,
+      [{ name: 'local' }, { name: 'box', state: 'online', problem: null, key: (await box.client.broker()).key }],
+    ]);
+  });
+
+  test('an altered message ends the link, and what was typed arrives once', async ({
+    shared: { relays, puppet, view },
+  }) => {
+    const typed = puppet.input();
+    for (const relay of relays) {
+      const before = view.connections;
+      relay.faults.push((message) => message.map((byte, index) => (index === message.length - 20 ? byte ^ 1 : byte)));
+      await view.attachment.write('-once');
+      await eventually(() => expect(view.connections).toBeGreaterThan(before));
+    }
+    await eventually(() => expect(puppet.input()).toBe(`${typed}-once-once`));
+  });
+
+  test('a subscriber reads nothing', async ({ shared: { other } }) => {
+    const overheard = Buffer.concat(other.heard.map(({ data }) => data)).toString('latin1');
+    expect(overheard.length).toBeGreaterThan(5000);
+    expect(overheard.match(/secret|payroll|api\/v1|behalf|channel/g)).toBeNull();
+  });
+
+  test("a trusted gateway's public key is no credential, and a link that is led to another host is refused there", async ({
+    shared: { home, other, box },
+  }) => {
+    const trusted = (await home.client.broker()).key;
+    const identity = await newIdentity();
+    const secured = (transport) => withTls(transport, { role: 'gateway', identity, checkKey() {} });
+    expect(await other.greet('box', { link: 1, key: trusted, host: 'box' }, secured)).toContain('does not trust');
+    await box.client.trustGateway({ key: identity.key });
+    expect(await other.greet('box', { link: 1, key: identity.key, host: 'lab' }, secured)).toContain(
+      'leads to the host box',
+    );
+  });
+
+  test('a gateway or a host from before encryption is told to upgrade', async ({
+    shared: { home, fleet, other, box },
+  }) => {
+    const [{ key: trusted }, { key }] = [await home.client.broker(), await newIdentity()];
+    // These are a released gateway's first words, and a released host's answer to a version that it does not know.
+    expect(await other.greet('box', { link: 1, key: trusted })).toMatch(/Upgrade berth on this machine/);
+    expect((await box.berth(['host'])).stdout).toMatch(/A gateway was refused.*Upgrade berth there/);
+    other.serve('old', (transport) => {
+      const link = new Link(transport, 60_000).once('hello', ({ link: version }) => {
+        if (version !== 1) link.sendMessage('refusal', { message: 'words that anyone could have sent' });
+        link.close({ message: '' });
+      });
+    });
+    other.announce('old', key);
+    expect((await fleet.until('old', 'offline')).problem).toMatch(/^Its berth is older.*Upgrade berth there/);
+  });
 });
 
 test("a host's key is pinned, and a removed host stays away, both until it is accepted", async ({ home, fleet }) => {

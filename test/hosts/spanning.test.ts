@@ -2,32 +2,47 @@
 
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
 import { qualify } from '../../src/daemon/hosts/qualified-ids.ts';
 import { LONG, nextApproval, startAgent } from '../support/agent.ts';
 import { on, RELAYED, test } from '../support/fleet.ts';
 import { eventually, isAlive } from '../support/home.ts';
+import { sharing } from '../support/sharing.ts';
 
-test.for(['bySsh', 'byNats'])(
-  '%s, the verbs take host/name, and an attached window converges',
-  async (way, { home, fleet }) => {
+describe.for(['bySsh', 'byNats'])("%s, a host's terminal", (way) => {
+  const test = sharing(async ({ home, fleet }) => {
     const box = await fleet[way]();
     const { id } = await home.json(['open', '--name', 'box/dev', '--detach'], { env: { MINE: 'only here' } });
-    expect(await home.json(['list'])).toMatchObject([{ id, name: 'dev', host: 'box', cwd: box.work }]);
     await home.shows({ id }, '^\\$ $');
-    const { id: recording } = await home.client.record('box/dev', true);
+    return { box, id };
+  });
+
+  test("is listed and runs commands as host/name, without the gateway's variables", async ({
+    shared: { home, box, id },
+  }) => {
+    expect(await home.json(['list'])).toMatchObject([{ id, name: 'dev', host: 'box', cwd: box.work }]);
     expect(await home.berth(['exec', '--in', 'box/dev', '--', 'echo "[$MINE]"; (exit 3)'])).toMatchObject({
       code: 3,
       stdout: '[]\n',
     });
+  });
 
+  test('is recorded, and an attached window converges on it', async ({ shared: { home, box } }) => {
+    const { id: recording } = await home.client.record('box/dev', true);
     const window = await home.attach({ id: 'box/dev' });
     window.type('seq 3000; printf "\\e[1;31m日本語\\e[m\\n"\r');
     await window.shows('3000\n日本語\n$');
     expect(window.screen.rows().join('\n')).toBe(await box.text({ id: 'dev' }));
     window.type('\x1cd');
     await window.shows('attach box/dev');
+    expect((await home.berth(['record', 'export', 'box/dev'])).stdout).toContain('日本語');
+    expect(recording).toMatch(/^box\//);
+  });
 
+  test("has rows that name who ran them, merged with the gateway's own", async ({ shared: { home, box, id } }) => {
+    await home.client.exec({ host: 'box', command: 'echo earlier' });
+    const earlier = await home.client.journal();
+    expect(earlier[0].command).toBe('echo earlier');
     const guest = await home.guest({ person: 'reviewer' });
     await eventually(() => guest.take('box/dev', { from: userInfo().username }));
     await guest.exec({ terminal: 'box/dev', command: 'echo theirs' });
@@ -35,10 +50,10 @@ test.for(['bySsh', 'byNats'])(
     expect((await box.client.journal({ limit: 1 }))[0].actor).toEqual({ kind: 'person', name: 'reviewer' });
     const [first, second] = await home.client.journal({ limit: 2 });
     expect([first.command, second.command, second.terminal]).toEqual(['echo here', 'echo theirs', id]);
-    expect(await home.client.journal({ before: second.id })).toHaveLength(2);
-    expect((await home.berth(['record', 'export', 'box/dev'])).stdout).toContain('日本語');
-    expect(recording).toMatch(/^box\//);
+    expect(await home.client.journal({ before: second.id })).toEqual(earlier);
+  });
 
+  test('is renamed and ended, and its events name the host', async ({ shared: { home, id } }) => {
     await home.berth(['rename', 'box/dev', 'old']);
     await home.berth(['kill', 'box/old']);
     expect(await home.client.list()).toMatchObject([{ name: 'old', state: 'exited' }]);
@@ -50,10 +65,13 @@ test.for(['bySsh', 'byNats'])(
     expect(events.filter((event) => event.includes('terminal.') && !event.includes('resized'))).toEqual(
       ['opened', 'renamed', 'exited'].map((what) => `box terminal.${what}`),
     );
+  });
+
+  test('that does not exist is told from a host that does not', async ({ shared: { home } }) => {
     await expect(home.client.get('box/none')).rejects.toMatchObject({ code: 'terminal_not_found' });
     await expect(home.client.open({ host: 'none' })).rejects.toMatchObject({ code: 'host_not_found' });
-  },
-);
+  });
+});
 
 test("an agent is fenced and asked about by the host's own policy, and its run ends there too", async ({
   home,
