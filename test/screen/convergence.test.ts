@@ -105,8 +105,7 @@ describe('generated streams', () => {
       fc.pre(!wrapsOverEmptyCell(model.screen.emulator) && !hasRowOfScars(model));
       const viewer = new Reference(grid).write(model.snapshot());
       expect(gridState(viewer.terminal)).toEqual(gridState(model.screen.emulator.terminal));
-      expect(viewer.state().modes).toEqual(throughout.state().modes);
-      expect(viewer.modes().synchronizedOutput).toBe(false);
+      expect(viewer.modes()).toEqual({ ...throughout.modes(), synchronizedOutput: false });
       expect(viewer.replies + throughout.replies).toBe('');
     });
     fc.assert(property, fuzzing(3000));
