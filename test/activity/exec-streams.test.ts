@@ -10,7 +10,7 @@ import { connect } from '../../dist/client.js';
 import { nextApproval } from '../support/agent.ts';
 import { BERTH, eventually } from '../support/home.ts';
 import { need } from '../support/programs.ts';
-import { isolatedTest, test } from '../support/shared-daemon.ts';
+import { test } from '../support/shared-daemon.ts';
 import { openShell } from '../support/shells.ts';
 
 const digest = (bytes) => `${bytes.length} ${createHash('sha256').update(bytes).digest('hex')}`;
@@ -23,26 +23,25 @@ function start(home, args) {
   return Object.assign(child, { code: once(child, 'exit').then(([code]) => code) });
 }
 
-isolatedTest(
-  'without a tty, binary data passes both ways exactly, also across daemon kills and a slow reader',
-  async ({ home }) => {
-    home.configure('[limits]\nescape_string = "4 KiB"\nheld_output = "1 MiB"');
-    const data = randomBytes(6_000_000);
-    const child = start(home, ['--no-tty', 'echo ran >>runs; tee /dev/stderr </dev/stdin; exit 7']);
-    child.stdin.end(data);
-    const errors = buffer(child.stderr);
-    await once(child.stdout, 'readable');
-    await home.killDaemon();
-    const parts = [];
-    for await (const part of child.stdout) if (parts.push(part) === 50) await home.killDaemon();
-    expect([digest(Buffer.concat(parts)), digest(await errors), await child.code, home.file('runs')]).toEqual([
-      digest(data),
-      digest(data),
-      7,
-      'ran\n',
-    ]);
-  },
-);
+test('without a tty, binary data passes both ways exactly, also across daemon kills and a slow reader', async ({
+  home,
+}) => {
+  home.configure('[limits]\nescape_string = "4 KiB"\nheld_output = "1 MiB"');
+  const data = randomBytes(6_000_000);
+  const child = start(home, ['--no-tty', 'echo ran >>runs; tee /dev/stderr </dev/stdin; exit 7']);
+  child.stdin.end(data);
+  const errors = buffer(child.stderr);
+  await once(child.stdout, 'readable');
+  await home.killDaemon();
+  const parts = [];
+  for await (const part of child.stdout) if (parts.push(part) === 50) await home.killDaemon();
+  expect([digest(Buffer.concat(parts)), digest(await errors), await child.code, home.file('runs')]).toEqual([
+    digest(data),
+    digest(data),
+    7,
+    'ran\n',
+  ]);
+});
 
 test('on a tty, all lines are given once, also across a daemon kill', async ({ home }) => {
   const { id } = await home.shell();
@@ -108,22 +107,21 @@ test('a command that is cut off says so, and output that is no longer held is an
   await expect(home.client.exec(request, { onOutput() {} })).rejects.toMatchObject({ code: 'output_lost' });
 });
 
-isolatedTest(
-  "what an agent pipes to a shell needs a typing grant, and nobody else can write to a command's input",
-  async ({ home }) => {
-    home.configure('[approvals]\ntier = "allowlist"\nallow = ["cat"]');
-    const agent = await home.guest({ kind: 'agent', workspaceOf: home.work });
-    const run = (command, text) => agent.exec({ command, tty: false, timeoutMs: 0 }, { stdin: [Buffer.from(text)] });
-    expect(await run('cat', 'data')).toMatchObject({ output: 'data' });
-    const running = run('sh', 'echo piped');
-    await home.client.approve((await nextApproval(home)).id);
-    const typing = await nextApproval(home);
-    expect(typing).toMatchObject({ kind: 'typing' });
-    const intruder = connect({ home: home.dir }).requester.call(`/terminals/${typing.terminal}/stdin`, {
-      body: { requestId: 'x', offset: 0, data: '' },
-    });
-    await expect(intruder).rejects.toMatchObject({ code: 'invalid_request' });
-    await home.client.approve(typing.id);
-    expect(await running).toMatchObject({ output: 'piped\n' });
-  },
-);
+test("what an agent pipes to a shell needs a typing grant, and nobody else can write to a command's input", async ({
+  home,
+}) => {
+  home.configure('[approvals]\ntier = "allowlist"\nallow = ["cat"]');
+  const agent = await home.guest({ kind: 'agent', workspaceOf: home.work });
+  const run = (command, text) => agent.exec({ command, tty: false, timeoutMs: 0 }, { stdin: [Buffer.from(text)] });
+  expect(await run('cat', 'data')).toMatchObject({ output: 'data' });
+  const running = run('sh', 'echo piped');
+  await home.client.approve((await nextApproval(home)).id);
+  const typing = await nextApproval(home);
+  expect(typing).toMatchObject({ kind: 'typing' });
+  const intruder = connect({ home: home.dir }).requester.call(`/terminals/${typing.terminal}/stdin`, {
+    body: { requestId: 'x', offset: 0, data: '' },
+  });
+  await expect(intruder).rejects.toMatchObject({ code: 'invalid_request' });
+  await home.client.approve(typing.id);
+  expect(await running).toMatchObject({ output: 'piped\n' });
+});

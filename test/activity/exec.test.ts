@@ -1,33 +1,32 @@
 import { writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { eventually } from '../support/home.ts';
-import { isolatedTest, test } from '../support/shared-daemon.ts';
+import { test } from '../support/shared-daemon.ts';
 
-isolatedTest(
-  'in a fresh terminal prints the output, exits with the code, and stays out of lists unless visible',
-  async ({ home }) => {
-    const line = 'echo "$PWD $GIT_PAGER $MINE"; test -t 1 && exit 3';
-    expect(await home.berth(['exec', '--', line], { env: { MINE: 'x', GIT_PAGER: 'less' } })).toEqual({
-      code: 3,
-      stdout: `${home.work} cat x\n`,
-      stderr: '',
-    });
-    const result = await home.json(['exec', '--visible', '--', 'kill', '-TERM', '$$']);
-    expect(result).toMatchObject({
-      outcome: 'exited',
-      exitCode: 143,
-      output: '',
-      truncated: false,
-      url: null,
-      durationMs: expect.any(Number),
-    });
-    expect(await home.client.list()).toMatchObject([{ id: result.terminal }]);
-    expect(await home.client.journal()).toMatchObject([
-      { signal: 'SIGTERM', exitCode: null },
-      { command: line, exitCode: 3, detectedBy: 'exec' },
-    ]);
-  },
-);
+test('in a fresh terminal prints the output, exits with the code, and stays out of lists unless visible', async ({
+  home,
+}) => {
+  const line = 'echo "$PWD $GIT_PAGER $MINE"; test -t 1 && exit 3';
+  expect(await home.berth(['exec', '--', line], { env: { MINE: 'x', GIT_PAGER: 'less' } })).toEqual({
+    code: 3,
+    stdout: `${home.work} cat x\n`,
+    stderr: '',
+  });
+  const result = await home.json(['exec', '--visible', '--', 'kill', '-TERM', '$$']);
+  expect(result).toMatchObject({
+    outcome: 'exited',
+    exitCode: 143,
+    output: '',
+    truncated: false,
+    url: null,
+    durationMs: expect.any(Number),
+  });
+  expect(await home.client.list()).toMatchObject([{ id: result.terminal }]);
+  expect(await home.client.journal()).toMatchObject([
+    { signal: 'SIGTERM', exitCode: null },
+    { command: line, exitCode: 3, detectedBy: 'exec' },
+  ]);
+});
 
 test('--no-tty uses pipes, and keeps the streams apart and exact', async ({ home }) => {
   const line = String.raw`test -t 1 || printf 'a\tb\r\n日本'; echo oops >&2; cat; exit 2`;
@@ -92,21 +91,18 @@ test('a command that only looks as if it asked runs to its time limit, and is le
   expect((await home.client.get(terminal.id)).foreground.name).toBe('sleep');
 });
 
-isolatedTest.for(['fresh', 'prompt'])(
-  'rejoins after a daemon kill, and does not run again (%s)',
-  async (where, { home }) => {
-    const place = where === 'prompt' ? { terminal: (await home.shell()).id } : { cwd: home.work };
-    const running = home.client.exec({
-      ...place,
-      command: 'echo ran | tee -a runs; until [ -e go ]; do sleep 0.02; done; echo end; (exit 4)',
-    });
-    await eventually(() => home.file('runs'));
-    await home.killDaemon();
-    writeFileSync(home.path('go'), '');
-    expect(await running).toMatchObject({ exitCode: 4, output: 'ran\nend' });
-    expect([home.file('runs'), (await home.client.journal()).length]).toEqual(['ran\n', 1]);
-  },
-);
+test.for(['fresh', 'prompt'])('rejoins after a daemon kill, and does not run again (%s)', async (where, { home }) => {
+  const place = where === 'prompt' ? { terminal: (await home.shell()).id } : { cwd: home.work };
+  const running = home.client.exec({
+    ...place,
+    command: 'echo ran | tee -a runs; until [ -e go ]; do sleep 0.02; done; echo end; (exit 4)',
+  });
+  await eventually(() => home.file('runs'));
+  await home.killDaemon();
+  writeFileSync(home.path('go'), '');
+  expect(await running).toMatchObject({ exitCode: 4, output: 'ran\nend' });
+  expect([home.file('runs'), (await home.client.journal()).length]).toEqual(['ran\n', 1]);
+});
 
 test('quote gives the last command, or lines, in a fence that its text cannot close', async ({ home }) => {
   await home.shell({ name: 'dev' });
@@ -122,7 +118,7 @@ test('quote gives the last command, or lines, in a fence that its text cannot cl
   );
 });
 
-isolatedTest("a command's escape sequences reach no terminal through an export or a quote", async ({ home }) => {
+test("a command's escape sequences reach no terminal through an export or a quote", async ({ home }) => {
   const { terminal } = await home.client.exec({ command: ': "\x1b]52;c;YQ==\x07\x9b\r"\n: b' });
   for (const args of [
     ['journal', '--format', 'csv'],

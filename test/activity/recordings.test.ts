@@ -131,7 +131,7 @@ test.skipIf(!hasCorpus)("play reads the corpus's files of versions 2 and 3", asy
   }
 });
 
-isolatedTest('a recording that is fetched just after a daemon crash is whole', async ({ home }) => {
+test('a recording that is fetched just after a daemon crash is whole', async ({ home }) => {
   const terminal = await home.open('read go; seq 150000; echo done; cat');
   const { id } = await home.client.record(terminal.id, true);
   await home.client.write(terminal.id, { text: '\r' });

@@ -90,7 +90,7 @@ test.for([
 });
 
 describe('nushell', () => {
-  isolatedTest('gives rows, and runs any line through exec with its state kept', async ({ home, skip }) => {
+  test('gives rows, and runs any line through exec with its state kept', async ({ home, skip }) => {
     need('nu', skip);
     const terminal = await openShell(home, 'nu', '$env.PROMPT_INDICATOR = {|| "? " }');
     await terminal.type('sh -c "exit 4"');

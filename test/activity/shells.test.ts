@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { eventually } from '../support/home.ts';
 import { need } from '../support/programs.ts';
-import { isolatedTest, test } from '../support/shared-daemon.ts';
+import { test } from '../support/shared-daemon.ts';
 import { openShell, RC_FILES } from '../support/shells.ts';
 
 describe.for(['bash', 'zsh', 'fish'])('%s', (shell) => {
@@ -61,7 +61,7 @@ describe.for(['bash', 'zsh', 'fish'])('%s', (shell) => {
     need(shell, skip);
     const terminal = await openShell(home, shell);
     const run = async (command) => {
-      const { outcome, exitCode, output } = await home.client.exec({ terminal: terminal.id, command });
+      const { outcome, exitCode, output } = await home.client.exec({ terminal: terminal.id, command, timeoutMs: 0 });
       return [outcome === 'exited' ? exitCode : outcome, output];
     };
     const lines = Array.from({ length: 200 }, (_, i) => `line ${i} !! $x`).join('\n');
@@ -327,19 +327,18 @@ describe('without marks', () => {
     expect(await home.client.journal({ terminal: dash.id })).toHaveLength(3);
   });
 
-  isolatedTest(
-    'what is typed at a password prompt, into a full-screen program or to cat never becomes a row',
-    async ({ home }) => {
-      const script = String.raw`stty -echo; printf 'password $ '; read a; stty echo; printf '\n\033[?1049hfull $ '; read b; printf '\033[?1049lcat $ '; exec cat`;
-      const terminal = await home.open(script);
-      for (const prompt of ['password', 'full', 'cat']) {
-        await home.shows(terminal, `${prompt} \\$`);
-        if (prompt === 'cat')
-          await eventually(async () => expect((await home.client.get(terminal.id)).foreground.name).toBe('cat'));
-        await home.client.write(terminal.id, { text: 'hunter2', enter: true });
-      }
-      await home.shows(terminal, '^hunter2$');
-      expect(await home.client.journal()).toEqual([]);
-    },
-  );
+  test('what is typed at a password prompt, into a full-screen program or to cat never becomes a row', async ({
+    home,
+  }) => {
+    const script = String.raw`stty -echo; printf 'password $ '; read a; stty echo; printf '\n\033[?1049hfull $ '; read b; printf '\033[?1049lcat $ '; exec cat`;
+    const terminal = await home.open(script);
+    for (const prompt of ['password', 'full', 'cat']) {
+      await home.shows(terminal, `${prompt} \\$`);
+      if (prompt === 'cat')
+        await eventually(async () => expect((await home.client.get(terminal.id)).foreground.name).toBe('cat'));
+      await home.client.write(terminal.id, { text: 'hunter2', enter: true });
+    }
+    await home.shows(terminal, '^hunter2$');
+    expect(await home.client.journal()).toEqual([]);
+  });
 });

@@ -3,10 +3,10 @@ import { expect } from 'vitest';
 import { LONG, nextApproval, startAgent } from '../support/agent.ts';
 import { filesHolding } from '../support/files.ts';
 import { BERTH, eventually } from '../support/home.ts';
-import { isolatedTest, test } from '../support/shared-daemon.ts';
+import { test } from '../support/shared-daemon.ts';
 import { PREFIX } from '../support/window.ts';
 
-isolatedTest('a command waits for a person, who sees it whole, and then runs once', async ({ home }) => {
+test('a command waits for a person, who sees it whole, and then runs once', async ({ home }) => {
   const { call, ask } = await startAgent(home);
   const input = { command: 'echo "$MODE" >> log', env: { MODE: 'fast' } };
   const { id } = await ask('exec', input);
@@ -81,7 +81,7 @@ test('tiers and lists decide, but what is irreversible is always asked, and has 
   expect((await home.berth(['approvals'])).stdout).toContain('IRREVERSIBLE');
 });
 
-isolatedTest('a request outlives the daemon, and its values stay off the disk', async ({ home }) => {
+test('a request outlives the daemon, and its values stay off the disk', async ({ home }) => {
   const { call, ask } = await startAgent(home);
   // With no terminal there would be no keeper to replace the daemon.
   await call('open');
@@ -95,7 +95,7 @@ isolatedTest('a request outlives the daemon, and its values stay off the disk', 
   expect(filesHolding(home.dir, 'marker-5c1e77')).toEqual([]);
 });
 
-isolatedTest('a request reaches hooks and attached viewers, escaped, and is answered in attach', async ({ home }) => {
+test('a request reaches hooks and attached viewers, escaped, and is answered in attach', async ({ home }) => {
   home.configure(`[[hooks]]\nevents = ["approval.requested"]\ncommand = "cat >> ${home.path('hooked')}"\n`);
   const { call, ask } = await startAgent(home);
   const puppet = await home.puppet();
@@ -145,7 +145,7 @@ test('a command that is approved in its own terminal runs once that is free', as
   expect((await call('wait', { approval: second.id, waitMs: LONG })).output).toBe('later');
 });
 
-isolatedTest('a result that was never collected does not stand in for a later run', async ({ home }) => {
+test('a result that was never collected does not stand in for a later run', async ({ home }) => {
   home.configure('[approvals]\ntier = "allowlist"\nallow = ["sleep"]\n');
   const { call, ask } = await startAgent(home);
   const input = { command: 'echo x >> log' };

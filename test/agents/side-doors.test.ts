@@ -5,7 +5,7 @@ import { describe, expect } from 'vitest';
 import { LONG, startAgent } from '../support/agent.ts';
 import { BERTH, eventually } from '../support/home.ts';
 import { need } from '../support/programs.ts';
-import { isolatedTest, test } from '../support/shared-daemon.ts';
+import { test } from '../support/shared-daemon.ts';
 import { openShell } from '../support/shells.ts';
 
 /** A person's command after it shows that the shell has dealt with all that came before. */
@@ -121,7 +121,7 @@ test("an agent's viewer cannot type", async ({ home }) => {
   await expectNothingRan(home, id);
 });
 
-isolatedTest.for([
+test.for([
   ['in a fresh terminal', false, ''],
   ["at a person's prompt", true, ''],
   ['detached, with a bare environment', true, 'setsid --fork env -i BERTH_HOME=$BERTH_HOME'],

@@ -2,7 +2,8 @@
 
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { DIST, test } from '../support/home.ts';
+import { DIST } from '../support/home.ts';
+import { test } from '../support/shared-daemon.ts';
 
 const START = [process.execPath, join(DIST, '../scripts/start.mjs')];
 const ORIENTATION = 'berth holds this shell, work. Ctrl-\\ then d detaches';

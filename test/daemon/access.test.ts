@@ -10,7 +10,8 @@ import { text } from 'node:stream/consumers';
 import { expect } from 'vitest';
 import { WebSocket } from 'ws';
 import { fromViewer, toViewer } from '../../src/protocol/stream.ts';
-import { eventually, test } from '../support/home.ts';
+import { eventually } from '../support/home.ts';
+import { isolatedTest, test } from '../support/shared-daemon.ts';
 
 const socketsOf = ({ dir }) =>
   readdirSync(join(dir, 'run'))
@@ -40,7 +41,7 @@ test('the sockets and their directory are owner-only, and no TCP port is open', 
   expect(inodes.filter((inode) => tcp.includes(` ${inode} `))).toEqual([]);
 });
 
-test('another user is turned away even if the permissions have been opened', async ({ home, skip }) => {
+isolatedTest('another user is turned away even if the permissions have been opened', async ({ home, skip }) => {
   if (process.getuid() !== 0) skip('only root can act as another user');
   await home.open('cat');
   for (const path of [home.root, home.dir, join(home.dir, 'run'), ...socketsOf(home)]) chmodSync(path, 0o777);
@@ -126,7 +127,7 @@ test('OpenAPI describes the routes', async ({ home }) => {
   expect(Object.keys(paths)).toEqual(expect.arrayContaining(['/api/v1/events', '/api/v1/terminals/{terminal}/stream']));
 });
 
-test('a database from a newer release is refused untouched', async ({ home }) => {
+isolatedTest('a database from a newer release is refused untouched', async ({ home }) => {
   const { DatabaseSync } = await import('@photostructure/sqlite');
   const path = join(home.dir, 'berth.db');
   const database = new DatabaseSync(path);

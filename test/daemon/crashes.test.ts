@@ -58,7 +58,7 @@ describe('each query gets one reply, in order', () => {
 });
 
 describe('kill -9 of the daemon', () => {
-  isolatedTest('at random points of a numbered flood loses and doubles no line', async ({ home }) => {
+  test('at random points of a numbered flood loses and doubles no line', async ({ home }) => {
     // Wide lines, so that checkpoints are made and replayed on the way.
     home.configure('scrollback = 100000\n[limits]\nheld_output = "256 KiB"');
     const flood =
@@ -81,7 +81,7 @@ describe('kill -9 of the daemon', () => {
     });
   });
 
-  isolatedTest('while someone types and a script writes loses and doubles no key', async ({ home }) => {
+  test('while someone types and a script writes loses and doubles no key', async ({ home }) => {
     const [typed, written] = [await home.puppet(), await home.puppet()];
     const window = await home.attach(typed);
     let isOver = false;
@@ -156,7 +156,7 @@ describe('while no daemon runs', () => {
     expect(await home.text(terminal)).toBe('goodbye');
   });
 
-  isolatedTest('output is held up to the limit, and then the program waits', async ({ home }) => {
+  test('output is held up to the limit, and then the program waits', async ({ home }) => {
     home.configure('[limits]\nheld_output = "1 MiB"');
     const terminal = await home.open('while [ ! -e go ]; do sleep 0.02; done; exec seq -f %078.0f 100000');
     await home.berth(['daemon', 'stop']);
@@ -187,7 +187,7 @@ describe('while no daemon runs', () => {
 });
 
 describe('a keeper', () => {
-  isolatedTest('replaces a daemon that has stopped its heartbeat', async ({ home }) => {
+  test('replaces a daemon that has stopped its heartbeat', async ({ home }) => {
     const terminal = await home.open('cat');
     await home.killDaemon('SIGSTOP');
     expect(await home.client.get(terminal.id)).toMatchObject({ state: 'running', pid: terminal.pid });

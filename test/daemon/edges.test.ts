@@ -207,7 +207,7 @@ isolatedTest('no output, input, title or environment reaches the disk', async ({
   expect(stored.join()).not.toContain('needle');
 });
 
-isolatedTest('a full host refuses the newcomer, names the setting, and ends nothing', async ({ home }) => {
+test('a full host refuses the newcomer, names the setting, and ends nothing', async ({ home }) => {
   home.configure('[limits]\nterminals = 2\nterminals_per_workspace = 1\nviewers = 1');
   const refusal = (setting) => ({ code: 'limit_reached', message: expect.stringContaining(`limits.${setting} in`) });
   const first = await home.open('cat');
@@ -227,7 +227,7 @@ test('an idle timeout, once set, ends only a terminal that nobody looks at', asy
   expect((await home.client.get(watched.id)).state).toBe('running');
 });
 
-isolatedTest('exited terminals go oldest first when there are too many, and after their time', async ({ home }) => {
+test('exited terminals go oldest first when there are too many, and after their time', async ({ home }) => {
   home.configure('[limits]\nexited_terminals = 1');
   for (const name of ['older', 'newer']) await home.ends(await home.open('true', { name }));
   await eventually(async () => expect(await home.client.list()).toMatchObject([{ name: 'newer' }]));

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { eventually } from '../support/home.ts';
 import { Reference } from '../support/reference.ts';
-import { isolatedTest, test } from '../support/shared-daemon.ts';
+import { test } from '../support/shared-daemon.ts';
 
 const GRID = { cols: 80, rows: 24 };
 const BYTES_A_MS = 125;
@@ -62,7 +62,7 @@ test.for(['painter', 'outer'])(
   },
 );
 
-isolatedTest('past the budget a burst is parked early, whole, and one that is watched stays live', async ({ home }) => {
+test('past the budget a burst is parked early, whole, and one that is watched stays live', async ({ home }) => {
   home.configure('park_after = "1h"\n[limits]\nlive_screens = 1');
   const fill = () => home.open('seq -f "%070.0f" 8000; echo full; exec cat');
   const watched = await fill();

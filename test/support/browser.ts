@@ -198,7 +198,7 @@ export const browserTest = base.extend(CHROMIUM);
 /** With a daemon of its own. */
 export const test = browserTest.extend(WEB);
 
-/** With one daemon for the file. The journal, grants and earlier sign-ins carry over. */
+/** With one daemon for the file. Earlier sign-ins carry over. */
 export const sharedTest = onSharedDaemon.extend(CHROMIUM).extend(WEB);
 
 /** As `sharing`, for a set-up that opens pages. */

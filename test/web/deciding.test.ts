@@ -2,7 +2,7 @@
 
 import { describe, expect } from 'vitest';
 import { LONG, startAgent } from '../support/agent.ts';
-import { clickGuarded, sharingPages, test } from '../support/browser.ts';
+import { clickGuarded, test as isolatedTest, sharingPages, sharedTest as test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
 
 const commands = (approvals) => approvals.map(({ command }) => command);
@@ -159,40 +159,43 @@ test('an approved command waits in sight while a person has control, and an empt
   expect(await home.text({ id })).not.toContain('unwanted');
 });
 
-test('guests and browsers of the same name are told apart, and revoking says what else ends', async ({ home, web }) => {
-  const puppet = await home.puppet();
-  const owner = await web.open({ terminal: puppet });
-  const other = await web.open({ terminal: puppet });
-  async function share() {
-    await other.button('More').click();
-    await other.page.getByRole('menuitem', { name: /^Share/ }).click();
-    await other.page.getByLabel('They may type').check();
-    await clickGuarded(other.button('Make link'));
-    const url = await other.page.getByLabel('Link', { exact: true }).inputValue();
-    await other.button('Close').click();
-    return web.open({ url, terminal: puppet });
-  }
-  const [first, second] = [await share(), await share()];
-  await first.keyboard.type('a');
-  await first.sees('You have control');
-  await second.page.locator('.controller', { hasText: 'guest' }).waitFor();
-  expect(await second.page.getByText('You have control').count()).toBe(0);
+isolatedTest(
+  'guests and browsers of the same name are told apart, and revoking says what else ends',
+  async ({ home, web }) => {
+    const puppet = await home.puppet();
+    const owner = await web.open({ terminal: puppet });
+    const other = await web.open({ terminal: puppet });
+    async function share() {
+      await other.button('More').click();
+      await other.page.getByRole('menuitem', { name: /^Share/ }).click();
+      await other.page.getByLabel('They may type').check();
+      await clickGuarded(other.button('Make link'));
+      const url = await other.page.getByLabel('Link', { exact: true }).inputValue();
+      await other.button('Close').click();
+      return web.open({ url, terminal: puppet });
+    }
+    const [first, second] = [await share(), await share()];
+    await first.keyboard.type('a');
+    await first.sees('You have control');
+    await second.page.locator('.controller', { hasText: 'guest' }).waitFor();
+    expect(await second.page.getByText('You have control').count()).toBe(0);
 
-  await owner.button('Settings').click();
-  await owner.button('Devices').click();
-  const rows = owner.page.locator('.device');
-  await rows.filter({ hasText: 'guest 2' }).waitFor();
-  const texts = await rows.allInnerTexts();
-  expect([new Set(texts).size, texts.filter((text) => text.includes('Last used')).length]).toEqual([4, 4]);
+    await owner.button('Settings').click();
+    await owner.button('Devices').click();
+    const rows = owner.page.locator('.device');
+    await rows.filter({ hasText: 'guest 2' }).waitFor();
+    const texts = await rows.allInnerTexts();
+    expect([new Set(texts).size, texts.filter((text) => text.includes('Last used')).length]).toEqual([4, 4]);
 
-  const revoke = await aim(rows.nth(1).getByRole('button'));
-  await doubleClick(owner.page, revoke, () => owner.sees(/also ends the share link for guest to .* for guest 2 to/));
-  await aim(owner.button('Revoke and end them'));
-  expect(await home.client.tokens()).toHaveLength(4);
-  await clickGuarded(owner.button('Revoke and end them'));
-  await second.sees('This link no longer works');
-  await other.sees('This browser has been signed out');
-});
+    const revoke = await aim(rows.nth(1).getByRole('button'));
+    await doubleClick(owner.page, revoke, () => owner.sees(/also ends the share link for guest to .* for guest 2 to/));
+    await aim(owner.button('Revoke and end them'));
+    expect(await home.client.tokens()).toHaveLength(4);
+    await clickGuarded(owner.button('Revoke and end them'));
+    await second.sees('This link no longer works');
+    await other.sees('This browser has been signed out');
+  },
+);
 
 test('a name that is in use is refused for a new terminal, and an automatic one gives way on restart', async ({
   home,

@@ -1,7 +1,7 @@
 // Switching painters on a live terminal, and what is reported of each layer.
 
 import { expect } from 'vitest';
-import { test } from '../support/browser.ts';
+import { sharedTest as test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
 
 test('a painter is loaded when it is chosen, and takes over a live terminal without a word to the program', async ({

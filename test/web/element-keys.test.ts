@@ -3,12 +3,12 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { test as base, clickGuarded } from '../support/browser.ts';
+import { test as base, clickGuarded, sharedTest as test } from '../support/browser.ts';
 import { FLEET } from '../support/fleet.ts';
 import { eventually, isAlive } from '../support/home.ts';
 import { drawerHost, host } from '../support/host-page.ts';
 
-const test = base.extend(FLEET);
+const fleetTest = base.extend(FLEET);
 
 const mint = (home, request) => home.client.createToken({ scope: 'exec', workspaceOf: home.work, ...request });
 
@@ -191,44 +191,43 @@ test('a drawer that was opened in an outage recovers, and runs nothing that was 
   expect(await home.client.list()).toEqual([]);
 });
 
-test("a drawer's shell keeps its context and its scope through host switches and reloads", async ({
-  home,
-  fleet,
-  web,
-}) => {
-  const box = await fleet.bySsh();
-  mkdirSync(box.path('app'));
-  const { token } = await mint(home, { person: 'visitor' });
-  const properties = { token, open: true, context: { id: 'C1', host: 'chat' } };
-  let page = await drawerHost(home, web, properties);
-  await page.app.shows('$');
-  const shown = () => page.element.evaluate(({ info }) => info?.id);
+fleetTest(
+  "a drawer's shell keeps its context and its scope through host switches and reloads",
+  async ({ home, fleet, web }) => {
+    const box = await fleet.bySsh();
+    mkdirSync(box.path('app'));
+    const { token } = await mint(home, { person: 'visitor' });
+    const properties = { token, open: true, context: { id: 'C1', host: 'chat' } };
+    let page = await drawerHost(home, web, properties);
+    await page.app.shows('$');
+    const shown = () => page.element.evaluate(({ info }) => info?.id);
 
-  for (const [index, to] of ['box', 'local', 'box'].entries()) {
-    const directory = to === 'box' ? box.path('app') : undefined;
-    const { moved, left } = await home.client.switchHost({
-      host: to,
-      workspaceOf: home.work,
-      directory,
-      callerEnv: home.env,
-    });
-    expect([moved.length, left]).toEqual([1, []]);
-    await eventually(async () => expect(await shown()).toBe(moved[0].to));
-    await page.app.enter(`echo "$BERTH_CONTEXT_ID $BERTH_CONTEXT_HOST ${index}."`);
-    await page.app.shows(`C1 chat ${index}.`);
-    await page.app.page.close();
-    page = await drawerHost(home, web, properties);
-    await page.app.shows(`C1 chat ${index}.`);
-    expect([await shown(), (await home.client.list()).length]).toEqual([moved[0].to, index + 2]);
-  }
+    for (const [index, to] of ['box', 'local', 'box'].entries()) {
+      const directory = to === 'box' ? box.path('app') : undefined;
+      const { moved, left } = await home.client.switchHost({
+        host: to,
+        workspaceOf: home.work,
+        directory,
+        callerEnv: home.env,
+      });
+      expect([moved.length, left]).toEqual([1, []]);
+      await eventually(async () => expect(await shown()).toBe(moved[0].to));
+      await page.app.enter(`echo "$BERTH_CONTEXT_ID $BERTH_CONTEXT_HOST ${index}."`);
+      await page.app.shows(`C1 chat ${index}.`);
+      await page.app.page.close();
+      page = await drawerHost(home, web, properties);
+      await page.app.shows(`C1 chat ${index}.`);
+      expect([await shown(), (await home.client.list()).length]).toEqual([moved[0].to, index + 2]);
+    }
 
-  // Another person's drawer, another account's and a terminal that is no drawer's all stay.
-  const visitor = await home.guest({ person: 'visitor', workspaceOf: home.work });
-  const others = [
-    await home.client.open({ key: 'drawer me/one', cwd: home.work }),
-    await visitor.open({ key: 'drawer you/one' }),
-    await visitor.open(),
-  ];
-  await page.element.evaluate((drawer) => drawer.endAll('me/'));
-  expect((await home.client.list()).map(({ id }) => id)).toEqual(others.map(({ id }) => id));
-});
+    // Another person's drawer, another account's and a terminal that is no drawer's all stay.
+    const visitor = await home.guest({ person: 'visitor', workspaceOf: home.work });
+    const others = [
+      await home.client.open({ key: 'drawer me/one', cwd: home.work }),
+      await visitor.open({ key: 'drawer you/one' }),
+      await visitor.open(),
+    ];
+    await page.element.evaluate((drawer) => drawer.endAll('me/'));
+    expect((await home.client.list()).map(({ id }) => id)).toEqual(others.map(({ id }) => id));
+  },
+);

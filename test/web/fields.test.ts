@@ -2,7 +2,7 @@
 
 import { expect } from 'vitest';
 import { LONG, startAgent } from '../support/agent.ts';
-import { PHONE, test } from '../support/browser.ts';
+import { PHONE, sharedTest as test } from '../support/browser.ts';
 
 test('a card that is being typed in outlasts its request, and a lost field swallows its keys', async ({
   home,

@@ -5,7 +5,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import axe from 'axe-core';
 import { describe, expect } from 'vitest';
 import { LONG, startAgent } from '../support/agent.ts';
-import { clickGuarded, PHONE, sharingPages, test } from '../support/browser.ts';
+import { clickGuarded, test as isolatedTest, PHONE, sharingPages, sharedTest as test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
 
 const RULE = '─'.repeat(40);
@@ -150,7 +150,7 @@ test('the journal is searched, labels what is estimated, and replays a recording
   await app.page.locator('.replay').getByText('<b>42</b>').waitFor();
 });
 
-test('an audit block is explained, and can be overridden', async ({ home, web }) => {
+isolatedTest('an audit block is explained, and can be overridden', async ({ home, web }) => {
   const terminal = await home.shell();
   const app = await web.open({ terminal });
   const database = new DatabaseSync(join(home.dir, 'berth.db'), { timeout: 10_000 });
