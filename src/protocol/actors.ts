@@ -6,7 +6,7 @@ export function describeActor({ kind, name }: Actor): string {
   return kind === 'agent' ? `the agent ${name}` : name;
 }
 
-/** Names who asks, and where they run: "claude-code in fix". */
+/** Names who asks, and where they run: "claude in fix". */
 export function describeAsker({ actor, origin }: Pick<Approval, 'actor' | 'origin'>): string {
   if (!origin) return actor.name;
   const host = hostOf(origin.terminal);

@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { describe, expect } from 'vitest';
-import { maxWaitFor, timeoutOf } from '../../src/mcp/clients.ts';
+import { maxWaitFor, plainName, timeoutOf } from '../../src/mcp/clients.ts';
 import { failure, pageOf, success } from '../../src/mcp/results.ts';
 import { chooseRoot } from '../../src/mcp/roots.ts';
 import { BerthError } from '../../src/protocol/errors.ts';
@@ -49,17 +49,32 @@ describe('roots', () => {
   });
 });
 
+describe("a run's name", () => {
+  test.for([
+    ['claude-code', 'claude'],
+    ['codex-mcp-client', 'codex'],
+    ['gemini-cli-mcp-client', 'gemini'],
+    ['qwen-cli-mcp-client-berth', 'qwen'],
+    ['my-cli', 'my-cli'],
+  ])('for the client %s is %s', ([name, plain]) => expect(plainName(name)).toBe(plain));
+
+  test('is the plain one in a request', async ({ home }) => {
+    const { ask } = await startAgent(home, { name: 'gemini-cli-mcp-client' });
+    expect((await ask('exec', { command: 'touch a' })).actor.name).toBe('gemini');
+  });
+});
+
 describe('timeouts', () => {
   test.for([
     ['anything', {}, 50_000],
-    [undefined, {}, 50_000],
+    ['', {}, 50_000],
     ['codex-mcp-client', {}, 290_000],
     ['qwen-cli-mcp-client-berth', {}, 590_000],
     ['opencode', {}, Number.POSITIVE_INFINITY],
     ['claude-code', {}, 110_000],
     ['claude-code', { MCP_TOOL_TIMEOUT: '8000' }, 4000],
   ])('%s with %j waits %d ms at most', ([name, env, ms]) => {
-    expect(maxWaitFor(timeoutOf(name, env))).toBe(ms);
+    expect(maxWaitFor(timeoutOf(plainName(name), env))).toBe(ms);
   });
 
   test('a call that asks for an hour returns sooner, and says how to go on', async ({ home }) => {
