@@ -49,6 +49,15 @@ test('a shell is idle, working, or blocked at a password prompt; at its prompt o
   expect(await status(home, terminal)).toEqual(['working', 'shell', null]);
 });
 
+test.for([
+  [' > ', 'idle'],
+  ['Password: ', 'blocked'],
+])("with echo off, %j before the cursor in an agent's input box is %s", ([prompt, expected]) => {
+  const summary = { prompt, lastLine: '', hasInputBox: true, rule: { state: 'idle', message: null } };
+  const tty = { canonical: true, echo: false };
+  expect(statusOf({ record: { state: 'running' }, summary, tty, typedAt: 0 }).state).toBe(expected);
+});
+
 test("a long command's end is news until someone types", () => {
   const commands = { phase: 'prompt', recent: [{ entry: { exitCode: 2 } }] };
   const evidence = { record: { state: 'running' }, commands, lastCommand: { startedAt: 0, endedAt: 60_000 } };

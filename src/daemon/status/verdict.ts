@@ -98,6 +98,12 @@ function isAsking({ summary, commands, reading }: Evidence): boolean {
   return waitsForAnswer(summary.prompt, commands?.hasTyped ?? false, reading);
 }
 
+/** What a program that has turned echo off asks for. The sign before an agent's input box asks for nothing. */
+function secretPromptOf({ prompt, lastLine, hasInputBox }: ScreenSummary): string {
+  if (hasInputBox) return ASKS_SECRET.test(prompt) ? prompt.trim() : '';
+  return prompt.trim() || (ASKS_SECRET.test(lastLine) ? lastLine : '');
+}
+
 function whileRunning(evidence: Evidence): Status {
   const { record, commands, signals, summary, tty, typedAt, outputAt = 0 } = evidence;
   if (evidence.request !== undefined) return { state: 'blocked', source: 'request', message: evidence.request };
@@ -109,8 +115,8 @@ function whileRunning(evidence: Evidence): Status {
   const phase = commands?.phase;
   const hasReturned = phase === 'prompt' || (phase === 'between' && commands?.recent.length);
   if (hasReturned) return atPrompt(evidence);
-  const { prompt = '', lastLine = '' } = summary ?? {};
-  const question = prompt.trim() || (ASKS_SECRET.test(lastLine) ? lastLine : '');
+  const prompt = summary?.prompt ?? '';
+  const question = summary && secretPromptOf(summary);
   if (tty?.canonical && !tty.echo && question) return { state: 'blocked', source: 'termios', message: question };
   // An agent notifies of a finished turn as it does of a question, and its rules can tell the two apart.
   if (summary?.rule && summary.hasInputBox) return { ...summary.rule, source: 'rule' };
