@@ -35,6 +35,18 @@ test('the time in a state does not start again when the agent redraws', async ({
   expect([later.status.since, later.activeAt > since]).toEqual([since, true]);
 });
 
+test('a dialog is seen although the agent is never between two frames', async ({ home }) => {
+  const rule = '─'.repeat(60);
+  const dialog = String.raw`${rule}\n Bash command\n Do you want to proceed?\n ❯ 1. Yes\n   2. No`;
+  const terminal = await home.open(String.raw`
+    printf '\033]0;✳ Claude Code\a${rule}\n❯ \n${rule}'; read _
+    printf '\033[?2026h\033[H\033[2J${dialog}'
+    while sleep 0.02; do printf '\033[?2026l\033[?2026h'; done`);
+  await home.client.wait(terminal.id, { status: 'idle', timeoutMs: LONG });
+  await home.client.keys(terminal.id, ['Enter']);
+  await eventually(async () => expect((await home.client.get(terminal.id)).status.state).toBe('blocked'));
+});
+
 test('an answer reaches only the dialog that was shown, even if the next looks the same', async ({ home }) => {
   const agent = await startStandIn(home);
   const { approval: first } = await agent.ask('SHELL make ;; make ;; make');

@@ -31,6 +31,8 @@ import { BOX_MISSING_MS, isNews, statusOf } from './verdict.ts';
 const SETTLE_MS = 200;
 /** A program may turn echo off a moment after it has printed its prompt. */
 const RECHECK_MS = 1000;
+/** An agent that draws without a pause may be in the middle of a frame whenever its screen is read. */
+const MAX_DRAWING_MS = 1000;
 /** The longest that a slow keeper or a long replay may delay a list. */
 const MAX_WAIT_MS = 1000;
 
@@ -66,6 +68,8 @@ interface MonitorEvents {
 export class StatusMonitor extends EventEmitter<MonitorEvents> {
   private updateTimer: NodeJS.Timeout | undefined;
   private recheckTimer: NodeJS.Timeout | undefined;
+  /** Since when every look at the screen has found half of a frame. */
+  private drawingSince: number | undefined;
 
   constructor(
     private readonly terminal: Terminal,
@@ -220,13 +224,19 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
     return Promise.race([facts, late]).finally(() => waiting.abort(null));
   }
 
+  /** Half of a frame may lack the agent's dialog or input box, so a later update reads the screen. */
+  private waitsForFrame(launch: Launch, { settings }: Screen): boolean {
+    if (!isModeSet(settings, Mode.synchronized) || launch.sinceOutputMs >= SETTLE_MS) return false;
+    this.drawingSince ??= performance.now();
+    return performance.now() - this.drawingSince < MAX_DRAWING_MS;
+  }
+
   private *summarizeScreen(launch: Launch, screen: Screen, job: JobProcess[]): Steps {
     const { catalog } = this.dependencies;
     const observer = launch.observer(StatusObserver);
     const { signals, summary: previous } = observer.state;
-    // Half of a frame may lack the agent's dialog or input box. The update after the frame's end reads it.
-    const isDrawing = isModeSet(screen.settings, Mode.synchronized) && launch.sinceOutputMs < SETTLE_MS;
-    if (previous?.agent && isDrawing) return;
+    if (previous?.agent && this.waitsForFrame(launch, screen)) return;
+    this.drawingSince = undefined;
     const findAgent = (text: string, styleAt: StyleAt): AgentSummary | undefined => {
       if (commandsOf(launch).isShellBack) return undefined;
       const app = signals.reports.map(([, report]) => report.app).find(Boolean);
