@@ -8,12 +8,12 @@ import { hostOf, LOCAL_HOST } from '../../protocol/names.ts';
 import { Button } from '../components/button.tsx';
 import { useLoaded } from '../components/hooks.ts';
 import { ErrorMessage } from '../components/messages.tsx';
-import { focusOnMount } from '../focus/elements.ts';
 import { describeRequest } from '../state/attention.ts';
 import { useDraft } from '../state/drafts.ts';
 import { client } from '../state/session.ts';
 import { answer, Details, describeLocation } from './common.tsx';
 import { RequestForm } from './request-form.tsx';
+import { TextStep } from './text-step.tsx';
 
 interface StepProps {
   approval: Approval;
@@ -21,33 +21,15 @@ interface StepProps {
 }
 
 function DenialStep({ approval, onBack }: StepProps): ReactNode {
-  const [reason, setReason] = useDraft(`denial ${approval.id}`);
-  async function deny(): Promise<void> {
-    await answer(client.deny(approval.id, reason));
-    setReason('');
-  }
-  const buttons = (
-    <>
-      <Button tone="quiet" onPress={onBack}>
-        Back
-      </Button>
-      <Button type="submit" tone="primary" isGuarded>
-        Deny
-      </Button>
-    </>
-  );
   return (
-    <RequestForm request={approval} onSend={deny} buttons={buttons}>
-      <input
-        aria-label="Reason"
-        placeholder="Tell the agent why"
-        maxLength={1000}
-        autoComplete="off"
-        value={reason}
-        onChange={({ target }) => setReason(target.value)}
-        ref={focusOnMount}
-      />
-    </RequestForm>
+    <TextStep
+      approval={approval}
+      draft={`denial ${approval.id}`}
+      field={{ 'aria-label': 'Reason', placeholder: 'Tell the agent why', maxLength: 1000 }}
+      submitLabel="Deny"
+      onSend={(reason) => client.deny(approval.id, reason)}
+      onBack={onBack}
+    />
   );
 }
 

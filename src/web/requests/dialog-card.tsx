@@ -6,46 +6,12 @@ import type { Approval } from '../../client/browser/index.ts';
 import { hostOf } from '../../protocol/names.ts';
 import { Button, type ButtonProps } from '../components/button.tsx';
 import { shortPath } from '../components/format.ts';
-import { focusOnMount } from '../focus/elements.ts';
 import { describeRequest } from '../state/attention.ts';
-import { useDraft } from '../state/drafts.ts';
 import { client } from '../state/session.ts';
 import { answer, Details } from './common.tsx';
-import { RequestForm } from './request-form.tsx';
+import { TextStep } from './text-step.tsx';
 
 type Dialog = NonNullable<Approval['dialog']>;
-
-function TextStep({ approval, choice, onBack }: { approval: Approval; choice: number; onBack(): void }): ReactNode {
-  const [text, setText] = useDraft(`answer ${approval.id}`);
-  async function send(): Promise<void> {
-    await answer(client.approve(approval.id, { choice, text }));
-    setText('');
-  }
-  const buttons = (
-    <>
-      <Button tone="quiet" onPress={onBack}>
-        Back
-      </Button>
-      <Button type="submit" tone="primary" isGuarded>
-        Send
-      </Button>
-    </>
-  );
-  return (
-    <RequestForm request={approval} onSend={send} buttons={buttons}>
-      <input
-        aria-label="Your answer"
-        placeholder="Your answer"
-        required
-        maxLength={4000}
-        autoComplete="off"
-        value={text}
-        onChange={({ target }) => setText(target.value)}
-        ref={focusOnMount}
-      />
-    </RequestForm>
-  );
-}
 
 export function DialogCard({ approval, dialog }: { approval: Approval; dialog: Dialog }): ReactNode {
   const { id, terminal, command, cwd, reason, irreversible } = approval;
@@ -81,7 +47,14 @@ export function DialogCard({ approval, dialog }: { approval: Approval; dialog: D
         />
       )}
       {textChoice ? (
-        <TextStep approval={approval} choice={textChoice} onBack={() => setTextChoice(undefined)} />
+        <TextStep
+          approval={approval}
+          draft={`answer ${id}`}
+          field={{ 'aria-label': 'Your answer', placeholder: 'Your answer', maxLength: 4000, required: true }}
+          submitLabel="Send"
+          onSend={(text) => client.approve(id, { choice: textChoice, text })}
+          onBack={() => setTextChoice(undefined)}
+        />
       ) : (
         <footer className="choices">
           {choices.map(({ label, effect, takesText }, index) => (
