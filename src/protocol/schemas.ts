@@ -323,7 +323,9 @@ export const waitSchema = z.strictObject({
   control: z.literal(true).optional().describe('Wait until nobody else controls the terminal'),
   prompt: z.literal(true).optional().describe('Wait until the shell is at its prompt'),
   status: z
-    .union([statusStateSchema, z.array(statusStateSchema).min(1).max(6)])
+    .union([statusStateSchema, z.array(statusStateSchema).min(1).max(6)], {
+      error: `give one or more of ${statusStateSchema.options.join(', ')}`,
+    })
     .optional()
     .describe('Wait until the terminal has this status, or one of these'),
   timeoutMs: milliseconds

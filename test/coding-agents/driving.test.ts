@@ -92,6 +92,7 @@ test('wait returns the first of several terminals, or all of them', async ({ hom
     await startStandIn(home, { name: 'slow', prompt: 'HOLD' }),
     await startStandIn(home, { name: 'asks', prompt: 'ASK' }),
   ];
+  expect((await home.berth(['wait', 'slow', '--status', 'done,stuck'])).stderr).toContain('one or more of idle, ');
   const wait = (...more) => home.berth(['wait', 'slow', 'asks', '--status', 'done,blocked', ...more]);
   expect(await wait()).toMatchObject({ code: 0, stdout: 'asks  blocked\n' });
   expect(await wait('--all', '--timeout', '200ms')).toMatchObject({ code: 124 });
