@@ -1,5 +1,5 @@
 // Makes the dialog that a coding agent shows a request for approval. The request lasts until the dialog changes or
-// someone presses a key in it, so its id stands for exactly what was shown. The dialog's text is never stored.
+// someone presses a key in it, so its id stands for exactly what was shown. Only its command is stored, masked.
 
 import { EventEmitter } from 'node:events';
 import { unmistakable } from '../../common/text.ts';
