@@ -196,7 +196,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const runner = new ExecRunner({ registry, opener, submitter, reporter, journal, site });
   const stdin = new StdinWriter(gate, paths);
   const agentInput = new AgentInput(gate, terminations, submitter, journal);
-  const driver = new AgentDriver({ catalog, opener, gate, callers, journal: agentJournal });
+  const driver = new AgentDriver({ catalog, opener, gate, callers, journal: agentJournal, requests: originRequests });
   const dialogs = new DialogAnswers(registry);
   const maintenance = new TerminalMaintenance(registry, killer, config, log);
 

@@ -59,11 +59,10 @@ export async function start(
 function adviceAfter({ outcome, source, approval, terminal }: AgentAnswer, reference: string): string | undefined {
   const again = `berth agent ask ${shellWord(reference)}`;
   if (outcome === 'working') return `It is still working. Wait for its answer with: ${again}`;
-  // Without a dialog's id, it may still wait for one of berth's own requests.
-  const where = approval ? `berth approve ${approval}` : `see berth approvals, or berth attach ${terminal}`;
+  const where = approval ? `berth approve ${approval}` : `berth attach ${terminal}`;
   if (outcome === 'blocked') return `It waits for a person: ${where}. Then wait for its answer with: ${again}`;
   if (outcome === 'done' && source === 'screen')
-    return 'This is only what its screen shows. berth setup lets berth read whole answers.';
+    return 'This is only what its screen shows, since berth found no answer in a transcript. If you have not yet, run: berth setup';
   return undefined;
 }
 

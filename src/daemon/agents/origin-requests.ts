@@ -23,6 +23,11 @@ export class OriginRequests {
     });
   }
 
+  /** The id of the oldest pending approval that comes from this terminal. */
+  approvalFrom(terminal: string): string | null {
+    return this.approvals.pending().find(({ origin }) => origin?.terminal === terminal)?.id ?? null;
+  }
+
   /** Describes the oldest pending request that comes from this terminal. Its credentials are masked. */
   describe(terminal: string): string | undefined {
     const [oldest] = [...this.approvals.pending(), ...this.inputRequests.pending()]

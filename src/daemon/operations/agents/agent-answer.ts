@@ -6,6 +6,7 @@ import { describeExit } from '../../../protocol/attention.ts';
 import type { Approval } from '../../../protocol/requests.ts';
 import { AgentSession } from '../../agents/agent-session.ts';
 import { DialogTracker } from '../../agents/dialog-tracker.ts';
+import type { OriginRequests } from '../../agents/origin-requests.ts';
 import { PromptObserver } from '../../agents/prompt-observer.ts';
 import { TranscriptFollower } from '../../agents/transcript-follower.ts';
 import { resultOfTurn, type TurnFacts, type TurnResult } from '../../agents/turn-rules.ts';
@@ -45,7 +46,11 @@ function endOf({ record: { name, exit } }: Terminal): TurnResult {
   };
 }
 
-export async function awaitAnswer(terminal: Terminal, { deadline, cancelled }: RetryableCall): Promise<AgentAnswer> {
+export async function awaitAnswer(
+  terminal: Terminal,
+  { deadline, cancelled }: RetryableCall,
+  requests: OriginRequests,
+): Promise<AgentAnswer> {
   const monitor = terminal.features.get(StatusMonitor);
   const answer = (result: TurnResult, approval: string | null = null): AgentAnswer => ({
     terminal: terminal.record.id,
@@ -69,7 +74,10 @@ export async function awaitAnswer(terminal: Terminal, { deadline, cancelled }: R
       if (pending) return answer({ outcome: 'blocked', message: questionOf(pending), source: 'screen' }, pending.id);
       // A dialog that has no request has just been answered.
       if (source === 'request' || (!summaryOf(terminal)?.dialog && heldMs >= DIALOG_LAG_MS))
-        return answer({ outcome: 'blocked', message: message ?? '', source: 'screen' });
+        return answer(
+          { outcome: 'blocked', message: message ?? '', source: 'screen' },
+          requests.approvalFrom(terminal.record.id),
+        );
     } else if (isIdleOrFinished(state) && !isQueued) {
       const entries = await entriesOfTurn(terminal);
       const result = resultOfTurn({

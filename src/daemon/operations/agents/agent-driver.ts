@@ -7,6 +7,7 @@ import { describeExit } from '../../../protocol/attention.ts';
 import { BerthError } from '../../../protocol/errors.ts';
 import type { AgentCallers } from '../../agents/agent-callers.ts';
 import type { AgentJournal } from '../../agents/agent-journal.ts';
+import type { OriginRequests } from '../../agents/origin-requests.ts';
 import { PromptObserver } from '../../agents/prompt-observer.ts';
 import type { CommandGate } from '../../approvals/command-gate.ts';
 import { intentAt } from '../../approvals/intent.ts';
@@ -35,6 +36,7 @@ interface Dependencies {
   gate: CommandGate;
   callers: AgentCallers;
   journal: AgentJournal;
+  requests: OriginRequests;
 }
 
 /** An agent would run such a line itself, or change its own permissions, and nobody would be asked. */
@@ -99,14 +101,14 @@ export class AgentDriver {
     return turns.run(async () => {
       await enterPrompt(terminal, text, call);
       journal.prompted(terminal, call.id, text, sender);
-      if (wait) return awaitAnswer(terminal, call);
+      if (wait) return awaitAnswer(terminal, call, this.dependencies.requests);
       return { terminal: terminal.record.id, outcome: 'working', message: '', source: 'screen', approval: null };
     });
   }
 
   async answer(terminal: Terminal, call: RetryableCall): Promise<AgentAnswer> {
     if (!terminal.record.agent) await this.agentIn(terminal, call);
-    return awaitAnswer(terminal, call);
+    return awaitAnswer(terminal, call, this.dependencies.requests);
   }
 
   private async agentIn(terminal: Terminal, { cancelled }: RetryableCall): Promise<AgentDefinition> {
