@@ -145,7 +145,7 @@ test('an outcome that was not seen is unknown', async ({ home }) => {
     await home.client.exec({ terminal: id, command: 'exec sleep 600', timeoutMs: 1 });
   await eventually(async () => expect(await home.client.journal()).toHaveLength(2));
   await home.client.kill(killed.id);
-  process.kill((await home.client.status()).keepers[0].pid, 'SIGKILL');
+  await home.killDaemonAndKeepers();
   await eventually(async () =>
     expect(await home.client.journal()).toMatchObject(Array(2).fill({ outcome: 'unknown', exitCode: null })),
   );

@@ -96,7 +96,7 @@ async function expectHonestLoss(home) {
     outcome: expect.not.stringMatching('exited'),
   });
   await eventually(async () => expect(await home.client.journal({ terminal: shell.id })).toHaveLength(1));
-  for (const { pid } of (await home.client.status()).keepers) process.kill(pid, 'SIGKILL');
+  await home.killDaemonAndKeepers();
   await eventually(async () =>
     expect(new Set((await home.client.list()).map(({ state }) => state))).toEqual(new Set(['lost'])),
   );

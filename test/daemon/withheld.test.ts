@@ -4,15 +4,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { isMasked, maskedInfo, relaunchSpecOf, storableLabel } from '../../src/daemon/terminals/unstored-values.ts';
-import { eventually, test } from '../support/home.ts';
+import { test } from '../support/home.ts';
 
 const ECHO = `sh -c 'echo "got $2 $GIVEN$STRAY."; exec cat' sh`;
 const program = (...args) => ['sh', '-c', 'echo "got $2 $GIVEN$STRAY."; exec cat', 'sh', ...args];
-
-async function loseAll({ client }) {
-  for (const { pid } of (await client.status()).keepers) process.kill(pid, 'SIGKILL');
-  await eventually(async () => expect((await client.list()).filter(({ state }) => state === 'running')).toEqual([]));
-}
 
 function stored({ dir }) {
   const files = readdirSync(dir, { withFileTypes: true }).filter((entry) => entry.isFile());
@@ -68,7 +63,7 @@ test('a restart runs what ran before, or names what it lacks', async ({ home }) 
   await home.ends({ id: masked });
   expect((await open(bot)).id).toBe(botId);
 
-  await loseAll(home);
+  await home.killDaemonAndKeepers();
   const refusal = (text) => ({ code: 'values_missing', message: expect.stringContaining(text) });
   const callerEnv = home.env;
   for (const id of [secret.id, masked])

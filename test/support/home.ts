@@ -196,6 +196,14 @@ export class Home {
     await eventually(() => expect(starts()).toBeGreaterThan(before));
   }
 
+  /** Loses every terminal, as a power cut does: either process alone would be replaced. The next call starts a daemon. */
+  async killDaemonAndKeepers() {
+    const { daemon, keepers } = await this.client.status();
+    const pids = [daemon, ...keepers].map(({ pid }) => pid).filter(Boolean);
+    for (const signal of ['SIGSTOP', 'SIGKILL']) for (const pid of pids) process.kill(pid, signal);
+    await eventually(() => expect(pids.filter(isAlive)).toEqual([]));
+  }
+
   /** A client with a new token. */
   async guest(request, scope = {}) {
     const { token } = await connect({ home: this.dir, ...scope }).createToken({ scope: 'exec', ...request });
