@@ -1,19 +1,22 @@
 // Carries out the daemon's calls that concern terminals.
 
+import { closeSync } from 'node:fs';
 import { platform } from '../platform/index.ts';
 import { BerthError } from '../protocol/errors.ts';
 import type { Frame } from '../protocol/frames.ts';
 import type { HeldTerminal, ToKeeper } from '../protocol/keeper.ts';
 import type { Follower } from './log.ts';
+import { Sharing } from './sharing.ts';
 import { Terminal } from './terminal.ts';
 
 export type Answer = (value: unknown, body?: Uint8Array) => void;
-export type TerminalCall = Exclude<Frame<ToKeeper>, { kind: 'hello' | 'heartbeat' | 'goodbye' }>;
+export type TerminalCall = Exclude<Frame<ToKeeper>, { kind: 'hello' | 'share' | 'heartbeat' | 'goodbye' }>;
 
 const UNHURRIED_MS = 3;
 
 export class Terminals {
   readonly byKey = new Map<string, Terminal>();
+  readonly sharing = new Sharing((key) => this.byKey.get(key)?.descriptors ?? []);
   /** Programs that node-pty has yet to reap, released or not. */
   private readonly unreaped = new Set<number>();
 
@@ -21,12 +24,29 @@ export class Terminals {
     return this.unreaped.has(pid);
   }
 
+  /** Takes up the launches of a dead keeper. One that cannot be read is hung up, and the daemon finds it lost. */
+  adopt(launches: number[][]): void {
+    for (const descriptors of launches) {
+      try {
+        const terminal = Terminal.adopt(descriptors, (exited) => this.exited(exited));
+        this.byKey.set(terminal.key, terminal);
+      } catch (error) {
+        console.error('keeper: a terminal could not be adopted:', error);
+        for (const fd of descriptors) closeSync(fd);
+      }
+    }
+  }
+
+  get lastCall(): number {
+    return [...this.byKey.values()].reduce((last, { stored }) => Math.max(last, stored.state.lastCall), 0);
+  }
+
   /** Describes as many terminals as fit in `maxLength` of JSON, and returns the keys of the others. */
   describe(maxLength: number): { terminals: HeldTerminal[]; deferred: string[] } {
     const [terminals, deferred]: [HeldTerminal[], string[]] = [[], []];
     let length = 0;
     for (const [key, terminal] of this.byKey) {
-      const held = terminal.describe();
+      const held = terminal.stored.describe();
       if (length <= maxLength) length += JSON.stringify(held).length;
       if (length <= maxLength) terminals.push(held);
       else deferred.push(key);
@@ -36,7 +56,7 @@ export class Terminals {
 
   takeStopReports(): void {
     for (const { pid, isStopped } of platform.takeStopReports()) {
-      for (const { pty, resumer } of this.byKey.values()) if (pty.pid === pid) resumer.reported(isStopped);
+      for (const terminal of this.byKey.values()) if (terminal.pty.pid === pid) terminal.stopReported(isStopped);
     }
   }
 
@@ -44,8 +64,8 @@ export class Terminals {
     if (call.kind === 'probe') return answer(call.header.keys.map((key) => this.byKey.get(key)?.facts() ?? null));
     const { key } = call.header;
     if (call.kind === 'spawn') {
-      const terminal = this.byKey.get(key) ?? this.spawn(call.header);
-      void terminal.pty.started.then(() => answer(terminal.describe()));
+      const { pty, stored } = this.byKey.get(key) ?? this.spawn(call.header);
+      void pty.started.then(() => answer(stored.describe()));
       return;
     }
     const terminal = this.byKey.get(key);
@@ -55,18 +75,13 @@ export class Terminals {
         const later: Answer = (outcome) => void setTimeout(answer, UNHURRIED_MS, outcome);
         terminal.log.expectEcho();
         terminal.resumer.watch();
-        return terminal.input.add(
-          call.header,
-          call.body,
-          () => terminal.note(call.header.note),
-          call.header.isUnhurried ? later : answer,
-        );
+        terminal.input.add(call.header, call.body, call.header.isUnhurried ? later : answer);
+        return terminal.stored.compactIfWasteful();
       }
-      case 'getCheckpoint':
-        return answer(
-          terminal.checkpoint ? { position: terminal.checkpoint.position } : null,
-          terminal.checkpoint?.bytes,
-        );
+      case 'getCheckpoint': {
+        const { header, body } = terminal.stored.checkpoint() ?? {};
+        return answer(header ? { position: header.position } : null, body);
+      }
       case 'guardedWrite':
         return answer(terminal.guardedWrite(call.header, call.body));
       case 'sync':
@@ -78,17 +93,16 @@ export class Terminals {
         terminal.log.markParsed(call.header.position);
         break;
       case 'putCheckpoint':
-        terminal.putCheckpoint(call.header, call.body);
+        terminal.stored.putCheckpoint(call.header, call.body);
         break;
       case 'reply':
         terminal.input.addReply(call.header.position, call.body);
         break;
       case 'flushInput':
-        terminal.input.discard();
-        terminal.pty.flushInput();
+        terminal.flushInput(call.header);
         break;
       case 'note':
-        terminal.note(call.header.note);
+        terminal.note(call.header);
         break;
       case 'resize':
         terminal.resize(call.header.cols, call.header.rows);
@@ -96,20 +110,34 @@ export class Terminals {
       case 'signal':
         // An earlier report that it was continued must not undo a stop that comes now.
         this.takeStopReports();
-        terminal.signal(call.header.signal, call.header.target);
+        terminal.signal(call.header);
         break;
       case 'release':
         terminal.release();
         this.byKey.delete(key);
+        this.sharing.changed(key, 'released');
         break;
     }
     answer(null);
   }
 
   private spawn(request: ToKeeper['spawn']): Terminal {
-    const terminal: Terminal = new Terminal(request, () => this.unreaped.delete(terminal.pty.pid));
-    this.byKey.set(request.key, terminal);
-    this.unreaped.add(terminal.pty.pid);
-    return terminal;
+    const { key } = request;
+    // Should the keeper die in the fork, the daemon must not have the program started a second time.
+    this.sharing.changed(key, 'starting');
+    try {
+      const terminal = Terminal.spawn(request, (exited) => this.exited(exited));
+      this.byKey.set(key, terminal);
+      this.unreaped.add(terminal.pty.pid);
+      return terminal;
+    } finally {
+      this.sharing.changed(key, this.byKey.has(key) ? 'held' : 'released');
+    }
+  }
+
+  /** The daemon lets go of the PTY too, which hangs up whatever still has it open. */
+  private exited({ key, pty }: Terminal): void {
+    this.unreaped.delete(pty.pid);
+    if (this.byKey.has(key)) this.sharing.changed(key, 'held');
   }
 }

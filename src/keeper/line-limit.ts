@@ -17,10 +17,15 @@ function lengthAfter(length: number, byte: number): number {
 }
 
 export class LineLimit {
-  private length = 0;
   private heldSince: number | undefined;
+  private isLimited = false;
 
-  constructor(private readonly pty: Pty) {}
+  constructor(
+    private readonly pty: Pty,
+    private length: number,
+  ) {
+    if (length >= platform.maxCanonicalLine) this.heldSince = performance.now();
+  }
 
   get isHolding(): boolean {
     return this.heldSince !== undefined;
@@ -31,13 +36,14 @@ export class LineLimit {
     this.heldSince = undefined;
   }
 
-  /** Writes what can be written now, and returns the number of bytes. */
-  write(bytes: Uint8Array): number {
+  /** Returns how many of the bytes may be written now. */
+  admit(bytes: Uint8Array): number {
     const facts = this.pty.facts();
     // With no end-of-file byte, nothing can be done for a long line.
-    if (!facts?.canonical || facts.endOfFile === 0 || facts.endOfFile === 0xff) {
+    this.isLimited = Boolean(facts?.canonical && facts.endOfFile !== 0 && facts.endOfFile !== 0xff);
+    if (!facts || !this.isLimited) {
       this.reset();
-      return this.pty.write(bytes);
+      return bytes.length;
     }
     if (this.heldSince !== undefined) {
       const reading = platform.readsTerminal(this.pty.pid, facts);
@@ -55,9 +61,13 @@ export class LineLimit {
     ) {
       length = lengthAfter(length, bytes[fitting] as number);
     }
-    const written = this.pty.write(bytes.subarray(0, fitting));
-    this.length = bytes.subarray(0, written).reduce(lengthAfter, this.length);
-    if (written > 0 && this.length >= platform.maxCanonicalLine) this.heldSince = performance.now();
-    return written;
+    return fitting;
+  }
+
+  /** Call this with what the tty took of them. Returns the length of the unfinished line. */
+  wrote(bytes: Uint8Array): number {
+    if (this.isLimited) this.length = bytes.reduce(lengthAfter, this.length);
+    if (bytes.length > 0 && this.length >= platform.maxCanonicalLine) this.heldSince = performance.now();
+    return this.length;
   }
 }

@@ -1,7 +1,11 @@
-// One terminal's log: what happened since its checkpoint, and how much of that the daemon has read.
+// One terminal's log: what happened since its checkpoint, and how much of that the daemon has read. The entries
+// are in the launch's store, and this is an index of them.
 
-import { concat, KiB, NO_BYTES } from '../common/bytes.ts';
-import { fromKeeper, type LogEvent } from '../protocol/keeper.ts';
+import { KiB, NO_BYTES } from '../common/bytes.ts';
+import type { LogEntry, LogEvent } from '../protocol/keeper.ts';
+import { OutputBuffer } from './output-buffer.ts';
+import { records } from './records.ts';
+import type { Extent, Store } from './store.ts';
 
 /** How far the daemon may be sent ahead of what it has parsed. It is also how much is left to show after a Ctrl-C. */
 const WINDOW_BYTES = 512 * KiB;
@@ -16,28 +20,30 @@ const BATCH_MS = 5;
 /** With no daemon nobody waits for output, and small entries would fill the log with overhead. */
 const UNFOLLOWED_BATCH_MS = 100;
 
-interface EncodedEntry {
+export interface StoredEntry extends Extent {
+  /** The position after it. */
   end: number;
-  cost: number;
-  frame: Uint8Array;
 }
+
+const costOf = ({ length }: StoredEntry): number => length + ENTRY_OVERHEAD;
 
 export type Follower = (frame: Uint8Array) => void;
 
 export class Log {
   /** The position after the last entry. */
   end = 0;
-  private entries: EncodedEntry[] = [];
+  readonly entries: StoredEntry[] = [];
+  readonly batch: OutputBuffer;
+  /** Called when `isFull` may have changed. */
+  onChange = (): void => {};
   // Indexes into `entries`, and the cost of those from each index on.
   private unsent = 0;
   private unparsed = 0;
-  private totalCost = 0;
+  totalCost = 0;
   private unparsedCost = 0;
   private parsedPosition = 0;
   private follower: Follower | undefined;
 
-  private batch: Uint8Array[] = [];
-  private batchBytes = 0;
   private batchTimer: NodeJS.Timeout | undefined;
   private floodBytes = 0;
   private lastOutputAt = 0;
@@ -45,8 +51,10 @@ export class Log {
   constructor(
     private readonly key: string,
     private readonly holdBytes: number,
-    private readonly onChange: () => void,
-  ) {}
+    private readonly store: Store,
+  ) {
+    this.batch = new OutputBuffer(store.output);
+  }
 
   /** Whether the program should wait: for the daemon to catch up, or for room in the log. */
   get isFull(): boolean {
@@ -54,15 +62,15 @@ export class Log {
     return this.unparsedCost >= this.holdBytes || this.totalCost >= 2 * this.holdBytes + 8 * WINDOW_BYTES;
   }
 
-  addOutput(bytes: Uint8Array): void {
+  /** The bytes are in the batch's read buffer. */
+  addOutput(length: number): void {
     const now = performance.now();
     this.floodBytes = now - this.lastOutputAt > FLOOD_GAP_MS ? 0 : this.floodBytes;
     this.lastOutputAt = now;
-    this.batch.push(Buffer.from(bytes));
-    this.batchBytes += bytes.length;
-    if ((this.follower && this.floodBytes < FLOOD_BYTES) || this.batchBytes >= BATCH_BYTES) this.flush();
+    this.batch.add(length, this.end);
+    if ((this.follower && this.floodBytes < FLOOD_BYTES) || this.batch.length >= BATCH_BYTES) this.flush();
     else this.batchTimer ??= setTimeout(() => this.flush(), this.follower ? BATCH_MS : UNFOLLOWED_BATCH_MS);
-    this.floodBytes += bytes.length;
+    this.floodBytes += length;
   }
 
   /** Called on input, so that its echo is not batched. */
@@ -70,18 +78,27 @@ export class Log {
     this.floodBytes = 0;
   }
 
-  /** Returns the event's position. */
-  add(event: Exclude<LogEvent, { type: 'output' }>): number {
+  /** Returns the event's position. The records are stored with it in one step. */
+  add(event: Exclude<LogEvent, { type: 'output' }>, ...alongWith: Uint8Array[]): number {
     this.flush();
-    this.append(event, NO_BYTES, 1);
+    this.append(event, NO_BYTES, alongWith);
     return this.end - 1;
+  }
+
+  /** Takes in an entry that is in the store. */
+  index({ type, position }: LogEntry, body: Uint8Array, { at, length }: Extent): void {
+    this.end = position + (type === 'output' ? body.length : 1);
+    const entry = { at, length, end: this.end };
+    this.entries.push(entry);
+    this.totalCost += costOf(entry);
+    this.unparsedCost += costOf(entry);
   }
 
   follow(follower: Follower, from: number): void {
     this.flush();
     const first = this.entries.findIndex(({ end }) => end > from);
     this.unsent = this.unparsed = first < 0 ? this.entries.length : first;
-    this.unparsedCost = this.entries.slice(this.unparsed).reduce((sum, { cost }) => sum + cost, 0);
+    this.unparsedCost = this.entries.slice(this.unparsed).reduce((sum, entry) => sum + costOf(entry), 0);
     this.parsedPosition = from;
     this.follower = follower;
     this.send();
@@ -99,7 +116,7 @@ export class Log {
       entry && entry.end <= position;
       entry = this.entries[++this.unparsed]
     ) {
-      this.unparsedCost -= entry.cost;
+      this.unparsedCost -= costOf(entry);
     }
     this.unsent = Math.max(this.unsent, this.unparsed);
     this.send();
@@ -108,7 +125,7 @@ export class Log {
   freeBefore(position: number): void {
     this.markParsed(position);
     const freed = this.entries.splice(0, this.entries.findLastIndex(({ end }) => end <= position) + 1);
-    for (const { cost } of freed) this.totalCost -= cost;
+    for (const entry of freed) this.totalCost -= costOf(entry);
     this.unsent -= freed.length;
     this.unparsed -= freed.length;
     this.onChange();
@@ -117,27 +134,24 @@ export class Log {
   flush(): void {
     clearTimeout(this.batchTimer);
     this.batchTimer = undefined;
-    if (this.batchBytes === 0) return;
-    const bytes = concat(this.batch);
-    this.batch = [];
-    this.batchBytes = 0;
-    this.append({ type: 'output' }, bytes, bytes.length);
+    if (this.batch.length === 0) return;
+    this.append({ type: 'output' }, this.batch.bytes, []);
+    this.batch.clear();
   }
 
-  private append(event: LogEvent, body: Uint8Array, length: number): void {
-    const frame = fromKeeper.encode('entry', { ...event, key: this.key, position: this.end, time: Date.now() }, body);
-    const cost = frame.length + ENTRY_OVERHEAD;
-    this.end += length;
-    this.entries.push({ end: this.end, cost, frame });
-    this.totalCost += cost;
-    this.unparsedCost += cost;
-    this.send();
+  private append(event: LogEvent, body: Uint8Array, alongWith: Uint8Array[]): void {
+    const entry = { ...event, key: this.key, position: this.end, time: Date.now() };
+    const frame = records.encode('entry', entry, body);
+    // It is stored first, so the daemon never has a position that the next keeper lacks.
+    this.index(entry, body, this.store.append(...alongWith, frame));
+    this.send(frame);
   }
 
-  private send(): void {
+  private send(newest?: Uint8Array): void {
     for (let entry = this.entries[this.unsent]; entry && this.follower; entry = this.entries[++this.unsent]) {
       if (this.unsent > this.unparsed && entry.end - this.parsedPosition > WINDOW_BYTES) break;
-      this.follower(entry.frame);
+      // A copy, since a socket may take its time.
+      this.follower(entry === this.entries.at(-1) && newest ? newest : Buffer.from(this.store.view(entry)));
     }
     this.onChange();
   }

@@ -1,5 +1,6 @@
 // The keeper: parent of every program and holder of its PTY. It parses nothing, so that it need never change.
-// Started as `keeper.js SOCKET LOCK`. It ends when it holds no terminal and no daemon is connected.
+// Started as `keeper.js SOCKET LOCK`. One that replaces a dead keeper gets more arguments, which say what it inherits.
+// It ends when it holds no terminal and no daemon is connected.
 
 import { once } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
@@ -14,6 +15,7 @@ import { type Frame, FrameSplitter } from '../protocol/frames.ts';
 import {
   fromKeeper,
   HEARTBEAT_MS,
+  inheritanceArguments,
   KEEPER_VERSION,
   MAX_HELLO_LENGTH,
   MAX_KEEPER_FRAME_BYTES,
@@ -26,15 +28,16 @@ import { Watchdog } from './watchdog.ts';
 /** How many ticks an empty keeper waits for a daemon, such as the one that started it. */
 const EMPTY_TICKS = 10;
 
-const [socketPath = '', lockPath = ''] = process.argv.slice(2);
+const [socketPath = '', lockPath = '', ...rest] = process.argv.slice(2);
+const inheritance = inheritanceArguments.decode(rest);
 const terminals = new Terminals();
-const lock = platform.lockAt(lockPath);
+const lock = platform.lockAt(lockPath, inheritance?.lock);
 /** The lock file can only be missing if its whole directory is. */
 function isInstalled(): boolean {
   lock.renew();
   return existsSync(lockPath);
 }
-const watchdog = new Watchdog(isInstalled);
+const watchdog = new Watchdog(isInstalled, inheritance?.entry);
 const memory = new Memory();
 let daemon: Socket | undefined;
 let server: Server | undefined;
@@ -49,6 +52,7 @@ function exitIfEmpty(): void {
 function dropDaemon(): void {
   daemon?.destroy();
   daemon = undefined;
+  terminals.sharing.close();
   for (const terminal of terminals.byKey.values()) terminal.log.unfollow();
 }
 
@@ -58,8 +62,11 @@ function dispatch(socket: Socket, pid: number, call: Frame<ToKeeper>, answer: An
     daemon = socket;
     watchdog.connected(pid, call.header.entry);
     const held = terminals.describe(call.header.mayDefer ? MAX_HELLO_LENGTH : Number.POSITIVE_INFINITY);
-    answer({ pid: process.pid, version: KEEPER_VERSION, ...held });
-  } else if (call.kind === 'hello' || socket !== daemon) {
+    answer({ pid: process.pid, version: KEEPER_VERSION, lastCall: terminals.lastCall, ...held });
+  } else if (call.kind === 'share' && daemon && pid === trustedPeer(daemon)) {
+    const notify = (isComplete: boolean): unknown => daemon?.write(fromKeeper.encode('shared', { isComplete }));
+    terminals.sharing.open(socket, terminals.byKey.keys(), notify);
+  } else if (call.kind === 'hello' || call.kind === 'share' || socket !== daemon) {
     throw new BerthError('invalid_frame', 'A connection starts with a hello that gives an entry point.');
   } else if (call.kind === 'heartbeat' || call.kind === 'goodbye') {
     if (call.kind === 'goodbye') watchdog.goodbye();
@@ -115,7 +122,10 @@ function tick(): void {
   lock.renew();
   watchdog.tick();
   memory.tick();
-  for (const { resumer, log } of terminals.byKey.values()) resumer.tick(log.end);
+  for (const { resumer, stored } of terminals.byKey.values()) {
+    resumer.tick(stored.log.end);
+    stored.compactIfWasteful();
+  }
   if (daemon) return;
   if (++emptyTicks > EMPTY_TICKS) exitIfEmpty();
   // Something that tidies temporary files may have taken the socket.
@@ -130,5 +140,9 @@ process.on('uncaughtException', (error) => console.error('keeper:', error));
 process.on('SIGHUP', () => {});
 platform.adoptOrphans((pid) => terminals.isProgram(pid) || watchdog.isChild(pid));
 process.on('SIGCHLD', () => terminals.takeStopReports());
+if (inheritance) {
+  for (const fd of [inheritance.lock, ...inheritance.launches.flat()]) platform.closeOnExec(fd);
+  terminals.adopt(inheritance.launches);
+}
 setInterval(tick, HEARTBEAT_MS);
 await listen();

@@ -19,8 +19,6 @@ const POLLS_THAT_SIGNAL = [2, 6, 16];
 const QUIET_TICKS = 5;
 
 export class Resumer {
-  /** The program was stopped through berth, and stays so until it is continued. */
-  isHeld = false;
   private pollsLeft = 0;
   private timer: NodeJS.Timeout | undefined;
   /** How many polls ago the program left raw mode. Undefined if it has not been seen in that mode. */
@@ -31,7 +29,11 @@ export class Resumer {
   private logEnd = 0;
   private quietTicks = 0;
 
-  constructor(private readonly pty: Pty) {}
+  /** `isHeld` says whether the program was stopped through berth. It then stays so. */
+  constructor(
+    private readonly pty: Pty,
+    private readonly isHeld: () => boolean,
+  ) {}
 
   /** Call this before anything that may make the program suspend itself. */
   watch(): void {
@@ -41,9 +43,9 @@ export class Resumer {
     this.timer ??= setInterval(() => this.poll(), POLL_MS);
   }
 
-  reported(isStopped: boolean): void {
-    if (!isStopped) this.isHeld = false;
-    else if (platform.hasStoppedItself(this.pty.pid) !== false) this.resume();
+  /** The program has stopped. Only its parent is told, so the stop of an adopted one is found by `tick`. */
+  stopped(): void {
+    if (platform.hasStoppedItself(this.pty.pid) !== false) this.resume();
   }
 
   /** It waits for a second tick, since a parent such as a tracer may be about to continue the process itself. */
@@ -75,7 +77,7 @@ export class Resumer {
   }
 
   private resume(): void {
-    if (this.isHeld || !this.pty.isRunning) return;
+    if (this.isHeld() || !this.pty.isRunning) return;
     try {
       process.kill(-this.pty.pid, 'SIGCONT');
     } catch {

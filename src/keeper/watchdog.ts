@@ -8,14 +8,16 @@ import { type EntryPoint, HEARTBEATS_MISSED_LIMIT } from '../protocol/keeper.ts'
 const MAX_WAIT = 30;
 
 export class Watchdog {
-  private entry: EntryPoint | undefined;
   private daemonPid: number | undefined;
   private readonly children = new Set<ChildProcess>();
   private missed = 0;
   private attempts = 0;
   private wait = 0;
 
-  constructor(private readonly isWanted: () => boolean) {}
+  constructor(
+    private readonly isWanted: () => boolean,
+    private entry?: EntryPoint,
+  ) {}
 
   isChild(pid: number): boolean {
     return [...this.children].some((child) => child.pid === pid);

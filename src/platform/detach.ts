@@ -4,16 +4,25 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import type { EntryPoint } from '../protocol/keeper.ts';
 
-/** In a session of its own, and in no directory that someone may want to unmount. */
-export function startDetached({ file, args, env, log }: EntryPoint): ChildProcess {
+/**
+ * In a session of its own, and in no directory that someone may want to unmount. It gets each of the
+ * `inherited` descriptors under the same number.
+ */
+export function startDetached({ file, args, env, log }: EntryPoint, inherited: number[] = []): ChildProcess {
   let errors: number | 'ignore' = 'ignore';
   try {
     errors = openSync(log, 'a', 0o600);
   } catch {
     // A full disk must not keep it from starting.
   }
-  const child = spawn(file, args, { env, cwd: '/', detached: true, stdio: ['ignore', 'ignore', errors] });
-  if (errors !== 'ignore') closeSync(errors);
-  child.unref();
-  return child;
+  const stdio = Array<number | 'ignore'>(Math.max(2, ...inherited) + 1).fill('ignore');
+  stdio[2] = errors;
+  for (const fd of inherited) stdio[fd] = fd;
+  try {
+    const child = spawn(file, args, { env, cwd: '/', detached: true, stdio });
+    child.unref();
+    return child;
+  } finally {
+    if (errors !== 'ignore') closeSync(errors);
+  }
 }

@@ -17,11 +17,14 @@ export interface ProcessEntry {
   ignoresHangup: boolean;
   /** The markers of the launches that it claims to come from. */
   markers: number[];
+  /** It descends from a keeper, whoever its parent is now. Not every system tells. */
+  isFromKeeper?: boolean;
 }
 
 export interface PtyListener {
-  /** The bytes are only valid during the call. */
-  output(bytes: Uint8Array): void;
+  /** Output is read into the start of this. */
+  readonly buffer: Uint8Array;
+  output(length: number): void;
   /** Follows the last output. */
   exit(exit: ProgramExit): void;
 }
@@ -44,6 +47,9 @@ export interface SocketTable {
 /** A program on a pseudo-terminal. */
 export interface Pty {
   readonly pid: number;
+  readonly path: string;
+  /** With duplicates of these, another process can adopt it. There are none once it has closed. */
+  readonly descriptors: number[];
   /** Until this resolves, the child is still a copy of this process, with its name, session and directory. */
   readonly started: Promise<void>;
   readonly isRunning: boolean;
@@ -61,12 +67,38 @@ export interface Pty {
   close(): void;
 }
 
+/** What is needed to adopt a PTY. */
+export type InheritedPty = Pick<Pty, 'pid' | 'path' | 'descriptors'>;
+
+/** Memory that has a descriptor. It lasts while any process holds that, and is never written to a file. */
+export interface SharedMemory {
+  create(): number;
+  /** Maps its start, and makes it at least that long. */
+  map(fd: number, length: number): Uint8Array;
+  /** Returns whole pages of a mapping to the OS. Their content is then undefined. */
+  discard(pages: Uint8Array): void;
+}
+
+export const MAX_PASSED_DESCRIPTORS = 4;
+
+/** Sends short messages with descriptors over a local socket. Neither call waits. */
+export interface DescriptorPassing {
+  /** Returns false if it could not be sent now. */
+  send(socket: number, message: Uint8Array, descriptors: number[]): boolean;
+  /** The descriptors close on exec. If there is no room for them, it throws and leaves the message in the socket. */
+  receive(socket: number, length: number): { message: Uint8Array; descriptors: number[] } | undefined;
+}
+
 /** A lock that the OS releases when its holder dies, however it dies. */
 export interface Lock {
   /** Takes the lock for the rest of this process's life, unless another process has it. */
   take(): boolean;
   /** Takes it anew if its file has been removed or replaced. */
   renew(): void;
+  /** A child that inherits this holds the lock too. */
+  readonly descriptor: number | undefined;
+  /** Gives it up, except to such a child. */
+  close(): void;
 }
 
 /** The part that needs no native code. The command line and the SDK load only this, which keeps their start quick. */
@@ -131,7 +163,8 @@ export interface Processes {
 export interface Platform extends System, Processes {
   /** In canonical mode, the tty drops what a line has beyond about this many bytes. */
   readonly maxCanonicalLine: number;
-  openPty(spec: LaunchSpec, listener: PtyListener): Pty;
+  /** Starts a program, or adopts one. */
+  openPty(source: LaunchSpec | InheritedPty, listener: PtyListener): Pty;
   /** Runs `fork` so that all that the child ever starts can be found by the marker, or in the cgroup if there is one. */
   forkMarked<Child>(marker: number, fork: () => Child): { child: Child; cgroup: string | null };
   cgroupMembers(cgroup: string): number[];
@@ -151,7 +184,12 @@ export interface Platform extends System, Processes {
   /** Returns memory that has been freed to the OS. */
   trimHeap(): void;
 
-  lockAt(path: string): Lock;
+  closeOnExec(fd: number): void;
+  readonly sharedMemory: SharedMemory;
+  readonly descriptorPassing: DescriptorPassing;
+
+  /** `inherited` is the descriptor of the lock as the parent took it. */
+  lockAt(path: string, inherited?: number): Lock;
   isLocked(path: string): boolean;
   /** A real pipe. Node's own are sockets, which a program cannot open as its standard output by name. */
   openPipe(): { readEnd: number; writeEnd: number };

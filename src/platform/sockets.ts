@@ -5,10 +5,14 @@ import type { Socket } from 'node:net';
 import { BerthError } from '../protocol/errors.ts';
 import { platform } from './index.ts';
 
+/** -1 once it has closed. */
+export function descriptorOf(socket: Socket): number {
+  return (socket as unknown as { _handle?: { fd: number } })._handle?.fd ?? -1;
+}
+
 /** The pid at the other end, if it belongs to this user. 0 if it is in a pid namespace that we cannot see. */
 export function trustedPeer(socket: Socket): number | undefined {
-  const fd = (socket as unknown as { _handle?: { fd: number } })._handle?.fd ?? -1;
-  const { pid, uid } = platform.peerOf(fd);
+  const { pid, uid } = platform.peerOf(descriptorOf(socket));
   return uid === process.getuid?.() ? pid : undefined;
 }
 

@@ -28,6 +28,11 @@ function writeLength(bytes: Uint8Array, at: number, length: number): void {
   for (let index = 0; index < LENGTH_BYTES; index++) bytes[at + index] = length >>> (24 - 8 * index);
 }
 
+/** The length of the whole frame that starts there. */
+export function frameLengthAt(bytes: Uint8Array, at: number): number {
+  return LENGTH_BYTES + readLength(bytes, at);
+}
+
 function malformed(reason: string): BerthError {
   return new BerthError('invalid_frame', `Malformed frame: ${reason}. The format is in docs/reference/stream.md.`);
 }

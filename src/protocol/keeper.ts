@@ -40,7 +40,11 @@ export interface ProgramExit {
   code: number;
   /** 0 unless a signal ended the program. */
   signal: number;
+  /** The program was adopted, and the system did not tell how it ended. */
+  isUnobserved?: boolean;
 }
+
+export const UNOBSERVED_EXIT: ProgramExit = { code: -1, signal: 0, isUnobserved: true };
 
 /** How to start a daemon. */
 export interface EntryPoint {
@@ -78,6 +82,15 @@ export interface HeldTerminal extends Keyed {
   /** The highest control generation that input has come with. */
   generation: number;
   secrets: HeldSecret[];
+  /** Absent until a keeper has adopted it. */
+  handOvers?: HandOvers;
+}
+
+export interface HandOvers {
+  /** How many keepers have died while they held the launch. */
+  count: number;
+  /** How many of them died in the middle of a write to the PTY. Those bytes are not written again. */
+  interruptedWrites: number;
 }
 
 export interface TtyFacts {
@@ -119,8 +132,17 @@ export interface KeeperCalls {
    */
   hello: [
     { entry: EntryPoint; mayDefer?: boolean },
-    { pid: number; version: number; terminals: HeldTerminal[]; deferred?: string[] },
+    {
+      pid: number;
+      version: number;
+      terminals: HeldTerminal[];
+      deferred?: string[];
+      /** Set by a keeper that takes `share`. The ids of this daemon's calls must be higher. */
+      lastCall?: number;
+    },
   ];
+  /** The only call on a second connection. The keeper then sends `Duplicates` there, for all launches and each change. */
+  share: [object, null];
   heartbeat: [object, null];
   /** The daemon stops on purpose, and is not to be started again. */
   goodbye: [object, null];
@@ -153,13 +175,48 @@ export interface KeeperCalls {
   release: [Keyed, null];
 }
 
-export type ToKeeper = { [Call in keyof KeeperCalls]: KeeperCalls[Call][0] & { id?: number } };
+export interface CallId {
+  id?: number;
+  /** It was sent before to a keeper that died without answering. It takes effect only if it did not then. */
+  isResent?: boolean;
+}
+
+export type ToKeeper = { [Call in keyof KeeperCalls]: KeeperCalls[Call][0] & CallId };
+
+/**
+ * A message on the second connection. It comes with the descriptors that a new keeper needs to adopt the launch, which
+ * replace any that came before. A launch that is `starting` or `released` has none.
+ */
+export type Duplicates = Keyed & { state: 'starting' | 'held' | 'released' };
+/** Each is JSON, padded with spaces to this length, so that one read takes one message and only its descriptors. */
+export const DUPLICATES_BYTES = 128;
+
+/** What a keeper inherits when it replaces a dead one. */
+export interface Inheritance {
+  /** The descriptor of the dead keeper's lock. It stays taken, so that no daemon finds the terminals lost meanwhile. */
+  lock: number;
+  /** How to start a daemon, should this one die before its hello. */
+  entry: EntryPoint;
+  /** The descriptors of each launch. */
+  launches: number[][];
+}
+
+/** As arguments after the socket and the lock. Each launch takes one, since the length of an argument is limited. */
+export const inheritanceArguments = {
+  encode: ({ launches, ...rest }: Inheritance): string[] => [rest, ...launches].map((part) => JSON.stringify(part)),
+  decode(args: string[]): Inheritance | undefined {
+    const [rest, ...launches] = args.map((text) => JSON.parse(text));
+    return rest && { ...rest, launches };
+  },
+};
 
 export interface FromKeeper {
   result: { id: number; value: unknown };
   failure: { id: number; code: ErrorCode; message: string };
   /** Body: the bytes of an `output` entry. */
   entry: LogEntry;
+  /** `Duplicates` wait on the second connection. */
+  shared: { isComplete: boolean };
 }
 
 export const toKeeper = new Codec<ToKeeper>({
@@ -181,6 +238,7 @@ export const toKeeper = new Codec<ToKeeper>({
   signal: 16,
   probe: 17,
   release: 18,
+  share: 19,
 });
 
-export const fromKeeper = new Codec<FromKeeper>({ result: 1, failure: 2, entry: 3 });
+export const fromKeeper = new Codec<FromKeeper>({ result: 1, failure: 2, entry: 3, shared: 4 });

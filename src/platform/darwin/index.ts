@@ -1,13 +1,16 @@
 import { batched } from '../batched.ts';
 import type { Platform } from '../platform.ts';
-import { closeInheritedDescriptors, openPipe, readSocketOption, sessionOf } from '../posix/libc.ts';
+import { descriptorPassing } from '../posix/descriptor-passing.ts';
+import { closeInheritedDescriptors, closeOnExec, openPipe, readSocketOption, sessionOf } from '../posix/libc.ts';
 import { FileLock, isLocked } from '../posix/lock.ts';
 import { PosixPty } from '../posix/pty.ts';
 import { takeStopReports } from '../posix/stop-reports.ts';
 import { filesOpenBy, readLsof } from './lsof.ts';
 import { processName, readPs } from './ps.ts';
+import { sharedMemory } from './shared-memory.ts';
 import { system } from './system.ts';
 
+const SOL_SOCKET = 0xffff;
 const SOL_LOCAL = 0;
 const LOCAL_PEERCRED = 1;
 const LOCAL_PEERPID = 2;
@@ -35,12 +38,16 @@ export const darwin: Platform = {
   socketTable: readLsof,
 
   maxCanonicalLine: 1000,
-  openPty: (spec, listener) => new PosixPty(spec, listener, { termios: TERMIOS, processName, setLimit() {} }),
+  openPty: (source, listener) => new PosixPty(source, listener, { termios: TERMIOS, processName, setLimit() {} }),
   takeStopReports: () => takeStopReports(WSTOPPED_OR_CONTINUED, SI_PID_WORD),
   detachedEntryPoints: (entry) => [entry],
   closeInheritedDescriptors,
 
-  lockAt: (path) => new FileLock(path),
+  closeOnExec,
+  sharedMemory,
+  descriptorPassing: descriptorPassing({ lengthWords: 1, socketLevel: SOL_SOCKET }),
+
+  lockAt: (path, inherited) => new FileLock(path, inherited),
   isLocked,
   openPipe,
   peerOf: (fd) => ({

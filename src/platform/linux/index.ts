@@ -1,15 +1,25 @@
 import { batched } from '../batched.ts';
 import type { Platform } from '../platform.ts';
-import { closeInheritedDescriptors, openPipe, readSocketOption, sessionOf, systemCall } from '../posix/libc.ts';
+import { descriptorPassing } from '../posix/descriptor-passing.ts';
+import {
+  closeInheritedDescriptors,
+  closeOnExec,
+  openPipe,
+  readSocketOption,
+  sessionOf,
+  systemCall,
+} from '../posix/libc.ts';
 import { FileLock, isLocked } from '../posix/lock.ts';
 import { PosixPty } from '../posix/pty.ts';
 import { takeStopReports } from '../posix/stop-reports.ts';
 import { findSelfStopped, hasStoppedItself, jobControlOf } from './job-control.ts';
 import { cgroupMembers, forkMarked, removeCgroup } from './launch-marks.ts';
 import { liftSoftLimits, setLimit } from './limits.ts';
+import { processHandles } from './pidfd.ts';
 import * as procfs from './procfs.ts';
 import { adoptOrphans } from './reaper.ts';
 import { isRunnable } from './run-state.ts';
+import { sharedMemory } from './shared-memory.ts';
 import { socketTable } from './sockets.ts';
 import { system } from './system.ts';
 import { detachedEntryPoints } from './systemd.ts';
@@ -39,8 +49,8 @@ export const linux: Platform = {
   socketTable: async () => socketTable,
 
   maxCanonicalLine: 4000,
-  openPty: (spec, listener) =>
-    new PosixPty(spec, listener, { termios: TERMIOS, processName: procfs.processName, setLimit }),
+  openPty: (source, listener) =>
+    new PosixPty(source, listener, { termios: TERMIOS, processName: procfs.processName, setLimit, processHandles }),
   forkMarked,
   cgroupMembers,
   removeCgroup,
@@ -58,7 +68,11 @@ export const linux: Platform = {
     }
   },
 
-  lockAt: (path) => new FileLock(path),
+  closeOnExec,
+  sharedMemory,
+  descriptorPassing: descriptorPassing({ lengthWords: 2, socketLevel: SOL_SOCKET }),
+
+  lockAt: (path, inherited) => new FileLock(path, inherited),
   isLocked,
   openPipe,
   peerOf(fd) {

@@ -3,6 +3,7 @@
 import { accessSync, constants, mkdirSync, readdirSync, rmdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { readOrEmpty } from '../files.ts';
+import { MARKER_CEILING } from '../launch-marker.ts';
 import { systemCall } from '../posix/libc.ts';
 
 const getrlimit = systemCall('int getrlimit(int resource, void *limits)');
@@ -43,15 +44,17 @@ export function removeCgroup(path: string): void {
 /** A child inherits the limit and the cgroup, so this process sets them on itself while it forks. */
 export function forkMarked<T>(marker: number, fork: () => T): { child: T; cgroup: string | null } {
   const limits = new BigUint64Array(2);
-  const hasLimit =
-    getrlimit(RLIMIT_LOCKS, limits) === 0 &&
-    setrlimit(RLIMIT_LOCKS, BigUint64Array.of(BigInt(marker), limits[1] ?? 0n)) === 0;
+  getrlimit(RLIMIT_LOCKS, limits);
+  const [, hard = 0n] = limits;
+  const ceiling = hard < MARKER_CEILING ? hard : BigInt(MARKER_CEILING);
+  const setMarker = (value: bigint): boolean => setrlimit(RLIMIT_LOCKS, BigUint64Array.of(value, ceiling)) === 0;
+  const hasLimit = setMarker(BigInt(marker));
   const home = delegatedCgroup();
   const cgroup = home && enterCgroup(join(home, `launch-${marker}`)) ? join(home, `launch-${marker}`) : null;
   try {
     return { child: fork(), cgroup };
   } finally {
-    if (hasLimit) setrlimit(RLIMIT_LOCKS, limits);
+    if (hasLimit) setMarker(ceiling);
     if (home && cgroup && enterCgroup(home)) removeCgroup(cgroup);
   }
 }

@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { isOutOfDescriptors } from '../../protocol/errors.ts';
 import { linkOrEmpty, readOrEmpty, readUnlessGone } from '../files.ts';
-import { markerIn } from '../launch-marker.ts';
+import { MARKER_CEILING, markerIn } from '../launch-marker.ts';
 import type { ProcessEntry } from '../platform.ts';
 
 const PROCESSES_IN_STEP = 50;
@@ -25,7 +25,9 @@ export function readProc(pid: number, read = readOrEmpty): ProcessEntry | undefi
   if (name === undefined || (/[ZX]/.test(fields[0] ?? '') && Number(fields[17]) <= 1)) return undefined;
   // Kernel threads are most of a quiet machine's table, and never belong to a terminal.
   if (Number(fields[6]) & PF_KTHREAD) return undefined;
-  const [, inLimit] = /^Max file locks +(\d+)/m.exec(read(`/proc/${pid}/limits`)) ?? [];
+  const [, soft = MARKER_CEILING, hard] = (
+    /^Max file locks +(\d+) +(\w+)/m.exec(read(`/proc/${pid}/limits`)) ?? []
+  ).map(Number);
   return {
     pid,
     parent: Number(fields[1]),
@@ -35,7 +37,8 @@ export function readProc(pid: number, read = readOrEmpty): ProcessEntry | undefi
     name,
     commandLine: read(`/proc/${pid}/cmdline`).replaceAll('\0', ' ').trim(),
     ignoresHangup: (Number(fields[30]) & 1) === 1,
-    markers: [...(inLimit ? [Number(inLimit)] : []), ...markerIn(read(`/proc/${pid}/environ`))],
+    markers: [...(soft < MARKER_CEILING ? [soft] : []), ...markerIn(read(`/proc/${pid}/environ`))],
+    isFromKeeper: hard === MARKER_CEILING,
   };
 }
 

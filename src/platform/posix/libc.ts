@@ -1,22 +1,39 @@
 // The system calls that Node lacks.
 
 import { closeSync, openSync, readdirSync } from 'node:fs';
+import { getSystemErrorName, promisify } from 'node:util';
 import koffi from 'koffi';
 
 // The C library is already part of the process, whichever one it is.
 const library = koffi.load(null);
 
-type Call = (...args: unknown[]) => number;
+type Call<Result> = (...args: unknown[]) => Result;
 
 /** Looks the function up at its first call, so one that this OS lacks only matters if it is used. */
-export function systemCall(signature: string): Call {
-  let bound: Call | undefined;
+export function systemCall<Result = number>(signature: string): Call<Result> {
+  let bound: Call<Result> | undefined;
   return (...args) => {
-    bound ??= library.func(signature) as Call;
+    bound ??= library.func(signature) as Call<Result>;
     return bound(...args);
   };
 }
 
+/** Like `systemCall`, but the call is made on another thread. */
+export function blockingCall(signature: string): Call<Promise<unknown>> {
+  let bound: Call<Promise<unknown>> | undefined;
+  return (...args) => {
+    bound ??= promisify(library.func(signature).async) as Call<Promise<unknown>>;
+    return bound(...args);
+  };
+}
+
+/** The error of the call that has just failed, in the form of Node's own. */
+export function failure(call: string): Error {
+  const code = getSystemErrorName(-koffi.errno());
+  return Object.assign(new Error(`${code}: ${call} failed`), { code });
+}
+
+export const tcgetpgrp = systemCall('int tcgetpgrp(int fd)');
 const fcntl = systemCall('int fcntl(int fd, int command, ...)');
 const getsid = systemCall('int getsid(int pid)');
 const getsockopt = systemCall('int getsockopt(int fd, int level, int name, void *value, void *length)');

@@ -11,7 +11,21 @@ const EXCLUSIVE_WITHOUT_WAITING = 2 | 4;
 export class FileLock implements Lock {
   private fd: number | undefined;
 
-  constructor(private readonly path: string) {}
+  constructor(
+    private readonly path: string,
+    inherited?: number,
+  ) {
+    if (inherited !== undefined) this.hold(inherited);
+  }
+
+  get descriptor(): number | undefined {
+    return this.fd;
+  }
+
+  close(): void {
+    if (this.fd !== undefined) closeSync(this.fd);
+    this.fd = undefined;
+  }
 
   take(): boolean {
     if (this.fd !== undefined && statSync(this.path, { throwIfNoEntry: false })?.ino === fstatSync(this.fd).ino)

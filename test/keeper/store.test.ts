@@ -1,0 +1,224 @@
+// What a keeper leaves in a launch's store, wherever it dies, and what the next one makes of it. No process is started.
+
+import { closeSync, fstatSync } from 'node:fs';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Input } from '../../src/keeper/input.ts';
+import { OutputBuffer } from '../../src/keeper/output-buffer.ts';
+import { Store } from '../../src/keeper/store.ts';
+import { StoredLaunch } from '../../src/keeper/stored-launch.ts';
+import { platform } from '../../src/platform/index.ts';
+import { fromKeeper } from '../../src/protocol/keeper.ts';
+
+const DEATH = new Error('the keeper died');
+const text = (bytes) => Buffer.from(bytes).toString();
+
+function launch(memory = platform.sharedMemory) {
+  const store = Store.create(memory);
+  onTestFinished(() => closeSync(store.descriptor));
+  const limits = { outputBytes: 2 ** 24, inputBytes: 2 ** 20 };
+  const stored = new StoredLaunch(store, { key: 'k', launch: { cols: 80 }, label: { name: 'job' }, limits });
+  stored.started({ pid: 7, path: '/dev/pts/0', cgroup: null });
+  return stored;
+}
+
+const adopt = ({ store }) => StoredLaunch.recover(Store.open(platform.sharedMemory, store.descriptor));
+
+function print({ log }, output) {
+  log.addOutput(Buffer.from(log.batch.readBuffer.buffer, log.batch.readBuffer.byteOffset).write(output));
+  log.flush();
+}
+
+function entriesOf({ log }) {
+  const entries = [];
+  log.follow((frame) => entries.push(fromKeeper.decode(frame)), 0);
+  log.unfollow();
+  return entries.map(({ header: { type, position }, body }) => [type, position, text(body)]);
+}
+
+/** `take` says how many of the bytes the tty takes. */
+function inputOf(stored, take = (bytes) => bytes.length) {
+  const tty = { received: '' };
+  const write = (bytes) => {
+    const length = take(bytes);
+    tty.received += text(bytes.subarray(0, length));
+    return length;
+  };
+  const pty = { isRunning: true, facts: () => undefined, write };
+  const input = new Input(pty, stored.queue, 2 ** 20, (record, note) => stored.commit(record, note));
+  function type(number, keys, more) {
+    const outcomes = [];
+    const header = { writer: 'w', id: number + 100, number, generation: 0, continues: false, ...more };
+    input.add(header, Buffer.from(keys), (outcome) => outcomes.push(outcome));
+    return outcomes[0];
+  }
+  return Object.assign(tty, { input, type });
+}
+
+test('the next keeper has the launch, its checkpoint, its log, its secrets and its exit', () => {
+  const stored = launch();
+  print(stored, 'old');
+  print(stored, 'new');
+  stored.putCheckpoint({ position: 3, summary: { title: 't' } }, Buffer.from('screen'));
+  stored.addSecret('swordfish');
+  stored.exited({ code: 3, signal: 0 });
+  const next = adopt(adopt(stored));
+  expect(next.describe()).toMatchObject({
+    ...{ key: 'k', pid: 7, label: { name: 'job' }, end: 8, exit: { code: 3 } },
+    checkpoint: { position: 3, summary: { title: 't' } },
+    secrets: [{ position: 6, value: 'swordfish' }],
+    handOvers: { count: 2, interruptedWrites: 0 },
+  });
+  expect(text(next.checkpoint().body)).toBe('screen');
+  expect(entriesOf(next)).toEqual([
+    ['output', 3, 'new'],
+    ['secret', 6, ''],
+    ['exit', 7, ''],
+  ]);
+});
+
+test('a parked launch, which has no log, goes on at the position of its checkpoint', () => {
+  const stored = launch();
+  print(stored, 'old');
+  stored.putCheckpoint({ position: 3, summary: {} }, Buffer.from('screen'));
+  const next = adopt(stored);
+  print(next, 'new');
+  expect(entriesOf(next)).toEqual([['output', 3, 'new']]);
+});
+
+test('a checkpoint gives the memory of the log back, however often that is repeated', () => {
+  const stored = launch();
+  for (let round = 0; round < 5; round++) {
+    for (let chunk = 0; chunk < 500; chunk++) print(stored, 'x'.repeat(4000));
+    stored.putCheckpoint({ position: stored.log.end, summary: {} }, Buffer.from(`screen ${round}`));
+  }
+  const { blocks, size } = fstatSync(stored.store.descriptor);
+  expect(blocks * 512).toBeLessThanOrEqual(2 ** 18);
+  expect(size).toBeLessThan(2 ** 24);
+  expect(text(adopt(stored).checkpoint().body)).toBe('screen 4');
+});
+
+test('input that causes no output does not make the store grow', () => {
+  const stored = launch();
+  const { type } = inputOf(stored);
+  for (let number = 0; number < 200; number++) {
+    type(number, 'x'.repeat(50_000));
+    stored.compactIfWasteful();
+  }
+  expect(stored.store.size).toBeLessThan(2 ** 21);
+});
+
+test('a launch whose shared memory cannot grow goes on, and is not adopted from a stale store', () => {
+  vi.spyOn(console, 'error').mockImplementationOnce(() => {});
+  const { sharedMemory } = platform;
+  const map = (fd, length) => (length > 2 ** 18 ? expect.unreachable() : sharedMemory.map(fd, length));
+  const stored = launch({ ...sharedMemory, map });
+  for (let chunk = 0; chunk < 100; chunk++) print(stored, 'x'.repeat(4000));
+  expect(entriesOf(stored).map(([, , body]) => body)).toEqual(Array(100).fill('x'.repeat(4000)));
+  expect(() => adopt(stored)).toThrow('incomplete');
+});
+
+describe('output that is not in the log yet', () => {
+  const area = () => ({ words: new Float64Array(2), read: new Uint8Array(16), batch: new Uint8Array(64) });
+
+  /** The same memory, for a keeper that dies after this many changes to it. A copy or a fill can stop halfway. */
+  function dyingAfter(steps, { words, read, batch }) {
+    const set = (target, index, value) => {
+      if (steps-- <= 0) throw DEATH;
+      return Reflect.set(target, index, value);
+    };
+    const bytewise = (bytes) =>
+      Object.assign(bytes.subarray(), {
+        set: (source, at) => source.every((byte, index) => set(bytes, at + index, byte)),
+        fill: (byte, from = 0, to = bytes.length) => {
+          for (let index = from; index < to; index++) set(bytes, index, byte);
+        },
+      });
+    return { words: new Proxy(words, { set }), read: bytewise(read), batch: bytewise(batch) };
+  }
+
+  function survives(act) {
+    try {
+      act();
+      return true;
+    } catch (error) {
+      if (error !== DEATH) throw error;
+      return false;
+    }
+  }
+
+  test('is there exactly once, wherever the keeper dies and wherever the next one does', () => {
+    let deaths = 0;
+    for (let first = 0; first < 12; first++) {
+      for (let second = 0; second < 24; second++) {
+        const memory = area();
+        memory.read.set(Buffer.from('one'));
+        new OutputBuffer(memory).add(3, 5);
+        memory.read.set(Buffer.from('t\0o'));
+        deaths += !survives(() => new OutputBuffer(dyingAfter(first, memory)).add(3, 5));
+        deaths += !survives(() => new OutputBuffer(dyingAfter(second, memory)).recover(5));
+        const last = new OutputBuffer(memory);
+        last.recover(5);
+        expect(text(last.bytes), `after ${first} and ${second} steps`).toBe('onet\0o');
+      }
+    }
+    expect(deaths).toBeGreaterThan(200);
+  });
+
+  test('is not logged again if the keeper died just after logging it', () => {
+    const memory = area();
+    memory.read.set(Buffer.from('one'));
+    new OutputBuffer(memory).add(3, 5);
+    const next = new OutputBuffer(memory);
+    next.recover(8);
+    expect(next.length).toBe(0);
+  });
+});
+
+describe('input', () => {
+  test.for(['as it was recorded', 'after a checkpoint'])('that waits is written by the next keeper, %s', (when) => {
+    vi.useFakeTimers();
+    onTestFinished(() => vi.useRealTimers());
+    const stored = launch();
+    const room = [2];
+    const first = inputOf(stored, () => room.pop() ?? 0);
+    first.type(1, 'half', { generation: 2 });
+    first.type(2, 'way', { generation: 2, note: 'typed' });
+    first.input.addReply(9, Buffer.from('<reply>'));
+    if (when === 'after a checkpoint') stored.putCheckpoint({ position: 0, summary: {} }, Buffer.from('screen'));
+
+    const next = adopt(stored);
+    const second = inputOf(next);
+    second.input.pump();
+    second.input.addReply(9, Buffer.from('<reply>'));
+    expect(second.type(2, 'way', { generation: 2, isResent: true })).toBe('accepted');
+    expect(second.type(2, 'way', { generation: 2, id: 999 })).toBe('duplicate');
+    expect(second.type(3, 'late', { generation: 1 })).toBe('superseded');
+    expect([first.received, second.received]).toEqual(['ha', 'lf<reply>way']);
+    expect(entriesOf(next)).toEqual([['note', 0, '']]);
+  });
+
+  test('that a keeper died while writing is not written again, and its sender is told', () => {
+    const stored = launch();
+    const dying = inputOf(stored, () => {
+      throw DEATH;
+    });
+    expect(() => dying.type(1, 'rm *\r')).toThrow(DEATH);
+    const next = adopt(adopt(stored));
+    const tty = inputOf(next);
+    expect(() => tty.type(1, 'rm *\r', { isResent: true })).toThrow(expect.objectContaining({ code: 'input_lost' }));
+    expect(tty.type(2, 'ls\r', { isResent: true })).toBe('accepted');
+    expect(tty.received).toBe('ls\r');
+    expect(next.describe().handOvers).toEqual({ count: 2, interruptedWrites: 1 });
+  });
+
+  test('that stopped inside a paste still holds replies back', () => {
+    vi.useFakeTimers();
+    onTestFinished(() => vi.useRealTimers());
+    const stored = launch();
+    inputOf(stored).type(1, 'start', { continues: true });
+    const tty = inputOf(adopt(stored));
+    tty.input.addReply(1, Buffer.from('<reply>'));
+    tty.type(2, 'end');
+    expect(tty.received).toBe('end<reply>');
+  });
+});
