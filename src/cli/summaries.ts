@@ -41,7 +41,7 @@ export function describeState({
   if (movedTo && state === 'running') return 'moved';
   if (harness && harness.state !== 'running') return harness.state;
   if (auditBlocked) return 'audit-blocked';
-  if (state === 'exited') return `exited ${exit?.signal ?? exit?.code}`;
+  if (state === 'exited') return `exited ${exit?.signal ?? exit?.code ?? '(code unknown)'}`;
   if (state === 'lost') return state;
   return keeperReachable ? (killRequestedAt ? 'ending' : state) : 'unreachable';
 }

@@ -180,7 +180,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     othersProcesses(registry.running(), turns, agent),
   );
   const terminations = new TerminationGate(gate);
-  const callers = new AgentCallers(catalog, keepers);
+  const callers = new AgentCallers(catalog, keepers, registry);
   const agentJournal = new AgentJournal(journal);
 
   // Operations.

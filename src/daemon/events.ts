@@ -4,6 +4,7 @@ export const EVENT_TYPES = [
   'terminal.opened',
   'terminal.exited',
   'terminal.lost',
+  'terminal.handed_over',
   'terminal.restarted',
   'terminal.renamed',
   'terminal.resized',

@@ -38,5 +38,6 @@ export function byAttention(terminals: TerminalInfo[]): TerminalInfo[] {
 }
 
 export function describeExit({ cause, code, signal }: Exit): string {
-  return cause === 'exited' ? `exited with code ${code}` : cause === 'signaled' ? `was ended by ${signal}` : 'was lost';
+  if (cause === 'unknown') return 'ended with an unknown exit code';
+  return cause === 'exited' ? `exited with code ${code}` : `was ended by ${signal}`;
 }

@@ -112,7 +112,7 @@ export function findings({ process, state, status, input, viewers }: Diagnosis):
       'process',
       !keeperReachable && 'fail',
       process.state,
-      exit && `${exit.cause} ${exit.signal ?? exit.code}`,
+      exit && (exit.cause === 'unknown' ? 'exit code unknown' : `${exit.cause} ${exit.signal ?? exit.code}`),
       `pid ${process.pid}`,
       `its keeper ${keeper}`,
     ),

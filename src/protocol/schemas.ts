@@ -115,6 +115,12 @@ export const terminalSchema = z.object({
   exit: exitSchema.nullable(),
   keeperAlive: z.boolean(),
   keeperReachable: z.boolean(),
+  handOvers: z
+    .object({
+      count: count.describe('How often a new keeper has taken over from one that died'),
+      interruptedWrites: count.describe('How many of those died while they wrote input, which may then be missing'),
+    })
+    .optional(),
   childAlive: z.boolean(),
   foreground: processSchema.nullable(),
   survivors: z.array(processSchema).optional().describe('What outlived the program. Not in lists'),

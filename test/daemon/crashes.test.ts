@@ -211,29 +211,23 @@ describe('a keeper', () => {
     await eventually(() => expect(view.screen.rows()[0]).toBe('still here'));
   });
 
-  isolatedTest.for(['running', 'dead too'])(
-    'that dies leaves terminals lost and restartable, with the daemon %s',
-    async (daemon, { home }) => {
-      mkdirSync(home.path('place'));
-      const terminal = await home.open('echo "$WHO in $PWD"; cat', {
-        name: 'job',
-        cwd: home.path('place'),
-        callerEnv: { ...home.env, WHO: 'opener' },
-      });
-      const view = await home.view(terminal).ready;
-      const status = await home.client.status();
-      if (daemon !== 'running') process.kill(status.daemon.pid, 'SIGSTOP');
-      process.kill(status.keepers[0].pid, 'SIGKILL');
-      if (daemon !== 'running') process.kill(status.daemon.pid, 'SIGKILL');
-      expect(await view.attachment.closed).toMatchObject({ reason: 'failed', error: { code: 'terminal_lost' } });
-      expect(await home.client.list()).toMatchObject([
-        { state: 'lost', keeperAlive: false, childAlive: false, exit: { cause: 'unknown' } },
-      ]);
-      const again = await home.json(['restart', 'job'], { env: { WHO: 'restarter' } });
-      expect(again).toMatchObject({ id: terminal.id, name: 'job', state: 'running', epoch: 2 });
-      await home.shows(terminal, `restarter in ${home.path('place')}`);
-    },
-  );
+  isolatedTest('that dies with the daemon leaves terminals lost and restartable', async ({ home }) => {
+    mkdirSync(home.path('place'));
+    const terminal = await home.open('echo "$WHO in $PWD"; cat', {
+      name: 'job',
+      cwd: home.path('place'),
+      callerEnv: { ...home.env, WHO: 'opener' },
+    });
+    const view = await home.view(terminal).ready;
+    await home.killDaemonAndKeepers();
+    expect(await view.attachment.closed).toMatchObject({ reason: 'failed', error: { code: 'terminal_lost' } });
+    expect(await home.client.list()).toMatchObject([
+      { state: 'lost', keeperAlive: false, childAlive: false, exit: { cause: 'unknown' } },
+    ]);
+    const again = await home.json(['restart', 'job'], { env: { WHO: 'restarter' } });
+    expect(again).toMatchObject({ id: terminal.id, name: 'job', state: 'running', epoch: 2 });
+    await home.shows(terminal, `restarter in ${home.path('place')}`);
+  });
 
   isolatedTest('of an older version serves its own terminals until the last is gone', async ({ home }) => {
     const old = await home.open('echo old; cat');

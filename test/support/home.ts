@@ -196,6 +196,17 @@ export class Home {
     await eventually(() => expect(starts()).toBeGreaterThan(before));
   }
 
+  /** Kills the first keeper, and waits for the one that the daemon starts in its place. */
+  async killKeeper() {
+    const first = async () => (await this.client.status()).keepers[0].pid;
+    const pid = await first();
+    expect(pid).toBeGreaterThan(0);
+    const after = (await this.client.status()).lastEventId;
+    process.kill(pid, 'SIGKILL');
+    for await (const { type } of this.client.events({ after })) if (type === 'terminal.handed_over') break;
+    expect(await first()).not.toBe(pid);
+  }
+
   /** Loses every terminal, as a power cut does: either process alone would be replaced. The next call starts a daemon. */
   async killDaemonAndKeepers() {
     const { daemon, keepers } = await this.client.status();

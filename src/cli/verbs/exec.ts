@@ -57,7 +57,8 @@ async function runStreaming(
   return undefined;
 }
 
-function explainOutcome({ outcome, inputRequest, terminal, reason }: Executed, isInputCut: boolean): void {
+function explainOutcome({ outcome, exitCode, inputRequest, terminal, reason }: Executed, isInputCut: boolean): void {
+  if (outcome === 'exited' && exitCode === null) process.stderr.write('berth: It ended with an unknown exit code.\n');
   if (outcome === 'exited') return;
   const next = inputRequest
     ? `Answer it with: berth respond ${inputRequest}`

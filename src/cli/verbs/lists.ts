@@ -59,16 +59,20 @@ function nameOf({ client }: Invocation, id: string): Promise<string> {
   );
 }
 
+function describeHandOvers({ count, interruptedWrites }: NonNullable<TerminalInfo['handOvers']>): string {
+  return `${count} to a new keeper${interruptedWrites > 0 ? `, ${interruptedWrites} while input was being written` : ''}`;
+}
+
 export async function get(invocation: Invocation, reference: string): Promise<void> {
   const terminal = await invocation.client.get(reference);
-  const { exit, status, harness, foreground, survivors = [], keeperAlive, keeperReachable } = terminal;
+  const { exit, status, harness, foreground, survivors = [], keeperAlive, keeperReachable, handOvers } = terminal;
   const from = terminal.startedBy?.terminal;
   const text = facts([
     ['name', terminal.name],
     ['id', terminal.id],
     ['host', terminal.host !== LOCAL_HOST && terminal.host],
     ['moved to', terminal.movedTo],
-    ['state', exit ? describeExit(exit) : describeState(terminal)],
+    ['state', terminal.state === 'lost' ? 'was lost' : exit ? describeExit(exit) : describeState(terminal)],
     ['status', `${status.state}${status.message ? `: ${status.message}` : ''} (by ${status.source})`],
     ['since', status.since && `${status.since}${status.unread ? ', unread' : ''}`],
     ['agent', terminal.agent?.kind],
@@ -91,6 +95,7 @@ export async function get(invocation: Invocation, reference: string): Promise<vo
     ['viewers', terminal.viewers],
     ['watched by', terminal.watchers.map(describeActor).join(', ')],
     ['keeper', keeperReachable ? 'alive' : keeperAlive ? 'alive, not answering' : 'dead'],
+    ['hand-overs', handOvers && describeHandOvers(handOvers)],
     ['screen', terminal.screenReset && 'was reset, since its output could not be replayed'],
     ['epoch', terminal.epoch],
     ['sequence', terminal.sequence],

@@ -70,11 +70,13 @@ export class Turns {
     const top = ancestry.findIndex((entry) => entry.pid === process.pid || keepers.includes(entry.pid));
     // The caller is an event hook. The daemon's own markers, from whatever started it, do not count.
     if (ancestry[top]?.pid === process.pid) return undefined;
-    const own = top < 0 ? ancestry : ancestry.slice(0, top);
+    // A program that has outlived its keeper has another parent, such as init.
+    const adopted = ancestry.findLastIndex((entry) => markers.has(entry.pid));
+    const own = adopted < 0 && top < 0 ? ancestry : ancestry.slice(0, top < 0 ? adopted + 1 : top);
     const program = markers.get(own.at(-1)?.pid ?? 0) ?? markers.get(self.session);
     const inherited = program === undefined ? own.flatMap((entry) => entry.markers) : [program];
-    // A process with no marker under a keeper has dropped its marker, so it could come from any launch.
-    const candidates = inherited.length === 0 && top >= 0 ? [...markers.values()] : inherited;
+    // A process with no marker that comes from a keeper has dropped its marker, so it could come from any launch.
+    const candidates = inherited.length === 0 && (top >= 0 || self.isFromKeeper) ? [...markers.values()] : inherited;
     // A shell is older than its commands, so its start time is ignored. If its own pid calls, it has `exec`ed a
     // command.
     const starts = markers.has(pid)

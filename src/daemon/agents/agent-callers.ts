@@ -3,29 +3,28 @@
 
 import { agentOfProcess } from '../../agents/recognition.ts';
 import { platform } from '../../platform/index.ts';
+import type { ProcessEntry } from '../../platform/platform.ts';
 import { ancestryOf } from '../../platform/process-tree.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Actor } from '../../protocol/schemas.ts';
 import type { Call } from '../base/principal.ts';
 import type { KeeperPool } from '../keepers/pool.ts';
 import type { AgentCatalog } from '../status/agent-catalog.ts';
+import type { Registry } from '../terminals/registry.ts';
 
 export class AgentCallers {
   constructor(
     private readonly catalog: AgentCatalog,
     private readonly keepers: KeeperPool,
+    private readonly registry: Registry,
   ) {}
 
   /** Returns the agent that makes this call, itself or through a command. */
   async agentBehind({ actor, peer }: Pick<Call, 'actor' | 'peer'>): Promise<Actor | undefined> {
     if (actor.kind === 'agent') return actor;
     const ancestry = peer === undefined ? [] : await ancestryOf(peer);
-    const keepers = Array.from(this.keepers.links.values(), ({ pid }) => pid);
-    // A server that an agent has left running is a child of the keeper, so the search ends there and not at the terminal.
-    const top = ancestry.findIndex(({ pid }) => keepers.includes(pid));
     const agents = this.catalog.all.filter(({ ownCommand }) => ownCommand);
-    const found = ancestry
-      .slice(0, Math.max(0, top))
+    const found = this.launched(ancestry)
       .map(({ pid, name }) => agentOfProcess(agents, { name, argv: platform.argumentsOf(pid) ?? [] }))
       .find(Boolean);
     return found && { kind: 'agent', name: found.kind };
@@ -38,5 +37,19 @@ export class AgentCallers {
         'forbidden',
         `Only a person can answer this, and this call comes from ${agent.name}. Tell the user that it waits.`,
       );
+  }
+
+  /** The ancestors that come from a terminal. A server that an agent has left running is one, though no program is above it. */
+  private launched(ancestry: ProcessEntry[]): ProcessEntry[] {
+    const keepers = Array.from(this.keepers.links.values(), ({ pid }) => pid);
+    const keeper = ancestry.findIndex(({ pid }) => keepers.includes(pid));
+    if (keeper >= 0) return ancestry.slice(0, keeper);
+    // What has outlived its keeper has another parent, such as init.
+    const records = this.registry.all().map(({ record }) => record);
+    const programs = new Set(records.flatMap(({ state, pid }) => (state === 'running' ? pid : [])));
+    const markers = new Set(records.flatMap(({ marker, earlierMarkers = [] }) => [marker, ...earlierMarkers]));
+    const isLaunched = (entry: ProcessEntry): boolean =>
+      programs.has(entry.pid) || entry.markers.some((marker) => markers.has(marker));
+    return ancestry.slice(0, ancestry.findLastIndex(isLaunched) + 1);
   }
 }

@@ -26,7 +26,11 @@ export function harnessOf(terminal: Terminal): TerminalInfo['harness'] {
         ? 'running'
         : 'starting';
   const lastedMs = Date.parse(endedAt ?? '') - Date.parse(launchedAt);
-  const hasFailed = isRecovery && exit?.cause === 'exited' && lastedMs < (exit.code ? FAILED_WITH_ERROR_MS : FAILED_MS);
+  const hasFailed =
+    isRecovery &&
+    record.state === 'exited' &&
+    !exit?.signal &&
+    lastedMs < (exit?.code ? FAILED_WITH_ERROR_MS : FAILED_MS);
   return {
     state,
     resume: harness.resume ?? null,

@@ -28,7 +28,7 @@ export class LaunchHandle {
   static async spawn(
     link: KeeperLink,
     request: SpawnRequest,
-    abandon: (held: HeldTerminal) => Promise<void>,
+    abandon: (held: Pick<HeldTerminal, 'pid' | 'launch' | 'cgroup'>) => Promise<void>,
   ): Promise<LaunchHandle> {
     const key = launchKey(request.label);
     try {
@@ -37,9 +37,10 @@ export class LaunchHandle {
       // Releasing it only hangs up, which a program may ignore.
       link
         .describe(key)
-        .then(([held]) => held && abandon(held))
+        // A keeper that died in the fork has left a program that only its marker finds.
+        .then(([held]) => abandon(held ?? { pid: -1, launch: request.launch, cgroup: null }))
         .catch(() => {});
-      link.send('release', { key });
+      link.post('release', { key });
       throw error;
     }
   }
@@ -54,6 +55,11 @@ export class LaunchHandle {
 
   get isReachable(): boolean {
     return this.link.isReachable;
+  }
+
+  /** Whether the launch would outlive its keeper. */
+  get canBeAdopted(): boolean {
+    return this.link.duplicates?.holds(this.key) ?? false;
   }
 
   unreachableError(): BerthError {
@@ -86,7 +92,7 @@ export class LaunchHandle {
 
   /** Answers the query that ended at this position. */
   reply(position: number, bytes: Uint8Array): void {
-    this.link.send('reply', { key: this.key, position }, bytes);
+    this.link.post('reply', { key: this.key, position }, bytes);
   }
 
   /** Resolves when the keeper has room for more. */
@@ -105,7 +111,7 @@ export class LaunchHandle {
 
   /** Drops all input of older control generations. The keeper learns of a generation from input, even empty input. */
   raiseGeneration(generation: number): void {
-    this.link.send('input', { key: this.key, writer: 'control', number: generation, generation, continues: false });
+    this.link.post('input', { key: this.key, writer: 'control', number: generation, generation, continues: false });
   }
 
   /** Discards the input that the program has not read. */
@@ -119,7 +125,7 @@ export class LaunchHandle {
 
   /** Like `note`, but does not wait. A keeper that is slow logs it whenever it wakes. */
   sendNote(note: Note): void {
-    this.link.send('note', { key: this.key, note });
+    this.link.post('note', { key: this.key, note });
   }
 
   async resize(grid: Grid): Promise<void> {
@@ -139,6 +145,6 @@ export class LaunchHandle {
   /** The keeper forgets the launch, and closes its PTY if that is still open. */
   release(): void {
     this.link.followers.delete(this.key);
-    this.link.send('release', { key: this.key });
+    this.link.post('release', { key: this.key });
   }
 }

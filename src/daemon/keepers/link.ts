@@ -1,9 +1,13 @@
 // The daemon's connection to one keeper. A slow keeper counts as unreachable. It counts as dead only once it refuses a
 // connection and holds no lock.
+//
+// A dead keeper whose descriptors the daemon shares is replaced. Calls wait meanwhile, and the successor is sent those
+// that have no answer, so the rest of the daemon sees only a pause and a second hello.
 
-import { EventEmitter } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { NO_BYTES } from '../../common/bytes.ts';
 import { trustedPeer } from '../../platform/sockets.ts';
 import { BerthError, codeOf, isOutOfDescriptors } from '../../protocol/errors.ts';
@@ -20,39 +24,48 @@ import {
   toKeeper,
 } from '../../protocol/keeper.ts';
 import { isKeeperAlive, type KeeperFiles, restoreLockFile } from './discovery.ts';
+import { DuplicateSet } from './duplicates.ts';
+import { type PendingCall, PendingCalls } from './pending-calls.ts';
 
 const UNREACHABLE_AFTER_HEARTBEATS = 4;
 const RECONNECT_MS = 25;
 const MAX_RECONNECT_MS = 1000;
+/** How long a hello waits for the keeper's descriptors. They are taken whenever they come. */
+const SHARING_MS = 1000;
+/** The terminals are lost once this many successors in a row have died without answering. */
+const MAX_SUCCESSORS = 20;
+/** A call that has been out with this many dying keepers may be what kills them. */
+const MAX_RESENDS = 20;
 
 export interface LinkOptions {
   /** Whether the keeper has just been started, and may not have taken its lock yet. */
   isStarting?: () => boolean;
   /** The keys of the keeper's launches according to the database, for a keeper that cannot list them. */
   storedKeys?: () => string[];
-}
-
-interface PendingCall {
-  resolve(answer: { value: unknown; body: Uint8Array }): void;
-  reject(error: Error): void;
-  keepsWaiting: boolean;
+  /** Starts a keeper that adopts these launches. Without this, a keeper's death is the end of the link. */
+  startSuccessor?: (launches: number[][], attempt: number) => Promise<void>;
 }
 
 type Answer<Call extends keyof KeeperCalls> = KeeperCalls[Call][1];
+type Patience = Partial<Pick<PendingCall, 'keepsWaiting' | 'isGreeting'>>;
 
-export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; dead: [] }> {
+export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: []; dead: [] }> {
   pid = 0;
   version = 0;
   isDead = false;
   /** The receiver of each launch's log entries, by key. */
   readonly followers = new Map<string, (entry: LogEntry, body: Uint8Array) => void>();
+  /** Undefined unless the keeper shares its descriptors. */
+  duplicates: DuplicateSet | undefined;
   private socket: Socket | undefined;
   private isGreeted = false;
+  /** The connection has broken, and a successor may answer in the keeper's place. */
+  private isResuming = false;
+  private successors = 0;
   private isClosed = false;
   private missedHeartbeats = 0;
-  private lastId = 0;
   private reconnectMs = RECONNECT_MS;
-  private readonly pending = new Map<number, PendingCall>();
+  private readonly pending = new PendingCalls();
   private readonly heartbeat = setInterval(() => this.sendHeartbeat(), HEARTBEAT_MS);
 
   constructor(
@@ -66,11 +79,22 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; dead: []
   }
 
   get isReachable(): boolean {
-    return this.isGreeted && this.missedHeartbeats < UNREACHABLE_AFTER_HEARTBEATS;
+    return (this.isGreeted || this.isResuming) && this.missedHeartbeats < UNREACHABLE_AFTER_HEARTBEATS;
   }
 
+  /** The keeper has died, so `pid` may be another process's until its successor answers. */
+  get isReplaced(): boolean {
+    return this.successors > 0;
+  }
+
+  /** For what need not arrive, since the next hello makes up for it. */
   send<Call extends keyof KeeperCalls>(kind: Call, header: ToKeeper[Call], body?: Uint8Array): void {
     this.socket?.write(toKeeper.encode(kind, header, body));
+  }
+
+  /** For a call that nobody waits for. It is not lost with a keeper that is replaced. */
+  post<Call extends keyof KeeperCalls>(kind: Call, header: ToKeeper[Call], body?: Uint8Array): void {
+    this.exchange(kind, header, body, { keepsWaiting: true }).catch(() => {});
   }
 
   async call<Call extends keyof KeeperCalls>(
@@ -81,20 +105,19 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; dead: []
     return (await this.exchange(kind, header, body)).value;
   }
 
-  /**
-   * Fails once the keeper is unreachable. Only `hello` and `input` keep waiting, since they take effect when it wakes.
-   */
+  /** Fails once the keeper is unreachable. By default only `input` keeps waiting, since it takes effect when that wakes. */
   exchange<Call extends keyof KeeperCalls>(
     kind: Call,
     header: ToKeeper[Call],
     body?: Uint8Array,
-    keepsWaiting = kind === 'hello' || kind === 'input',
+    { isGreeting = false, keepsWaiting = isGreeting || kind === 'input' }: Patience = {},
   ): Promise<{ value: Answer<Call>; body: Uint8Array }> {
     return new Promise((resolve, reject) => {
-      if (!this.socket || (!keepsWaiting && !this.isReachable)) return reject(this.unreachable());
-      const id = ++this.lastId;
-      this.pending.set(id, { resolve: resolve as PendingCall['resolve'], reject, keepsWaiting });
-      this.send(kind, { ...header, id }, body);
+      const isDeferred = this.isResuming && !isGreeting;
+      if (!(this.socket || isDeferred) || !(keepsWaiting || this.isReachable)) return reject(this.unreachable());
+      const call = { kind, header, body, keepsWaiting, isGreeting, resolve, reject } as PendingCall;
+      const id = this.pending.add(call);
+      if (!isDeferred) this.send(kind, { ...header, id }, body);
     });
   }
 
@@ -117,6 +140,7 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; dead: []
     clearInterval(this.heartbeat);
     this.send('goodbye', {});
     this.socket?.end();
+    this.duplicates?.close();
   }
 
   private connect(): void {
@@ -133,10 +157,10 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; dead: []
       isConnected = true;
       isRefused = pid === undefined;
       if (pid === undefined) return void socket.destroy();
+      if (!this.isResuming || pid === this.pid) this.failPending();
       this.pid = pid;
-      this.failPending(() => true);
       this.socket = socket;
-      this.greet().catch(() => socket.destroy());
+      this.greet(socket).catch(() => socket.destroy());
     });
     socket.on('data', (chunk) => {
       this.missedHeartbeats = 0;
@@ -144,25 +168,56 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; dead: []
     });
   }
 
-  private async greet(): Promise<void> {
-    const hello = await this.call('hello', { entry: this.entry, mayDefer: true }).catch((error) => {
+  private async greet(socket: Socket): Promise<void> {
+    const { version, terminals, deferred = [], lastCall } = await this.hello();
+    for (const key of deferred) terminals.push(...(await this.describe(key, { isGreeting: true })));
+    if (lastCall !== undefined && this.options.startSuccessor) {
+      this.pending.lastId = Math.max(this.pending.lastId, lastCall);
+      this.duplicates ??= new DuplicateSet();
+      this.duplicates.request(this.files.socket);
+      await Promise.race([once(this, 'shared'), sleep(SHARING_MS, undefined, { ref: false })]);
+      if (socket !== this.socket) return;
+    }
+    Object.assign(this, { version, isGreeted: true, isResuming: false, successors: 0, reconnectMs: RECONNECT_MS });
+    this.emit('hello', this.resend(terminals));
+  }
+
+  private async hello(): Promise<Omit<Answer<'hello'>, 'pid'>> {
+    try {
+      const header = { entry: this.entry, mayDefer: true };
+      return (await this.exchange('hello', header, undefined, { isGreeting: true })).value;
+    } catch (error) {
       if (codeOf(error) !== 'internal_error') throw error;
       // A version 1 keeper fails if its hello is too long for one string. It has still accepted this daemon.
-      return { version: 1, terminals: [] as HeldTerminal[], deferred: this.options.storedKeys?.() };
-    });
-    const { version, terminals, deferred = [] } = hello;
-    for (const key of deferred) terminals.push(...(await this.describe(key)));
-    Object.assign(this, { version, isGreeted: true, reconnectMs: RECONNECT_MS });
-    this.emit('hello', terminals);
+      return { version: 1, terminals: [], deferred: this.options.storedKeys?.() };
+    }
+  }
+
+  /** Sends a successor the calls that have no answer. Returns the launches that none of them is starting or releasing. */
+  private resend(terminals: HeldTerminal[]): HeldTerminal[] {
+    const held = new Set(terminals.map(({ key }) => key));
+    const wasHungUp = ({ kind, header: { key = '' } }: PendingCall): boolean =>
+      kind === 'spawn' && !held.has(key) && this.duplicates?.knows(key) === true;
+    const cause = 'The keeper died as it started the program, which may have run for a moment. Try again.';
+    this.pending.fail(() => new BerthError('launch_failed', cause), wasHungUp);
+    this.failPending(({ timesResent }) => timesResent >= MAX_RESENDS);
+    this.duplicates?.keepOnly(held);
+    for (const call of this.pending.all) {
+      const { kind, header, id, body } = call;
+      call.timesResent++;
+      this.send(kind, { ...header, id, isResent: true } as ToKeeper[typeof kind], body);
+      if (kind === 'spawn' || kind === 'release') held.delete(header.key ?? '');
+    }
+    return terminals.filter(({ key }) => held.has(key));
   }
 
   /**
    * Asks about a launch with an empty `spawn`. That fails if the keeper does not hold the launch, and the result is
    * then empty.
    */
-  async describe(key: string): Promise<HeldTerminal[]> {
+  async describe(key: string, patience: Patience = { keepsWaiting: true }): Promise<HeldTerminal[]> {
     try {
-      return [(await this.exchange('spawn', { key } as ToKeeper['spawn'], undefined, true)).value];
+      return [(await this.exchange('spawn', { key } as ToKeeper['spawn'], undefined, patience)).value];
     } catch (error) {
       if (codeOf(error) === 'internal_error') return [];
       throw error;
@@ -175,16 +230,22 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; dead: []
       return fromKeeper.decode(bytes);
     } catch (error) {
       if (this.isGreeted) throw error;
-      return { kind: 'failure', header: { id: this.lastId, code: 'internal_error', message: '' }, body: NO_BYTES };
+      return {
+        kind: 'failure',
+        header: { id: this.pending.lastId, code: 'internal_error', message: '' },
+        body: NO_BYTES,
+      };
     }
   }
 
   private receive(bytes: Uint8Array): void {
     const frame = this.decode(bytes);
     if (frame?.kind === 'entry') this.followers.get(frame.header.key)?.(frame.header, frame.body);
-    else if (frame) {
-      const pending = this.pending.get(frame.header.id);
-      this.pending.delete(frame.header.id);
+    else if (frame?.kind === 'shared') {
+      this.duplicates?.receive(frame.header.isComplete);
+      if (frame.header.isComplete) this.emit('shared');
+    } else if (frame) {
+      const pending = this.pending.take(frame.header.id);
       if (frame.kind === 'result') pending?.resolve({ value: frame.header.value, body: frame.body });
       else pending?.reject(new BerthError(frame.header.code, frame.header.message));
     }
@@ -193,31 +254,53 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; dead: []
   private sendHeartbeat(): void {
     this.send('heartbeat', { id: 0 });
     if (!existsSync(this.files.lock)) restoreLockFile(this.files);
+    // Either process may have been out of descriptors.
+    if (this.duplicates?.receive() && this.isGreeted && !this.duplicates.isComplete)
+      this.duplicates.request(this.files.socket);
     if (++this.missedHeartbeats >= UNREACHABLE_AFTER_HEARTBEATS) this.failPending(({ keepsWaiting }) => !keepsWaiting);
   }
 
-  private failPending(isAffected: (pending: PendingCall) => boolean): void {
-    for (const [id, pending] of this.pending) {
-      if (isAffected(pending) && this.pending.delete(id)) pending.reject(this.unreachable());
-    }
+  private failPending(isAffected?: (call: PendingCall) => boolean): void {
+    this.pending.fail(() => this.unreachable(), isAffected);
   }
 
   private disconnected(isRefused: boolean): void {
     const isStarting = this.options.isStarting?.();
     this.socket = undefined;
     this.isGreeted = false;
+    this.isResuming = this.duplicates !== undefined && !this.isClosed;
+    if (this.isResuming) this.failPending(({ isGreeting }) => isGreeting);
     const seemsDead = !isStarting && isKeeperAlive(this.files) === false;
     // Pending calls wait for the next attempt, which tells whether the keeper is dead or only unreachable.
-    if (seemsDead && !isRefused && !this.isClosed) return void setTimeout(() => this.connect(), RECONNECT_MS);
+    if (seemsDead && !isRefused && !this.isClosed) return this.reconnect(RECONNECT_MS);
+    if (seemsDead && this.isResuming && this.successors < MAX_SUCCESSORS) return void this.replaceKeeper();
     this.isDead = seemsDead;
-    this.failPending(() => true);
+    if (this.isDead) this.isResuming = false;
+    if (!this.isResuming) this.failPending();
     if (this.isClosed) return;
     if (this.isDead) {
       clearInterval(this.heartbeat);
+      this.duplicates?.close();
       this.emit('dead');
       return;
     }
-    setTimeout(() => this.connect(), this.reconnectMs);
-    if (!isStarting) this.reconnectMs = Math.min(2 * this.reconnectMs, MAX_RECONNECT_MS);
+    this.reconnect(this.reconnectMs);
+    if (!isStarting && !this.isReachable) this.reconnectMs = Math.min(2 * this.reconnectMs, MAX_RECONNECT_MS);
+  }
+
+  private reconnect(afterMs: number): void {
+    setTimeout(() => this.connect(), afterMs);
+  }
+
+  /** Without descriptors nothing can be started, so that does not count as an attempt. */
+  private async replaceKeeper(): Promise<void> {
+    const attempt = this.successors;
+    this.missedHeartbeats = attempt === 0 ? 0 : this.missedHeartbeats;
+    try {
+      if (this.duplicates?.receive()) await this.options.startSuccessor?.(this.duplicates.launches, this.successors++);
+    } catch (error) {
+      if (isOutOfDescriptors(error)) this.successors = attempt;
+    }
+    this.reconnect(Math.min(RECONNECT_MS * 2 ** attempt, MAX_RECONNECT_MS));
   }
 }

@@ -15,6 +15,7 @@ import { accountEnvironment } from '../base/environment.ts';
 import { filesOf, isKeeperAlive, keeperIds } from './discovery.ts';
 import { LaunchHandle } from './launch-handle.ts';
 import { KeeperLink } from './link.ts';
+import { startSuccessor } from './successor.ts';
 
 /** How long the daemon's start waits for a keeper that is slow. Its terminals join whenever it answers. */
 const DISCOVERY_MS = 2000;
@@ -33,15 +34,17 @@ function answeredOrDead(link: KeeperLink, ms: number): Promise<void> {
 export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHandle[]]; dead: [keeper: string] }> {
   readonly links = new Map<string, KeeperLink>();
   private readonly daemonEntry: EntryPoint;
+  private readonly keeperFile: string;
   private storedKeys: (keeper: string) => string[] = () => [];
 
   constructor(
     private readonly paths: Paths,
-    private readonly daemonFile: string,
+    daemonFile: string,
   ) {
     super();
     const env = { ...paths.env, HOME: accountEnvironment().HOME, PATH: platform.standardPath };
     this.daemonEntry = { file: process.execPath, args: [...process.execArgv, daemonFile], env, log: paths.log };
+    this.keeperFile = join(dirname(daemonFile), 'keeper.js');
   }
 
   /** `storedKeys` returns the keys of a keeper's launches according to the database. */
@@ -59,17 +62,14 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
     const running = this.newest(wanted ?? own) ?? this.newest(attainable(wanted ?? own, own));
     if (running) return running;
     const id = randomBytes(4).toString('hex');
-    const { socket, lock } = filesOf(this.paths, id);
-    const program = join(dirname(this.daemonFile), 'keeper.js');
-    const missing = [process.execPath, program].find((path) => !existsSync(path));
+    const missing = [process.execPath, this.keeperFile].find((path) => !existsSync(path));
     if (missing)
       throw new BerthError(
         'launch_failed',
         `A keeper cannot be started, since ${missing} is gone. Run: berth daemon restart`,
       );
-    const entry = { ...this.daemonEntry, args: [program, socket, lock] };
     let failure: unknown;
-    for (const way of platform.detachedEntryPoints(entry, `berth-keeper-${id}`)) {
+    for (const way of platform.detachedEntryPoints(this.keeperEntry(id), `berth-keeper-${id}`)) {
       let isStarting = true;
       const stopWaiting = (cause?: unknown): void => {
         failure ??= cause;
@@ -106,7 +106,8 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
   /** For a forced shutdown. While its lock is held, the pid is the keeper's. */
   killUnreachable(): void {
     for (const link of this.links.values()) {
-      if (!link.isReachable && link.pid > 0 && isKeeperAlive(link.files)) process.kill(link.pid, 'SIGKILL');
+      if (!link.isReachable && !link.isReplaced && link.pid > 0 && isKeeperAlive(link.files))
+        process.kill(link.pid, 'SIGKILL');
     }
   }
 
@@ -117,9 +118,25 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
     );
   }
 
+  private keeperEntry(id: string): EntryPoint {
+    const { socket, lock } = filesOf(this.paths, id);
+    return { ...this.daemonEntry, args: [this.keeperFile, socket, lock] };
+  }
+
   private link(id: string, isStarting?: () => boolean): KeeperLink {
     const files = filesOf(this.paths, id);
-    const link = new KeeperLink(id, files, this.daemonEntry, { isStarting, storedKeys: () => this.storedKeys(id) });
+    const link = new KeeperLink(id, files, this.daemonEntry, {
+      isStarting,
+      storedKeys: () => this.storedKeys(id),
+      startSuccessor: (launches, attempt) =>
+        startSuccessor({
+          keeper: this.keeperEntry(id),
+          daemon: this.daemonEntry,
+          lockPath: files.lock,
+          launches,
+          attempt,
+        }),
+    });
     this.links.set(id, link);
     link.on('hello', (terminals) =>
       this.emit(

@@ -56,7 +56,10 @@ export interface ReaderOptions {
   listener: ReaderListener;
 }
 
-export function describeExit({ code, signal }: ProgramExit): Exit {
+export const UNKNOWN_EXIT: Exit = { cause: 'unknown', code: null, signal: null };
+
+export function describeExit({ code, signal, isUnobserved }: ProgramExit): Exit {
+  if (isUnobserved) return UNKNOWN_EXIT;
   if (signal === 0) return { cause: 'exited', code, signal: null };
   const name = Object.entries(constants.signals).find(([, number]) => number === signal)?.[0];
   return { cause: 'signaled', code: null, signal: name ?? `SIG${signal}` };

@@ -84,6 +84,7 @@ export class TerminalDescriber {
       hidden: record.exec?.visible === false,
       keeperAlive: isRunning || launch !== undefined,
       keeperReachable,
+      handOvers: record.handOvers,
       childAlive: isRunning && (tty !== undefined || !keeperReachable),
       foreground: tty ? { pid: tty.foregroundGroup, name: foregroundName ?? '' } : null,
       parked: launch?.isParked ?? false,

@@ -45,6 +45,7 @@ export function checkInstallation(
   database.check();
   const { bavail, bsize } = statfsSync(paths.state);
   const isShared = [paths.run, paths.socket].some((path) => statSync(path).mode & 0o077);
+  const handedOver = terminals.filter(({ record }) => record.handOvers).length;
   const byCgroup = terminals.some(({ record }) => record.cgroup);
   return [
     check(
@@ -74,6 +75,14 @@ export function checkInstallation(
       !system.hasTerminfo('xterm-256color') && 'xterm-256color was not found. Install ncurses-base',
     ),
     ...status.keepers.map(checkKeeper),
+    check(
+      'hand-over',
+      `terminals outlive their keeper${handedOver ? `, and ${handedOver} did` : ''}`,
+      named(
+        ({ isRunning, launch }) => isRunning && launch?.handle.canBeAdopted === false,
+        'would not outlive their keeper. It is from an earlier berth, or the daemon is short of file descriptors',
+      ),
+    ),
     check(
       'kill',
       `finds what a terminal started by ${byCgroup ? 'cgroup' : 'session and launch marker'}`,

@@ -83,7 +83,11 @@ async function drain(terminal: Terminal): Promise<void> {
 }
 
 /** Kills a launch whose opener went away before getting the answer. */
-export async function abandonLaunch({ pid, launch, cgroup }: HeldTerminal): Promise<void> {
+export async function abandonLaunch({
+  pid,
+  launch,
+  cgroup,
+}: Pick<HeldTerminal, 'pid' | 'launch' | 'cgroup'>): Promise<void> {
   // A process can fork between the listing and its signal, so this repeats until a listing finds nothing.
   for (let look = 1; look <= ABANDON_LOOKS; look++) {
     const table = await platform.listProcesses();

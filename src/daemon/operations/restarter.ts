@@ -112,6 +112,7 @@ export class TerminalRestarter {
           agent,
           dialog,
           recoveryFailed,
+          handOvers,
           control,
           ...last
         } = terminal.record;

@@ -2,7 +2,7 @@
 
 import { randomBytes, randomInt } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
-import { MARKER_VARIABLE } from '../../platform/launch-marker.ts';
+import { MARKER_CEILING, MARKER_VARIABLE } from '../../platform/launch-marker.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { LaunchSpec } from '../../protocol/keeper.ts';
@@ -113,7 +113,7 @@ export class Spawner {
     } = withNonce ?? started;
     const heldLabel: HeldLabel = { ...label, nonce, original, isHooked: Boolean(withNonce && !piped) };
     // The marker is also set as a resource limit, so it is too large to restrict anything.
-    const marker = randomInt(2 ** 40, 2 ** 48);
+    const marker = randomInt(2 ** 40, MARKER_CEILING);
     const env = { ...AGENT_DEFAULTS, ...given, ...identityEnvironment(label, paths), [MARKER_VARIABLE]: `${marker}` };
     const description: LaunchSpec = {
       file,

@@ -70,6 +70,7 @@ function afterExit(evidence: Evidence): Status {
   if (wasKilled || wasInterrupted(evidence, exit?.code, exit?.signal))
     return { state: 'done', source, message: ENDED_ON_REQUEST };
   if (state === 'lost') return { state: 'error', source, message: 'Its keeper died or the machine restarted' };
+  if (exit?.cause === 'unknown') return { state: 'done', source, message: 'Ended, but its exit code is unknown' };
   // Leaving a shell passes on the code of its last command.
   const wasLeft = shell && exit?.cause === 'exited' && evidence.typedAt > 0;
   if (exit?.code === 0 || wasLeft) return { state: 'done', source, message: null };

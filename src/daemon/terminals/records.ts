@@ -3,6 +3,7 @@
 import type { Logger } from 'pino';
 import type { Conversation } from '../../agents/definition.ts';
 import type { Grid } from '../../protocol/grid.ts';
+import type { HandOvers } from '../../protocol/keeper.ts';
 import type { Exit, TerminalInfo } from '../../protocol/schemas.ts';
 import type { Database } from '../base/storage/database.ts';
 import type { Label } from '../keepers/label.ts';
@@ -49,6 +50,8 @@ export interface TerminalRecord extends Label {
   exit: Exit | null;
   endedAt: string | null;
   kill: KillProgress | null;
+  /** Of this launch, as last published. */
+  handOvers?: HandOvers;
   /** A harness's recovery could not even be started. */
   recoveryFailed?: boolean;
   control?: ControlState;

@@ -142,6 +142,7 @@ export class Registry extends EventEmitter<{ removed: [Terminal] }> {
       endedAt: null,
       kill: null,
       recoveryFailed: false,
+      handOvers: undefined,
     };
     const terminal = this.terminals.get(label.id) ?? this.createTerminal(record);
     const { id, name, epoch, workspace } = record;

@@ -14,6 +14,7 @@ import { SerialQueue } from '../base/serial-queue.ts';
 import { launchKey } from '../keepers/label.ts';
 import type { LaunchHandle } from '../keepers/launch-handle.ts';
 import type { Launch } from '../launch/launch.ts';
+import { UNKNOWN_EXIT } from '../launch/log-reader.ts';
 import type { ControlDependencies } from './control.ts';
 import { Control } from './control.ts';
 import type { AuditCheck } from './input.ts';
@@ -21,12 +22,10 @@ import { TerminalInput } from './input.ts';
 import type { Records, TerminalRecord } from './records.ts';
 import { Resizer } from './resizer.ts';
 
-export const UNKNOWN_EXIT: Exit = { cause: 'unknown', code: null, signal: null };
-
 interface TerminalEvents {
   /** It has a launch: a new one after a restart, or its old one once the keeper has answered. */
   launch: [launch: Launch, isRelaunch: boolean];
-  /** Its keeper died while the program ran. `ended` follows. */
+  /** Its keeper died while the program ran, and was not replaced. `ended` follows. */
   lost: [];
   ended: [];
   /** Its screen can no longer be read. */
@@ -121,7 +120,7 @@ export class Terminal extends EventEmitter<TerminalEvents> {
 
   lostError(): BerthError {
     const { name, id } = this.record;
-    const cause = 'its keeper died or the machine restarted';
+    const cause = 'its keeper died and could not be replaced, or the machine restarted';
     return new BerthError(
       'terminal_lost',
       `The screen of ${name} is lost: ${cause}. Start it anew with: berth restart ${id}`,
@@ -139,6 +138,7 @@ export class Terminal extends EventEmitter<TerminalEvents> {
   /** Makes a keeper's launch the current one. If it already is, this only resumes reading. */
   bind(handle: LaunchHandle): void {
     const previous = this.launch;
+    this.publishHandOver(handle);
     if (previous?.handle.key === handle.key) return previous.follow();
     previous?.close();
     const launch = this.dependencies.createLaunch(this, handle);
@@ -168,6 +168,15 @@ export class Terminal extends EventEmitter<TerminalEvents> {
     if (this.isRunning) this.emit('lost');
     this.end('lost', UNKNOWN_EXIT);
     this.emit('closed');
+  }
+
+  private publishHandOver({ key, held: { handOvers } }: LaunchHandle): void {
+    const { name, epoch, handOvers: before } = this.record;
+    if (!handOvers || handOvers.count === before?.count) return;
+    const inputInterrupted = handOvers.interruptedWrites > (before?.interruptedWrites ?? 0);
+    const data = { name, epoch, inputInterrupted };
+    this.dependencies.events.publish('terminal.handed_over', this.subject, data, `hand-over ${key} ${handOvers.count}`);
+    this.update({ handOvers });
   }
 
   private publishRepaint({ handle, position, state: { grid } }: Launch, cause: 'resize' | 'reset'): void {

@@ -1,7 +1,7 @@
 // Takes one viewer's input frames, passes them to the terminal, and acknowledges them.
 
 import { KiB } from '../../common/bytes.ts';
-import { BerthError } from '../../protocol/errors.ts';
+import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { FromViewer } from '../../protocol/stream-schemas.ts';
 import type { Launch } from '../launch/launch.ts';
 import type { Terminal } from '../terminals/terminal.ts';
@@ -34,11 +34,16 @@ export class ViewerInput {
     // What was typed for one launch must not reach the next.
     if (!terminal.isRunning || (epoch ?? terminal.record.epoch) !== terminal.record.epoch) return acknowledge();
     if (!terminal.launch) return this.reconnect();
-    try {
-      this.send(terminal.launch, number, bytes).then(acknowledge, this.reconnect);
-    } catch (error) {
+    const refuse = (error: unknown): void => {
       viewer.flow.send('refused', BerthError.from(error).toJSON());
       acknowledge();
+    };
+    try {
+      this.send(terminal.launch, number, bytes).then(acknowledge, (error) =>
+        codeOf(error) === 'input_lost' ? refuse(error) : this.reconnect(),
+      );
+    } catch (error) {
+      refuse(error);
     }
   }
 

@@ -23,7 +23,7 @@ export function statusLabelOf(terminal: TerminalInfo): { tone: string; label: st
   if (harness && harness.state !== 'running')
     return { tone: harness.state === 'stopped' ? 'ended' : 'working', label: capitalize(harness.state) };
   if (state === 'lost') return { tone: 'error', label: 'Lost' };
-  if (state === 'exited') return { tone: 'ended', label: `Exited ${exit?.signal ?? exit?.code}` };
+  if (state === 'exited') return { tone: 'ended', label: `Exited ${exit?.signal ?? exit?.code ?? '(code unknown)'}` };
   return auditBlocked
     ? { tone: 'error', label: 'Audit-blocked' }
     : { tone: status.state, label: STATUS_LABELS[status.state] };

@@ -100,7 +100,7 @@ export function StatusBanner({ terminal }: { terminal: TerminalInfo }): ReactNod
     case 'exited':
       return (
         <Banner
-          tone={exit?.code === 0 ? 'ended' : 'error'}
+          tone={exit?.code === 0 || exit?.cause === 'unknown' ? 'ended' : 'error'}
           icon={<CircleOff aria-hidden />}
           actions={restartButtons('Restart')}
         >
