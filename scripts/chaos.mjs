@@ -3,17 +3,25 @@
 import { spawnSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
 
-const USAGE = `Usage: npm run chaos -- [--seed N] [--terminals 50] [--rounds 3] [--longest 13000] [--kills N]
-  --seed       fixes the schedule; by default it is new each time
-  --terminals  how many run from the start
-  --rounds     how often each fault happens
-  --longest    the most milliseconds that a fault is drawn out by
-  --kills      kills the daemon this often, in place of every other fault`;
+const USAGE = `Usage: npm run chaos -- [--seed N] [--terminals 50] [--rounds 3] [--longest 13000] [--kills N] [--keeper-kills N]
+  --seed          fixes the schedule; by default it is new each time
+  --terminals     how many run from the start
+  --rounds        how often each fault happens
+  --longest       the most milliseconds that a fault is drawn out by
+  --kills         kills the daemon this often, in place of every other fault
+  --keeper-kills  the same for the keeper. With --kills, the two are mixed`;
 
-const DEFAULTS = { seed: 1 + (Date.now() % 100_000), terminals: 50, rounds: 3, kills: 0, longest: 13_000 };
+const DEFAULTS = {
+  seed: 1 + (Date.now() % 100_000),
+  terminals: 50,
+  rounds: 3,
+  kills: 0,
+  'keeper-kills': 0,
+  longest: 13_000,
+};
 
 function wholeNumber(name, text) {
-  const least = name === 'kills' ? 0 : 1;
+  const least = name.endsWith('kills') ? 0 : 1;
   if (!/^\d{1,9}$/.test(text) || Number(text) < least)
     throw new Error(`--${name} must be a whole number from ${least} to 999999999`);
   return Number(text);

@@ -6,14 +6,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, onTestFinished } from 'vitest';
 import { connect } from '../../dist/client.js';
-import { descriptors, eventually, test } from '../support/home.ts';
-import { FAULTS, killDaemon, SLOW_FAULTS } from './faults.ts';
+import { descriptors, eventually, isAlive, test } from '../support/home.ts';
+import { FAULTS, killDaemon, killKeeper, SLOW_FAULTS } from './faults.ts';
 import { expectOnlyItsOwn } from './processes.ts';
 import { DESCRIPTOR_FAULTS, DISK_FAULTS } from './shortages.ts';
 import { persistently, WORKLOADS } from './workloads.ts';
 
 const isLong = process.env.BERTH_CHAOS !== undefined;
-const { seed = 1, terminals = 10, rounds = 1, kills = 0, longest = 500 } = JSON.parse(process.env.BERTH_CHAOS ?? '{}');
+const settings = JSON.parse(process.env.BERTH_CHAOS ?? '{}');
+const { seed = 1, terminals = 10, rounds = 1, longest = 500 } = settings;
+const { kills: daemonKills = 0, 'keeper-kills': keeperKills = 0 } = settings;
+const kills = daemonKills + keeperKills;
 
 function generator(state) {
   return (below) => {
@@ -24,12 +27,16 @@ function generator(state) {
 
 /** Each fault once a round, in a random order; or nothing but kills. */
 function scheduleOf(faults, random) {
-  if (kills > 0) return Array(kills).fill(['kill -9 of the daemon', killDaemon]);
-  const shuffled = () =>
-    Object.entries(faults)
+  const shuffled = (entries) =>
+    entries
       .map((entry) => [random(1e6), entry])
-      .sort(([a], [b]) => a - b);
-  return Array.from({ length: rounds }, shuffled).flatMap((round) => round.map(([, entry]) => entry));
+      .sort(([a], [b]) => a - b)
+      .map(([, entry]) => entry);
+  if (kills === 0) return Array.from({ length: rounds }, () => shuffled(Object.entries(faults))).flat();
+  return shuffled([
+    ...Array(daemonKills).fill(['kill -9 of the daemon', killDaemon]),
+    ...Array(keeperKills).fill(['kill -9 of a keeper', killKeeper]),
+  ]);
 }
 
 function rowsIn(folder) {
@@ -45,7 +52,7 @@ async function stageOn(home) {
   const url = `unix:${(await home.client.status()).socket}`;
   const random = generator(seed * 7919);
   const stage = {
-    ...{ home, url, random, longest, workloads: [], stalled: [], archives: [], upgrades: 0, counts: {} },
+    ...{ home, url, random, longest, workloads: [], stalled: [], archives: [], pauses: [], upgrades: 0, counts: {} },
     isOver: false,
     // It starts no daemon, so berth has to come back by itself.
     client: connect({ url }),
@@ -81,10 +88,11 @@ async function expectNothingLeaked(home) {
     const [{ daemon, keepers }, all] = [await home.client.status(), await home.client.list()];
     expect(all.filter(({ viewers }) => viewers > 0)).toEqual([]);
     await expectOnlyItsOwn(home);
-    // Node's own, and for a keeper both ends of each PTY and the stream on one.
-    expect(descriptors(daemon.pid)).toBeLessThan(40 + keepers.length);
+    // Node's own, and for each terminal its store, its PTY's master and its program. A keeper also has the slave.
+    const running = all.filter(({ state }) => state === 'running').length;
+    expect(descriptors(daemon.pid)).toBeLessThan(45 + 2 * keepers.length + 3 * running);
     for (const { pid, terminals: held } of keepers) {
-      expect(descriptors(pid)).toBeLessThan(30 + 3 * held);
+      expect(descriptors(pid)).toBeLessThan(35 + 4 * held);
       expect(spawnSync('ps', ['-o', 'state=', '--ppid', `${pid}`]).stdout.toString()).not.toContain('Z');
     }
   });
@@ -137,7 +145,10 @@ test(`${terminals} terminals come through every fault whole, with the seed ${see
   for (const { window } of stage.stalled) process.kill(window.pty.pid, 'SIGCONT');
   for (const { terminal, check } of stage.workloads) {
     await check().catch((cause) => Promise.reject(new Error(`of ${terminal.name}`, { cause })));
-    expect(await home.client.get(terminal.id)).toMatchObject({
+    const info = await home.client.get(terminal.id);
+    stage.count('interrupted writes', info.handOvers?.interruptedWrites ?? 0);
+    expect(isAlive(terminal.pid), `the program of ${terminal.name} is alive`).toBe(true);
+    expect(info).toMatchObject({
       state: 'running',
       pid: terminal.pid,
       childAlive: true,
@@ -153,4 +164,7 @@ test(`${terminals} terminals come through every fault whole, with the seed ${see
       .map(([what, count]) => `${count} ${what}`)
       .join(', ')}`,
   );
+  const pauses = stage.pauses.map(Math.round).sort((a, b) => a - b);
+  if (isLong && pauses.length > 0)
+    console.log(`A hand-over took ${pauses[pauses.length >> 1]} ms at the median, and ${pauses.at(-1)} ms at most.`);
 });

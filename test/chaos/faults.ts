@@ -8,6 +8,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
+import { readOrEmpty } from '../../src/platform/files.ts';
 import { eventually, Home, isAlive, newerBuild } from '../support/home.ts';
 import { ended, expectOnlyItsOwn, kill, stop } from './processes.ts';
 import { flood } from './workloads.ts';
@@ -27,6 +28,44 @@ export async function killDaemon({ status }) {
   await kill((await status()).daemon.pid);
 }
 
+/** Waits until every keeper has answered this daemon, which then has the duplicates. Returns one that has terminals. */
+function answeringKeeper({ client, pick }) {
+  return eventually(async () => {
+    const { keepers } = await client.status();
+    expect(keepers.filter(({ reachable }) => !reachable)).toEqual([]);
+    return pick(keepers.filter(({ terminals }) => terminals > 0));
+  });
+}
+
+/** The keeper that the daemon has just started, before it has answered. */
+function successorOf(daemon, known) {
+  return eventually(() => {
+    const children = readOrEmpty(`/proc/${daemon}/task/${daemon}/children`).split(' ').map(Number);
+    const isNew = (pid) => pid && !known.includes(pid) && readOrEmpty(`/proc/${pid}/cmdline`).includes('keeper');
+    expect(children.filter(isNew)).toHaveLength(1);
+    return children.find(isNew);
+  });
+}
+
+/** `meanwhile` gets the pids of the daemon and of the dead keeper's successor. */
+async function withDeadKeeper(stage, meanwhile) {
+  const { pid } = await answeringKeeper(stage);
+  const { daemon, keepers } = await stage.status();
+  const known = keepers.map((keeper) => keeper.pid);
+  const killedAt = performance.now();
+  await kill(pid);
+  await meanwhile?.(daemon.pid, await successorOf(daemon.pid, known));
+  await eventually(async () => {
+    const now = (await stage.client.status()).keepers;
+    expect(now.filter((keeper) => keeper.reachable && !known.includes(keeper.pid) && isAlive(keeper.pid))).toHaveLength(
+      1,
+    );
+  });
+  if (!meanwhile) stage.pauses.push(performance.now() - killedAt);
+}
+
+export const killKeeper = (stage) => withDeadKeeper(stage);
+
 /** It takes ten heartbeats. */
 export const SLOW_FAULTS = {
   async 'SIGSTOP of the daemon, until a keeper replaces it'({ status }) {
@@ -39,6 +78,18 @@ export const SLOW_FAULTS = {
 
 export const FAULTS = {
   'kill -9 of the daemon': killDaemon,
+
+  'kill -9 of a keeper': killKeeper,
+  'kill -9 of a keeper, and of its successor as it starts': (stage) =>
+    withDeadKeeper(stage, (_, successor) => sleep(stage.random(100)).then(() => kill(successor))),
+  'kill -9 of a keeper, and of the daemon as it hands over': (stage) => withDeadKeeper(stage, (daemon) => kill(daemon)),
+
+  /** The programs print more meanwhile than a keeper sends ahead. */
+  async 'kill -9 of a keeper in a flood'(stage) {
+    const { surge, readHistory } = stage.pick(stage.floods());
+    await Promise.all([surge(), sleep(stage.random(600)).then(() => killKeeper(stage))]);
+    await readHistory();
+  },
 
   /** The history is read at once, since a flood soon pushes a gap out of it. */
   async 'kill -9 after a checkpoint in a flood'(stage) {

@@ -114,8 +114,14 @@ async function asker(stage, name) {
   return {
     terminal,
     async check() {
-      const [asked, wrong] = (await home.shows(terminal, 'asked \\d+, wrong \\d+')).match.match(/\d+/g).map(Number);
-      expect(wrong).toBe(0);
+      const ended = (timeoutMs) => home.client.wait(terminal.id, { text: 'asked \\d+, wrong \\d+', timeoutMs });
+      // A keeper that dies in a write may cost one reply. berth says so, and the program is then given a wrong one.
+      const { interruptedWrites = 0 } = (await home.client.get(terminal.id)).handOvers ?? {};
+      const isStuck = interruptedWrites > 0 && !(await ended(10_000).catch(() => undefined))?.match;
+      if (isStuck) await home.client.write(terminal.id, { text: 'R' });
+      const [asked, wrong] = (await ended(120_000)).match.match(/\d+/g).map(Number);
+      expect(wrong).toBe(Number(isStuck));
+      stage.count('lost replies', wrong);
       stage.count('queries', asked);
     },
   };
@@ -123,7 +129,8 @@ async function asker(stage, name) {
 
 async function typist(stage, name) {
   const puppet = await stage.home.puppet({ name });
-  const { attachment } = await stage.view(puppet);
+  const refusals = [];
+  const { attachment } = await stage.view(puppet, { onInputRefused: ({ code }) => refusals.push(code) });
   const words = [];
   const work = stage.repeat(async (number) => {
     words.push(`${number},`);
@@ -134,8 +141,15 @@ async function typist(stage, name) {
     async check() {
       await work;
       await attachment.delivered();
-      // It runs no commands, so not even a blocked journal may cost it a key.
-      await eventually(() => expect(puppet.input()).toBe(words.join('')));
+      // It runs no commands, so not even a blocked journal may cost it a key. A keeper's death may, if the viewer is told.
+      expect(refusals.filter((code) => code !== 'input_lost')).toEqual([]);
+      const missing = await eventually(() => {
+        const received = new Set(puppet.input().split(/(?<=,)/));
+        expect(puppet.input()).toBe(words.filter((word) => received.has(word)).join(''));
+        expect(words.length - received.size).toBeLessThanOrEqual(refusals.length);
+        return words.length - received.size;
+      });
+      stage.count('lost keys', missing);
       stage.count('keys', words.length);
     },
   };
@@ -159,7 +173,9 @@ function commands(stage, terminal, exec) {
   const certain = [];
   const work = stage.repeat(async (number) => {
     const [command, requestId] = [lineOf(terminal, number), `${terminal.name} ${number}`];
-    if (await exec({ terminal: terminal.id, command, requestId, timeoutMs: 0 })) certain.push(number);
+    const unlessInterrupted = (error) => (error.code === 'input_lost' ? false : Promise.reject(error));
+    if (await exec({ terminal: terminal.id, command, requestId, timeoutMs: 0 }).catch(unlessInterrupted))
+      certain.push(number);
   }, 1000);
   return {
     terminal,
