@@ -178,8 +178,9 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
       await Promise.race([once(this, 'shared'), sleep(SHARING_MS, undefined, { ref: false })]);
       if (socket !== this.socket) return;
     }
+    const current = this.isResuming ? this.resend(terminals) : terminals;
     Object.assign(this, { version, isGreeted: true, isResuming: false, successors: 0, reconnectMs: RECONNECT_MS });
-    this.emit('hello', this.resend(terminals));
+    this.emit('hello', current);
   }
 
   private async hello(): Promise<Omit<Answer<'hello'>, 'pid'>> {

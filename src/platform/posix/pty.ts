@@ -53,8 +53,10 @@ export class PosixPty implements Pty {
     if ('descriptors' in source) {
       ({ pid: this.pid, path: this.path } = source);
       [this.master = -1, this.processHandle] = source.descriptors;
+      const hasLeftTty = (): boolean => this.master >= 0 && tcgetpgrp(this.master) <= 0;
+      const program = { pid: this.pid, handle: this.processHandle, handles: processHandles, hasLeftTty, onExit };
       if (this.master < 0) queueMicrotask(() => onExit(UNOBSERVED_EXIT));
-      else this.adopted = new AdoptedProgram(this.pid, this.master, this.processHandle, processHandles, onExit);
+      else this.adopted = new AdoptedProgram(program);
     } else {
       ({
         pid: this.pid,
@@ -125,10 +127,7 @@ export class PosixPty implements Pty {
   }
 
   close(): void {
-    this.adopted?.stopWatching();
     this.closeSlave();
-    if (this.processHandle !== undefined) closeSync(this.processHandle);
-    this.processHandle = undefined;
     this.reader?.destroy();
     this.reader = undefined;
     this.master = -1;
@@ -160,6 +159,7 @@ export class PosixPty implements Pty {
     const report = (): void => {
       this.drain();
       this.close();
+      if (this.processHandle !== undefined) closeSync(this.processHandle);
       this.listener.exit(exit);
     };
     if (this.drain()) report();
