@@ -44,7 +44,7 @@ export class Terminal {
     const { log, queue, request } = stored;
     this.pty = openPty({
       buffer: log.batch.readBuffer,
-      output: (length) => log.addOutput(length),
+      output: ({ length }) => log.addOutput(length),
       exit: (exit) => this.finish(exit),
     });
     this.input = new Input(this.pty, queue, request.limits.inputBytes, (record, note) => stored.commit(record, note));

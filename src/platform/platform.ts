@@ -22,9 +22,10 @@ export interface ProcessEntry {
 }
 
 export interface PtyListener {
-  /** Output is read into the start of this. */
-  readonly buffer: Uint8Array;
-  output(length: number): void;
+  /** What output is read into. By default all PTYs use the same. */
+  readonly buffer?: Uint8Array;
+  /** The bytes are the start of that buffer, and are only valid during the call. */
+  output(bytes: Uint8Array): void;
   /** Follows the last output. */
   exit(exit: ProgramExit): void;
 }

@@ -56,7 +56,8 @@ async function startKeeper(home, kind) {
       label,
       limits: { outputBytes: 2 ** 20, inputBytes: 2 ** 20 },
     });
-    if (summary) await link.exchange('putCheckpoint', { key: `${name}.1`, position: 0, summary }, undefined, true);
+    const checkpoint = { key: `${name}.1`, position: 0, summary };
+    if (summary) await link.exchange('putCheckpoint', checkpoint, undefined, { keepsWaiting: true });
   }
   return { files, link, hold };
 }
@@ -138,7 +139,8 @@ test.for(['released', 'current'])('a %s keeper outlives the removal of locks and
   await home.shows({ id: 'kept' }, 'still here');
 
   process.kill(home.strays[0], 'SIGKILL');
-  await eventually(async () => expect(await home.client.get('kept')).toMatchObject({ state: 'lost' }));
+  const fate = kind === 'released' ? { state: 'lost' } : { state: 'running', handOvers: { count: 1 } };
+  await eventually(async () => expect(await home.client.get('kept')).toMatchObject(fate));
 });
 
 test('hidden execs evict only each other', async ({ home }) => {

@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { closeSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { describeExit } from '../../src/daemon/launch/log-reader.ts';
+import { statusOf } from '../../src/daemon/status/verdict.ts';
 import { platform } from '../../src/platform/index.ts';
 import { processHandles } from '../../src/platform/linux/pidfd.ts';
 import { systemCall } from '../../src/platform/posix/libc.ts';
@@ -30,21 +31,22 @@ test.for([
 });
 
 test('on a system with no handles on processes, its last output comes and its code is unknown', async () => {
-  const buffer = Buffer.alloc(4096);
   const launch = { file: 'sh', args: ['-c', 'read x; echo bye; exit 3'], cwd: '/', env: {}, cols: 80, rows: 24 };
-  const first = platform.openPty(launch, { buffer, output() {}, exit() {} });
+  const first = platform.openPty(launch, { output() {}, exit() {} });
   await first.started;
   const inherited = { pid: first.pid, path: first.path, descriptors: [dup(first.descriptors[0])] };
   first.close();
 
   let printed = '';
   const exit = await new Promise((resolve) => {
-    const output = (length) => {
-      printed += buffer.toString('utf8', 0, length);
+    const output = (bytes) => {
+      printed += Buffer.from(bytes);
     };
-    const adopted = platform.openPty(inherited, { buffer, output, exit: resolve });
+    const adopted = platform.openPty(inherited, { output, exit: resolve });
     expect(adopted.isRunning).toBe(true);
     adopted.write(Buffer.from('\n'));
   });
   expect([printed.trim(), describeExit(exit)]).toEqual(['bye', { cause: 'unknown', code: null, signal: null }]);
+  const record = { state: 'exited', exit: describeExit(exit), kill: null };
+  expect(statusOf({ record })).toMatchObject({ state: 'done', message: 'Ended, but its exit code is unknown' });
 });

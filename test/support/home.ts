@@ -20,6 +20,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { test as base, expect } from 'vitest';
 import { connect } from '../../dist/client.js';
+import { readOrEmpty } from '../../src/platform/files.ts';
 import { eventually } from './eventually.ts';
 import { Reference } from './reference.ts';
 import { Window } from './window.ts';
@@ -212,7 +213,10 @@ export class Home {
     const { daemon, keepers } = await this.client.status();
     const pids = [daemon, ...keepers].map(({ pid }) => pid).filter(Boolean);
     for (const signal of ['SIGSTOP', 'SIGKILL']) for (const pid of pids) process.kill(pid, signal);
-    await eventually(() => expect(pids.filter(isAlive)).toEqual([]));
+    // A process's sockets close only with its last thread. This client has then yet to see that its own have.
+    const hasThreads = (pid) => /^Threads:\s+(?!1$)\d/m.test(readOrEmpty(`/proc/${pid}/status`));
+    await eventually(() => expect(pids.filter((pid) => isAlive(pid) || hasThreads(pid))).toEqual([]));
+    for (let turn = 0; turn < 2; turn++) await new Promise(setImmediate);
   }
 
   /** A client with a new token. */

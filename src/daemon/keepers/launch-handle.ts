@@ -59,7 +59,7 @@ export class LaunchHandle {
 
   /** Whether the launch would outlive its keeper. */
   get canBeAdopted(): boolean {
-    return this.link.duplicates?.holds(this.key) ?? false;
+    return this.link.handOver?.duplicates.holds(this.key) ?? false;
   }
 
   unreachableError(): BerthError {

@@ -7,7 +7,6 @@
 import { EventEmitter, once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { NO_BYTES } from '../../common/bytes.ts';
 import { trustedPeer } from '../../platform/sockets.ts';
 import { BerthError, codeOf, isOutOfDescriptors } from '../../protocol/errors.ts';
@@ -24,7 +23,7 @@ import {
   toKeeper,
 } from '../../protocol/keeper.ts';
 import { isKeeperAlive, type KeeperFiles, restoreLockFile } from './discovery.ts';
-import { DuplicateSet } from './duplicates.ts';
+import { HandOver, type StartSuccessor } from './hand-over.ts';
 import { type PendingCall, PendingCalls } from './pending-calls.ts';
 
 const UNREACHABLE_AFTER_HEARTBEATS = 4;
@@ -32,18 +31,14 @@ const RECONNECT_MS = 25;
 const MAX_RECONNECT_MS = 1000;
 /** How long a hello waits for the keeper's descriptors. They are taken whenever they come. */
 const SHARING_MS = 1000;
-/** The terminals are lost once this many successors in a row have died without answering. */
-const MAX_SUCCESSORS = 20;
-/** A call that has been out with this many dying keepers may be what kills them. */
-const MAX_RESENDS = 20;
 
 export interface LinkOptions {
   /** Whether the keeper has just been started, and may not have taken its lock yet. */
   isStarting?: () => boolean;
   /** The keys of the keeper's launches according to the database, for a keeper that cannot list them. */
   storedKeys?: () => string[];
-  /** Starts a keeper that adopts these launches. Without this, a keeper's death is the end of the link. */
-  startSuccessor?: (launches: number[][], attempt: number) => Promise<void>;
+  /** Without this, a keeper's death is the end of the link. */
+  startSuccessor?: StartSuccessor;
 }
 
 type Answer<Call extends keyof KeeperCalls> = KeeperCalls[Call][1];
@@ -56,12 +51,11 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
   /** The receiver of each launch's log entries, by key. */
   readonly followers = new Map<string, (entry: LogEntry, body: Uint8Array) => void>();
   /** Undefined unless the keeper shares its descriptors. */
-  duplicates: DuplicateSet | undefined;
+  handOver: HandOver | undefined;
   private socket: Socket | undefined;
   private isGreeted = false;
   /** The connection has broken, and a successor may answer in the keeper's place. */
   private isResuming = false;
-  private successors = 0;
   private isClosed = false;
   private missedHeartbeats = 0;
   private reconnectMs = RECONNECT_MS;
@@ -80,11 +74,6 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
 
   get isReachable(): boolean {
     return (this.isGreeted || this.isResuming) && this.missedHeartbeats < UNREACHABLE_AFTER_HEARTBEATS;
-  }
-
-  /** The keeper has died, so `pid` may be another process's until its successor answers. */
-  get isReplaced(): boolean {
-    return this.successors > 0;
   }
 
   /** For what need not arrive, since the next hello makes up for it. */
@@ -140,7 +129,7 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
     clearInterval(this.heartbeat);
     this.send('goodbye', {});
     this.socket?.end();
-    this.duplicates?.close();
+    this.handOver?.duplicates.close();
   }
 
   private connect(): void {
@@ -171,16 +160,19 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
   private async greet(socket: Socket): Promise<void> {
     const { version, terminals, deferred = [], lastCall } = await this.hello();
     for (const key of deferred) terminals.push(...(await this.describe(key, { isGreeting: true })));
-    if (lastCall !== undefined && this.options.startSuccessor) {
+    const { startSuccessor } = this.options;
+    if (lastCall !== undefined && startSuccessor) {
       this.pending.lastId = Math.max(this.pending.lastId, lastCall);
-      this.duplicates ??= new DuplicateSet();
-      this.duplicates.request(this.files.socket);
-      await Promise.race([once(this, 'shared'), sleep(SHARING_MS, undefined, { ref: false })]);
+      this.handOver ??= new HandOver(startSuccessor, this.pending);
+      this.handOver.duplicates.request(this.files.socket);
+      await once(this, 'shared', { signal: AbortSignal.timeout(SHARING_MS) }).catch(() => {});
       if (socket !== this.socket) return;
     }
-    const current = this.isResuming ? this.resend(terminals) : terminals;
-    Object.assign(this, { version, isGreeted: true, isResuming: false, successors: 0, reconnectMs: RECONNECT_MS });
-    this.emit('hello', current);
+    const resend = ({ kind, header, id, body }: PendingCall): void =>
+      this.send(kind, { ...header, id, isResent: true } as ToKeeper[typeof kind], body);
+    const current = this.isResuming ? this.handOver?.finish(terminals, resend) : undefined;
+    Object.assign(this, { version, isGreeted: true, isResuming: false, reconnectMs: RECONNECT_MS });
+    this.emit('hello', current ?? terminals);
   }
 
   private async hello(): Promise<Omit<Answer<'hello'>, 'pid'>> {
@@ -192,24 +184,6 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
       // A version 1 keeper fails if its hello is too long for one string. It has still accepted this daemon.
       return { version: 1, terminals: [], deferred: this.options.storedKeys?.() };
     }
-  }
-
-  /** Sends a successor the calls that have no answer. Returns the launches that none of them is starting or releasing. */
-  private resend(terminals: HeldTerminal[]): HeldTerminal[] {
-    const held = new Set(terminals.map(({ key }) => key));
-    const wasHungUp = ({ kind, header: { key = '' } }: PendingCall): boolean =>
-      kind === 'spawn' && !held.has(key) && this.duplicates?.knows(key) === true;
-    const cause = 'The keeper died as it started the program, which may have run for a moment. Try again.';
-    this.pending.fail(() => new BerthError('launch_failed', cause), wasHungUp);
-    this.failPending(({ timesResent }) => timesResent >= MAX_RESENDS);
-    this.duplicates?.keepOnly(held);
-    for (const call of this.pending.all) {
-      const { kind, header, id, body } = call;
-      call.timesResent++;
-      this.send(kind, { ...header, id, isResent: true } as ToKeeper[typeof kind], body);
-      if (kind === 'spawn' || kind === 'release') held.delete(header.key ?? '');
-    }
-    return terminals.filter(({ key }) => held.has(key));
   }
 
   /**
@@ -243,7 +217,7 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
     const frame = this.decode(bytes);
     if (frame?.kind === 'entry') this.followers.get(frame.header.key)?.(frame.header, frame.body);
     else if (frame?.kind === 'shared') {
-      this.duplicates?.receive(frame.header.isComplete);
+      this.handOver?.duplicates.receive(frame.header.isComplete);
       if (frame.header.isComplete) this.emit('shared');
     } else if (frame) {
       const pending = this.pending.take(frame.header.id);
@@ -255,9 +229,9 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
   private sendHeartbeat(): void {
     this.send('heartbeat', { id: 0 });
     if (!existsSync(this.files.lock)) restoreLockFile(this.files);
+    const duplicates = this.handOver?.duplicates;
     // Either process may have been out of descriptors.
-    if (this.duplicates?.receive() && this.isGreeted && !this.duplicates.isComplete)
-      this.duplicates.request(this.files.socket);
+    if (duplicates?.receive() && this.isGreeted && !duplicates.isComplete) duplicates.request(this.files.socket);
     if (++this.missedHeartbeats >= UNREACHABLE_AFTER_HEARTBEATS) this.failPending(({ keepsWaiting }) => !keepsWaiting);
   }
 
@@ -269,19 +243,19 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
     const isStarting = this.options.isStarting?.();
     this.socket = undefined;
     this.isGreeted = false;
-    this.isResuming = this.duplicates !== undefined && !this.isClosed;
+    this.isResuming = this.handOver !== undefined && !this.isClosed;
     if (this.isResuming) this.failPending(({ isGreeting }) => isGreeting);
     const seemsDead = !isStarting && isKeeperAlive(this.files) === false;
     // Pending calls wait for the next attempt, which tells whether the keeper is dead or only unreachable.
     if (seemsDead && !isRefused && !this.isClosed) return this.reconnect(RECONNECT_MS);
-    if (seemsDead && this.isResuming && this.successors < MAX_SUCCESSORS) return void this.replaceKeeper();
+    if (seemsDead && this.isResuming && this.handOver?.isPossible) return void this.replaceKeeper(this.handOver);
     this.isDead = seemsDead;
     if (this.isDead) this.isResuming = false;
     if (!this.isResuming) this.failPending();
     if (this.isClosed) return;
     if (this.isDead) {
       clearInterval(this.heartbeat);
-      this.duplicates?.close();
+      this.handOver?.duplicates.close();
       this.emit('dead');
       return;
     }
@@ -293,15 +267,10 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
     setTimeout(() => this.connect(), afterMs);
   }
 
-  /** Without descriptors nothing can be started, so that does not count as an attempt. */
-  private async replaceKeeper(): Promise<void> {
-    const attempt = this.successors;
-    this.missedHeartbeats = attempt === 0 ? 0 : this.missedHeartbeats;
-    try {
-      if (this.duplicates?.receive()) await this.options.startSuccessor?.(this.duplicates.launches, this.successors++);
-    } catch (error) {
-      if (isOutOfDescriptors(error)) this.successors = attempt;
-    }
-    this.reconnect(Math.min(RECONNECT_MS * 2 ** attempt, MAX_RECONNECT_MS));
+  private async replaceKeeper(handOver: HandOver): Promise<void> {
+    const { attempts } = handOver;
+    if (attempts === 0) this.missedHeartbeats = 0;
+    await handOver.startSuccessor();
+    this.reconnect(Math.min(RECONNECT_MS * 2 ** attempts, MAX_RECONNECT_MS));
   }
 }

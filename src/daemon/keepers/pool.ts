@@ -103,10 +103,10 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
     for (const link of this.links.values()) link.close();
   }
 
-  /** For a forced shutdown. While its lock is held, the pid is the keeper's. */
+  /** For a forced shutdown. While its lock is held, the pid is the keeper's, unless a successor has yet to answer. */
   killUnreachable(): void {
     for (const link of this.links.values()) {
-      if (!link.isReachable && !link.isReplaced && link.pid > 0 && isKeeperAlive(link.files))
+      if (!link.isReachable && !link.handOver?.attempts && link.pid > 0 && isKeeperAlive(link.files))
         process.kill(link.pid, 'SIGKILL');
     }
   }

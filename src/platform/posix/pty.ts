@@ -2,7 +2,7 @@
 
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { ReadStream } from 'node:tty';
-import { MiB } from '../../common/bytes.ts';
+import { KiB, MiB } from '../../common/bytes.ts';
 import { codeOf } from '../../protocol/errors.ts';
 import type { LaunchSpec, ProgramExit, TtyFacts } from '../../protocol/keeper.ts';
 import { UNOBSERVED_EXIT } from '../../protocol/keeper.ts';
@@ -30,6 +30,8 @@ const EXIT_GRACE_MS = 50;
 /** Far more than a PTY holds, so only such a job can reach it. */
 const MAX_DRAIN_BYTES = MiB;
 
+const commonBuffer = Buffer.allocUnsafe(64 * KiB);
+
 export class PosixPty implements Pty {
   readonly pid: number;
   readonly path: string;
@@ -40,6 +42,7 @@ export class PosixPty implements Pty {
   /** Lets a process that adopts the PTY follow the program. */
   private processHandle: number | undefined;
   private readonly adopted: AdoptedProgram | undefined;
+  private readonly buffer: Uint8Array;
   private reader: ReadStream | undefined;
   private hasExited = false;
 
@@ -50,6 +53,7 @@ export class PosixPty implements Pty {
   ) {
     const onExit = (exit: ProgramExit): void => this.finish(exit);
     const { processHandles } = traits;
+    this.buffer = listener.buffer ?? commonBuffer;
     if ('descriptors' in source) {
       ({ pid: this.pid, path: this.path } = source);
       [this.master = -1, this.processHandle] = source.descriptors;
@@ -84,10 +88,10 @@ export class PosixPty implements Pty {
       // Without it the terminal still works, as long as its program keeps it open.
     }
     const callback = (length: number): boolean => {
-      this.listener.output(length);
+      this.listener.output(this.buffer.subarray(0, length));
       return true;
     };
-    this.reader = new ReadStream(this.master, { onread: { buffer: this.listener.buffer, callback } } as object);
+    this.reader = new ReadStream(this.master, { onread: { buffer: this.buffer, callback } } as object);
     this.reader.on('end', () => this.drain() && this.close()).on('error', () => this.close());
     this.reader.resume();
   }
@@ -141,9 +145,9 @@ export class PosixPty implements Pty {
   drain(maxBytes = MAX_DRAIN_BYTES): boolean {
     try {
       for (let total = 0; this.master >= 0; ) {
-        const length = readSync(this.master, this.listener.buffer);
+        const length = readSync(this.master, this.buffer);
         if (length === 0) break;
-        this.listener.output(length);
+        this.listener.output(this.buffer.subarray(0, length));
         total += length;
         if (total > maxBytes) return false;
       }
