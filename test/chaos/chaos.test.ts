@@ -10,7 +10,7 @@ import { descriptors, eventually, isAlive, test } from '../support/home.ts';
 import { FAULTS, killDaemon, killKeeper, SLOW_FAULTS } from './faults.ts';
 import { expectOnlyItsOwn } from './processes.ts';
 import { DESCRIPTOR_FAULTS, DISK_FAULTS } from './shortages.ts';
-import { persistently, WORKLOADS } from './workloads.ts';
+import { firehose, persistently, WORKLOADS } from './workloads.ts';
 
 const isLong = process.env.BERTH_CHAOS !== undefined;
 const settings = JSON.parse(process.env.BERTH_CHAOS ?? '{}');
@@ -127,6 +127,7 @@ test(`${terminals} terminals come through every fault whole, with the seed ${see
     stage.isOver = true;
   });
   for (let number = 0; number < terminals; number++) await stage.add(WORKLOADS[number % WORKLOADS.length]);
+  if (keeperKills > 0) await stage.add(firehose);
 
   const faults = { ...FAULTS, ...DESCRIPTOR_FAULTS, ...(canFill && DISK_FAULTS), ...(isLong && SLOW_FAULTS) };
   const schedule = scheduleOf(faults, stage.random);

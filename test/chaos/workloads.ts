@@ -70,6 +70,24 @@ export async function flood(stage, name, { isWatched = true } = {}) {
   };
 }
 
+/** It prints without a pause, so a keeper often dies in the middle of a read. Its log must have a position for each byte. */
+export async function firehose(stage, name) {
+  const terminal = await stage.home.open(
+    `stty raw; n=0
+    until [ -e stop ]; do yes "$(printf '\\033[1m%091d\\033[m\\r' 0)" | head -n 10000; n=$((n + 1)); done
+    printf '\\nlast %08d' $n; exec cat`,
+    { name },
+  );
+  return {
+    terminal,
+    async check() {
+      const printed = 1_000_000 * Number((await stage.home.shows(terminal, '(?<=last )\\d{8}')).match);
+      expect((await stage.home.client.get(terminal.id)).sequence).toBe(printed + '\nlast 00000000'.length);
+      stage.count('bytes of a firehose', printed);
+    },
+  };
+}
+
 /** Nobody watches it, and it prints only once it is parked. So each batch of lines goes on from a checkpoint. */
 async function sleeper(stage, name) {
   const puppet = await stage.home.puppet({ name });
