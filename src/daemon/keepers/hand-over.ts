@@ -7,7 +7,10 @@ import type { PendingCall, PendingCalls } from './pending-calls.ts';
 
 /** The terminals are lost once this many successors in a row have died without answering. */
 const MAX_ATTEMPTS = 20;
-/** A call that has been out with this many dying keepers may be what kills them. */
+/**
+ * A call that has been out with this many dying keepers may be what kills them. Input is never given up: once a later
+ * number had been written, the earlier one would count as a duplicate.
+ */
 const MAX_RESENDS = 20;
 
 /** Starts a keeper that adopts these launches. */
@@ -46,7 +49,7 @@ export class HandOver {
     );
     pending.fail(
       () => new BerthError('keeper_unreachable', 'Each keeper that was asked to do this has died.'),
-      (call) => ++call.timesResent > MAX_RESENDS,
+      (call) => !call.keepsWaiting && ++call.timesResent > MAX_RESENDS,
     );
     duplicates.keepOnly(held);
     this.attempts = 0;
