@@ -124,7 +124,7 @@ function tick(): void {
   memory.tick();
   for (const { resumer, stored } of terminals.byKey.values()) {
     resumer.tick(stored.log.end);
-    stored.compactIfWasteful();
+    stored.tick();
   }
   if (daemon) return;
   if (++emptyTicks > EMPTY_TICKS) exitIfEmpty();

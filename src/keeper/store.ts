@@ -15,7 +15,7 @@ const FRAMES_AT = 3 * BLOCK_BYTES;
 const FIRST_CAPACITY = 4 * BLOCK_BYTES;
 
 /** The header's words. There are two pairs of `start` and `end`, so that one word can change both. */
-const [FORMAT_WORD, RANGE_WORD, FIRST_RANGE, SECOND_RANGE, OUTPUT_WORDS] = [0, 1, 2, 4, 6];
+const [FORMAT_WORD, CAPACITY_WORD, RANGE_WORD, FIRST_RANGE, SECOND_RANGE, OUTPUT_WORDS] = [0, 1, 2, 3, 5, 7];
 const [START, END] = [0, 1];
 /** Where the rest of the first blocks starts. */
 const [READ_AT, BATCH_AT] = [4 * KiB, BLOCK_BYTES];
@@ -60,7 +60,7 @@ export class Store {
     const descriptor = memory.create();
     try {
       const store = new Store(memory, descriptor);
-      store.words.set([FORMAT, FIRST_RANGE, FRAMES_AT, FRAMES_AT]);
+      store.words.set([FORMAT, FIRST_CAPACITY, FIRST_RANGE, FRAMES_AT, FRAMES_AT]);
       return store;
     } catch (error) {
       closeSync(descriptor);
@@ -72,7 +72,7 @@ export class Store {
   static open(memory: SharedMemory, descriptor: number): Store {
     const store = new Store(memory, descriptor);
     if (store.words[FORMAT_WORD] !== FORMAT) throw new Error('a store is incomplete, or from a newer berth');
-    store.bytes = memory.map(descriptor, roundUp(store.end));
+    store.bytes = memory.map(descriptor, store.words[CAPACITY_WORD] as number);
     return store;
   }
 
@@ -116,13 +116,12 @@ export class Store {
   }
 
   /**
-   * Replaces all frames with these, and frees the rest. An extent names a frame that stays. It returns where each
-   * frame is. The output area must hold no batch.
+   * Replaces all frames with these, and returns where each is. An extent names a frame that stays. The old pages are
+   * kept until `trim`, since a flood is about to fill them again.
    */
   rewrite(frames: (Uint8Array | Extent)[]): Extent[] {
     const size = frames.reduce((sum, { length }) => sum + length, 0);
-    const [oldStart, oldEnd] = [this.start, roundUp(this.end)];
-    const start = FRAMES_AT + size <= oldStart ? FRAMES_AT : oldEnd;
+    const start = FRAMES_AT + size <= this.start ? FRAMES_AT : roundUp(this.end);
     this.reserve(start + size);
     let at = start;
     const extents = frames.map((frame) => {
@@ -135,9 +134,14 @@ export class Store {
     const range = this.range === FIRST_RANGE ? SECOND_RANGE : FIRST_RANGE;
     this.words.set([start, at], range);
     this.words[RANGE_WORD] = range;
-    this.memory.discard(this.output.batch);
-    if (this.isShared) this.memory.discard(this.bytes.subarray(oldStart, oldEnd));
     return extents;
+  }
+
+  /** Returns the pages that hold no frame to the OS. The output area must hold no batch. */
+  trim(): void {
+    if (!this.isShared) return;
+    this.memory.discard(this.bytes.subarray(BATCH_AT, this.start));
+    this.memory.discard(this.bytes.subarray(roundUp(this.end)));
   }
 
   close(): void {
@@ -151,6 +155,7 @@ export class Store {
     const capacity = roundUp(2 * length);
     try {
       if (this.isShared) this.bytes = this.memory.map(this.descriptor, capacity);
+      this.words[CAPACITY_WORD] = capacity;
     } catch (error) {
       // A hard limit on the size of files covers shared memory too. The terminal goes on, but cannot be adopted.
       console.error('keeper: a terminal will not outlive this keeper:', error);

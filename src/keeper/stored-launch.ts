@@ -12,6 +12,8 @@ import type { Extent, Store } from './store.ts';
 
 /** Records of input that has long been written are left in the store up to about this size. */
 const SPARE_BYTES = MiB;
+/** A store that has gone this many ticks without being compacted is not in a flood. */
+const TRIM_TICKS = 2;
 
 type Program = Omit<Records['launch'], keyof SpawnRequest>;
 type Checkpoint = Extract<Frame<Records>, { kind: 'checkpoint' }>;
@@ -24,6 +26,7 @@ export class StoredLaunch {
   private checkpointAt: (Extent & { position: number }) | undefined;
   /** The size of the store after it was last compacted. */
   private compactSize = 0;
+  private ticksSinceCompacted = 0;
 
   constructor(
     readonly store: Store,
@@ -43,6 +46,7 @@ export class StoredLaunch {
     stored.program = { pid, path, cgroup };
     for (const extent of rest) stored.replay(extent);
     log.batch.recover(log.end);
+    log.flush();
     const { count = 0, interruptedWrites = 0 } = state.handOvers ?? {};
     state.handOvers = { count: count + 1, interruptedWrites: interruptedWrites + Number(queue.writing > 0) };
     queue.dropUnfinishedWrite();
@@ -104,6 +108,14 @@ export class StoredLaunch {
     if (this.store.size > 2 * (this.compactSize + this.log.totalCost) + SPARE_BYTES) this.compact();
   }
 
+  /** Run once a second. */
+  tick(): void {
+    this.compactIfWasteful();
+    if (++this.ticksSinceCompacted !== TRIM_TICKS) return;
+    this.log.flush();
+    this.store.trim();
+  }
+
   close(): void {
     this.log.flush();
     this.store.close();
@@ -122,7 +134,6 @@ export class StoredLaunch {
 
   /** Rewrites the store with only what is still needed. */
   private compact(next?: { position: number; frame: Uint8Array }): void {
-    this.log.flush();
     const checkpoint = next?.frame ?? this.checkpointAt;
     const [, checkpointAt] = this.store.rewrite([
       records.encode('launch', { ...this.request, ...this.program }),
@@ -133,5 +144,6 @@ export class StoredLaunch {
     ]);
     if (next && checkpointAt) this.checkpointAt = { ...checkpointAt, position: next.position };
     this.compactSize = this.store.size;
+    this.ticksSinceCompacted = 0;
   }
 }

@@ -85,12 +85,26 @@ test('a parked launch, which has no log, goes on at the position of its checkpoi
   expect(entriesOf(next)).toEqual([['output', 3, 'new']]);
 });
 
+test('the next keeper logs a full batch and the read after it, and has room for more', () => {
+  const stored = launch();
+  const { batch } = stored.log;
+  for (let reads = 0; reads < 31; reads++) batch.add(batch.readBuffer.fill(0x78).length, 0);
+  batch.readBuffer.fill(0x78);
+  const next = adopt(stored);
+  print(next, 'more');
+  expect(entriesOf(next)).toEqual([
+    ['output', 0, 'x'.repeat(2 ** 17)],
+    ['output', 2 ** 17, 'more'],
+  ]);
+});
+
 test('a checkpoint gives the memory of the log back, however often that is repeated', () => {
   const stored = launch();
   for (let round = 0; round < 5; round++) {
     for (let chunk = 0; chunk < 500; chunk++) print(stored, 'x'.repeat(4000));
     stored.putCheckpoint({ position: stored.log.end, summary: {} }, Buffer.from(`screen ${round}`));
   }
+  for (let tick = 0; tick < 2; tick++) stored.tick();
   const { blocks, size } = fstatSync(stored.store.descriptor);
   expect(blocks * 512).toBeLessThanOrEqual(2 ** 18);
   expect(size).toBeLessThan(2 ** 24);
