@@ -133,11 +133,11 @@ test(`${terminals} terminals come through every fault whole, with the seed ${see
   const schedule = scheduleOf(faults, stage.random);
   for (const [index, [name, fault]] of schedule.entries()) {
     await sleep(stage.random(kills > 0 ? 400 : Math.min(longest, 1000)));
-    if (isLong && (kills === 0 || index % 100 === 0)) console.log(`${index + 1}: ${name}`);
+    if (isLong && (kills === 0 || index % 50 === 0)) console.log(`${index + 1}: ${name}`);
     await fault(stage).catch((cause) => Promise.reject(new Error(`at ${index + 1}: ${name}`, { cause })));
     await stage.status();
     // Kills in quick succession all land in replay, and the programs would only wait.
-    if (kills > 0 && stage.random(4) === 0)
+    if (kills > 0 && stage.random(fault === killDaemon ? 4 : 40) === 0)
       await Promise.all(stage.workloads.map(({ terminal }) => persistently(() => stage.client.read(terminal.id))));
   }
 

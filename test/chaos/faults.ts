@@ -50,7 +50,7 @@ function successorOf(daemon, known) {
 /** `meanwhile` gets the pids of the daemon and of the dead keeper's successor. */
 async function withDeadKeeper(stage, meanwhile) {
   const { pid } = await answeringKeeper(stage);
-  const { daemon, keepers } = await stage.status();
+  const { daemon, keepers, lastEventId: after } = await stage.status();
   const known = keepers.map((keeper) => keeper.pid);
   const killedAt = performance.now();
   await kill(pid);
@@ -61,7 +61,10 @@ async function withDeadKeeper(stage, meanwhile) {
       1,
     );
   });
-  if (!meanwhile) stage.pauses.push(performance.now() - killedAt);
+  if (meanwhile) return;
+  for await (const { type } of stage.client.events({ after, signal: AbortSignal.timeout(60_000) }))
+    if (type === 'terminal.handed_over') break;
+  stage.pauses.push(performance.now() - killedAt);
 }
 
 export const killKeeper = (stage) => withDeadKeeper(stage);

@@ -5,7 +5,7 @@ import type { HeldTerminal } from '../../protocol/keeper.ts';
 import { DuplicateSet } from './duplicates.ts';
 import type { PendingCall, PendingCalls } from './pending-calls.ts';
 
-/** The terminals are lost once this many successors in a row have died without answering. */
+/** The terminals are lost once this many successors in a row have died as they started. */
 const MAX_ATTEMPTS = 20;
 /**
  * A call that has been out with this many dying keepers may be what kills them. Input is never given up: once a later
@@ -18,7 +18,7 @@ export type StartSuccessor = (launches: number[][], attempt: number) => Promise<
 
 export class HandOver {
   readonly duplicates = new DuplicateSet();
-  /** How many successors have been started since a keeper last answered. */
+  /** How many successors have been started since a keeper last took a connection. */
   attempts = 0;
 
   constructor(
@@ -52,7 +52,6 @@ export class HandOver {
       (call) => !call.keepsWaiting && ++call.timesResent > MAX_RESENDS,
     );
     duplicates.keepOnly(held);
-    this.attempts = 0;
     for (const call of pending.all) {
       resend(call);
       if (call.kind === 'spawn' || call.kind === 'release') held.delete(call.header.key ?? '');

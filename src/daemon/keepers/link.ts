@@ -147,6 +147,8 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
       isRefused = pid === undefined;
       if (pid === undefined) return void socket.destroy();
       if (!this.isResuming || pid === this.pid) this.failPending();
+      // A successor listens only once it has adopted the launches.
+      if (this.handOver) this.handOver.attempts = 0;
       this.pid = pid;
       this.socket = socket;
       this.greet(socket).catch(() => socket.destroy());
