@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, onTestFinished } from 'vitest';
 import { connect } from '../../dist/client.js';
+import { readOrEmpty } from '../../src/platform/files.ts';
 import { descriptors, eventually, isAlive, test } from '../support/home.ts';
 import { FAULTS, killDaemon, killKeeper, SLOW_FAULTS } from './faults.ts';
 import { expectOnlyItsOwn } from './processes.ts';
@@ -134,7 +135,11 @@ test(`${terminals} terminals come through every fault whole, with the seed ${see
   for (const [index, [name, fault]] of schedule.entries()) {
     await sleep(stage.random(kills > 0 ? 400 : Math.min(longest, 1000)));
     if (isLong && (kills === 0 || index % 50 === 0)) console.log(`${index + 1}: ${name}`);
-    await fault(stage).catch((cause) => Promise.reject(new Error(`at ${index + 1}: ${name}`, { cause })));
+    await fault(stage).catch((cause) => {
+      // The home is about to be removed.
+      console.log(readOrEmpty(join(home.dir, 'daemon.log')).slice(-4000));
+      throw new Error(`at ${index + 1}: ${name}`, { cause });
+    });
     await stage.status();
     // Kills in quick succession all land in replay, and the programs would only wait.
     if (kills > 0 && stage.random(fault === killDaemon ? 4 : 40) === 0)

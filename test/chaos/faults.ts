@@ -57,9 +57,8 @@ async function withDeadKeeper(stage, meanwhile) {
   await meanwhile?.(daemon.pid, await successorOf(daemon.pid, known));
   await eventually(async () => {
     const now = (await stage.client.status()).keepers;
-    expect(now.filter((keeper) => keeper.reachable && !known.includes(keeper.pid) && isAlive(keeper.pid))).toHaveLength(
-      1,
-    );
+    const isNew = (keeper) => keeper.reachable && !known.includes(keeper.pid) && isAlive(keeper.pid);
+    expect(now.filter(isNew), `${pid} is replaced among ${JSON.stringify(now)}`).toHaveLength(1);
   });
   if (meanwhile) return;
   for await (const { type } of stage.client.events({ after, signal: AbortSignal.timeout(60_000) }))
