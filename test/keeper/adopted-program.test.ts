@@ -50,3 +50,15 @@ test('on a system with no handles on processes, its last output comes and its co
   const record = { state: 'exited', exit: describeExit(exit), kill: null };
   expect(statusOf({ record })).toMatchObject({ state: 'done', message: 'Ended, but its exit code is unknown' });
 });
+
+test('a PTY that is paused as it opens, as one with a full log is, stops reading', async () => {
+  let reads = 0;
+  const launch = { file: 'yes', args: [], cwd: '/', env: { PATH: process.env.PATH }, cols: 80, rows: 24 };
+  const pty = platform.openPty(launch, { output: () => reads++, exit() {} });
+  onTestFinished(() => pty.close());
+  pty.setPaused(true);
+  await pty.started;
+  // It sleeps only once nobody takes its output.
+  await eventually(() => expect(platform.isRunnable(pty.pid)).toBe(false));
+  expect(reads).toBeLessThanOrEqual(1);
+});

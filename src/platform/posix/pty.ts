@@ -45,6 +45,7 @@ export class PosixPty implements Pty {
   private readonly buffer: Uint8Array;
   private reader: ReadStream | undefined;
   private hasExited = false;
+  private isPaused = false;
 
   constructor(
     source: LaunchSpec | InheritedPty,
@@ -89,7 +90,8 @@ export class PosixPty implements Pty {
     }
     const callback = (length: number): boolean => {
       this.listener.output(this.buffer.subarray(0, length));
-      return true;
+      // A stream that is paused in the same tick as it was resumed starts reading all the same.
+      return !this.isPaused;
     };
     this.reader = new ReadStream(this.master, { onread: { buffer: this.buffer, callback } } as object);
     this.reader.on('end', () => this.drain() && this.close()).on('error', () => this.close());
@@ -97,6 +99,7 @@ export class PosixPty implements Pty {
   }
 
   setPaused(paused: boolean): void {
+    this.isPaused = paused;
     if (paused) this.reader?.pause();
     else this.reader?.resume();
   }
