@@ -43,6 +43,7 @@ const ORDER = {
     'secrets',
     'approvals',
     'agents',
+    'restore',
     'operations',
     'hosts',
     'notifications',

@@ -17,6 +17,7 @@ const attachVerbs: Verbs = () => import('./verbs/attach.ts');
 const listVerbs: Verbs = () => import('./verbs/lists.ts');
 const scriptVerbs: Verbs = () => import('./verbs/scripts.ts');
 const terminalVerbs: Verbs = () => import('./verbs/terminals.ts');
+const restoreVerbs: Verbs = () => import('./verbs/restore.ts');
 const journalVerbs: Verbs = () => import('./verbs/journal.ts');
 const execVerbs: Verbs = () => import('./verbs/exec.ts');
 const recordVerbs: Verbs = () => import('./verbs/recordings.ts');
@@ -269,6 +270,22 @@ export function defineCommands(invocation: Invocation): Command {
     "start a terminal's program again, with the same name and directory",
     'berth restart web',
   ).option('-e, --env <name=value>', 'set or change an environment variable; may be repeated', assignments);
+  verb(
+    'restore [terminal...]',
+    restoreVerbs,
+    'bring back the terminals that a reboot or a shutdown has ended',
+    'berth restore',
+    'berth restore web --env PORT=8080 --yes',
+  )
+    .option('-y, --yes', 'do not ask for confirmation')
+    .option('--dry-run', 'only show the plan')
+    .option('--host <host>', "restore this host's terminals (default: this machine's)")
+    .option(
+      '-e, --env <name=value>',
+      'give the value of a variable that a terminal was opened with; may be repeated',
+      assignments,
+    )
+    .option('--dismiss', 'remove the terminals, and do not restore them');
   verb(
     'kill <terminal>',
     terminalVerbs,

@@ -36,6 +36,12 @@ export class Invocation {
     this.client = new Client(this.transport, this.options);
   }
 
+  /** A client that looks in every profile, unless the user has named one. */
+  get inEveryProfile(): Client {
+    const { options } = this;
+    return options.profile === undefined ? new Client(this.transport, { ...options, allProfiles: true }) : this.client;
+  }
+
   /** The local transport, for verbs that only work on the daemon's own machine. */
   get local(): LocalTransport {
     if (this.transport instanceof LocalTransport) return this.transport;

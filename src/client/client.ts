@@ -18,12 +18,14 @@ import { BerthError } from '../protocol/errors.ts';
 import type { Grid } from '../protocol/grid.ts';
 import type * as hosts from '../protocol/hosts.ts';
 import type * as requests from '../protocol/requests.ts';
+import type { Restored, RestoreRequest } from '../protocol/restore.ts';
 import type * as api from '../protocol/schemas.ts';
 import type * as web from '../protocol/web.ts';
 import { Attachment, type AttachOptions } from './attachment.ts';
 import { type ExecOptions, ExecStreams } from './exec-streams.ts';
 import { type NotificationListener, NotificationStream } from './notification-stream.ts';
 import { type CallOptions, type ClientOptions, Requester, type RequestOptions, withTimeLeft } from './requester.ts';
+import { type RestoreOptions, restoreSeveral } from './several-restores.ts';
 import { firstMet, type WaitedOn, waitOnSeveral } from './several-waits.ts';
 import { randomId, type Transport } from './transport.ts';
 
@@ -383,6 +385,20 @@ export class Client {
 
   restart(terminal: string, caller: api.RestartRequest = {}): Promise<api.TerminalInfo> {
     return this.on(terminal, '/restart', { body: caller, once: true });
+  }
+
+  /** Brings back a terminal whose `restorable` is true. What goes wrong with it is in the answer's `error`. */
+  restore(terminal: string, request: RestoreRequest = {}): Promise<Restored> {
+    return this.on(terminal, '/restore', { body: request });
+  }
+
+  /** Restores these terminals of a `list`, a few at a time. With `dryRun`, it returns the plan. */
+  restoreAll(
+    terminals: api.TerminalInfo[],
+    request: RestoreRequest = {},
+    options: RestoreOptions = {},
+  ): Promise<Restored[]> {
+    return restoreSeveral(this, terminals, request, options);
   }
 
   kill(terminal: string, request: api.KillRequest = {}): Promise<api.Killed> {

@@ -15,6 +15,7 @@ export { BerthError, type ErrorCode } from '../protocol/errors.ts';
 export type { Grid } from '../protocol/grid.ts';
 export type { BrokerInfo, HostInfo, Placement, Switched } from '../protocol/hosts.ts';
 export type { Approval, Grant, InputRequest } from '../protocol/requests.ts';
+export type { Restored, RestoreRequest } from '../protocol/restore.ts';
 export type {
   Actor,
   BerthEvent,
@@ -38,4 +39,5 @@ export type { Client } from './client.ts';
 export type { ExecChunk, ExecOptions } from './exec-streams.ts';
 export type { NotificationListener, NotificationStream } from './notification-stream.ts';
 export { Owner } from './owner.ts';
+export type { RestoreOptions } from './several-restores.ts';
 export type { WaitedOn } from './several-waits.ts';

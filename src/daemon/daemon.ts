@@ -107,10 +107,14 @@ import { repairAfterLoss } from './operations/loss-repair.ts';
 import { TerminalMaintenance } from './operations/maintenance.ts';
 import { TerminalOpener } from './operations/opener.ts';
 import { TerminalRestarter } from './operations/restarter.ts';
+import { TerminalRestorer } from './operations/restorer.ts';
 import { RunEnvironments } from './operations/run-environment.ts';
 import { Spawner } from './operations/spawner.ts';
 import { RecordingObserver } from './recordings/recording-observer.ts';
 import { RecordingStore } from './recordings/recording-store.ts';
+import { Interruptions } from './restore/interruptions.ts';
+import { SavedScreens } from './restore/saved-screens.ts';
+import { trackForRestore } from './restore/tracking.ts';
 import { EchoMask } from './secrets/echo-mask.ts';
 import { InputRequests } from './secrets/input-requests.ts';
 import { secretKeysListener } from './secrets/secret-keys.ts';
@@ -182,13 +186,17 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const terminations = new TerminationGate(gate);
   const callers = new AgentCallers(catalog, keepers, registry);
   const agentJournal = new AgentJournal(journal);
+  const interruptions = new Interruptions(registry, events);
+  const screens = new SavedScreens(`${paths.state}/screens`, { registry, config, log });
 
   // Operations.
   const placements = new Placements(table('placements'));
-  const describer = new TerminalDescriber(journal, site, (id) => placements.movedTo(id));
+  const movedTo = (id: string): string | null => placements.movedTo(id);
+  const describer = new TerminalDescriber(journal, site, movedTo);
   const spawner = new Spawner({ registry, keepers, limits, turns, logins, config, paths });
   const killer = new TerminalKiller(registry, config, log);
-  const restarter = new TerminalRestarter(registry, spawner, killer, profiles);
+  const restarter = new TerminalRestarter(registry, spawner, killer, profiles, catalog);
+  const restorer = new TerminalRestorer({ restarter, keepers, catalog, journal: journal.store, screens, movedTo });
   const environments = new RunEnvironments(tokens, origins, logins);
   const opener = new TerminalOpener({ registry, spawner, restarter, gate, origins, environments, profiles });
   const submitter = new PromptSubmitter(gate, paths);
@@ -242,6 +250,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       registry,
       opener,
       restarter,
+      restorer,
       killer,
       describer,
       reporter,
@@ -273,6 +282,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       keepers,
       killer,
       approvals,
+      interruptions,
+      screens,
       paths,
       config,
       userRules,
@@ -324,6 +335,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     terminal.input.listen(turnListener(terminal, turns));
     terminal.input.listen(secretKeysListener(terminal, inputRequests));
     logins.watch(terminal);
+    interruptions.watch(terminal);
+    trackForRestore(terminal, log);
     return terminal;
   }
 
@@ -360,6 +373,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       filter: secrets,
       theme: () => viewers.theme(),
       hasViewers: () => viewers.size > 0,
+      preamble: (grid) => screens.drawingFor(terminal.record, grid),
       beforeEviction: () => terminal.features.get(StatusMonitor).summarize(),
       minSequenceBytes: handle.label.exec?.tty === false ? PIPE_MARK_BYTES : 0,
     });
@@ -378,6 +392,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
 
   let stopping: Promise<void> | undefined;
   async function stop(): Promise<void> {
+    // The machine may be going down.
+    await screens.saveAll();
     await keepers.sayGoodbye();
     api.close();
     hosts.close();
@@ -406,6 +422,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       database: () => database.tick(),
       config: () => config.refresh(),
       terminals: () => maintenance.tick(),
+      interruptions: () => interruptions.tick(),
+      savedScreens: () => screens.tick(),
       screens: () => screenCache.trim(),
       memory: () => memory.tick(),
       keepers: () => registry.admissions.jobs === 0 && keepers.retireIdle(),

@@ -55,6 +55,7 @@ export const configSchema = z.strictObject({
     .prefault({}),
   journal: z.strictObject({ on_failure: z.enum(['block', 'warn']).default('block') }).prefault({}),
   recordings: z.strictObject({ retention: duration.default('30d') }).prefault({}),
+  restore: z.strictObject({ screens: z.boolean('must be true or false').default(false) }).prefault({}),
   control: z.strictObject({ lapse: duration.default('30s'), grace: duration.default('30s') }).prefault({}),
   approvals: z
     .strictObject({

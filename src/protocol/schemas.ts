@@ -57,7 +57,7 @@ export const terminalSchema = z.object({
   movedTo: z.string().nullable().describe('The terminal that took its place when its workspace switched host'),
   workspace: z.string(),
   profile: z.string(),
-  cwd: z.string().describe("The program's current directory where the OS tells it, else the one it started in"),
+  cwd: z.string().describe("The program's current directory where the OS tells it, else the last that is known"),
   command: z.array(z.string()),
   shell: z.boolean().describe('Whether it was opened as the login shell'),
   state: z.enum(['running', 'exited', 'lost']),
@@ -128,6 +128,7 @@ export const terminalSchema = z.object({
   screenReset: z.boolean().describe('Its output could not be replayed, so its screen was reset'),
   createdAt: time,
   activeAt: time,
+  restorable: z.boolean().optional().describe('It was interrupted, and `restore` brings it back'),
   killRequestedAt: time.nullable(),
   endedAt: time.nullable(),
 });

@@ -48,6 +48,7 @@ const ROUTES = {
   'POST /terminals/{terminal}/override': [PEOPLE],
   'POST /terminals/{terminal}/recover': [PEOPLE],
   'POST /terminals/{terminal}/restart': [PEOPLE],
+  'POST /terminals/{terminal}/restore': [PEOPLE],
   'POST /terminals/{terminal}/ask': [ACTORS, { text: 'x' }],
   'POST /terminals/{terminal}/answer': [ALL],
   'POST /terminals/{terminal}/transcript': [ALL],

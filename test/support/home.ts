@@ -75,6 +75,7 @@ export class Home {
       BERTH_HOME: this.dir,
     };
     this.client = connect({ home: this.dir });
+    this.everywhere = connect({ home: this.dir, allProfiles: true });
   }
 
   path(name) {

@@ -8,11 +8,12 @@
 //   ASK            asks a question
 //
 // With --trust it first asks whether to trust the folder. With --deaf N it ignores its first N Enters.
+// If --resume names no transcript, it starts a new conversation.
 
 import { exec } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 
 const options = {
@@ -20,10 +21,12 @@ const options = {
   deaf: { type: 'string' },
   resume: { type: 'string' },
   model: { type: 'string' },
+  continue: { type: 'boolean' },
 };
 const { values } = parseArgs({ options, allowPositionals: true });
 const folder = `${process.env.HOME}/.claude`;
-const sessionId = values.resume ?? randomUUID();
+const canResume = existsSync(`${folder}/projects/project/${values.resume}.jsonl`);
+const sessionId = canResume ? values.resume : randomUUID();
 const RULE = '─'.repeat(60);
 const FENCE = '╌'.repeat(60);
 let [draft, shown, deafness] = ['', 'Claude Code v2.0.0', Number(values.deaf ?? 0)];

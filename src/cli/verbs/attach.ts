@@ -6,6 +6,7 @@ import { hostOf, LOCAL_HOST, withoutHost } from '../../protocol/names.ts';
 import type { OpenRequest, TerminalInfo } from '../../protocol/schemas.ts';
 import { windowSize } from '../attach/outer.ts';
 import { attachCommand, type Invocation } from '../invocation.ts';
+import { restoreNotices } from '../restore-notice.ts';
 import { printSignIn } from '../sign-in.ts';
 
 interface OpenOptions
@@ -100,7 +101,8 @@ export async function attach(invocation: Invocation, reference: string, { watch 
 
 export async function home(invocation: Invocation, options: { welcome?: boolean }): Promise<void> {
   const welcome = options.welcome ? await printSignIn(invocation) : undefined;
-  const [here, placement] = await Promise.all([
+  const [all, here, placement] = await Promise.all([
+    invocation.inEveryProfile.list(),
     invocation.client.list({ workspaceOf: invocation.here }),
     invocation.placement(),
   ]);
@@ -115,5 +117,10 @@ export async function home(invocation: Invocation, options: { welcome?: boolean 
       controller?.kind !== 'agent' &&
       id !== process.env.BERTH_TERMINAL,
   );
-  await showIfPossible(invocation, free ?? (await launch(invocation, [], {})), welcome);
+  const notices = restoreNotices(all);
+  // An attached terminal covers what was printed before it, so there they go into the banner.
+  if (!invocation.isInteractive && !invocation.isJson)
+    for (const notice of notices) process.stderr.write(`${notice}\n`);
+  const banner = notices.length > 0 ? [...notices, ...(welcome ?? [])] : welcome;
+  await showIfPossible(invocation, free ?? (await launch(invocation, [], {})), banner);
 }

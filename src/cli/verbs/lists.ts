@@ -8,6 +8,7 @@ import { LOCAL_HOST } from '../../protocol/names.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
 import { CSI, setMode } from '../../screen/ansi.ts';
 import type { Invocation } from '../invocation.ts';
+import { restoreNotices } from '../restore-notice.ts';
 import { describeProcesses, describeState, terminalTable } from '../summaries.ts';
 import { facts } from '../table.ts';
 import { toJson } from '../text.ts';
@@ -24,7 +25,13 @@ export async function list(
     const terminals = byAttention(await client.list({ workspaceOf: here ? process.cwd() : undefined }));
     return [terminals, terminals.length > 0 ? terminalTable(terminals) : ['No terminals. Open one with: berth']];
   };
-  if (!watch) return fetch().then(([terminals, lines]) => invocation.report(terminals, lines.join('\n')));
+  if (!watch) {
+    const [terminals, lines] = await fetch();
+    invocation.report(terminals, lines.join('\n'));
+    // On standard error, so that the table stays all that a pipe gets.
+    if (!isJson) for (const notice of restoreNotices(terminals)) process.stderr.write(`${notice}\n`);
+    return;
+  }
 
   const isScreen = process.stdout.isTTY && !isJson;
   const events = client.events();
@@ -71,6 +78,7 @@ export async function get(invocation: Invocation, reference: string): Promise<vo
     ['name', terminal.name],
     ['id', terminal.id],
     ['host', terminal.host !== LOCAL_HOST && terminal.host],
+    ['restorable', terminal.restorable && 'yes, with berth restore'],
     ['moved to', terminal.movedTo],
     ['state', terminal.state === 'lost' ? 'was lost' : exit ? describeExit(exit) : describeState(terminal)],
     ['status', `${status.state}${status.message ? `: ${status.message}` : ''} (by ${status.source})`],

@@ -87,7 +87,11 @@ export async function shutdown(invocation: Invocation, { force }: { force?: bool
   const missing = missingRows.map(({ startedAt, terminal, command }) =>
     printable(`Missing from the journal: ${startedAt} ${terminal} ${command}`),
   );
-  invocation.report({ ended: running, missingRows }, [`Ended ${terminals}. berth has stopped.`, ...missing].join('\n'));
+  const advice = running > 0 ? ['Bring them back with: berth restore'] : [];
+  invocation.report(
+    { ended: running, missingRows },
+    [`Ended ${terminals}. berth has stopped.`, ...advice, ...missing].join('\n'),
+  );
   if (missing.length > 0) invocation.exitCode = 1;
 }
 

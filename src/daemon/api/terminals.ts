@@ -11,7 +11,9 @@ import {
   recordingSchema,
 } from '../../protocol/activity.ts';
 import { diagnosisSchema } from '../../protocol/diagnosis.ts';
+import { BerthError } from '../../protocol/errors.ts';
 import { askInputSchema, inputRequestSchema } from '../../protocol/requests.ts';
+import { restoredSchema, restoreSchema } from '../../protocol/restore.ts';
 import * as schemas from '../../protocol/schemas.ts';
 import type { AgentCallers } from '../agents/agent-callers.ts';
 import type { AgentJournal } from '../agents/agent-journal.ts';
@@ -37,6 +39,7 @@ import type { TerminalOpener } from '../operations/opener.ts';
 import { read } from '../operations/read.ts';
 import { switchRecording } from '../operations/record.ts';
 import type { TerminalRestarter } from '../operations/restarter.ts';
+import type { TerminalRestorer } from '../operations/restorer.ts';
 import { sendSignal } from '../operations/signal.ts';
 import { wait } from '../operations/wait.ts';
 import type { RecordingStore } from '../recordings/recording-store.ts';
@@ -60,6 +63,7 @@ interface Dependencies {
   registry: Registry;
   opener: TerminalOpener;
   restarter: TerminalRestarter;
+  restorer: TerminalRestorer;
   killer: TerminalKiller;
   describer: TerminalDescriber;
   reporter: OutcomeReporter;
@@ -86,6 +90,7 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
     registry,
     opener,
     restarter,
+    restorer,
     killer,
     describer,
     reporter,
@@ -322,5 +327,18 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
     ['restart', 'person', "Start a terminal's program again, ending it first if it is running"],
     schemas.restartSchema,
     (terminal, caller, call) => restarter.restart(terminal, withCallerEnvironment(site, caller, call)),
+  );
+  action(
+    ['restore', 'person', 'Bring back a terminal that a reboot or a shutdown has ended, or say how that would be done'],
+    [restoreSchema, restoredSchema],
+    async (terminal, request, call) => {
+      const agent = await callers.agentBehind(call);
+      if (agent)
+        throw new BerthError(
+          'forbidden',
+          `Only a person can restore terminals, and this call comes from ${agent.name}.`,
+        );
+      return restorer.restore(terminal, withCallerEnvironment(site, request, call));
+    },
   );
 }

@@ -106,6 +106,15 @@ export function writeNushellScript(paths: Paths, id: string, script: string): st
   return ` source ${quoteForNushell(`${nonceFile(paths, id)}.nu`)}`;
 }
 
+/** Leaves a restored shell its earlier commands. Call it after `writeNonceFile`. With a full disk the shell goes without. */
+export function writeHistoryFile(paths: Paths, id: string, content: Buffer): void {
+  try {
+    writeFileSync(`${nonceFile(paths, id)}.history`, content, { mode: 0o600 });
+  } catch {
+    rmSync(`${nonceFile(paths, id)}.history`, { force: true });
+  }
+}
+
 /**
  * Writes the nonce to a file that the hook reads and deletes: a variable would stay readable in the shell's `environ`. `given`
  * follows it: the variables that the hook may refresh, as they are before the user's files are read.
@@ -130,6 +139,6 @@ export function writeNonceFile(
 
 /** Removes the nonce file, and every other file that the hook has yet to read. */
 export function removeNonceFiles(paths: Paths, id: string): void {
-  for (const suffix of ['', '.login', '.login.taken', '.script', '.nu'])
+  for (const suffix of ['', '.login', '.login.taken', '.script', '.nu', '.history'])
     rmSync(nonceFile(paths, id) + suffix, { force: true });
 }

@@ -14,7 +14,7 @@ const ID_IN_CANDIDATES = /^ {2}(?=[a-z][a-z2-9]{7} {2})/gm;
 
 function qualifyText(host: string, key: string, text: string): string {
   if (ID_KEYS.has(key)) return NOT_IDS.has(text) ? text : `${host}/${text.replace(/\W/g, '')}`;
-  if (key === 'reason') return text.replace(ID_IN_ADVICE, `$1${host}/$2`);
+  if (key === 'reason' || key === 'message') return text.replace(ID_IN_ADVICE, `$1${host}/$2`);
   if (key === 'output' || key === 'stderr') return text.replace(ID_IN_OMISSION, `$1${host}/$2`);
   return key === 'host' ? host : text;
 }

@@ -6,6 +6,7 @@ import type { Logger } from 'pino';
 import { KiB } from '../../common/bytes.ts';
 import type { Memory } from '../../platform/memory.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import type { Grid } from '../../protocol/grid.ts';
 import type { LogEntry } from '../../protocol/keeper.ts';
 import type { Exit } from '../../protocol/schemas.ts';
 import type { Theme } from '../../protocol/stream-schemas.ts';
@@ -57,6 +58,8 @@ export interface LaunchDependencies {
   filter: LogFilter;
   theme(): Theme;
   hasViewers(): boolean;
+  /** What the screen shows before the log begins. */
+  preamble(grid: Grid): Promise<Uint8Array | undefined>;
   /** The last chance to use the screen before the cache parks it. */
   beforeEviction(): Promise<void>;
   /** The lowest limit on the size of one escape sequence, whatever the config says. */

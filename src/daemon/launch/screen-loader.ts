@@ -1,6 +1,7 @@
 // Wakes a launch's screen from its checkpoint, and parks it there again. The caller holds the screen's mutex.
 
 import type { Memory } from '../../platform/memory.ts';
+import type { Grid } from '../../protocol/grid.ts';
 import { restoreScreen, saveScreen } from '../../screen/saved.ts';
 import type { ScreenOptions } from '../../screen/screen.ts';
 import { Screen } from '../../screen/screen.ts';
@@ -24,6 +25,7 @@ export interface LoaderDependencies {
   crashGuard: ReplayCrashGuard;
   memory: Memory;
   screenOptions(): ScreenOptions;
+  preamble(grid: Grid): Promise<Uint8Array | undefined>;
   onReset(cause: unknown): void;
 }
 
@@ -38,7 +40,7 @@ export class ScreenLoader {
     const { handle, reader, checkpoints, entry, scheduler, crashGuard, screenOptions } = this.dependencies;
     entry.touch();
     if (entry.screen) return entry.screen;
-    if (reader.position === 0) return this.use(new Screen(reader.state.grid, screenOptions()));
+    if (reader.position === 0) return this.use(await this.firstScreen());
     const body = await handle.getCheckpoint();
     try {
       const steps = restoreScreen(await checkpoints.restore(body), screenOptions());
@@ -87,6 +89,14 @@ export class ScreenLoader {
     entry.drop();
     reader.detach();
     for (const observer of observers) observer.bulk = undefined;
+  }
+
+  private async firstScreen(): Promise<Screen> {
+    const { reader, scheduler, screenOptions, preamble } = this.dependencies;
+    const bytes = await preamble(reader.state.grid);
+    const screen = new Screen(reader.state.grid, screenOptions());
+    if (bytes) await scheduler.run(screen.feed(bytes));
+    return screen;
   }
 
   private use(screen: Screen): Screen {

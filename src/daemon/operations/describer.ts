@@ -8,6 +8,7 @@ import { publicActor } from '../base/principal.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import type { Journal } from '../commands/journal.ts';
 import { RecordingObserver } from '../recordings/recording-observer.ts';
+import { isRestorable } from '../restore/interruption-rules.ts';
 import { StatusMonitor } from '../status/monitor.ts';
 import { summaryOf } from '../status/status-observer.ts';
 import { dialogOf, isNews } from '../status/verdict.ts';
@@ -20,6 +21,13 @@ const MAX_COMMAND_LENGTH = 500;
 
 export function controllerOf({ control: { holder } }: Terminal): Actor | null {
   return holder ? publicActor(holder) : null;
+}
+
+/** An agent that berth has resumed may not say which conversation it has, and one that has ended says nothing. */
+function agentOf({ record: { agent, agentRun }, isRunning }: Terminal): TerminalInfo['agent'] {
+  const known = isRunning ? agent : (agentRun ?? agent);
+  const resumed = agentRun?.kind === known?.kind && agentRun?.isUnconfirmed ? agentRun.conversation : undefined;
+  return known ? { kind: known.kind, conversation: (known.conversation ?? resumed)?.id ?? null } : null;
 }
 
 export class TerminalDescriber {
@@ -56,12 +64,12 @@ export class TerminalDescriber {
       ...terminal.grid,
       hostState: 'online',
       movedTo: this.movedTo(id),
-      cwd: (tty && platform.workingDirectoryOf(pid)) ?? record.cwd,
+      cwd: (tty && platform.workingDirectoryOf(pid)) ?? record.shellState?.cwd ?? record.cwd,
       sequence: launch?.position ?? 0,
       sizePolicy: viewers.sizePolicy,
       title: launch?.state.title ?? '',
       status: { ...status, since: record.statusSince ?? endedAt ?? record.launchedAt, unread },
-      agent: record.agent ? { kind: record.agent.kind, conversation: record.agent.conversation?.id ?? null } : null,
+      agent: agentOf(terminal),
       lastLine: summary?.lastLine ?? '',
       lastLines: summary?.lastLines ?? [],
       runningCommand: running
@@ -90,6 +98,7 @@ export class TerminalDescriber {
       parked: launch?.isParked ?? false,
       screenReset: launch?.state.screenReset ?? false,
       activeAt: new Date(terminal.activeAt).toISOString(),
+      restorable: isRestorable(record) && !this.movedTo(id),
       killRequestedAt: record.kill?.requestedAt ?? null,
     };
   }

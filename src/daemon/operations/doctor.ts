@@ -91,7 +91,7 @@ export function checkInstallation(
     check(
       'terminals',
       'none is lost',
-      named(({ record }) => record.state === 'lost', 'lost. Use berth restart or berth remove'),
+      named(({ record }) => record.state === 'lost', 'lost. Use berth restore, berth restart or berth remove'),
     ),
     check(
       'screens',

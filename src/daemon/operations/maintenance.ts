@@ -4,7 +4,9 @@ import type { Logger } from 'pino';
 import type { ConfigFile } from '../base/config/file.ts';
 import { milliseconds } from '../base/config/file.ts';
 import { TypeAheadGuard } from '../commands/type-ahead.ts';
+import { isRestorable, mayRunAgain } from '../restore/interruption-rules.ts';
 import { StatusMonitor } from '../status/monitor.ts';
+import type { TerminalRecord } from '../terminals/records.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
@@ -12,6 +14,11 @@ import type { TerminalKiller } from './killer.ts';
 
 /** An exited terminal will not change again, so it is parked as soon as nobody reads it. */
 const PARK_EXITED_MS = 1000;
+
+/** It can be restored, or a system shutdown may be under way. */
+function isKept(record: TerminalRecord): boolean {
+  return isRestorable(record) || (mayRunAgain(record) && !record.kill && record.ending?.isSignalled === true);
+}
 
 export class TerminalMaintenance {
   constructor(
@@ -75,7 +82,9 @@ export class TerminalMaintenance {
     const { registry, config } = this;
     const { exited_terminals: most, exited_retention: retention } = config.settings.limits;
     const endedAt = ({ record }: Terminal): number => Date.parse(record.endedAt ?? '');
-    const ended = registry.all().filter(({ isRunning, lifecycle }) => !isRunning && lifecycle.jobs === 0);
+    const ended = registry
+      .all()
+      .filter(({ isRunning, lifecycle, record }) => !isRunning && lifecycle.jobs === 0 && !isKept(record));
     // Hidden execs are counted apart, so that no number of them evicts a terminal that someone can see.
     const counts = { hidden: 0, listed: 0 };
     for (const terminal of ended.sort((a, b) => endedAt(b) - endedAt(a))) {

@@ -4,10 +4,15 @@ import { codeOf } from '../../protocol/errors.ts';
 import type { RestartRequest } from '../../protocol/schemas.ts';
 import type { Profiles } from '../access/profiles.ts';
 import { harnessOf } from '../agents/harness.ts';
+import { TranscriptFollower } from '../agents/transcript-follower.ts';
+import type { Environment } from '../base/environment.ts';
 import { EVERYWHERE } from '../base/principal.ts';
-import type { HeldLabel } from '../keepers/label.ts';
+import type { HeldLabel, Label } from '../keepers/label.ts';
+import { isExec } from '../restore/interruption-rules.ts';
+import type { AgentCatalog } from '../status/agent-catalog.ts';
 import { automaticName, hasAutomaticName } from '../terminals/names.ts';
 import type { Registry } from '../terminals/registry.ts';
+import type { Restoration, RestoreState } from '../terminals/restore-state.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import {
   contextOf,
@@ -20,9 +25,21 @@ import {
 import { callerEnvironment, NO_PAGER } from './environment.ts';
 import type { TerminalKiller } from './killer.ts';
 import { checkDirectory, checkProgram, checkSize, chooseShell } from './preflight.ts';
-import { DEFAULT_UMASK, type Spawner } from './spawner.ts';
+import { type ProgramResumption, programResumptionOf } from './resumption.ts';
+import { DEFAULT_UMASK, type Spawner, type SpawnPlan } from './spawner.ts';
 
 const MAX_EARLIER_LAUNCHES = 100;
+
+export interface LaunchPlan extends Omit<SpawnPlan, 'label' | 'grid'> {
+  /** The terminal's own command and resume line, which `command` may replace for this launch. */
+  first: string[];
+  resume: string | undefined;
+  resumption: ProgramResumption;
+  restoration: Restoration | undefined;
+  context: Environment;
+  /** The variables that the caller gives. */
+  given: Environment | undefined;
+}
 
 export function heldLabelOf({ launch }: Terminal): HeldLabel | undefined {
   return launch?.handle.label;
@@ -50,50 +67,76 @@ export class TerminalRestarter {
     private readonly spawner: Spawner,
     private readonly killer: TerminalKiller,
     private readonly profiles: Profiles,
+    private readonly catalog: AgentCatalog,
   ) {}
 
-  /** For a harness, this runs the resume line even after a failed recovery. */
+  /** For a harness, this resumes its agent even after a failed recovery. */
   restart(terminal: Terminal, caller: RestartRequest): Promise<void> {
-    return terminal.lifecycle.run(() => this.relaunch(terminal, caller, false));
+    return terminal.lifecycle.run(async () => this.start(terminal, await this.plan(terminal, caller)));
   }
 
   /** Opening a stopped harness brings it back, once. Anything else is left as it is. */
   recoverHarness(terminal: Terminal, caller: RestartRequest & SuppliedValues): Promise<void> {
     return terminal.lifecycle.run(async () => {
       const harness = harnessOf(terminal);
-      if (harness?.state !== 'stopped' || !harness.resume || harness.needsResume) return;
-      await this.relaunch(terminal, caller, true).catch((error) => {
+      const { agentRun } = terminal.record;
+      if (harness?.state !== 'stopped' || !(harness.resume || agentRun?.conversation) || harness.needsResume) return;
+      try {
+        const plan = await this.plan(terminal, caller);
+        if (plan.resume || plan.resumption.command) await this.start(terminal, plan, { isRecovery: true });
+      } catch (error) {
         // Whoever opens it next may bring the values.
         if (codeOf(error) !== 'values_missing') terminal.update({ recoveryFailed: true });
         throw error;
-      });
+      }
     });
   }
 
-  /** While the keeper still has the last launch, its environment is used again. Otherwise the caller's is. */
-  private async relaunch(
+  /**
+   * Works out the next launch, and throws if it could not start. It changes nothing. While the keeper still has the last
+   * launch, its environment is used again. Otherwise the caller's is. The caller holds `lifecycle`.
+   */
+  async plan(
     terminal: Terminal,
     caller: RestartRequest & SuppliedValues,
-    isRecovery: boolean,
-  ): Promise<void> {
-    const { registry, spawner, killer, profiles } = this;
+    restoration?: Restoration,
+  ): Promise<LaunchPlan> {
+    const { registry, spawner, catalog } = this;
+    if (terminal.record.agent) await terminal.features.get(TranscriptFollower).catchUp();
     const { record } = registry.find(terminal.record.id, EVERYWHERE);
-    const { command: first, resume, env: given } = relaunchSpecFor(terminal, caller);
+    const spec = relaunchSpecFor(terminal, caller);
+    const { command: first, resume, env: given } = spec;
     const context = caller.context ?? contextOf(record, heldLabelOf(terminal));
-    const callers = callerEnvironment({ ...caller, cleanEnv: caller.cleanEnv || record.cleanEnv });
+    const callerEnv = callerEnvironment({ ...caller, cleanEnv: caller.cleanEnv || record.cleanEnv });
     const held = terminal.launch?.handle.held;
-    const isExec = record.exec && record.command[1] === '-c' && record.command[2] === record.exec.line;
-    const env = { ...(heldLabelOf(terminal)?.original.env ?? { ...callers, ...(isExec && NO_PAGER) }), ...given };
+    const inherited = heldLabelOf(terminal)?.original.env ?? { ...callerEnv, ...(isExec(record) && NO_PAGER) };
+    const env = { ...inherited, ...given };
     const umask = held?.launch.umask ?? caller.umask ?? DEFAULT_UMASK;
+    const resumption = await programResumptionOf(catalog, record, spec, restoration !== undefined);
+    const line = resumption.line ?? resume;
     // A harness that a login shell started may be only on a login shell's PATH.
-    const command = resume ? [await chooseShell(env.SHELL), ...(first[1] === '-l' ? ['-l'] : []), '-c', resume] : first;
+    const command = line
+      ? [await chooseShell(env.SHELL), ...(first[1] === '-l' ? ['-l'] : []), '-c', line]
+      : (resumption.command ?? first);
+    const cwd = restoration?.cwd ?? record.cwd;
     checkSize(command, env);
     spawner.assertConfigured();
-    profiles.ensure(record.profile);
     // A name that is taken refuses the restart before anything is ended.
     nameOnRestart(registry, terminal);
-    await checkDirectory(record.cwd);
-    await checkProgram(command[0] ?? '', record.cwd, env.PATH ?? '');
+    await checkDirectory(cwd);
+    await checkProgram(command[0] ?? '', cwd, env.PATH ?? '');
+    return { first, resume, resumption, restoration, context, given: caller.env, command, env, umask, callerEnv };
+  }
+
+  /** Ends the current launch, and starts the planned one. The caller holds `lifecycle`. */
+  async start(
+    terminal: Terminal,
+    plan: LaunchPlan,
+    changes: Pick<Label, 'isRecovery'> & RestoreState = {},
+  ): Promise<void> {
+    const { registry, spawner, killer, profiles } = this;
+    const { first, resume, resumption, restoration = null, context, given, ...launch } = plan;
+    profiles.ensure(terminal.record.profile);
     await terminal.restart(async () => {
       if (terminal.isRunning) await killer.endLaunch(terminal, {});
       await registry.admissions.run(() => {
@@ -119,7 +162,7 @@ export class TerminalRestarter {
         const earlierMarkers = [...(last.earlierMarkers ?? []), marker].slice(-MAX_EARLIER_LAUNCHES);
         const label = {
           ...last,
-          variables: variableNames(caller.env, last.variables),
+          variables: variableNames(given, last.variables),
           name: nameOnRestart(registry, terminal),
           command: first,
           harness: last.harness && { resume },
@@ -129,10 +172,17 @@ export class TerminalRestarter {
           context,
           epoch: last.epoch + 1,
           launchedAt: new Date().toISOString(),
-          isRecovery,
+          isRecovery: false,
+          isResumed: resumption.command !== undefined,
+          isShutDown: false,
+          ending: null,
+          shellState: null,
+          agentRun: resumption.run,
+          restoration,
+          ...changes,
         };
         spawner.assertWithinLimit(label);
-        return spawner.spawn({ label, command, env, grid: terminal.grid, umask, callerEnv: callers });
+        return spawner.spawn({ ...launch, label, grid: terminal.grid });
       });
     });
   }

@@ -13,7 +13,8 @@ import type { ConfigFile } from '../base/config/file.ts';
 import { bytes } from '../base/config/file.ts';
 import type { Limits } from '../base/limits.ts';
 import { OWNER } from '../base/owner.ts';
-import { removeNonceFiles, withHooks, writeNonceFile } from '../commands/shell-integration.ts';
+import { historyFileFor } from '../commands/history-file.ts';
+import { removeNonceFiles, withHooks, writeHistoryFile, writeNonceFile } from '../commands/shell-integration.ts';
 import type { HeldLabel, Label, TerminalDefinition } from '../keepers/label.ts';
 import { LaunchHandle } from '../keepers/launch-handle.ts';
 import type { KeeperPool } from '../keepers/pool.ts';
@@ -21,6 +22,7 @@ import { loginAtLaunch } from '../logins/launch-login.ts';
 import type { Logins } from '../logins/logins.ts';
 import { pointAgentLink, removeAgentLink } from '../logins/ssh-agent-link.ts';
 import type { Registry } from '../terminals/registry.ts';
+import type { RestoreState } from '../terminals/restore-state.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { AGENT_DEFAULTS, identityEnvironment } from './environment.ts';
 import { stdinSocket } from './exec/stdin-protocol.ts';
@@ -29,8 +31,8 @@ import { abandonLaunch } from './killer.ts';
 const PIPED = fileURLToPath(new URL('./piped.js', import.meta.url));
 export const DEFAULT_UMASK = 0o022;
 
-interface SpawnPlan {
-  label: Label;
+export interface SpawnPlan {
+  label: Label & RestoreState;
   /** The command that is run. The label's command is the one that is shown and stored. */
   command: string[];
   env: Record<string, string>;
@@ -38,6 +40,8 @@ interface SpawnPlan {
   umask: number;
   /** The environment of whoever asks now, for the values of their login. */
   callerEnv: Record<string, string>;
+  /** The commands that a shell has under Up, oldest first. */
+  history?: string[];
 }
 
 export interface SpawnerDependencies {
@@ -107,6 +111,9 @@ export class Spawner {
         'storage_failed',
         `Cannot write to ${paths.run}: the disk is full, or the daemon has no file descriptor left. Run it on a tty, or see: berth doctor`,
       );
+    const history = withNonce && historyFileFor(plan.command[0] ?? '', plan.history ?? []);
+    if (history) writeHistoryFile(paths, label.id, history);
+    const cwd = label.restoration?.cwd ?? label.cwd;
     const {
       command: [file = '', ...args],
       env: given,
@@ -114,11 +121,16 @@ export class Spawner {
     const heldLabel: HeldLabel = { ...label, nonce, original, isHooked: Boolean(withNonce && !piped) };
     // The marker is also set as a resource limit, so it is too large to restrict anything.
     const marker = randomInt(2 ** 40, MARKER_CEILING);
-    const env = { ...AGENT_DEFAULTS, ...given, ...identityEnvironment(label, paths), [MARKER_VARIABLE]: `${marker}` };
+    const env = {
+      ...AGENT_DEFAULTS,
+      ...given,
+      ...identityEnvironment({ ...label, cwd }, paths),
+      [MARKER_VARIABLE]: `${marker}`,
+    };
     const description: LaunchSpec = {
       file,
       args,
-      cwd: label.cwd,
+      cwd,
       env,
       ...grid,
       umask,

@@ -63,11 +63,11 @@ function wasInterrupted({ sentSignal }: Evidence, code?: number | null, signal?:
 }
 
 function afterExit(evidence: Evidence): Status {
-  const { state, exit, kill, endedAt, shell } = evidence.record;
+  const { state, exit, kill, endedAt, shell, isShutDown } = evidence.record;
   const source = 'process';
   // A kill that came after the exit does not turn a crash into `done`.
   const wasKilled = kill !== null && kill.requestedAt <= (endedAt ?? '');
-  if (wasKilled || wasInterrupted(evidence, exit?.code, exit?.signal))
+  if (wasKilled || isShutDown || wasInterrupted(evidence, exit?.code, exit?.signal))
     return { state: 'done', source, message: ENDED_ON_REQUEST };
   if (state === 'lost') return { state: 'error', source, message: 'Its keeper died or the machine restarted' };
   if (exit?.cause === 'unknown') return { state: 'done', source, message: 'Ended, but its exit code is unknown' };

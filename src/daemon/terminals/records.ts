@@ -8,6 +8,7 @@ import type { Exit, TerminalInfo } from '../../protocol/schemas.ts';
 import type { Database } from '../base/storage/database.ts';
 import type { Label } from '../keepers/label.ts';
 import type { ControlState } from './control-rules.ts';
+import type { RestoreState } from './restore-state.ts';
 
 export interface KillProgress {
   requestedAt: string;
@@ -38,7 +39,7 @@ export interface DialogRecord {
   createdAt: string;
 }
 
-export interface TerminalRecord extends Label {
+export interface TerminalRecord extends Label, RestoreState {
   keeper: string;
   pid: number;
   marker: number;

@@ -123,7 +123,7 @@ export class Terminal extends EventEmitter<TerminalEvents> {
     const cause = 'its keeper died and could not be replaced, or the machine restarted';
     return new BerthError(
       'terminal_lost',
-      `The screen of ${name} is lost: ${cause}. Start it anew with: berth restart ${id}`,
+      `The screen of ${name} is lost: ${this.record.isShutDown ? 'berth was shut down' : cause}. Use berth restore, or start it anew with: berth restart ${id}`,
     );
   }
 

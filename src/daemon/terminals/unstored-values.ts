@@ -8,6 +8,7 @@ import type { TerminalInfo } from '../../protocol/schemas.ts';
 import { maskArguments, maskCredentials, maskValues } from '../base/credentials.ts';
 import type { Environment } from '../base/environment.ts';
 import type { HeldLabel, Label, TerminalDefinition } from '../keepers/label.ts';
+import type { RestoreState } from './restore-state.ts';
 
 const MASK = '***';
 
@@ -28,13 +29,13 @@ export interface RelaunchSpec {
 /** What the caller supplies for a new launch. `harness` only replaces a resume line that is no longer known. */
 export type SuppliedValues = Pick<TerminalDefinition, 'harness'> & { env?: Environment };
 
-function hasMask(words: string[]): boolean {
+export function hasMask(words: string[]): boolean {
   return words.some((word) => word.includes(MASK));
 }
 
-/** A resumed harness's `original` is its resume line, and a released keeper's `command` is masked for an exec. */
-function firstCommand({ command, harness, original }: HeldLabel): string[] {
-  return harness?.resume ? command : original.command;
+/** A resumed agent's `original` is what resumed it, and a released keeper's `command` is masked for an exec. */
+function firstCommand({ command, harness, original, isResumed }: HeldLabel & RestoreState): string[] {
+  return harness?.resume || isResumed ? command : original.command;
 }
 
 function maskLines(command: string[], resume: string | undefined): Omit<RelaunchSpec, 'env'> & { isMasked: boolean } {

@@ -21,6 +21,7 @@ import { closePanes, replaceTerminal, terminalsInTabs, useWindowState } from '..
 import { watchAttention } from './notifications.ts';
 import { Overlays } from './overlays.tsx';
 import { PaneLayout } from './pane-layout.tsx';
+import { RestoreBar } from './restore-bar.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { SignIn } from './sign-in.tsx';
 import { Splash, Unreachable } from './splash.tsx';
@@ -49,6 +50,7 @@ function OwnerApp(): ReactNode {
         </Dialog>
       )}
       <div className="main-column">
+        <RestoreBar />
         {!isPhone && <Tabs />}
         <main key={profile}>{Page ? <Page /> : <Spinner>Opening…</Spinner>}</main>
       </div>

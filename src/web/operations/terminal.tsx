@@ -2,6 +2,7 @@
 
 import { create } from 'zustand';
 import type { TerminalInfo } from '../../client/browser/index.ts';
+import { forPage } from '../../protocol/advice.ts';
 import { codeOf } from '../../protocol/errors.ts';
 import { Confirm } from '../components/form.tsx';
 import { storeTerminal } from '../state/daemon-state.ts';
@@ -52,6 +53,16 @@ export function restart({ id, name, state }: TerminalInfo): unknown {
       What runs in it is ended, and it starts anew with the same name, in the directory that it was opened in.
     </Confirm>,
   );
+}
+
+export async function restore({ id }: TerminalInfo): Promise<void> {
+  useRestarts.setState({ [id]: true });
+  const { error, notes } = await client
+    .restore(id)
+    .finally(() => useRestarts.setState(({ [id]: _, ...rest }) => rest, true));
+  if (error) throw new Error(forPage(error.message));
+  for (const text of notes) toast({ text });
+  await refresh();
 }
 
 export function endTerminal({ id, name, runningCommand }: TerminalInfo): void {

@@ -1,12 +1,12 @@
 // The banner over a terminal that is starting, disconnected, blocked or ended.
 
-import { CircleOff, MoveRight, OctagonPause, Play, RotateCw, ShieldAlert, WifiOff } from 'lucide-react';
+import { CircleOff, History, MoveRight, OctagonPause, Play, RotateCw, ShieldAlert, WifiOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { describeExit } from '../../protocol/attention.ts';
 import { hostOf } from '../../protocol/names.ts';
 import { Button } from '../components/button.tsx';
-import { remove, restart } from '../operations/terminal.tsx';
+import { remove, restart, restore } from '../operations/terminal.tsx';
 import { storeTerminal, useDaemonState } from '../state/daemon-state.ts';
 import { client, isGuest } from '../state/session.ts';
 import { useViews, viewOf } from '../state/views.ts';
@@ -44,9 +44,19 @@ export function StatusBanner({ terminal }: { terminal: TerminalInfo }): ReactNod
       <Button tone="quiet" isGuarded onPress={() => remove(terminal)}>
         Remove
       </Button>
-      <Button tone="primary" isGuarded icon={phase === 'stopped' ? Play : RotateCw} onPress={() => restart(terminal)}>
+      <Button
+        tone={terminal.restorable ? undefined : 'primary'}
+        isGuarded
+        icon={phase === 'stopped' ? Play : RotateCw}
+        onPress={() => restart(terminal)}
+      >
         {label}
       </Button>
+      {terminal.restorable && (
+        <Button tone="primary" isGuarded icon={History} onPress={() => restore(terminal)}>
+          Restore
+        </Button>
+      )}
     </>
   );
   const ending = exit ? describeExit(exit) : 'has ended';
@@ -110,7 +120,7 @@ export function StatusBanner({ terminal }: { terminal: TerminalInfo }): ReactNod
     case 'lost':
       return (
         <Banner tone="error" icon={<CircleOff aria-hidden />} actions={restartButtons('Restart')}>
-          <b>Lost.</b> Its keeper died or the machine restarted.
+          <b>Lost.</b> The machine restarted, or berth was ended.
         </Banner>
       );
     case 'refused':

@@ -18,6 +18,7 @@ __berth_given=$'\n'
 } <"$BERTH_NONCE_FILE"
 command -p rm -f -- "$BERTH_NONCE_FILE"
 __berth_is_login=${BERTH_LOGIN-} __berth_hold=$BERTH_NONCE_FILE.hold __berth_update=$BERTH_NONCE_FILE.login
+__berth_history=$BERTH_NONCE_FILE.history
 unset BERTH_NONCE_FILE BERTH_LOGIN BERTH_POSIX __berth_line
 
 if [[ -z $__berth_is_login ]]; then
@@ -57,6 +58,17 @@ __berth_refresh() {
   done <"$__berth_update.taken"
   export -n __berth_given
   command -p rm -f -- "$__berth_update.taken"
+}
+
+# Adds a restored terminal's commands to the history, which bash has read by the first prompt. Appending them to
+# /dev/null marks them as saved, so they do not reach the user's file again.
+__berth_recall() {
+  local file=$__berth_history line
+  __berth_history=''
+  [[ -e $file ]] || return 0
+  while IFS= read -r -d '' line; do builtin history -s -- "$line" || :; done <"$file"
+  builtin history -a /dev/null || :
+  command -p rm -f -- "$file"
 }
 
 # bash-preexec, which atuin and others build on, has to stay first in PROMPT_COMMAND. So it calls the hook for the end.
@@ -103,6 +115,7 @@ __berth_prompt() {
     __berth_go_first
   fi
   __berth_refresh
+  [[ -z $__berth_history ]] || __berth_recall
   if [[ $__berth_has_ps0 != 1 ]]; then start='' number=late; fi
   # By way of variables, so that another shell which inherits PS1 shows nothing for it.
   local ready='${__berth_ready-}${__berth_ready:+'$number'}${__berth_close-}' more='${__berth_more-}'
@@ -157,4 +170,4 @@ fi
 [[ -n $(trap -p URG) ]] || trap "$__berth_trap" URG
 export -n "${!__berth_@}"
 export -fn __berth_mark __berth_start __berth_end __berth_prompt __berth_go_first __berth_refresh \
-  __berth_has_preexec __berth_precmd __berth_join_preexec
+  __berth_has_preexec __berth_precmd __berth_join_preexec __berth_recall

@@ -5,6 +5,10 @@ set -g __berth_nonce $__berth_given[1]
 command rm -f -- $BERTH_NONCE_FILE
 set -g __berth_hold $BERTH_NONCE_FILE.hold
 set -g __berth_update $BERTH_NONCE_FILE.login
+if test -e $BERTH_NONCE_FILE.history
+    set -g __berth_history (string split0 <$BERTH_NONCE_FILE.history)
+    command rm -f -- $BERTH_NONCE_FILE.history
+end
 set -e BERTH_NONCE_FILE
 
 function __berth_mark -a kind text
@@ -55,5 +59,42 @@ function __berth_wrap_prompt --on-event fish_prompt
         # With vi's keys a line may start in command mode.
         printf '\e]6973;;prompt\a%s\e]6973;;ready;%s\a' (__berth_own_prompt | string collect -a) \
             (string match -r 'vi|hybrid' -- "$fish_key_bindings" >/dev/null; and echo vi)
+    end
+end
+
+# fish can add to its history only through the file that all its shells share. So in a restored terminal, Up on an empty
+# line first steps through that terminal's own commands, and goes on to fish's history after the oldest.
+if set -q __berth_history[1]; and functions -q up-or-search; and functions -q down-or-search
+    set -g __berth_steps 0
+    functions -c up-or-search __berth_own_up
+    functions -c down-or-search __berth_own_down
+
+    function __berth_step -a by
+        set -l line (commandline | string collect)
+        commandline --search-mode; or commandline --paging-mode; and return 1
+        test -z "$line"; and set __berth_steps 0
+        test -z "$line"; or begin; test $__berth_steps -gt 0; and test "$line" = "$__berth_history[-$__berth_steps]"; end; or return 1
+        set -l steps (math $__berth_steps + $by)
+        test $steps -ge 0; or return 1
+        set __berth_steps $steps
+        if test $steps -ge 1 -a $steps -le (count $__berth_history)
+            commandline -r -- $__berth_history[-$steps]
+        else
+            commandline -r ''
+            set __berth_steps 0
+            test $steps -eq 0
+        end
+    end
+
+    function up-or-search
+        __berth_step 1; or __berth_own_up $argv
+    end
+
+    function down-or-search
+        __berth_step -1; or __berth_own_down $argv
+    end
+
+    function __berth_remember --on-event fish_preexec
+        string match -q ' *' -- $argv[1]; or test "$argv[1]" = "$__berth_history[-1]"; or set -a __berth_history $argv[1]
     end
 end

@@ -3,7 +3,7 @@
 __berth_given=("${(@f)$(<$BERTH_NONCE_FILE)}")
 __berth_nonce=${__berth_given[1]}
 command -p rm -f -- "$BERTH_NONCE_FILE"
-__berth_hold=$BERTH_NONCE_FILE.hold __berth_update=$BERTH_NONCE_FILE.login
+__berth_hold=$BERTH_NONCE_FILE.hold __berth_update=$BERTH_NONCE_FILE.login __berth_history=$BERTH_NONCE_FILE.history
 unset BERTH_NONCE_FILE
 
 __berth_mark() {
@@ -66,6 +66,12 @@ __berth_install() {
   if (( ${+functions[precmd]} )) && [[ $functions[precmd] != *__berth_end* ]]; then
     functions[precmd]=$'{ __berth_end && : } 2>/dev/null\n'$functions[precmd]
   fi
+  # A restored terminal's commands. zsh does not save again what it has read from a file.
+  if [[ -n $__berth_history && -e $__berth_history ]]; then
+    builtin fc -R $__berth_history
+    command -p rm -f -- $__berth_history
+  fi
+  __berth_history=
   zmodload zsh/zle
   autoload -Uz add-zle-hook-widget
   add-zle-hook-widget line-init __berth_ready
