@@ -43,7 +43,7 @@ function readSettings() {
   }
 }
 
-const { status } = spawnSync('npx', ['vitest', 'run', 'test/chaos', '--disable-console-intercept'], {
+const { status } = spawnSync('npx', ['vitest', 'run', 'test/chaos', '--disable-console-intercept', '--no-file-parallelism'], {
   env: { ...process.env, BERTH_CHAOS: JSON.stringify(readSettings()) },
   stdio: 'inherit',
 });

@@ -10,6 +10,7 @@ import { readOrEmpty } from '../../src/platform/files.ts';
 import { descriptors, eventually, isAlive, test } from '../support/home.ts';
 import { FAULTS, killDaemon, killKeeper, SLOW_FAULTS } from './faults.ts';
 import { expectOnlyItsOwn } from './processes.ts';
+import { generator } from './random.ts';
 import { DESCRIPTOR_FAULTS, DISK_FAULTS } from './shortages.ts';
 import { firehose, persistently, WORKLOADS } from './workloads.ts';
 
@@ -18,13 +19,6 @@ const settings = JSON.parse(process.env.BERTH_CHAOS ?? '{}');
 const { seed = 1, terminals = 10, rounds = 1, longest = 500 } = settings;
 const { kills: daemonKills = 0, 'keeper-kills': keeperKills = 0 } = settings;
 const kills = daemonKills + keeperKills;
-
-function generator(state) {
-  return (below) => {
-    state = (state * 48_271) % 2_147_483_647;
-    return state % below;
-  };
-}
 
 /** Each fault once a round, in a random order; or nothing but kills. */
 function scheduleOf(faults, random) {

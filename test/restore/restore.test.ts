@@ -262,7 +262,7 @@ test('saved screens come back once, above a separator, and go with their termina
 
 test("a terminal that an agent opened stays the agent's, and gets nothing of the restorer's", async ({ home }) => {
   home.configure('[approvals]\ntier = "auto"');
-  const agent = await home.guest({ name: 'bot', kind: 'agent', workspace: home.work });
+  const agent = await home.guest({ name: 'bot', kind: 'agent', workspaceOf: home.work });
   const command = ['sh', '-c', 'echo "[$KEY,$OTHER]"; exec cat'];
   const opening = agent.open({ name: 'its', command, cwd: home.work, env: { KEY: 'own' }, timeoutMs: 0 });
   const approving = eventually(async () => {

@@ -6,7 +6,8 @@ command rm -f -- $BERTH_NONCE_FILE
 set -g __berth_hold $BERTH_NONCE_FILE.hold
 set -g __berth_update $BERTH_NONCE_FILE.login
 if test -e $BERTH_NONCE_FILE.history
-    set -g __berth_history (string split0 <$BERTH_NONCE_FILE.history)
+    # Newest first.
+    set -g __berth_history (string split0 <$BERTH_NONCE_FILE.history)[-1..1]
     command rm -f -- $BERTH_NONCE_FILE.history
 end
 set -e BERTH_NONCE_FILE
@@ -72,13 +73,16 @@ if set -q __berth_history[1]; and functions -q up-or-search; and functions -q do
     function __berth_step -a by
         set -l line (commandline | string collect)
         commandline --search-mode; or commandline --paging-mode; and return 1
-        test -z "$line"; and set __berth_steps 0
-        test -z "$line"; or begin; test $__berth_steps -gt 0; and test "$line" = "$__berth_history[-$__berth_steps]"; end; or return 1
+        if test -z "$line"
+            set __berth_steps 0
+        else if test $__berth_steps -eq 0; or test "$line" != "$__berth_history[$__berth_steps]"
+            return 1
+        end
         set -l steps (math $__berth_steps + $by)
         test $steps -ge 0; or return 1
         set __berth_steps $steps
         if test $steps -ge 1 -a $steps -le (count $__berth_history)
-            commandline -r -- $__berth_history[-$steps]
+            commandline -r -- $__berth_history[$steps]
         else
             commandline -r ''
             set __berth_steps 0
@@ -95,6 +99,6 @@ if set -q __berth_history[1]; and functions -q up-or-search; and functions -q do
     end
 
     function __berth_remember --on-event fish_preexec
-        string match -q ' *' -- $argv[1]; or test "$argv[1]" = "$__berth_history[-1]"; or set -a __berth_history $argv[1]
+        string match -q ' *' -- $argv[1]; or test "$argv[1]" = "$__berth_history[1]"; or set -p __berth_history $argv[1]
     end
 end
