@@ -99,7 +99,7 @@ export class TerminalRestorer {
     result.command = quoteWords(maskArguments(plan.command));
     result.agent = run && { kind: run.kind, conversation: id ?? null };
     result.notes = [...(shell?.notes ?? []), ...(note ? [note] : [])];
-    if (!shell && record.ending?.isSignalled === false)
+    if (!shell && !run && record.ending?.isSignalled === false)
       result.notes.push('It exited just before berth went down, so it may have finished.');
     if (record.opener?.kind === 'agent') result.notes.push('An agent opened it, so it gets only your basic variables.');
     this.assertNotRunning(record);
