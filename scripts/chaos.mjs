@@ -43,8 +43,12 @@ function readSettings() {
   }
 }
 
-const { status } = spawnSync('npx', ['vitest', 'run', 'test/chaos', '--disable-console-intercept', '--no-file-parallelism'], {
-  env: { ...process.env, BERTH_CHAOS: JSON.stringify(readSettings()) },
-  stdio: 'inherit',
-});
+const { status } = spawnSync(
+  'npx',
+  ['vitest', 'run', 'test/chaos', '--disable-console-intercept', '--no-file-parallelism'],
+  {
+    env: { ...process.env, BERTH_CHAOS: JSON.stringify(readSettings()) },
+    stdio: 'inherit',
+  },
+);
 process.exitCode = status ?? 1;

@@ -55,12 +55,22 @@ function agent(isTyped) {
   };
 }
 
-const PLAIN = [shell, program(':'), shell, program("trap 'exit 0' TERM HUP"), shell, program("trap 'exit 143' TERM HUP")];
+const PLAIN = [
+  shell,
+  program(':'),
+  shell,
+  program("trap 'exit 0' TERM HUP"),
+  shell,
+  program("trap 'exit 143' TERM HUP"),
+];
 
 /** Children go first, so that a shell may show its prompt before it is hung up on. */
 async function stopPrograms(running, pauseMs) {
   const own = running.map(({ pid }) => pid);
-  signalAll(processesIn(running).filter((pid) => !own.includes(pid)), 'SIGTERM');
+  signalAll(
+    processesIn(running).filter((pid) => !own.includes(pid)),
+    'SIGTERM',
+  );
   await sleep(pauseMs);
   for (const signal of ['SIGTERM', 'SIGHUP']) signalAll(processesIn(running), signal);
   await sleep(pauseMs);
@@ -91,7 +101,10 @@ const REBOOTS = {
   async 'berth first'({ running, daemon, keepers, pause }) {
     signalAll([daemon.pid], 'SIGTERM');
     await ended(daemon.pid);
-    signalAll(keepers.map(({ pid }) => pid), 'SIGTERM');
+    signalAll(
+      keepers.map(({ pid }) => pid),
+      'SIGTERM',
+    );
     await Promise.all(keepers.map(({ pid }) => ended(pid)));
     await stopPrograms(running, pause());
   },
@@ -113,47 +126,65 @@ async function slowestAnswerDuring(home, work) {
   return Math.round(slowest);
 }
 
-test.runIf(isWanted)(`${terminals} terminals come back from every reboot, with the seed ${seed}`, { timeout: rounds * 30 * 60_000 }, async ({ home }) => {
-  const random = generator(seed * 7919);
-  installStandIn(home);
-  if (random(2) === 0) home.configure('[restore]\nscreens = true');
-  const workloads = [];
-  for (let number = 0; number < terminals; number++) {
-    const isAgent = number % 4 === 3 && number < 4 * MAX_AGENTS;
-    const start = isAgent ? agent(number % 8 === 3) : PLAIN[number % PLAIN.length];
-    workloads.push(await start(home, `t${number}`));
-  }
-  const killed = await home.open('exec cat', { name: 'killed' });
-  await home.client.kill(killed.id);
-
-  let boots = 1;
-  const checkAll = async () => {
-    for (const { terminal, check } of workloads) {
-      await eventually(() => check(boots)).catch((cause) => Promise.reject(new Error(`of ${terminal.name}`, { cause })));
-      expect(await home.client.get(terminal.id)).toMatchObject({ name: terminal.name, epoch: boots, childAlive: true });
+test.runIf(isWanted)(
+  `${terminals} terminals come back from every reboot, with the seed ${seed}`,
+  { timeout: rounds * 30 * 60_000 },
+  async ({ home }) => {
+    const random = generator(seed * 7919);
+    installStandIn(home);
+    if (random(2) === 0) home.configure('[restore]\nscreens = true');
+    const workloads = [];
+    for (let number = 0; number < terminals; number++) {
+      const isAgent = number % 4 === 3 && number < 4 * MAX_AGENTS;
+      const start = isAgent ? agent(number % 8 === 3) : PLAIN[number % PLAIN.length];
+      workloads.push(await start(home, `t${number}`));
     }
-  };
-  await checkAll();
-  for (const [name, reboot] of Array(rounds).fill(Object.entries(REBOOTS)).flat()) {
-    for (const { use } of workloads) await use?.();
-    const running = (await home.client.list()).filter(({ state }) => state === 'running');
-    await reboot({ home, running, ...(await home.client.status()), pause: () => random(Math.ceil(longest / 4)) });
-    expect(running.filter(({ pid }) => isAlive(pid))).toEqual([]);
-    expect((await home.client.list()).filter(({ restorable }) => restorable).map(({ id }) => id), name).toEqual(running.map(({ id }) => id));
+    const killed = await home.open('exec cat', { name: 'killed' });
+    await home.client.kill(killed.id);
 
-    const start = performance.now();
-    if (boots++ % 2 === 1) {
-      const slowest = await slowestAnswerDuring(home, home.berth(['restore', '--yes']).then(({ code }) => expect(code).toBe(0)));
-      console.log(`${name}: restored in ${Math.round(performance.now() - start)} ms; the slowest answer took ${slowest} ms`);
-    } else {
-      const racing = Promise.all([restore(home), restore(home)]);
-      await eventually(async () => expect((await home.client.status()).keepers[0].terminals).toBeGreaterThan(0));
-      await home.killDaemon();
-      await racing;
-      await restore(home);
-      console.log(`${name}: restored by two at once, through a crash of the daemon`);
-    }
+    let boots = 1;
+    const checkAll = async () => {
+      for (const { terminal, check } of workloads) {
+        await eventually(() => check(boots)).catch((cause) =>
+          Promise.reject(new Error(`of ${terminal.name}`, { cause })),
+        );
+        expect(await home.client.get(terminal.id)).toMatchObject({
+          name: terminal.name,
+          epoch: boots,
+          childAlive: true,
+        });
+      }
+    };
     await checkAll();
-  }
-  expect((await home.client.list()).filter(({ id, state }) => id === killed.id && state !== 'exited')).toEqual([]);
-});
+    for (const [name, reboot] of Array(rounds).fill(Object.entries(REBOOTS)).flat()) {
+      for (const { use } of workloads) await use?.();
+      const running = (await home.client.list()).filter(({ state }) => state === 'running');
+      await reboot({ home, running, ...(await home.client.status()), pause: () => random(Math.ceil(longest / 4)) });
+      expect(running.filter(({ pid }) => isAlive(pid))).toEqual([]);
+      expect(
+        (await home.client.list()).filter(({ restorable }) => restorable).map(({ id }) => id),
+        name,
+      ).toEqual(running.map(({ id }) => id));
+
+      const start = performance.now();
+      if (boots++ % 2 === 1) {
+        const slowest = await slowestAnswerDuring(
+          home,
+          home.berth(['restore', '--yes']).then(({ code }) => expect(code).toBe(0)),
+        );
+        console.log(
+          `${name}: restored in ${Math.round(performance.now() - start)} ms; the slowest answer took ${slowest} ms`,
+        );
+      } else {
+        const racing = Promise.all([restore(home), restore(home)]);
+        await eventually(async () => expect((await home.client.status()).keepers[0].terminals).toBeGreaterThan(0));
+        await home.killDaemon();
+        await racing;
+        await restore(home);
+        console.log(`${name}: restored by two at once, through a crash of the daemon`);
+      }
+      await checkAll();
+    }
+    expect((await home.client.list()).filter(({ id, state }) => id === killed.id && state !== 'exited')).toEqual([]);
+  },
+);

@@ -17,7 +17,9 @@ test("another host's terminals are restored by name or by host", async ({ home, 
     expect(await home.client.list()).toMatchObject(Array(2).fill({ restorable: true, hostState: 'online' }));
   });
 
-  expect((await home.berth(['restore'])).stdout).toContain('2 terminals on box can be restored with: berth restore --host box');
+  expect((await home.berth(['restore'])).stdout).toContain(
+    '2 terminals on box can be restored with: berth restore --host box',
+  );
   expect(await home.json(['restore', '--host', 'box', '--yes'])).toMatchObject([
     { name: 'one', outcome: 'restored' },
     { name: 'two', outcome: 'skipped', error: { message: expect.stringContaining('berth restore box/') } },
