@@ -12,6 +12,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { inDatabase } from '../storage/files.ts';
 import { eventually, test } from '../support/home.ts';
 import { need } from '../support/programs.ts';
 import { cutPower, processesIn, restore, signalAll } from '../support/reboot.ts';
@@ -36,6 +37,10 @@ test('brings back what ran, says what it cannot, and starts nothing twice', asyn
   await enter(home, plain, 'cd sub; sleep 999');
   await runs(home, plain, 'sleep');
   await home.open('echo "$PORT" >>ports; exec cat', { name: 'web', env: { PORT: '5173' }, profile: 'other' });
+  const released = await home.shell({ name: 'released' });
+  await home.client.exec({ terminal: released.id, command: 'cd sub' });
+  await home.client.exec({ terminal: released.id, command: 'sleep 998', timeoutMs: 1 });
+  await runs(home, released, 'sleep');
   await home.open('exec cat', { name: 'homeless', cwd: home.path('gone') });
   await home.open(undefined, { name: 'secret', command: ['sh', '-c', 'exec cat', '--token=hunter2hunter2'] });
   await home.client.exec({ command: 'echo >>hidden; sleep 1000', cwd: home.work, timeoutMs: 100 });
@@ -44,12 +49,16 @@ test('brings back what ran, says what it cannot, and starts nothing twice', asyn
   );
   await cutPower(home);
   rmSync(home.path('gone'), { recursive: true });
+  inDatabase(join(home.dir, 'berth.db'), (database) =>
+    database.prepare("UPDATE terminals SET record = json_remove(record, '$.shellState') WHERE id = ?").run(released.id),
+  );
 
-  expect((await home.berth(['list'])).stderr).toBe('4 terminals can be restored with: berth restore\n');
+  expect((await home.berth(['list'])).stderr).toBe('5 terminals can be restored with: berth restore\n');
   const asked = await home.berth(['restore']);
-  expect(asked).toMatchObject({ code: 1, stderr: expect.stringContaining('Give --yes to restore 2 terminals') });
+  expect(asked).toMatchObject({ code: 1, stderr: expect.stringContaining('Give --yes to restore 3 terminals') });
   expect(asked.stdout).toMatch(/^dev +default +~\/sub +shell, and type sleep 1000$/m);
-  expect(asked.stdout).toMatch(/^web: web needs the value of PORT/m);
+  expect(asked.stdout).toMatch(/^released +default +~\/sub +shell, and type sleep 998$/m);
+  expect(asked.stdout).toMatch(/^web: It needs the value of PORT/m);
   expect(asked.stdout).toMatch(/^homeless: .*gone does not exist/m);
   expect(asked.stdout).toMatch(/^secret: .*credentials that are masked/m);
   expect((await home.everywhere.list()).filter(({ state }) => state === 'running')).toEqual([]);
@@ -133,6 +142,10 @@ test('each agent resumes its own conversation, and a failed resume keeps it', as
     typed('alias', 'cc'),
     typed('unused', 'claude --continue'),
   ]);
+  const nested = await typed('nested', "PS1='nested$ ' bash --norc");
+  await home.shows(nested, '^nested\\$ $');
+  await enter(home, nested, 'claude');
+  await idOf(nested);
   const used = [one, two, started, inShell, alias];
   const ids = await Promise.all([...used, unused].map((terminal) => idOf(terminal)));
   await Promise.all(used.map(({ id }) => home.client.askAgent(id, { text: 'SAY 1' })));
@@ -150,6 +163,7 @@ test('each agent resumes its own conversation, and a failed resume keeps it', as
     started: { command: `claude --model m --resume ${ids[2]}` },
     inShell: { typed: `FOO=1 claude --model m --resume ${ids[3]}`, cwd: home.path('sub') },
     alias: { typed: `cc --resume ${ids[4]}` },
+    nested: { typed: 'claude' },
     unused: { typed: 'claude', notes: [expect.stringContaining('no transcript yet')] },
   });
   for (const [index, { id }] of used.slice(0, 4).entries())

@@ -31,14 +31,14 @@ async function interpreterOf(path: string): Promise<string | undefined> {
 }
 
 /** Returns the directory's real path. */
-export async function checkDirectory(path: string): Promise<string> {
+export async function checkDirectory(path: string, advice = 'Create it, or choose another directory with --cwd.'): Promise<string> {
   let problem = 'is not a directory';
   try {
     if ((await stat(path)).isDirectory()) return await access(path, constants.X_OK).then(() => realpath(path));
   } catch (error) {
     problem = codeOf(error) === 'EACCES' ? 'may not be entered' : 'does not exist';
   }
-  throw new BerthError('bad_directory', `${path} ${problem}. Create it, or choose another directory with --cwd.`);
+  throw new BerthError('bad_directory', `${path} ${problem}. ${advice}`);
 }
 
 export async function checkProgram(program: string, cwd: string, searchPath: string): Promise<void> {

@@ -29,7 +29,7 @@ interface Dependencies {
 }
 
 /** Only the names that the terminal had. An agent chose those of its own, so it gets no value that a person did not give. */
-function variablesFor({ variables = [], opener, name, id }: TerminalRecord, request: RestoreRequest): Environment {
+function variablesFor({ variables = [], opener, id }: TerminalRecord, request: RestoreRequest): Environment {
   const available = Object.entries({ ...(opener?.kind !== 'agent' && request.callerEnv), ...request.env });
   const env = Object.fromEntries(available.filter(([variable]) => variables.includes(variable)));
   const missing = variables.filter((variable) => !Object.hasOwn(env, variable));
@@ -37,7 +37,7 @@ function variablesFor({ variables = [], opener, name, id }: TerminalRecord, requ
   const flags = missing.map((variable) => quoteWords(['--env', `${variable}=VALUE`])).join(' ');
   throw new BerthError(
     'values_missing',
-    `${name} needs the ${missing.length > 1 ? 'values' : 'value'} of ${missing.join(', ')}, which berth does not store. Restore it with: berth restore ${id} ${flags}`,
+    `It needs the ${missing.length > 1 ? 'values' : 'value'} of ${missing.join(', ')}, which berth does not store. Start it with: berth restore ${id} ${flags}`,
   );
 }
 

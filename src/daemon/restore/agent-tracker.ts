@@ -7,6 +7,7 @@ import { platform } from '../../platform/index.ts';
 import type { TranscriptEntry } from '../../protocol/agents.ts';
 import { AgentSession } from '../agents/agent-session.ts';
 import { OWNER } from '../base/owner.ts';
+import { commandsOf } from '../commands/command-observer.ts';
 import { shellOf } from '../commands/replacement-shell.ts';
 import type { Launch } from '../launch/launch.ts';
 import { StatusObserver, summaryOf } from '../status/status-observer.ts';
@@ -15,7 +16,8 @@ import type { AgentRecord } from '../terminals/records.ts';
 import type { AgentRun, TypedInvocation } from '../terminals/restore-state.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { typedInvocation } from './agent-commands.ts';
-import { runsShell } from './interruption-rules.ts';
+import { inputBefore } from './end-evidence.ts';
+import { endingOf, runsShell } from './interruption-rules.ts';
 import { latestCommand } from './shell-tracker.ts';
 
 function processOf(pid: number): Process {
@@ -26,11 +28,14 @@ function processOf(pid: number): Process {
 function invocationOf(terminal: Terminal, launch: Launch, definition: AgentDefinition): TypedInvocation | undefined {
   const { by, group, pid } = summaryOf(terminal)?.agent ?? {};
   if (by !== 'process' || group === undefined || pid === undefined) return undefined;
-  const { command } = latestCommand(terminal, launch);
+  // It may have been typed into another shell, which the terminal's own has started.
+  const { pid: shell } = shellOf(terminal);
+  const parent = group === shell ? shell : (platform.readProcess(group)?.parent ?? shell);
+  const command = parent === shell ? latestCommand(terminal, launch).command : commandsOf(launch).state.estimated;
   const job = { leader: processOf(group), own: processOf(pid) };
   const { isInShellsDirectory, ...words } = typedInvocation(definition, command?.entry.command ?? '', job);
   // The agent may have changed its own directory by now, and its options may be relative to the first.
-  const cwd = platform.workingDirectoryOf(isInShellsDirectory ? shellOf(terminal).pid : group) ?? command?.entry.cwd;
+  const cwd = platform.workingDirectoryOf(isInShellsDirectory ? parent : group) ?? command?.entry.cwd;
   return cwd === undefined ? undefined : { ...words, cwd, actor: command?.actor ?? OWNER };
 }
 
@@ -48,11 +53,11 @@ function newRun(terminal: Terminal, launch: Launch, { kind, epoch, group }: Agen
 
 function whileSeen(terminal: Terminal, launch: Launch, agent: AgentRecord): AgentRun | undefined {
   const { agentRun: known, shellState } = terminal.record;
-  const { kind, epoch, group, conversation } = agent;
+  const { kind, epoch, conversation, group = summaryOf(terminal)?.agent?.group } = agent;
   const command = shellState?.command?.key;
   // A run that berth has started has no group until it is first seen.
   const isSame = known?.kind === kind && known.epoch === epoch && (known.group ?? group) === (group ?? known.group);
-  const run = isSame ? { ...known, group: known.group ?? group, ending: undefined } : newRun(terminal, launch, agent);
+  const run = isSame ? { ...known, group: known.group ?? group, ending: undefined } : newRun(terminal, launch, { ...agent, group });
   if (!run) return undefined;
   if (!conversation) return { ...run, command };
   if (conversation.id === run.conversation?.id)
@@ -69,16 +74,20 @@ function hasBeenTypedInto(launch: Launch): boolean {
 
 /** What is left of a typed agent's run while the agent is not in the foreground. */
 function whileUnseen(terminal: Terminal, launch: Launch, run: AgentRun): AgentRun | undefined {
-  const { shellState, restoration } = terminal.record;
-  const { command: latest, isRunning } = latestCommand(terminal, launch);
-  if (!latest) return run;
-  const { key, command: line } = latest.entry;
-  const isSuspended = run.group !== undefined && platform.sessionOf(run.group) === terminal.record.pid;
+  const { shellState, restoration, pid } = terminal.record;
+  const isSuspended = run.group !== undefined && platform.sessionOf(run.group) === pid;
   if (isSuspended) return run;
-  if (run.command === undefined ? line !== restoration?.line?.text : run.command !== key) return undefined;
+  const { command: latest, isRunning } = latestCommand(terminal, launch);
+  const { key, command: line } = latest?.entry ?? {};
+  if (latest && (run.command === undefined ? line !== restoration?.line?.text : run.command !== key)) return undefined;
+  const hasReturned = latest !== undefined && !isRunning;
+  const isStarting = run.group === undefined && !hasReturned;
   // A resume that has failed by itself keeps its conversation until the next command.
-  if (isRunning || (run.isUnconfirmed && !hasBeenTypedInto(launch))) return { ...run, command: key };
-  const ending = run.ending ?? shellState?.command?.ending;
+  if (isStarting || (run.isUnconfirmed && !hasBeenTypedInto(launch))) return { ...run, command: key };
+  if (!hasReturned && !terminal.isRunning) return run;
+  // No mark tells of its end if its line goes on, or if it ran in a shell without hooks.
+  const unmarked = { code: null, signal: null, ...inputBefore(terminal, launch, 0, launch.clock.last) };
+  const ending = hasReturned ? shellState?.command?.ending : (run.ending ?? endingOf(unmarked, new Date().toISOString()));
   return ending && { ...run, ending };
 }
 

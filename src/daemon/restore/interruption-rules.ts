@@ -11,7 +11,7 @@ import type { Ending } from '../terminals/restore-state.ts';
 /** systemd gives a unit 90 seconds to stop, and berth may be the last to go. */
 export const SHUTDOWN_MS = 120_000;
 /** A program that ends this soon after a key was told to quit. */
-const KEY_MS = 5000;
+export const KEY_MS = 5000;
 /** A program may clean up for this long after Ctrl-C or `berth signal`. */
 const CLEAN_UP_MS = 30_000;
 /** Someone may still be typing when a shutdown begins. */

@@ -9,7 +9,7 @@ import type { Registry } from '../terminals/registry.ts';
 import type { Ending } from '../terminals/restore-state.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { inputBefore } from './end-evidence.ts';
-import { endingOf, isOutlived, runsShell, type SignsOfLife, wasInterrupted } from './interruption-rules.ts';
+import { endingOf, isOutlived, KEY_MS, runsShell, type SignsOfLife, wasInterrupted } from './interruption-rules.ts';
 
 const LEAVES_SHELL = /(?:^|[;&|]\s*)(?:exit|logout|bye)\b/;
 
@@ -19,10 +19,12 @@ function endingOfProgram(terminal: Terminal, launch: Launch): Ending | undefined
   const { last: endedAt, state: clock } = launch.clock;
   const isShell = runsShell(terminal.record);
   const command = commandsOf(launch).state.recent.at(-1);
+  const line = command?.entry.command ?? '';
+  const promptAt = launch.observer(StatusObserver).state.lastCommand?.endedAt ?? 0;
   // fish and nushell mark the end of `exit` before they leave.
-  const wasLeft = isShell && exit.cause !== 'signaled' && LEAVES_SHELL.test(command?.entry.command ?? '');
+  const wasLeft = isShell && exit.cause !== 'signaled' && LEAVES_SHELL.test(line) && endedAt - promptAt < KEY_MS;
   // Only keys at its latest prompt, such as Ctrl-D, can have ended a shell.
-  const from = isShell ? (launch.observer(StatusObserver).state.lastCommand?.endedAt ?? 0) : 0;
+  const from = isShell && !line.startsWith('exec ') ? promptAt : 0;
   const input = inputBefore(terminal, launch, from, endedAt);
   // The code of a shell that is left by a key is that of its last command, and says nothing of a signal to itself.
   const isLeftByKey = isShell && input.sinceKeyMs !== undefined && exit.code === command?.entry.exitCode;
