@@ -109,6 +109,12 @@ const REBOOTS = {
     await stopPrograms(running, pause());
   },
 
+  async 'the keeper, the programs, the daemon'({ home, running, keepers, pause }) {
+    for (const { pid } of keepers) await kill(pid);
+    await stopPrograms(running, pause());
+    await cutPower(home);
+  },
+
   'a power cut': ({ home }) => cutPower(home),
   'berth shutdown': ({ home }) => home.stop(),
 };

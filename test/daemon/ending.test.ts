@@ -168,5 +168,5 @@ isolatedTest('stopping the daemon ends no terminal, and shutdown ends everything
   expect((await home.berth(['daemon', 'stop'])).stdout).toBe('The daemon was not running.\n');
   expect((await home.berth(['shutdown'])).code).toBe(0);
   expect([keepers[0].pid, terminal.pid, child].map(isAlive)).toEqual([false, false, false]);
-  expect(await home.client.list()).toEqual([]);
+  expect(await home.client.list()).toMatchObject([{ id: terminal.id, state: 'lost', restorable: true }]);
 });
