@@ -31,7 +31,10 @@ async function interpreterOf(path: string): Promise<string | undefined> {
 }
 
 /** Returns the directory's real path. */
-export async function checkDirectory(path: string, advice = 'Create it, or choose another directory with --cwd.'): Promise<string> {
+export async function checkDirectory(
+  path: string,
+  advice = 'Create it, or choose another directory with --cwd.',
+): Promise<string> {
   let problem = 'is not a directory';
   try {
     if ((await stat(path)).isDirectory()) return await access(path, constants.X_OK).then(() => realpath(path));

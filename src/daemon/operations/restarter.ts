@@ -123,7 +123,12 @@ export class TerminalRestarter {
     spawner.assertConfigured();
     // A name that is taken refuses the restart before anything is ended.
     nameOnRestart(registry, terminal);
-    await checkDirectory(cwd, cwd === record.cwd ? 'Create it, or open a new terminal elsewhere.' : `Create it, or start the shell where it was opened with: berth restart ${record.id}`);
+    await checkDirectory(
+      cwd,
+      cwd === record.cwd
+        ? 'Create it, or open a new terminal elsewhere.'
+        : `Create it, or start the shell where it was opened with: berth restart ${record.id}`,
+    );
     await checkProgram(command[0] ?? '', cwd, env.PATH ?? '');
     return { first, resume, resumption, restoration, context, given: caller.env, command, env, umask, callerEnv };
   }

@@ -57,7 +57,9 @@ function whileSeen(terminal: Terminal, launch: Launch, agent: AgentRecord): Agen
   const command = shellState?.command?.key;
   // A run that berth has started has no group until it is first seen.
   const isSame = known?.kind === kind && known.epoch === epoch && (known.group ?? group) === (group ?? known.group);
-  const run = isSame ? { ...known, group: known.group ?? group, ending: undefined } : newRun(terminal, launch, { ...agent, group });
+  const run = isSame
+    ? { ...known, group: known.group ?? group, ending: undefined }
+    : newRun(terminal, launch, { ...agent, group });
   if (!run) return undefined;
   if (!conversation) return { ...run, command };
   if (conversation.id === run.conversation?.id)
@@ -87,7 +89,9 @@ function whileUnseen(terminal: Terminal, launch: Launch, run: AgentRun): AgentRu
   if (!hasReturned && !terminal.isRunning) return run;
   // No mark tells of its end if its line goes on, or if it ran in a shell without hooks.
   const unmarked = { code: null, signal: null, ...inputBefore(terminal, launch, 0, launch.clock.last) };
-  const ending = hasReturned ? shellState?.command?.ending : (run.ending ?? endingOf(unmarked, new Date().toISOString()));
+  const ending = hasReturned
+    ? shellState?.command?.ending
+    : (run.ending ?? endingOf(unmarked, new Date().toISOString()));
   return ending && { ...run, ending };
 }
 

@@ -34,7 +34,10 @@ export function trackForRestore(terminal: Terminal, log: Logger): void {
     void launch.replayed().then(settled);
   });
   terminal.on('ended', track);
-  features.get(StatusMonitor).on('summarized', () => terminal.isRunning && track()).on('settled', settled);
+  features
+    .get(StatusMonitor)
+    .on('summarized', () => terminal.isRunning && track())
+    .on('settled', settled);
   features.get(AgentSession).on('change', track);
   features.get(TranscriptFollower).on('entry', (entry, agent) => trackTranscript(terminal, entry, agent));
 }
