@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { test } from '../support/browser.ts';
+import { clickGuarded, test } from '../support/browser.ts';
 import { cutPower } from '../support/reboot.ts';
 
 test('after a reboot, the web app shows the plan and restores into the open pane', async ({ home, web }) => {
@@ -23,11 +23,11 @@ test('after a reboot, the web app shows the plan and restores into the open pane
   await app.button('Restore…').click();
   await app.sees('shell, and type echo started; sleep 1000');
   await app.sees(/gone does not exist/);
-  await app.button('Restore 2').click();
+  await clickGuarded(app.button('Restore 2'));
   await app.shows(/^\$ echo started; sleep 1000$/, terminal);
   await app.sees('1 terminal can be restored.');
   await app.button('Dismiss…').click();
-  await app.page.getByRole('dialog').getByRole('button', { name: 'Remove' }).click();
+  await clickGuarded(app.page.getByRole('dialog').getByRole('button', { name: 'Remove' }));
   await app.page.getByText('can be restored.').waitFor({ state: 'detached' });
   expect(await home.client.list()).toMatchObject([
     { name: 'server', state: 'running' },
