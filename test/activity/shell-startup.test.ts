@@ -40,7 +40,12 @@ test('bash is a login shell, with the options and variables of one that berth di
   const terminal = await openShell(home, 'bash', report, env);
   await terminal.type();
   const lines = () =>
-    home.file('report').replace(/^(BERTH_(TERMINAL|WORKSPACE|LAUNCH)|COLORTERM|TERM_PROGRAM|USER|LOGNAME)\n/gm, '');
+    home
+      .file('report')
+      .replace(
+        /^(BERTH_(TERMINAL|WORKSPACE|LAUNCH)|CODEX_EXEC_SERVER_URL|COLORTERM|TERM_PROGRAM|USER|LOGNAME)\n/gm,
+        '',
+      );
   const inBerth = lines();
   await home.client.write(terminal.id, { text: 'logout', enter: true });
   await home.ends(terminal);

@@ -31,6 +31,8 @@ async function expectConvergence(home, { cols, rows }, before, after) {
   await window.until(() => expect(window.screen.state()).toEqual(expected));
   expect(window.screen.replies).toBe('');
   await window.close();
+  // A recorded agent that waits would be counted in the next window's title.
+  await home.client.kill(puppet.id);
 }
 
 describe('convergence', () => {
