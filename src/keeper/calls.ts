@@ -4,9 +4,11 @@ import { closeSync } from 'node:fs';
 import { platform } from '../platform/index.ts';
 import { BerthError } from '../protocol/errors.ts';
 import type { Frame } from '../protocol/frames.ts';
-import type { HeldTerminal, ToKeeper } from '../protocol/keeper.ts';
+import { ARCHIVE_KEY, type HeldTerminal, type ToKeeper } from '../protocol/keeper.ts';
+import { Archive } from './archive.ts';
 import type { Follower } from './log.ts';
 import { Sharing } from './sharing.ts';
+import { Store } from './store.ts';
 import { Terminal } from './terminal.ts';
 
 export type Answer = (value: unknown, body?: Uint8Array) => void;
@@ -14,27 +16,63 @@ export type TerminalCall = Exclude<Frame<ToKeeper>, { kind: 'hello' | 'share' | 
 
 const UNHURRIED_MS = 3;
 
+function orClose(descriptors: number[], adopt: () => void): void {
+  try {
+    adopt();
+  } catch (error) {
+    console.error('keeper: a terminal could not be adopted:', error);
+    for (const fd of descriptors) closeSync(fd);
+  }
+}
+
 export class Terminals {
   readonly byKey = new Map<string, Terminal>();
-  readonly sharing = new Sharing((key) => this.byKey.get(key)?.descriptors ?? []);
+  readonly sharing = new Sharing(
+    (key) => (key === ARCHIVE_KEY ? this.archive : this.byKey.get(key))?.descriptors ?? [],
+  );
   /** Programs that node-pty has yet to reap, released or not. */
   private readonly unreaped = new Set<number>();
 
-  isProgram(pid: number): boolean {
-    return this.unreaped.has(pid);
+  private readonly archive: Archive;
+
+  /** Takes up what a dead keeper held. A launch that cannot be read is hung up, and the daemon finds it lost. */
+  constructor(inherited: number[][] = []) {
+    let archive: Archive | undefined;
+    for (const [first = -1, ...rest] of inherited) {
+      orClose([first, ...rest], () => {
+        const store = Store.open(platform.sharedMemory, first);
+        const found = Archive.recover(store);
+        if (found) archive = found;
+        else this.adopt(store, rest);
+      });
+    }
+    this.archive = archive ?? Archive.create(platform.sharedMemory);
+    for (const key of this.archive.keys.filter((key) => !this.byKey.has(key))) {
+      const store = this.archive.extract(key, platform.sharedMemory);
+      orClose([], () => this.adopt(store, []));
+      store.closeDescriptor();
+    }
   }
 
-  /** Takes up the launches of a dead keeper. One that cannot be read is hung up, and the daemon finds it lost. */
-  adopt(launches: number[][]): void {
-    for (const descriptors of launches) {
-      try {
-        const terminal = Terminal.adopt(descriptors, (exited) => this.exited(exited));
-        this.byKey.set(terminal.key, terminal);
-      } catch (error) {
-        console.error('keeper: a terminal could not be adopted:', error);
-        for (const fd of descriptors) closeSync(fd);
-      }
+  get sharedKeys(): string[] {
+    return [ARCHIVE_KEY, ...this.byKey.keys()];
+  }
+
+  /** Run once a second. */
+  tick(): void {
+    for (const { key, resumer, stored } of this.byKey.values()) {
+      resumer.tick(stored.log.end);
+      stored.tick();
+      if (!stored.isFinal || stored.store.descriptors.length === 0) continue;
+      this.archive.add(key, stored.store);
+      stored.store.closeDescriptor();
+      this.sharing.changed(key, 'held');
     }
+    this.archive.compactIfWasteful();
+  }
+
+  isProgram(pid: number): boolean {
+    return this.unreaped.has(pid);
   }
 
   get lastCall(): number {
@@ -113,12 +151,18 @@ export class Terminals {
         terminal.signal(call.header);
         break;
       case 'release':
+        this.archive.release(key);
         terminal.release();
         this.byKey.delete(key);
         this.sharing.changed(key, 'released');
         break;
     }
     answer(null);
+  }
+
+  private adopt(store: Store, descriptors: number[]): void {
+    const terminal = Terminal.adopt(store, descriptors, (exited) => this.exited(exited));
+    this.byKey.set(terminal.key, terminal);
   }
 
   private spawn(request: ToKeeper['spawn']): Terminal {

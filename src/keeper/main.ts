@@ -30,7 +30,6 @@ const EMPTY_TICKS = 10;
 
 const [socketPath = '', lockPath = '', ...rest] = process.argv.slice(2);
 const inheritance = inheritanceArguments.decode(rest);
-const terminals = new Terminals();
 const lock = platform.lockAt(lockPath, inheritance?.lock);
 /** The lock file can only be missing if its whole directory is. */
 function isInstalled(): boolean {
@@ -65,7 +64,7 @@ function dispatch(socket: Socket, pid: number, call: Frame<ToKeeper>, answer: An
     answer({ pid: process.pid, version: KEEPER_VERSION, lastCall: terminals.lastCall, ...held });
   } else if (call.kind === 'share' && daemon && pid === trustedPeer(daemon)) {
     const notify = (isComplete: boolean): unknown => daemon?.write(fromKeeper.encode('shared', { isComplete }));
-    terminals.sharing.open(socket, terminals.byKey.keys(), notify);
+    terminals.sharing.open(socket, terminals.sharedKeys, notify);
   } else if (call.kind === 'hello' || call.kind === 'share' || socket !== daemon) {
     throw new BerthError('invalid_frame', 'A connection starts with a hello that gives an entry point.');
   } else if (call.kind === 'heartbeat' || call.kind === 'goodbye') {
@@ -122,10 +121,7 @@ function tick(): void {
   lock.renew();
   watchdog.tick();
   memory.tick();
-  for (const { resumer, stored } of terminals.byKey.values()) {
-    resumer.tick(stored.log.end);
-    stored.tick();
-  }
+  terminals.tick();
   if (daemon) return;
   if (++emptyTicks > EMPTY_TICKS) exitIfEmpty();
   // Something that tidies temporary files may have taken the socket.
@@ -133,6 +129,8 @@ function tick(): void {
 }
 
 if (!lock.take()) process.exit(1);
+for (const fd of inheritance ? [inheritance.lock, ...inheritance.launches.flat()] : []) platform.closeOnExec(fd);
+const terminals = new Terminals(inheritance?.launches);
 compileEagerly();
 process.title = `berth-keeper ${dirname(lockPath)}`;
 // An error in one terminal must not end the keeper, and with it all terminals.
@@ -140,9 +138,5 @@ process.on('uncaughtException', (error) => console.error('keeper:', error));
 process.on('SIGHUP', () => {});
 platform.adoptOrphans((pid) => terminals.isProgram(pid) || watchdog.isChild(pid));
 process.on('SIGCHLD', () => terminals.takeStopReports());
-if (inheritance) {
-  for (const fd of [inheritance.lock, ...inheritance.launches.flat()]) platform.closeOnExec(fd);
-  terminals.adopt(inheritance.launches);
-}
 setInterval(tick, HEARTBEAT_MS);
 await listen();

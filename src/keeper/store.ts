@@ -38,6 +38,8 @@ const roundUp = (length: number): number => Math.ceil(length / BLOCK_BYTES) * BL
 
 export class Store {
   readonly output: OutputArea;
+  /** Its one descriptor, until that is closed. */
+  readonly descriptors: number[];
   private readonly words: Float64Array;
   /** Pages cost nothing until they are written, so this is mapped generously. */
   private bytes: Uint8Array;
@@ -45,8 +47,9 @@ export class Store {
 
   private constructor(
     private readonly memory: SharedMemory,
-    readonly descriptor: number,
+    descriptor: number,
   ) {
+    this.descriptors = [descriptor];
     this.bytes = memory.map(descriptor, FIRST_CAPACITY);
     this.words = new Float64Array(this.bytes.buffer, 0, OUTPUT_WORDS + 2);
     this.output = {
@@ -147,14 +150,21 @@ export class Store {
   close(): void {
     this.words[FORMAT_WORD] = 0;
     if (this.isShared) this.memory.discard(this.bytes.subarray(BATCH_AT));
-    closeSync(this.descriptor);
+    this.closeDescriptor();
+  }
+
+  /** Its memory stays in use, but no other keeper can take it up. */
+  closeDescriptor(): void {
+    for (const descriptor of this.descriptors.splice(0)) closeSync(descriptor);
   }
 
   private reserve(length: number): void {
     if (length <= this.bytes.length) return;
     const capacity = roundUp(2 * length);
+    const [descriptor] = this.descriptors;
     try {
-      if (this.isShared) this.bytes = this.memory.map(this.descriptor, capacity);
+      if (descriptor === undefined) this.isShared = false;
+      else if (this.isShared) this.bytes = this.memory.map(descriptor, capacity);
       this.words[CAPACITY_WORD] = capacity;
     } catch (error) {
       // A hard limit on the size of files covers shared memory too. The terminal goes on, but cannot be adopted.

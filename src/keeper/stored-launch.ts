@@ -54,6 +54,11 @@ export class StoredLaunch {
     return stored;
   }
 
+  /** Whether it has exited, and its checkpoint has taken in all its log. */
+  get isFinal(): boolean {
+    return this.state.exit !== null && this.checkpointAt?.position === this.log.end;
+  }
+
   started(program: Program): void {
     this.program = program;
     this.compact();

@@ -68,9 +68,9 @@ export class Terminal {
     }
   }
 
-  /** Goes on where a dead keeper stopped. It takes that one's `descriptors`. */
-  static adopt([store = -1, ...descriptors]: number[], onExit: Terminal['onExit']): Terminal {
-    const stored = StoredLaunch.recover(Store.open(platform.sharedMemory, store));
+  /** Goes on where a dead keeper stopped. `descriptors` are those of its PTY. */
+  static adopt(store: Store, descriptors: number[], onExit: Terminal['onExit']): Terminal {
+    const stored = StoredLaunch.recover(store);
     const open = (listener: PtyListener): Pty => platform.openPty({ ...stored.program, descriptors }, listener);
     const terminal = new Terminal(stored, open, onExit);
     if (stored.state.exit) terminal.pty.close();
@@ -88,7 +88,7 @@ export class Terminal {
   }
 
   get descriptors(): number[] {
-    return [this.stored.store.descriptor, ...this.pty.descriptors];
+    return [...this.stored.store.descriptors, ...this.pty.descriptors];
   }
 
   sync(): number {

@@ -190,6 +190,8 @@ export type ToKeeper = { [Call in keyof KeeperCalls]: KeeperCalls[Call][0] & Cal
 export type Duplicates = Keyed & { state: 'starting' | 'held' | 'released' };
 /** Each is JSON, padded with spaces to this length, so that one read takes one message and only its descriptors. */
 export const DUPLICATES_BYTES = 128;
+/** Stands in `Duplicates` for the store that holds the launches which have exited. */
+export const ARCHIVE_KEY = 'archive';
 
 /** What a keeper inherits when it replaces a dead one. */
 export interface Inheritance {

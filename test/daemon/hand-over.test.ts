@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync, readlinkSync, writeFileSync } fr
 import { release } from 'node:os';
 import { expect } from 'vitest';
 import { connect } from '../../dist/client.js';
+import { linkOrEmpty } from '../../src/platform/files.ts';
 import { BERTH, descriptors, eventually, isAlive, test } from '../support/home.ts';
 
 const keeperOf = async ({ client }) => (await client.status()).keepers[0].pid;
@@ -13,6 +14,25 @@ const mastersOf = (pid) =>
   );
 /** Earlier kernels forget the exit code of a process once init has reaped it. */
 const keepsExitCodes = release().localeCompare('6.15', 'en', { numeric: true }) >= 0;
+
+test('an exited terminal outlives keepers without a descriptor of its own, and one that was removed stays away', async ({
+  home,
+}) => {
+  await home.open('exec cat');
+  const { daemon } = await home.client.status();
+  const stores = () =>
+    readdirSync(`/proc/${daemon.pid}/fd`).filter((fd) => linkOrEmpty(`/proc/${daemon.pid}/fd/${fd}`).includes('memfd'))
+      .length;
+  await eventually(() => expect(stores()).toBe(2));
+  const [kept, removed] = [await home.open('echo kept'), await home.open('echo removed')];
+  await Promise.all([kept, removed].map((terminal) => home.ends(terminal)));
+  await eventually(() => expect(stores()).toBe(2));
+  await home.client.remove(removed.id);
+  await home.killKeeper();
+  await home.killKeeper();
+  expect(await home.text(kept)).toBe('kept');
+  expect(await home.client.list()).toMatchObject([{ state: 'running' }, { id: kept.id, exit: { code: 0 } }]);
+});
 
 test('live, parked and exited terminals go on, through the deaths of keepers and daemons in turn', async ({ home }) => {
   const { client } = home;

@@ -14,14 +14,14 @@ const text = (bytes) => Buffer.from(bytes).toString();
 
 function launch(memory = platform.sharedMemory) {
   const store = Store.create(memory);
-  onTestFinished(() => closeSync(store.descriptor));
+  onTestFinished(() => closeSync(store.descriptors[0]));
   const limits = { outputBytes: 2 ** 24, inputBytes: 2 ** 20 };
   const stored = new StoredLaunch(store, { key: 'k', launch: { cols: 80 }, label: { name: 'job' }, limits });
   stored.started({ pid: 7, path: '/dev/pts/0', cgroup: null });
   return stored;
 }
 
-const adopt = ({ store }) => StoredLaunch.recover(Store.open(platform.sharedMemory, store.descriptor));
+const adopt = ({ store }) => StoredLaunch.recover(Store.open(platform.sharedMemory, store.descriptors[0]));
 
 function print({ log }, output) {
   log.addOutput(Buffer.from(log.batch.readBuffer.buffer, log.batch.readBuffer.byteOffset).write(output));
@@ -105,7 +105,7 @@ test('a checkpoint gives the memory of the log back, however often that is repea
     stored.putCheckpoint({ position: stored.log.end, summary: {} }, Buffer.from(`screen ${round}`));
   }
   for (let tick = 0; tick < 2; tick++) stored.tick();
-  const { blocks, size } = fstatSync(stored.store.descriptor);
+  const { blocks, size } = fstatSync(stored.store.descriptors[0]);
   expect(blocks * 512).toBeLessThanOrEqual(2 ** 18);
   expect(size).toBeLessThan(2 ** 24);
   expect(text(adopt(stored).checkpoint().body)).toBe('screen 4');

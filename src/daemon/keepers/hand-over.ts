@@ -1,7 +1,7 @@
 // Passes a dead keeper's launches, and the calls that it had not answered, to its successor.
 
 import { BerthError, isOutOfDescriptors } from '../../protocol/errors.ts';
-import type { HeldTerminal } from '../../protocol/keeper.ts';
+import { ARCHIVE_KEY, type HeldTerminal } from '../../protocol/keeper.ts';
 import { DuplicateSet } from './duplicates.ts';
 import type { PendingCall, PendingCalls } from './pending-calls.ts';
 
@@ -51,7 +51,7 @@ export class HandOver {
       () => new BerthError('keeper_unreachable', 'Each keeper that was asked to do this has died.'),
       (call) => !call.keepsWaiting && ++call.timesResent > MAX_RESENDS,
     );
-    duplicates.keepOnly(held);
+    duplicates.keepOnly(new Set([ARCHIVE_KEY, ...held]));
     for (const call of pending.all) {
       resend(call);
       if (call.kind === 'spawn' || call.kind === 'release') held.delete(call.header.key ?? '');
