@@ -13,7 +13,7 @@ const sizing = { window: grid, maySize: true, returnTo: grid };
 const HEADERS = {
   hello: {
     ...{ writer: 'w', surface: 'outer', watch: false, history: 'after', creditBytes: 65_536, paced: true },
-    ...{ ...sizing, theme, agentSocket: '/agent', inside: 't1' },
+    ...{ ...sizing, theme, agentSocket: '/agent', inside: 't1', looking: false },
     resume: { epoch: 1, top: 0, ownsScreen: true, sequence: 0 },
   },
   input: { number: 1, epoch: 1 },

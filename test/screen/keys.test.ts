@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Focus } from '../../src/cli/attach/focus.ts';
 import { Keyboard } from '../../src/cli/attach/keyboard.ts';
 import { ThemeProbe } from '../../src/cli/attach/theme.ts';
 import { encodeKey, parseKey } from '../../src/screen/keys.ts';
@@ -68,6 +69,7 @@ test.each([
       () => {},
       () => {},
     ),
+    new Focus(),
     listener,
   );
   for (const bytes of reads) keyboard.feed(bytes);

@@ -58,7 +58,7 @@ test('a painter is loaded when it is chosen, and takes over a live terminal with
   const { stdout } = await home.berth(['doctor', '--terminal', puppet.id]);
   for (const report of [copied, stdout])
     expect(report).toMatch(
-      /process .*running.*\n.*state .*epoch 1, sequence \d+.*\n.*transport .*reconnects 1, resyncs \d, resizes 1\n.*input .*\n.*bytes sent 3.*\n.*painter .*xterm-dom on dom, context losses 0.*screen equals/,
+      /process .*running.*\n.*state .*epoch 1, sequence \d+.*\n.*status .*\n.*transport .*reconnects 1, resyncs \d, resizes 1\n.*input .*\n.*bytes sent 3.*\n.*painter .*xterm-dom on dom, context losses 0.*screen equals/,
     );
   expect(copied + stdout + JSON.stringify(await home.json(['doctor', '--terminal', puppet.id]))).not.toMatch(
     /confidential|by wterm/,
