@@ -1,9 +1,13 @@
-// The subcommands of `berth agent`, with their flags and their help.
+// The verbs for coding agents, with their flags and their help.
 
-import { assignments, count, duration, grid } from './arguments.ts';
-import type { DefineVerb } from './host-commands.ts';
+import { assignments, count, duration, grid } from '../arguments.ts';
+import type { Definer, DefineSubcommand, Verbs } from './definer.ts';
 
-export function defineAgentCommands(verb: DefineVerb): void {
+const setupVerbs: Verbs = () => import('../verbs/setup.ts');
+const hookVerbs: Verbs = () => import('../verbs/hook.ts');
+const agentVerbs: Verbs = () => import('../verbs/agents.ts');
+
+function defineSubcommands(verb: DefineSubcommand): void {
   verb(
     'start <kind> [args...]',
     'start a coding agent, and print its id once it is ready or blocked',
@@ -30,4 +34,30 @@ export function defineAgentCommands(verb: DefineVerb): void {
     'berth agent transcript fix',
     "berth agent transcript fix --json | jq -r '.entries[-1].text'",
   ).option('-n, --limit <count>', 'print only this many entries from the end (default: all)', count);
+}
+
+export function defineAgentCommands({ program, verb, verbOf }: Definer): void {
+  verb(
+    'setup [agents...]',
+    setupVerbs,
+    'connect the installed coding agents to berth, or disconnect them',
+    'berth setup',
+    'berth setup claude codex --yes',
+    'berth setup --remove',
+  )
+    .option('-y, --yes', 'make the changes without asking')
+    .option('--remove', 'undo the set-up');
+  const agent = program
+    .command('agent')
+    .description('start a coding agent, prompt it, and read its conversation')
+    .addHelpText(
+      'after',
+      "\nExamples:\n  berth agent start claude --name fix\n  berth agent ask fix 'Fix the failing test'",
+    );
+  defineSubcommands((usage, description, ...examples) => verbOf(agent, usage, agentVerbs, description, examples));
+  verbOf(agent, 'hook <kind>', hookVerbs, "name an agent's conversation; the hooks of berth setup run this", []).option(
+    '--parent <pid>',
+    "the agent's process, for a hook that runs in the background",
+    count,
+  );
 }

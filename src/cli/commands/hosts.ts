@@ -1,9 +1,10 @@
-// The subcommands of `berth host`, with their flags and their help.
+// The verbs for other machines, with their flags and their help.
 
 import { type Command, Option } from 'commander';
-import { duration } from './arguments.ts';
+import { duration } from '../arguments.ts';
+import type { Definer, DefineSubcommand, Verbs } from './definer.ts';
 
-export type DefineVerb = (usage: string, description: string, ...examples: string[]) => Command;
+const hostVerbs: Verbs = () => import('../verbs/hosts.ts');
 
 function ofWorkspace(command: Command): Command {
   return command
@@ -11,7 +12,7 @@ function ofWorkspace(command: Command): Command {
     .option('--on <host>', 'the host that --workspace is on (default: local)');
 }
 
-export function defineHostCommands(verb: DefineVerb): void {
+function defineSubcommands(verb: DefineSubcommand): void {
   verb('list', 'list hosts, and the reason why any is not online', 'berth host');
   verb(
     'add <name> <target> [ssh-arguments...]',
@@ -84,5 +85,20 @@ export function defineHostCommands(verb: DefineVerb): void {
       "record a workspace's directory on another host, without switching to it",
       'berth host map box /srv/app',
     ),
+  );
+}
+
+export function defineHostCommands({ program, verb, verbOf }: Definer): void {
+  const host = program
+    .command('host')
+    .description('add other machines, and switch a workspace to one')
+    .addHelpText(
+      'after',
+      '\nExamples:\n  berth host add box user@box\n  berth open --host box\n  berth attach box/web',
+    );
+  defineSubcommands((usage, description, ...examples) => verbOf(host, usage, hostVerbs, description, examples));
+  verb('stdio', hostVerbs, "carry a gateway's link on standard input and output; host add runs this over ssh").option(
+    '--no-start',
+    'do not start the daemon',
   );
 }
