@@ -94,6 +94,7 @@ isolatedTest(
     expect(rows.filter(({ detectedBy }) => detectedBy === 'agent')).toMatchObject([
       { command: 'deploy --password=***', actor: { kind: 'agent', name: 'claude' }, exitCode: 0 },
     ]);
+    expect(rows.map(({ detectedBy }) => detectedBy)).toEqual(['prompt', 'agent', 'prompt']);
     const stored = JSON.stringify([rows, await home.client.pastEvents(agent.id)]);
     expect(stored).toContain('approval.resolved');
     expect(stored).not.toMatch(/hunter2|proceed/);

@@ -9,6 +9,7 @@ import type { Journal } from '../commands/journal.ts';
 import type { JournalEntry } from '../commands/journal-store.ts';
 import type { AgentRecord } from '../terminals/records.ts';
 import type { Terminal } from '../terminals/terminal.ts';
+import { PromptObserver } from './prompt-observer.ts';
 
 const MAX_COMMAND_LENGTH = 120 * 1024;
 /** Enough to tell which prompt it was. The whole of it is in the agent's own transcript. */
@@ -39,12 +40,15 @@ export class AgentJournal {
   /** `request` is the id of the request that sent it. */
   prompted(terminal: Terminal, request: string, text: string, sender: Actor): void {
     const characters = [...maskCredentials(text).replace(/\s+/g, ' ').trim()];
+    // The agent may have begun a command by the time that the prompt is known to be taken.
+    const { last } = terminal.launch?.observer(PromptObserver).state ?? {};
+    const sentAt = last?.id === request ? last.time : Date.now();
     const start = characters.slice(0, PROMPT_START_LENGTH).join('');
     this.add(terminal, `prompt ${request}`, {
       command: `# prompt: ${start}${characters.length > PROMPT_START_LENGTH ? '…' : ''}`,
       actor: publicActor(sender),
       detectedBy: 'prompt',
-      startedAt: new Date().toISOString(),
+      startedAt: new Date(sentAt).toISOString(),
     });
   }
 
