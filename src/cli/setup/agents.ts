@@ -3,7 +3,6 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import type { AgentDefinition } from '../../agents/definition.ts';
-import { BUILT_IN_AGENTS } from '../../agents/index.ts';
 import { LocalTransport } from '../../client/local.ts';
 import { loadBundle } from '../../platform/code-cache.ts';
 import type { Check } from '../../protocol/schemas.ts';
@@ -20,14 +19,22 @@ export interface AgentSteps {
 export const NOT_ON_PATH =
   'berth is not on your PATH, so agents cannot start it. Install it with npm install --global, or link it into a folder on your PATH. Then run berth setup again.';
 
+let bundle: typeof Setup | undefined;
+
+/** The agents' definitions are in it too, since they would slow the start of every other verb. */
+function loadSetup(): typeof Setup {
+  bundle ??= loadBundle<typeof Setup>(`${import.meta.dirname}/setup.cjs`);
+  return bundle;
+}
+
+export const knownAgents = (): AgentDefinition[] => loadSetup().BUILT_IN_AGENTS;
 export const isChange = ({ action }: Setup.FileStep): boolean => ['add', 'update', 'remove'].includes(action);
 export const isFailure = ({ action }: Setup.FileStep): boolean => action === 'fail';
-export const installedAgents = (): AgentDefinition[] =>
-  BUILT_IN_AGENTS.filter(({ programs }) => programs.some(isOnPath));
+export const installedAgents = (): AgentDefinition[] => knownAgents().filter(({ programs }) => programs.some(isOnPath));
 
 export async function stepsFor(agents: AgentDefinition[], remove: boolean, apply: boolean): Promise<AgentSteps[]> {
   if (agents.length === 0) return [];
-  const { setUp } = loadBundle<typeof Setup>(`${import.meta.dirname}/setup.cjs`);
+  const { setUp } = loadSetup();
   const skill = readFileSync(SKILL_FILE, 'utf8');
   const context = { home: homedir(), env: process.env, skill, isOnPath: remove || isOnPath('berth') };
   const options = { remove, apply, receiptFile: `${new LocalTransport().paths.state}/setup.json` };

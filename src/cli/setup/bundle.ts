@@ -12,6 +12,8 @@ import { type Receipt, readReceipt, writeReceipt } from './receipt.ts';
 import { type Edited, existingIn, SettingsText, type Step } from './settings.ts';
 import { toml } from './toml.ts';
 
+export { BUILT_IN_AGENTS } from '../../agents/index.ts';
+
 export interface FileStep extends Step {
   file: string;
 }

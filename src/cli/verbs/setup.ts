@@ -1,19 +1,28 @@
 // The verb that connects coding agents to berth.
 
 import type { AgentDefinition } from '../../agents/definition.ts';
-import { BUILT_IN_AGENTS } from '../../agents/index.ts';
 import { printable } from '../../common/text.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { isOnPath } from '../installation.ts';
 import type { Invocation } from '../invocation.ts';
 import { confirm } from '../prompts.ts';
-import { type AgentSteps, installedAgents, isChange, isFailure, NOT_ON_PATH, stepsFor } from '../setup/agents.ts';
+import {
+  type AgentSteps,
+  installedAgents,
+  isChange,
+  isFailure,
+  knownAgents,
+  NOT_ON_PATH,
+  stepsFor,
+} from '../setup/agents.ts';
 import { fromHome } from '../summaries.ts';
 
-const KINDS = BUILT_IN_AGENTS.map(({ kind }) => kind).join(', ');
+const KINDS = knownAgents()
+  .map(({ kind }) => kind)
+  .join(', ');
 
 function agentNamed(word: string): AgentDefinition {
-  const agent = BUILT_IN_AGENTS.find(({ kind }) => kind === word);
+  const agent = knownAgents().find(({ kind }) => kind === word);
   if (agent) return agent;
   throw new BerthError('invalid_request', `berth cannot set up "${word}". It knows ${KINDS}.`);
 }
@@ -36,7 +45,7 @@ export async function setup(
 ): Promise<void> {
   const { isJson, isInteractive } = invocation;
   // An agent that has been uninstalled may have left its files.
-  const agents = kinds.length > 0 ? [...new Set(kinds)].map(agentNamed) : remove ? BUILT_IN_AGENTS : installedAgents();
+  const agents = kinds.length > 0 ? [...new Set(kinds)].map(agentNamed) : remove ? knownAgents() : installedAgents();
   if (agents.length === 0)
     throw new BerthError(
       'invalid_request',
