@@ -406,7 +406,11 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   function requestStop(): void {
     stopping ??= stop();
   }
-  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, requestStop);
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'])
+    process.on(signal, () => {
+      keepers.stopReplacing();
+      requestStop();
+    });
 
   await registry.recover();
   const allRecords = (): TerminalRecord[] => registry.all().map(({ record }) => record);

@@ -13,7 +13,7 @@ import {
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { inDatabase } from '../storage/files.ts';
-import { eventually, test } from '../support/home.ts';
+import { eventually, isAlive, test } from '../support/home.ts';
 import { need } from '../support/programs.ts';
 import { cutPower, processesIn, restore, signalAll } from '../support/reboot.ts';
 import { openShell } from '../support/shells.ts';
@@ -115,6 +115,19 @@ test('tells what a system shutdown ended from what the user did', async ({ home 
   await cutPower(home);
   const lost = (await home.client.list()).filter(({ state, restorable }) => state === 'lost' && restorable);
   expect(lost.map(({ name }) => name).sort()).toEqual(['high', 'idle', 'plain', 'zero']);
+});
+
+test('a signal to the daemon and the keeper at once leaves no keeper behind', async ({ home }) => {
+  await home.open('exec cat', { name: 'cat' });
+  const { daemon, keepers } = await home.client.status();
+  // Stopped first, so that the daemon meets both its own signal and the keeper's death when it goes on.
+  signalAll([daemon.pid], 'SIGSTOP');
+  signalAll([daemon.pid, keepers[0].pid], 'SIGTERM');
+  await eventually(() => expect(isAlive(keepers[0].pid)).toBe(false));
+  signalAll([daemon.pid], 'SIGCONT');
+  await eventually(() => expect(isAlive(daemon.pid)).toBe(false));
+  expect(await home.json(['status'])).toMatchObject({ keepers: [] });
+  expect(await home.json(['restore', '--yes'])).toMatchObject([{ name: 'cat', outcome: 'restored' }]);
 });
 
 test('each agent resumes its own conversation, and a failed resume keeps it', async ({ home }) => {

@@ -48,6 +48,8 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
   pid = 0;
   version = 0;
   isDead = false;
+  /** The daemon has been signalled to stop. If the keeper dies now, that is left for the next daemon to find. */
+  isGoingDown = false;
   /** The receiver of each launch's log entries, by key. */
   readonly followers = new Map<string, (entry: LogEntry, body: Uint8Array) => void>();
   /** Undefined unless the keeper shares its descriptors. */
@@ -250,11 +252,12 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
     const seemsDead = !isStarting && isKeeperAlive(this.files) === false;
     // Pending calls wait for the next attempt, which tells whether the keeper is dead or only unreachable.
     if (seemsDead && !isRefused && !this.isClosed) return this.reconnect(RECONNECT_MS);
-    if (seemsDead && this.isResuming && this.handOver?.isPossible) return void this.replaceKeeper(this.handOver);
+    if (seemsDead && this.isResuming && !this.isGoingDown && this.handOver?.isPossible)
+      return void this.replaceKeeper(this.handOver);
     this.isDead = seemsDead;
     if (this.isDead) this.isResuming = false;
     if (!this.isResuming) this.failPending();
-    if (this.isClosed) return;
+    if (this.isClosed || (this.isDead && this.isGoingDown)) return;
     if (this.isDead) {
       clearInterval(this.heartbeat);
       this.handOver?.duplicates.close();

@@ -97,6 +97,11 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
     }
   }
 
+  /** A system shutdown signals each process once. A successor that started after that would miss it, and live on. */
+  stopReplacing(): void {
+    for (const link of this.links.values()) link.isGoingDown = true;
+  }
+
   async sayGoodbye(): Promise<void> {
     const answers = Array.from(this.links.values(), (link) => link.call('goodbye', {}));
     await Promise.race([Promise.allSettled(answers), new Promise((resolve) => setTimeout(resolve, GOODBYE_MS))]);
