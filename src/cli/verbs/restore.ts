@@ -108,7 +108,7 @@ export async function restore(invocation: Invocation, references: string[], flag
 
   const done = await client.restoreAll(planned, { callerEnv, umask, env }, { onProgress: showProgress });
   const results = plan.map((step) => done.find(({ terminal }) => terminal === step.terminal) ?? step);
-  const restored = done.filter((one) => !isBlocked(one)).length;
+  const restored = done.filter(({ outcome }) => outcome === 'restored').length;
   const left = results.filter(isBlocked).length;
   const summary = `Restored ${plural(restored, 'terminal')}.${left > 0 ? ` ${left} could not be restored.` : ''}`;
   invocation.report(results, ['', ...remarks(done.filter(isBlocked)), summary].join('\n'));

@@ -80,7 +80,7 @@ export function RestoreDialog({ terminals }: { terminals: TerminalInfo[] }): Rea
     await refresh();
     if ([...steps, ...done].some(({ error }) => error)) return;
     closeDialog();
-    toast({ text: `Restored ${countOfTerminals(done.length)}.` });
+    toast({ text: `Restored ${countOfTerminals(done.filter(({ outcome }) => outcome === 'restored').length)}.` });
   }
 
   const confirmRemoval = (): void =>
