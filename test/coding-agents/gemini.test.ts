@@ -129,12 +129,15 @@ test('it acts by itself on commands, but not on comments', () => {
   ]);
 });
 
-test("a resumed conversation is read from its first file, and not from the hook's new one", async () => {
-  const folder = temporaryFolder();
-  const [first, transcript] = ['07-23', '08-00'].map((time) =>
-    join(folder, `session-2027-01-01T${time}-5adaf97b.jsonl`),
-  );
-  writeFileSync(first, '{"id":"1","type":"user","content":"Go"}\n');
-  writeFileSync(transcript, '');
-  expect(await gemini.openTranscript({ id: '5adaf97b-f6a7', transcript }).read()).toMatchObject([{ text: 'Go' }]);
-});
+test.for(['08-00', '07-23-1'])(
+  "a resumed conversation is read from its first file, not the hook's of %s",
+  async (later) => {
+    const folder = temporaryFolder();
+    const [first, transcript] = ['07-23', later].map((time) =>
+      join(folder, `session-2027-01-01T${time}-5adaf97b.jsonl`),
+    );
+    writeFileSync(first, '{"id":"1","type":"user","content":"Go"}\n');
+    writeFileSync(transcript, '');
+    expect(await gemini.openTranscript({ id: '5adaf97b-f6a7', transcript }).read()).toMatchObject([{ text: 'Go' }]);
+  },
+);

@@ -106,11 +106,16 @@ function follow(transcript: string): TranscriptReader {
   });
 }
 
-/** On resuming, it gives its hook the path of a new file, and then goes on in the first. Names start with the time. */
+/**
+ * On resuming, it gives its hook the path of a new file, deletes that, and goes on in the first. A name starts with the
+ * minute, and later files of the same minute have a number after that.
+ */
 async function firstFileOf({ id, transcript }: Required<Conversation>): Promise<string> {
   const folder = dirname(transcript);
-  const [first] = (await readdir(folder)).filter((name) => name.endsWith(`-${id.slice(0, 8)}.jsonl`)).sort();
-  return first ? join(folder, first) : transcript;
+  const suffix = `-${id.slice(0, 8)}.jsonl`;
+  const names = (await readdir(folder)).filter((name) => name.endsWith(suffix));
+  const [first] = names.map((name) => name.slice(0, -suffix.length)).sort();
+  return first ? join(folder, first + suffix) : transcript;
 }
 
 export function openGeminiTranscript(conversation: Required<Conversation>): TranscriptReader {
