@@ -101,13 +101,14 @@ test('a reason for a denial is typed where the dialog takes one, and refused els
 describe('a turn', () => {
   const [prompt, tool] = [{ kind: 'prompt' }, { kind: 'tool' }];
   const answer = (text) => ({ kind: 'answer', text });
-  const result = (state, entries, restingMs, hasWorked = true) =>
+  const result = (state, entries, restingMs, hasWorked = true, earlier = undefined) =>
     resultOfTurn({
       status: { state, source: 'report', message: null },
       entries,
       restingMs,
       hasWorked,
       onScreen: 'shown',
+      earlier,
     });
 
   test('ends with the words after its last tool call', () => {
@@ -118,6 +119,15 @@ describe('a turn', () => {
   });
   test('is read from the screen if the transcript never has it', () => {
     expect(result('done', 'late', 3000)).toEqual({ outcome: 'done', message: 'shown', source: 'screen' });
+  });
+  test('is never answered by the previous answer, unless the transcript has that again', () => {
+    const unchanged = (entries, restingMs) => result('done', entries, restingMs, true, 'shown')?.outcome;
+    expect([unchanged('late', 3000), unchanged('late', 6000), unchanged([prompt], 6000)]).toEqual([
+      undefined,
+      'error',
+      'error',
+    ]);
+    expect(unchanged([prompt, answer('shown')], 0)).toBe('done');
   });
   test('is not taken to be over before it has begun', () =>
     expect(result('done', 'none', 3000, false)).toBeUndefined());

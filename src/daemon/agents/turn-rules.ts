@@ -20,6 +20,8 @@ export interface TurnFacts {
   entries: TranscriptEntry[] | 'late' | 'none';
   /** The end of its last message, as the screen shows it. */
   onScreen: string;
+  /** What `onScreen` was before the prompt. It is given only if a transcript can tell that from the same answer twice. */
+  earlier?: string;
 }
 
 export type TurnResult = Pick<AgentAnswer, 'outcome' | 'message' | 'source'>;
@@ -31,18 +33,21 @@ function lastAnswerIn(entries: TranscriptEntry[]): string {
 }
 
 /** For an agent that is neither working nor blocked. Undefined if it is too early to say. */
-export function resultOfTurn({ status, restingMs, hasWorked, entries, onScreen }: TurnFacts): TurnResult | undefined {
+export function resultOfTurn(facts: TurnFacts): TurnResult | undefined {
+  const { status, restingMs, hasWorked, entries, onScreen, earlier } = facts;
   const last = typeof entries === 'string' ? undefined : entries.at(-1);
   // A status that the agent reports is exact. One from its screen may be of a frame between two steps.
   const isSure = status.source === 'report' || restingMs >= BETWEEN_STEPS_MS / 4;
   if (isSure && last?.kind === 'error') return { outcome: 'error', message: last.text, source: 'transcript' };
   if (isSure && last?.kind === 'answer' && status.state !== 'error' && typeof entries !== 'string')
     return { outcome: 'done', message: lastAnswerIn(entries), source: 'transcript' };
-  const hasBegun = last ? last.kind !== 'prompt' : hasWorked;
+  // An agent that is still resuming seems to work, may drop the prompt, and then draws its previous answer.
+  const isUnchanged = onScreen !== '' && onScreen === earlier;
+  const hasBegun = last ? last.kind !== 'prompt' : hasWorked && !isUnchanged;
   const lagMs = entries === 'none' ? BETWEEN_STEPS_MS : TRANSCRIPT_LAG_MS;
   if (restingMs < (hasBegun ? lagMs : NO_WORK_MS)) return undefined;
   if (status.state === 'error') return { outcome: 'error', message: status.message ?? onScreen, source: 'screen' };
-  if (last && status.state === 'idle')
+  if ((last && status.state === 'idle') || (isUnchanged && !hasBegun))
     return { outcome: 'error', message: 'It stopped without an answer.', source: 'transcript' };
   return { outcome: 'done', message: onScreen, source: 'screen' };
 }

@@ -46,10 +46,12 @@ function endOf({ record: { name, exit } }: Terminal): TurnResult {
   };
 }
 
+/** `earlier` is the last message that the screen showed before the prompt. */
 export async function awaitAnswer(
   terminal: Terminal,
   { deadline, cancelled }: RetryableCall,
   requests: OriginRequests,
+  earlier?: string,
 ): Promise<AgentAnswer> {
   const monitor = terminal.features.get(StatusMonitor);
   const answer = (result: TurnResult, approval: string | null = null): AgentAnswer => ({
@@ -86,6 +88,7 @@ export async function awaitAnswer(
         hasWorked,
         entries,
         onScreen: await monitor.lastMessage(),
+        earlier: terminal.features.get(TranscriptFollower).recent && earlier,
       });
       // The transcript was read after the status, and may already hold the first words of a turn that has begun since.
       if (result && (await monitor.latest()).state === state) return answer(result);

@@ -87,7 +87,8 @@ export class AgentDriver {
   async ask(terminal: Terminal, { text, wait = true }: AskRequest, call: RetryableCall): Promise<AgentAnswer> {
     const { callers, journal } = this.dependencies;
     const { turns } = terminal.features.get(PromptQueue);
-    assertIsPrompt(await this.agentIn(terminal, call), text, call);
+    const agent = await this.agentIn(terminal, call);
+    assertIsPrompt(agent, text, call);
     terminal.input.assertOpenTo(call.actor);
     await this.permit(terminal, call);
     const sender = (await callers.agentBehind(call)) ?? call.actor;
@@ -99,9 +100,12 @@ export class AgentDriver {
     const hasBegun = terminal.running().observer(InputHistory).request(call.id) !== undefined;
     if (!hasBegun) await this.untilReady(terminal, call, () => turns.jobs === 0);
     return turns.run(async () => {
+      // An agent's own command gets no answer, and a request that is sent again may already have had one.
+      const expectsChange = wait && !hasBegun && !agent.ownCommand?.test(text.trim());
+      const earlier = expectsChange ? await terminal.features.get(StatusMonitor).lastMessage() : undefined;
       await enterPrompt(terminal, text, call);
       journal.prompted(terminal, call.id, text, sender);
-      if (wait) return awaitAnswer(terminal, call, this.dependencies.requests);
+      if (wait) return awaitAnswer(terminal, call, this.dependencies.requests, earlier);
       return { terminal: terminal.record.id, outcome: 'working', message: '', source: 'screen', approval: null };
     });
   }
