@@ -234,8 +234,10 @@ export class Home {
     // Asking would start a daemon.
     if (existsSync(this.dir) && readdirSync(this.dir).length === 0) return this.endStrays();
     const { daemon, keepers } = await this.client.shutdown({ force: true });
+    // A stray may be a keeper, which a daemon that is still there would replace.
+    await eventually(() => expect(isAlive(daemon.pid)).toBe(false));
     this.endStrays();
-    await eventually(() => expect([daemon, ...keepers].filter(({ pid }) => isAlive(pid))).toEqual([]));
+    await eventually(() => expect(keepers.filter(({ pid }) => isAlive(pid))).toEqual([]));
   }
 
   async dispose() {
