@@ -17,7 +17,7 @@ export interface StatusRule {
   inputBox?: boolean;
   message?: string;
   /** It is from the user's own file, and so comes before a dialog that berth knows. */
-  isUsers?: boolean;
+  isFromUser?: boolean;
 }
 
 export interface Choice {

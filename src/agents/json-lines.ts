@@ -2,20 +2,12 @@
 
 import { open } from 'node:fs/promises';
 import { MiB } from '../common/bytes.ts';
+import { parseJson } from '../common/json.ts';
 import type { TranscriptEntry } from '../protocol/agents.ts';
 import type { TranscriptReader } from './definition.ts';
 
 /** Of a longer transcript only the end is read. */
 export const MAX_TRANSCRIPT_BYTES = 32 * MiB;
-
-export function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    // The first line may have been cut, and a crash may have left half of one.
-    return undefined;
-  }
-}
 
 /** `entriesOf` gets the value of each whole line once, in order. */
 export function followJsonLines(path: string, entriesOf: (value: unknown) => TranscriptEntry[]): TranscriptReader {
@@ -36,6 +28,7 @@ export function followJsonLines(path: string, entriesOf: (value: unknown) => Tra
             const lines = Buffer.concat([...unfinished, piece.subarray(0, end)])
               .toString()
               .split('\n');
+            // The first line may have been cut, and a crash may have left half of one.
             for (const value of lines.slice(0, -1).map(parseJson)) if (value) entries.push(...entriesOf(value));
             [unfinished, position] = [[], offset + end];
           }

@@ -21,7 +21,7 @@ export function readScreen(agent: AgentDefinition, title: string, screen: string
   // Another view shows the history, which may include old questions.
   const dialog = hasInputBox || wayBack ? undefined : agent.dialog?.(screen, styleAt);
   for (const [index, rule] of agent.rules.entries()) {
-    if ((wayBack && rule.screen && !rule.part) || (dialog && !rule.isUsers)) continue;
+    if ((wayBack && rule.screen && !rule.part) || (dialog && !rule.isFromUser)) continue;
     if (rule.inputBox !== undefined && rule.inputBox !== hasInputBox) continue;
     const matches = [rule.title?.exec(title), rule.screen?.exec(rule.part?.(screen) ?? screen)];
     if (matches.includes(null)) continue;

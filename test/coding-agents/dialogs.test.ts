@@ -18,6 +18,7 @@ test('a dialog is listed with its terminal, refuses prompts, and is answered fro
   expect((await home.berth(['approvals'])).stdout).toContain(`${approval}  claude in fix asks to run:\n  │ npm test`);
   expect((await home.berth(['list'])).stdout).toContain('Asks to run: npm test');
   expect((await home.berth(['doctor', '--terminal', 'fix'])).stdout).toContain("blocked by the agent's dialog");
+  expect(await home.client.approval(approval, { timeoutMs: 1 })).toMatchObject({ state: 'pending' });
   const window = home.window(['approve', approval]);
   await window.shows('Answer "Yes"?');
   await window.type('y\r');

@@ -3,9 +3,9 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
+import { parseJson } from '../../common/json.ts';
 import { shellWord } from '../../common/text.ts';
 import type { TranscriptEntry } from '../../protocol/agents.ts';
-import { parseJson } from '../json-lines.ts';
 import { type ToolCall, ToolCalls, textSchema } from '../tool-calls.ts';
 
 const itemSchema = z.lazy(() =>

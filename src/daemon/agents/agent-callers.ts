@@ -2,7 +2,6 @@
 // Such a caller has the rights of the person who started the agent, but must not decide in that person's place.
 
 import { agentOfProcess } from '../../agents/recognition.ts';
-import { platform } from '../../platform/index.ts';
 import type { ProcessEntry } from '../../platform/platform.ts';
 import { ancestryOf } from '../../platform/process-tree.ts';
 import { BerthError } from '../../protocol/errors.ts';
@@ -10,6 +9,8 @@ import type { Actor } from '../../protocol/schemas.ts';
 import type { Call } from '../base/principal.ts';
 import type { KeeperPool } from '../keepers/pool.ts';
 import type { AgentCatalog } from '../status/agent-catalog.ts';
+import { processOf } from '../status/foreground-job.ts';
+import { markersOf } from '../terminals/process-ownership.ts';
 import type { Registry } from '../terminals/registry.ts';
 
 export class AgentCallers {
@@ -25,7 +26,7 @@ export class AgentCallers {
     const ancestry = peer === undefined ? [] : await ancestryOf(peer);
     const agents = this.catalog.all.filter(({ ownCommand }) => ownCommand);
     const found = this.launched(ancestry)
-      .map(({ pid, name }) => agentOfProcess(agents, { name, argv: platform.argumentsOf(pid) ?? [] }))
+      .map(({ pid, name }) => agentOfProcess(agents, processOf(pid, name)))
       .find(Boolean);
     return found && { kind: 'agent', name: found.kind };
   }
@@ -47,7 +48,7 @@ export class AgentCallers {
     // What has outlived its keeper has another parent, such as init.
     const records = this.registry.all().map(({ record }) => record);
     const programs = new Set(records.flatMap(({ state, pid }) => (state === 'running' ? pid : [])));
-    const markers = new Set(records.flatMap(({ marker, earlierMarkers = [] }) => [marker, ...earlierMarkers]));
+    const markers = new Set(records.flatMap(markersOf));
     const isLaunched = (entry: ProcessEntry): boolean =>
       programs.has(entry.pid) || entry.markers.some((marker) => markers.has(marker));
     return ancestry.slice(0, ancestry.findLastIndex(isLaunched) + 1);

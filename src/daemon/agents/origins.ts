@@ -8,6 +8,8 @@ import { terminalOfCaller } from '../access/caller-terminal.ts';
 import type { Tokens } from '../access/tokens.ts';
 import type { Call } from '../base/principal.ts';
 import type { AgentCatalog } from '../status/agent-catalog.ts';
+import { processOf } from '../status/foreground-job.ts';
+import { markersOf } from '../terminals/process-ownership.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 
@@ -39,7 +41,7 @@ export class Origins {
     const terminal = rank === 'owner' ? this.ifRunning(named) : undefined;
     if (!terminal) return undefined;
     // What has left a terminal, such as a tmux server or an editor, still has its variables.
-    const markers = [terminal.record.marker, ...(terminal.record.earlierMarkers ?? [])];
+    const markers = markersOf(terminal.record);
     const hasLeft = ancestry.some((entry) => entry.markers.some((marker) => markers.includes(marker)));
     return hasLeft ? undefined : terminal;
   }
@@ -47,7 +49,7 @@ export class Origins {
   /** An agent that has no terminal serves others, as Codex's background server does. */
   private isSharedServer({ pid, session, name }: ProcessEntry): boolean {
     if (pid !== session || platform.foregroundOf(pid)) return false;
-    return agentOfProcess(this.catalog.all, { name, argv: platform.argumentsOf(pid) ?? [] }) !== undefined;
+    return agentOfProcess(this.catalog.all, processOf(pid, name)) !== undefined;
   }
 
   private ifRunning(id = ''): Terminal | undefined {

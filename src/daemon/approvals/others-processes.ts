@@ -6,7 +6,7 @@ import type { Turns } from '../access/turns.ts';
 import type { KnownActor } from '../base/principal.ts';
 import { shellOf } from '../commands/replacement-shell.ts';
 import type { IsOthersProcess } from '../shell-analysis/signals.ts';
-import { identify } from '../terminals/process-ownership.ts';
+import { identify, markersOf } from '../terminals/process-ownership.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 
 const MAX_DEPTH = 256;
@@ -26,11 +26,9 @@ function ancestorsBelow(keepers: Set<number | undefined>, pid: number): ProcessE
 }
 
 function isMarked({ record }: Terminal, entry: ProcessEntry): boolean {
-  const { marker, earlierMarkers = [], sharedServers = [] } = record;
-  return (
-    entry.markers.some((one) => one === marker || earlierMarkers.includes(one)) ||
-    sharedServers.includes(identify(entry))
-  );
+  const { sharedServers = [] } = record;
+  const markers = markersOf(record);
+  return entry.markers.some((one) => markers.includes(one)) || sharedServers.includes(identify(entry));
 }
 
 /** Undefined if every running terminal is the agent's own. */

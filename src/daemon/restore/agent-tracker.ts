@@ -2,7 +2,6 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { AgentDefinition } from '../../agents/definition.ts';
-import type { Process } from '../../agents/recognition.ts';
 import { platform } from '../../platform/index.ts';
 import type { TranscriptEntry } from '../../protocol/agents.ts';
 import { AgentSession } from '../agents/agent-session.ts';
@@ -10,6 +9,7 @@ import { OWNER } from '../base/owner.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import { shellOf } from '../commands/replacement-shell.ts';
 import type { Launch } from '../launch/launch.ts';
+import { processOf } from '../status/foreground-job.ts';
 import { StatusObserver, summaryOf } from '../status/status-observer.ts';
 import { InputHistory } from '../terminals/input-history.ts';
 import type { AgentRecord } from '../terminals/records.ts';
@@ -19,10 +19,6 @@ import { typedInvocation } from './agent-commands.ts';
 import { inputBefore } from './end-evidence.ts';
 import { endingOf, runsShell } from './interruption-rules.ts';
 import { latestCommand } from './shell-tracker.ts';
-
-function processOf(pid: number): Process {
-  return { name: platform.processName(pid) ?? '', argv: platform.argumentsOf(pid) ?? [] };
-}
 
 /** Undefined unless the agent's process is on this machine. Through ssh, say, it is a command like any other. */
 function invocationOf(terminal: Terminal, launch: Launch, definition: AgentDefinition): TypedInvocation | undefined {

@@ -4,6 +4,7 @@ import type { EventLog } from '../base/event-log.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import { launchKey } from '../keepers/label.ts';
 import type { Launch } from '../launch/launch.ts';
+import { UNKNOWN_EXIT } from '../launch/log-reader.ts';
 import { StatusObserver } from '../status/status-observer.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Ending } from '../terminals/restore-state.ts';
@@ -81,7 +82,7 @@ export class Interruptions {
     if (!this.registry.byId(id) || state !== 'exited') return;
     this.dropOutlived([terminal], 0, 0);
     if (!wasInterrupted(terminal.record)) return;
-    const exit = { cause: 'unknown', code: null, signal: null } as const;
+    const exit = UNKNOWN_EXIT;
     this.events.publish('terminal.lost', terminal.subject, { name, epoch, exit }, `lost ${launchKey(terminal.record)}`);
     terminal.update({ state: 'lost', exit, kill: null });
   }

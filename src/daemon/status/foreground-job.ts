@@ -12,6 +12,10 @@ export interface JobProcess extends Process {
   pid: number;
 }
 
+export function processOf(pid: number, name = platform.processName(pid) ?? ''): JobProcess {
+  return { pid, name, argv: platform.argumentsOf(pid) ?? [] };
+}
+
 /** Returns the job's leader and then what launchers have started. Empty where the OS does not tell. */
 export async function foregroundJobOf(root: number): Promise<JobProcess[]> {
   const leader = platform.foregroundOf(root);
@@ -22,5 +26,5 @@ export async function foregroundJobOf(root: number): Promise<JobProcess[]> {
     const children = (await platform.processTree()).childrenOf(pid).filter(({ group }) => group === leader.pid);
     job.push(...children.slice(0, MAX_PROCESSES - job.length));
   }
-  return job.map(({ pid, name }) => ({ pid, name, argv: platform.argumentsOf(pid) ?? [] }));
+  return job.map(({ pid, name }) => processOf(pid, name));
 }

@@ -66,7 +66,10 @@ function extend(base: AgentDefinition, entry: UserAgent): AgentDefinition {
     screens: listOf(screen, ...(base.screens ?? [])),
     inputBoxes: listOf(input_box, ...(base.inputBoxes ?? [])),
     views: [...views, ...(base.views ?? [])],
-    rules: [...rules.map(({ input_box: inputBox, ...rule }) => ({ ...rule, inputBox, isUsers: true })), ...base.rules],
+    rules: [
+      ...rules.map(({ input_box: inputBox, ...rule }) => ({ ...rule, inputBox, isFromUser: true })),
+      ...base.rules,
+    ],
     conversation: conversation ?? base.conversation,
     resume: resume ? (args, id) => [...args, ...withId(id)] : base.resume,
   };

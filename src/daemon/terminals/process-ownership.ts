@@ -30,13 +30,18 @@ export function identify({ pid, startTime }: ProcessEntry): string {
   return `${pid}@${startTime}`;
 }
 
+/** Those of its present launch and of the earlier ones. */
+export function markersOf({ marker, earlierMarkers = [] }: TerminalRecord): number[] {
+  return [marker, ...earlierMarkers];
+}
+
 export function identifiersOf(
   record: TerminalRecord,
   facts: Pick<LaunchIdentifiers, 'isAlive'> & Partial<LaunchIdentifiers>,
 ): LaunchIdentifiers {
-  const { pid, marker, earlierMarkers = [], sharedServers = [] } = record;
+  const { pid, sharedServers = [] } = record;
   const { isAlive, cgroupMembers = [], known = [] } = facts;
-  return { pid, markers: [marker, ...earlierMarkers], cgroupMembers, known: [...known, ...sharedServers], isAlive };
+  return { pid, markers: markersOf(record), cgroupMembers, known: [...known, ...sharedServers], isAlive };
 }
 
 /** The process and then each parent in turn, as far as the table has them. */

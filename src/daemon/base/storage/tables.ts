@@ -2,6 +2,7 @@
 // say, would be valid in all of them. Keys that are not named here are let through.
 
 import * as z from 'zod';
+import { parseJson } from '../../../common/json.ts';
 import { tokenSchema } from '../../../protocol/access.ts';
 import { journalRowSchema } from '../../../protocol/activity.ts';
 import { approvalSchema, grantSchema, inputRequestSchema } from '../../../protocol/requests.ts';
@@ -82,14 +83,6 @@ const DOCUMENTS = {
 export type DocumentTable = keyof typeof DOCUMENTS;
 export const DOCUMENT_TABLES = Object.keys(DOCUMENTS) as DocumentTable[];
 
-function parseJson(value: unknown): unknown {
-  try {
-    return JSON.parse(value as string);
-  } catch {
-    return undefined;
-  }
-}
-
 const json = (schema: z.ZodType): z.ZodType => text.refine((value) => schema.safeParse(parseJson(value)).success);
 const { outcome, detectedBy, recording } = journalRowSchema.shape;
 
@@ -114,6 +107,6 @@ export const TABLES = [...DOCUMENT_TABLES, ...Object.keys(COLUMNS)] as Table[];
 
 export function isValidRow(table: Table, row: TableRow): boolean {
   if (table in COLUMNS) return COLUMNS[table as keyof typeof COLUMNS].safeParse(row).success;
-  const record = parseJson(row.record) as TableRow | undefined;
+  const record = parseJson(row.record as string) as TableRow | undefined;
   return record?.id === row.id && DOCUMENTS[table as DocumentTable].safeParse(record).success;
 }

@@ -2,6 +2,7 @@
 
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { startTimer } from '../../../common/timers.ts';
 import { BerthError } from '../../../protocol/errors.ts';
 import type { Approval } from '../../../protocol/requests.ts';
 import type { DialogAnswer, JudgedDialog } from '../../agents/dialog-rules.ts';
@@ -73,11 +74,11 @@ export class DialogAnswers {
     const request = trackerOf(terminal).find(id);
     if (!request) throw notFoundError(id);
     if (timeoutMs === undefined || request.state !== 'pending') return shownTo(call, request);
-    const signal = AbortSignal.any([
-      call.cancelled,
-      ...(timeoutMs ? [AbortSignal.timeout(Math.min(timeoutMs, 2 ** 31 - 1))] : []),
-    ]);
-    await once(trackerOf(terminal), 'change', { signal }).catch(() => call.cancelled.throwIfAborted());
+    const late = new AbortController();
+    const stopTimer = startTimer(timeoutMs || Number.POSITIVE_INFINITY, () => late.abort());
+    await once(trackerOf(terminal), 'change', { signal: AbortSignal.any([call.cancelled, late.signal]) })
+      .catch(() => call.cancelled.throwIfAborted())
+      .finally(stopTimer);
     return this.find(id, call);
   }
 
