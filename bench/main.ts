@@ -10,6 +10,7 @@ import { benchCommands, benchFirstScreen, benchResize } from './latency.ts';
 import { GRID, HISTORY } from './loads.ts';
 import { benchParked, benchScale } from './scale.ts';
 import { benchInterrupt } from './slow-link.ts';
+import { benchSpinners } from './spinners.ts';
 import { ROUNDS } from './statistics.ts';
 import { runningSubjects } from './subjects.ts';
 
@@ -20,6 +21,7 @@ const PARTS: Record<string, (folder: string) => unknown> = {
   'first-screen': benchFirstScreen,
   commands: benchCommands,
   resize: benchResize,
+  spinners: benchSpinners,
   parked: benchParked,
   crowd: benchScale,
   relay: benchRelay,
@@ -31,6 +33,7 @@ const NEEDS: Record<string, string[]> = {
   throughput: ['tmux'],
   echo: ['tmux'],
   interrupt: ['ssh', 'sshd'],
+  spinners: ['tmux'],
   parked: ['tmux'],
   relay: ['ssh', 'sshd', 'nats-server'],
   fleet: ['nats-server'],

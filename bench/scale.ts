@@ -1,7 +1,7 @@
 // Many terminals at once: what they cost when parked, and how that grows with their number.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fullHistoryIn, GRID, HISTORY, type Load } from './loads.ts';
+import { fullHistoryIn, HISTORY, type Load } from './loads.ts';
 import { inRounds, median, printRow, printTitles, timed } from './statistics.ts';
 import { Berth, Tmux } from './subjects.ts';
 import { cpuPercentOf, megabytesOf, peakMegabytesOf } from './usage.ts';
@@ -24,9 +24,8 @@ export async function benchParked(folder: string): Promise<void> {
   const [berth, tmux, load] = [new Berth(folder), new Tmux(folder), fullHistoryIn(folder)];
   try {
     const ids = await fill(berth, load, PARKED);
-    for (let number = 0; number < PARKED; number++)
-      tmux.run('new-session', '-d', '-x', `${GRID.cols}`, '-y', `${GRID.rows}`, 'sh', '-c', filling(load));
-    const groups = [await berth.pids(), [Number(tmux.run('display-message', '-p', '#{pid}'))]];
+    for (let number = 0; number < PARKED; number++) tmux.open(filling(load));
+    const groups = [await berth.pids(), [tmux.pid]];
     await sleep(QUIET_MS);
     const report = (name: string, [own = 0, peer = 0]: number[]): void =>
       printRow(name, own, peer, peer ? own / peer : '');

@@ -106,8 +106,17 @@ export class Tmux implements Subject {
     runningSubjects.add(this);
   }
 
+  /** The server's. */
+  get pid(): number {
+    return Number(this.run('display-message', '-p', '#{pid}'));
+  }
+
   run(...args: string[]): string {
     return run([...this.command, ...args], environmentIn(this.folder));
+  }
+
+  open(line: string): void {
+    this.run('new-session', '-d', '-x', `${GRID.cols}`, '-y', `${GRID.rows}`, 'sh', '-c', line);
   }
 
   show(name: string, line: string): Window {

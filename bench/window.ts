@@ -24,6 +24,10 @@ export class Window {
     });
   }
 
+  get pid(): number {
+    return this.pty.pid;
+  }
+
   type(keys: string): void {
     this.pty.write(Buffer.from(keys));
   }
