@@ -6,9 +6,8 @@ import type { LogEntry, LogEvent } from '../protocol/keeper.ts';
 import { OutputBuffer } from './output-buffer.ts';
 import { records } from './records.ts';
 import type { Extent, Store } from './store.ts';
+import { MAX_WINDOW_BYTES, type SharedWindow } from './window.ts';
 
-/** How far the daemon may be sent ahead of what it has parsed. It is also how much is left to show after a Ctrl-C. */
-const WINDOW_BYTES = 512 * KiB;
 /** What an entry costs beyond its bytes. Counting it bounds the log of a program that writes a byte at a time. */
 const ENTRY_OVERHEAD = 200;
 
@@ -16,6 +15,8 @@ const ENTRY_OVERHEAD = 200;
 const FLOOD_BYTES = 4 * KiB;
 const FLOOD_GAP_MS = 5;
 const BATCH_BYTES = 124 * KiB;
+/** With several batches in a window, the daemon parses one while the next is read. */
+const BATCHES_IN_WINDOW = 4;
 const BATCH_MS = 5;
 /** With no daemon nobody waits for output, and small entries would fill the log with overhead. */
 const UNFOLLOWED_BATCH_MS = 100;
@@ -27,7 +28,11 @@ export interface StoredEntry extends Extent {
 
 const costOf = ({ length }: StoredEntry): number => length + ENTRY_OVERHEAD;
 
-export type Follower = (frame: Uint8Array) => void;
+/** The daemon, as all logs know it. */
+export interface Follower {
+  readonly window: SharedWindow;
+  send(frame: Uint8Array): void;
+}
 
 export class Log {
   /** The position after the last entry. */
@@ -45,6 +50,8 @@ export class Log {
   private follower: Follower | undefined;
 
   private batchTimer: NodeJS.Timeout | undefined;
+  /** How many ticks ago a batch last took more than a page. */
+  private ticksSinceFlood = Number.POSITIVE_INFINITY;
   private floodBytes = 0;
   private lastOutputAt = 0;
 
@@ -58,8 +65,8 @@ export class Log {
 
   /** Whether the program should wait: for the daemon to catch up, or for room in the log. */
   get isFull(): boolean {
-    if (this.follower && this.end - this.parsedPosition >= WINDOW_BYTES) return true;
-    return this.unparsedCost >= this.holdBytes || this.totalCost >= 2 * this.holdBytes + 8 * WINDOW_BYTES;
+    if (this.follower && this.end - this.parsedPosition >= this.follower.window.bytes) return true;
+    return this.unparsedCost >= this.holdBytes || this.totalCost >= 2 * this.holdBytes + 8 * MAX_WINDOW_BYTES;
   }
 
   /** The bytes are in the batch's read buffer. */
@@ -68,7 +75,7 @@ export class Log {
     this.floodBytes = now - this.lastOutputAt > FLOOD_GAP_MS ? 0 : this.floodBytes;
     this.lastOutputAt = now;
     this.batch.add(length, this.end);
-    if ((this.follower && this.floodBytes < FLOOD_BYTES) || this.batch.length >= BATCH_BYTES) this.flush();
+    if ((this.follower && this.floodBytes < FLOOD_BYTES) || this.isBatchFull) this.flush();
     else this.batchTimer ??= setTimeout(() => this.flush(), this.follower ? BATCH_MS : UNFOLLOWED_BATCH_MS);
     this.floodBytes += length;
   }
@@ -105,6 +112,7 @@ export class Log {
   }
 
   unfollow(): void {
+    this.follower?.window.update(this, 0);
     this.follower = undefined;
     this.onChange();
   }
@@ -135,8 +143,21 @@ export class Log {
     clearTimeout(this.batchTimer);
     this.batchTimer = undefined;
     if (this.batch.length === 0) return;
+    if (this.batch.length > FLOOD_BYTES) this.ticksSinceFlood = 0;
     this.append({ type: 'output' }, this.batch.bytes, []);
     this.batch.clear();
+  }
+
+  /** Run once a second. It gives back the batch's memory once a flood is over. */
+  tick(): void {
+    if (++this.ticksSinceFlood !== 2) return;
+    this.flush();
+    this.store.trimBatch();
+  }
+
+  private get isBatchFull(): boolean {
+    const windowBytes = this.follower?.window.bytes ?? MAX_WINDOW_BYTES;
+    return this.batch.length >= Math.min(BATCH_BYTES, windowBytes / BATCHES_IN_WINDOW);
   }
 
   private append(event: LogEvent, body: Uint8Array, alongWith: Uint8Array[]): void {
@@ -148,10 +169,13 @@ export class Log {
   }
 
   private send(newest?: Uint8Array): void {
-    for (let entry = this.entries[this.unsent]; entry && this.follower; entry = this.entries[++this.unsent]) {
-      if (this.unsent > this.unparsed && entry.end - this.parsedPosition > WINDOW_BYTES) break;
+    const { entries, follower, parsedPosition } = this;
+    follower?.window.update(this, this.end - parsedPosition);
+    for (let entry = entries[this.unsent]; entry && follower; entry = entries[++this.unsent]) {
+      // An entry may be larger than the window, so it is sent if it starts within it.
+      if ((entries[this.unsent - 1]?.end ?? 0) - parsedPosition >= follower.window.bytes) break;
       // A copy, since a socket may take its time.
-      this.follower(entry === this.entries.at(-1) && newest ? newest : Buffer.from(this.store.view(entry)));
+      follower.send(entry === entries.at(-1) && newest ? newest : Buffer.from(this.store.view(entry)));
     }
     this.onChange();
   }

@@ -23,7 +23,9 @@ import {
   toKeeper,
 } from '../protocol/keeper.ts';
 import { type Answer, Terminals } from './calls.ts';
+import type { Follower } from './log.ts';
 import { Watchdog } from './watchdog.ts';
+import { SharedWindow } from './window.ts';
 
 /** How many ticks an empty keeper waits for a daemon, such as the one that started it. */
 const EMPTY_TICKS = 10;
@@ -39,6 +41,7 @@ function isInstalled(): boolean {
 const watchdog = new Watchdog(isInstalled, inheritance?.entry);
 const memory = new Memory();
 let daemon: Socket | undefined;
+const follower: Follower = { window: new SharedWindow(), send: (frame) => daemon?.write(frame) };
 let server: Server | undefined;
 let emptyTicks = 0;
 
@@ -70,7 +73,7 @@ function dispatch(socket: Socket, pid: number, call: Frame<ToKeeper>, answer: An
   } else if (call.kind === 'heartbeat' || call.kind === 'goodbye') {
     if (call.kind === 'goodbye') watchdog.goodbye();
     answer(null);
-  } else terminals.handle(call, answer, (frame) => socket.write(frame));
+  } else terminals.handle(call, answer, follower);
 }
 
 function receive(socket: Socket, pid: number, call: Frame<ToKeeper>): void {

@@ -147,6 +147,11 @@ export class Store {
     this.memory.discard(this.bytes.subarray(roundUp(this.end)));
   }
 
+  /** Returns the pages of the output area's batch, which must be empty, to the OS. */
+  trimBatch(): void {
+    if (this.isShared) this.memory.discard(this.output.batch);
+  }
+
   close(): void {
     this.words[FORMAT_WORD] = 0;
     if (this.isShared) this.memory.discard(this.bytes.subarray(BATCH_AT));

@@ -115,6 +115,7 @@ export class StoredLaunch {
 
   /** Run once a second. */
   tick(): void {
+    this.log.tick();
     this.compactIfWasteful();
     if (++this.ticksSinceCompacted !== TRIM_TICKS) return;
     this.log.flush();

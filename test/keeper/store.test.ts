@@ -6,6 +6,7 @@ import { Input } from '../../src/keeper/input.ts';
 import { OutputBuffer } from '../../src/keeper/output-buffer.ts';
 import { Store } from '../../src/keeper/store.ts';
 import { StoredLaunch } from '../../src/keeper/stored-launch.ts';
+import { SharedWindow } from '../../src/keeper/window.ts';
 import { platform } from '../../src/platform/index.ts';
 import { fromKeeper } from '../../src/protocol/keeper.ts';
 
@@ -30,7 +31,7 @@ function print({ log }, output) {
 
 function entriesOf({ log }) {
   const entries = [];
-  log.follow((frame) => entries.push(fromKeeper.decode(frame)), 0);
+  log.follow({ window: new SharedWindow(), send: (frame) => entries.push(fromKeeper.decode(frame)) }, 0);
   log.unfollow();
   return entries.map(({ header: { type, position }, body }) => [type, position, text(body)]);
 }
@@ -129,6 +130,58 @@ test('a launch whose shared memory cannot grow goes on, and is not adopted from 
   for (let chunk = 0; chunk < 100; chunk++) print(stored, 'x'.repeat(4000));
   expect(entriesOf(stored).map(([, , body]) => body)).toEqual(Array(100).fill('x'.repeat(4000)));
   expect(() => adopt(stored)).toThrow('incomplete');
+});
+
+describe('the window', () => {
+  /** A followed launch whose program prints until it has to wait. */
+  function flooding(window, stored = launch()) {
+    const { log } = stored;
+    const daemon = { received: 0 };
+    log.follow({ window, send: (frame) => (daemon.received += fromKeeper.decode(frame).body.length) }, 0);
+    function flood() {
+      const before = log.end;
+      while (!log.isFull) log.addOutput(log.batch.readBuffer.fill(0x78).length);
+      log.flush();
+      return log.end - before;
+    }
+    return Object.assign(daemon, { stored, log, flood });
+  }
+
+  test('is shared by the terminals that are behind, and is whole again once they have caught up or gone', () => {
+    const window = new SharedWindow();
+    const [first, ...others] = Array.from({ length: 60 }, () => flooding(window));
+    expect(first.flood()).toBeGreaterThanOrEqual(2 ** 19);
+    const ahead = others.map(({ flood }) => flood());
+    expect(ahead.reduce((sum, bytes) => sum + bytes)).toBeLessThan(2 ** 23);
+    expect(ahead.at(-1)).toBeGreaterThan(2 ** 15);
+    first.log.markParsed(first.received);
+    expect(first.flood()).toBeLessThan(2 ** 16);
+    for (const [index, { log }] of others.entries()) index % 2 ? log.markParsed(log.end) : log.unfollow();
+    first.log.markParsed(first.received);
+    expect(first.flood()).toBeGreaterThanOrEqual(2 ** 19);
+  });
+
+  test('lets an entry through that is larger than itself, though the daemon has not reported its last bytes', () => {
+    const window = new SharedWindow();
+    for (let others = 0; others < 100; others++) window.update({}, 2 ** 20);
+    const stored = launch();
+    print(stored, 'prompt');
+    for (let reads = 0; reads < 62; reads++) stored.log.addOutput(stored.log.batch.readBuffer.fill(0x78).length);
+    const daemon = flooding(window, stored);
+    expect(daemon.received).toBe(6 + 31 * 4096);
+    daemon.log.markParsed(daemon.received - 2 ** 15);
+    expect(daemon.received).toBe(stored.log.end);
+  });
+
+  test('holds the memory of a batch only during a flood', () => {
+    const { stored, flood } = flooding(new SharedWindow());
+    const resident = () => fstatSync(stored.store.descriptors[0]).blocks * 512;
+    for (let tick = 0; tick < 3; tick++) stored.tick();
+    flood();
+    const during = resident();
+    for (let tick = 0; tick < 2; tick++) stored.tick();
+    expect(during - resident()).toBeGreaterThan(100_000);
+  });
 });
 
 describe('output that is not in the log yet', () => {
