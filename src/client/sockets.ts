@@ -1,12 +1,12 @@
 // HTTP and WebSocket over one of Node's sockets, with a token if there is one.
 
-import { request as httpRequest } from 'node:http';
 import { connect, type Socket as NetSocket } from 'node:net';
 import type { ClientOptions } from 'ws';
 import { BerthError, isOutOfDescriptors } from '../protocol/errors.ts';
 import type { DirectOffer } from '../protocol/hosts.ts';
 import { SUBPROTOCOL } from '../protocol/stream.ts';
 import { WARNING_HEADER } from '../protocol/version.ts';
+import { exchange } from './http.ts';
 import type { DirectWay, OpenSocket, Request, Response, Socket, SocketListener, Transport } from './transport.ts';
 import { isLoopback } from './transport.ts';
 
@@ -56,25 +56,18 @@ export abstract class SocketTransport implements Transport {
   abstract startDaemon(): Promise<void>;
   protected abstract connect(): NetSocket;
 
-  request({ method, path, body, signal }: Request): Promise<Response | undefined> {
-    return new Promise((resolve, reject) => {
-      const headers = { ...this.credentials, ...(body !== undefined && { 'content-type': 'application/json' }) };
-      const socket = this.connect();
-      const request = httpRequest({ createConnection: () => socket, method, path, headers, signal }, (response) => {
-        const warning = response.headers[WARNING_HEADER];
-        resolve({
-          status: response.statusCode ?? 0,
-          warning: warning && decodeURIComponent(`${warning}`),
-          body: response.setEncoding('utf8'),
-        });
-      });
-      request.on('error', (error: NodeJS.ErrnoException) => {
-        if (isOutOfDescriptors(error)) reject(BerthError.from(error));
-        else if (error.syscall === 'connect') resolve(undefined);
-        else reject(error);
-      });
-      request.end(body);
-    });
+  async request(request: Request): Promise<Response | undefined> {
+    const sent = { ...this.credentials, ...(request.body !== undefined && { 'content-type': 'application/json' }) };
+    const socket = this.connect();
+    try {
+      const { status, headers, body } = await exchange(socket, request, sent);
+      const warning = headers.get(WARNING_HEADER);
+      return { status, warning: warning && decodeURIComponent(warning), body };
+    } catch (error) {
+      if (isOutOfDescriptors(error)) throw BerthError.from(error);
+      if ((error as NodeJS.ErrnoException).syscall === 'connect') return undefined;
+      throw error;
+    }
   }
 
   async openSocket(path: string, listener: SocketListener): Promise<Socket> {
