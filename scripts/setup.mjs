@@ -29,6 +29,7 @@ function hashSources() {
     'package.json',
     'package-lock.json',
     'scripts/build.mjs',
+    'scripts/build-node.mjs',
     'scripts/build-web.mjs',
     'scripts/for-pages.mjs',
     ...sources.sort(),

@@ -23,7 +23,20 @@ Examples:
   berth open --name web -- npm run dev
   berth attach web`;
 
-export function defineCommands(invocation: Invocation): Command {
+/** Completion is in the last group, since it needs all the others. */
+const GROUPS = [
+  defineViewingCommands,
+  defineScriptingCommands,
+  defineTerminalCommands,
+  defineAgentCommands,
+  defineRequestCommands,
+  defineAccessCommands,
+  defineHostCommands,
+  defineSystemCommands,
+];
+
+/** To save time, the groups after that of `verb` are left out. */
+export function defineCommands(invocation: Invocation, verb = ''): Command {
   const program = new Command('berth')
     .description('Terminals that outlive windows, connections, crashes and upgrades.')
     .version(VERSION)
@@ -41,13 +54,9 @@ export function defineCommands(invocation: Invocation): Command {
     .hook('preAction', () => invocation.connect(program.opts()));
 
   const definer = definerFor(program, invocation);
-  defineViewingCommands(definer);
-  defineScriptingCommands(definer);
-  defineTerminalCommands(definer);
-  defineAgentCommands(definer);
-  defineRequestCommands(definer);
-  defineAccessCommands(definer);
-  defineHostCommands(definer);
-  defineSystemCommands(definer);
+  for (const defineGroup of GROUPS) {
+    defineGroup(definer);
+    if (program.commands.some((command) => [command.name(), ...command.aliases()].includes(verb))) break;
+  }
   return program;
 }

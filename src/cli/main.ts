@@ -1,5 +1,3 @@
-#!/usr/bin/env node
-
 import { UNSUPPORTED } from '../platform/system.ts';
 import { run } from './run.ts';
 

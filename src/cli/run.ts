@@ -34,8 +34,9 @@ function explain(thrown: unknown, { transport }: Invocation): BerthError {
   return (isUnanswered && descriptorLimitError(transport.paths)) || BerthError.from(thrown);
 }
 
-function hasVerb(args: string[]): boolean {
-  return args.some(
+/** The first word that is no global flag. */
+function verbIn(args: string[]): string | undefined {
+  return args.find(
     (arg, index) => !/^--(json|all-profiles|profile(=.*)?)$/.test(arg) && args[index - 1] !== '--profile',
   );
 }
@@ -45,10 +46,11 @@ export async function run(args: string[]): Promise<number> {
   const invocation = new Invocation(flags.includes('--json'));
   guardOutput();
   try {
-    const program = defineCommands(invocation).hook('preAction', (_, action) =>
+    const verb = verbIn(args);
+    const program = defineCommands(invocation, verb ?? 'home').hook('preAction', (_, action) =>
       replaceStaleDaemon(invocation, action.name()),
     );
-    await program.parseAsync(hasVerb(args) ? args : ['home', ...args], { from: 'user' });
+    await program.parseAsync(verb === undefined ? ['home', ...args] : args, { from: 'user' });
     return invocation.exitCode;
   } catch (thrown) {
     if (thrown instanceof CommanderError && thrown.exitCode === 0) return 0;

@@ -34,6 +34,7 @@ import { execRoutes } from './api/exec.ts';
 import { hostRoutes } from './api/hosts.ts';
 import { journalRoutes } from './api/journal.ts';
 import { notificationRoutes } from './api/notifications.ts';
+import { documentRoutes } from './api/openapi.ts';
 import { recordingRoutes } from './api/recordings.ts';
 import { relayRoutes } from './api/relay.ts';
 import { requestRoutes } from './api/requests.ts';
@@ -243,6 +244,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   });
 
   function addRoutes(app: App): void {
+    const openApi = documentRoutes(app);
     const attempts = new AttemptLimiter(app);
     guardRoutes(app, { authenticator, gateways, tickets, attempts, tokens, presence, profiles, site });
     relayRoutes(app, { router, fleet, hosts, site });
@@ -293,6 +295,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       listener,
       site,
       events,
+      openApi,
       requestStop,
     });
   }

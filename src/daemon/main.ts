@@ -8,6 +8,7 @@ import * as z from 'zod';
 import { platform } from '../platform/index.ts';
 import type { Lock } from '../platform/platform.ts';
 import { ensurePrivateDirectory } from '../platform/sockets.ts';
+import { compileEagerly } from '../platform/v8-flags.ts';
 import { BerthError } from '../protocol/errors.ts';
 import { EXIT_ALREADY_RUNNING, resolvePaths } from '../protocol/paths.ts';
 
@@ -68,6 +69,7 @@ export async function main(entryFile: string): Promise<void> {
     process.chdir('/');
     const { runDaemon } = await loadDaemon();
     await runDaemon(paths, entryFile);
+    compileEagerly();
   } catch (error) {
     // Whoever started the daemon shows this line.
     writeFileSync(2, `${BerthError.from(error).message}\n`);

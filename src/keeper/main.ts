@@ -142,4 +142,4 @@ process.on('SIGHUP', () => {});
 platform.adoptOrphans((pid) => terminals.isProgram(pid) || watchdog.isChild(pid));
 process.on('SIGCHLD', () => terminals.takeStopReports());
 setInterval(tick, HEARTBEAT_MS);
-await listen();
+void listen();

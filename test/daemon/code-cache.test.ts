@@ -1,6 +1,15 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { test as base, expect } from 'vitest';
 import { loadBundle } from '../../src/platform/code-cache.ts';
 
@@ -51,4 +60,18 @@ test('the cache holds functions that have not run', ({ file }) => {
     return statSync(`${file}.cache`).size;
   };
   expect(cacheBytesWith(calls) - cacheBytesWith('')).toBeGreaterThan(4000);
+});
+
+test('a task has a cache of its own, once a run of it has succeeded', ({ file }) => {
+  const cachesAfter = (code) => {
+    const listeners = process.listeners('exit');
+    loadBundle(file, 'list');
+    for (const listener of process.listeners('exit').filter((one) => !listeners.includes(one))) {
+      process.off('exit', listener);
+      listener(code);
+    }
+    return readdirSync(dirname(file)).filter((name) => name.endsWith('.cache'));
+  };
+  expect([cachesAfter(1), cachesAfter(0)]).toEqual([[], ['bundle.cjs.list.cache']]);
+  expect(loadBundle(file, 'list').answer()).toBe('bundle.cjs1');
 });

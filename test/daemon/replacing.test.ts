@@ -17,12 +17,15 @@ const shell = async (home, line) =>
   (await promisify(execFile)('bash', ['-c', line], { env: home.env, cwd: home.work })).stdout.trim();
 const berth = `${process.execPath} ${BERTH}`;
 
+/** The build breaks long lines, even inside a string. */
+const withWholeStrings = (code) => code.replaceAll('\\\n', '');
+
 /** A copy of this build that calls itself `version`. */
 function install(home, version) {
   const command = newerBuild(home, KEEPER_VERSION);
   const dist = dirname(command);
   for (const path of readdirSync(dist).flatMap((name) => (/\.c?js$/.test(name) ? join(dist, name) : [])))
-    writeFileSync(path, readFileSync(path, 'utf8').replaceAll(`"${VERSION}"`, `"${version}"`));
+    writeFileSync(path, withWholeStrings(readFileSync(path, 'utf8')).replaceAll(`"${VERSION}"`, `"${version}"`));
   return { berth: `${process.execPath} ${command}`, dist };
 }
 

@@ -46,7 +46,7 @@ export function newerBuild({ root }, version) {
   cpSync(DIST, dist, { recursive: true, filter: (path) => !/dist\/(web|element|types)$/.test(path) });
   for (const name of ['node_modules', 'package.json']) symlinkSync(join(DIST, '..', name), join(folder, name));
   for (const path of readdirSync(dist).flatMap((name) => (/\.c?js$/.test(name) ? join(dist, name) : [])))
-    writeFileSync(path, readFileSync(path, 'utf8').replace(/KEEPER_VERSION = \d+/, `KEEPER_VERSION = ${version}`));
+    writeFileSync(path, readFileSync(path, 'utf8').replace(/KEEPER_VERSION\s*=\s*\d+/, `KEEPER_VERSION=${version}`));
   return join(dist, 'berth.cjs');
 }
 

@@ -1,10 +1,10 @@
 // The verbs that manage berth itself.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pathToFileURL } from 'node:url';
 import { isOwnBuild, replaceIfStale, restartDaemon } from '../../client/daemon-replacement.ts';
 import { DAEMON_FILE, LocalTransport } from '../../client/local.ts';
 import { printable } from '../../common/text.ts';
+import { loadBundle } from '../../platform/code-cache.ts';
 import { system } from '../../platform/system.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import { findings } from '../../protocol/findings.ts';
@@ -60,9 +60,14 @@ async function restart({ client, local }: Invocation): Promise<void> {
   if (wasRunning || !isOwnBuild(current)) await restartDaemon(local, current);
 }
 
+function runDaemonHere(): Promise<void> {
+  const { main } = loadBundle<{ main(entryFile: string): Promise<void> }>(`${import.meta.dirname}/daemon-main.cjs`);
+  return main(DAEMON_FILE);
+}
+
 export async function daemon(invocation: Invocation, action: 'start' | 'stop' | 'restart' | 'run'): Promise<void> {
   const { client, transport } = invocation;
-  if (action === 'run') return import(pathToFileURL(DAEMON_FILE).href);
+  if (action === 'run') return runDaemonHere();
   if (action === 'start' && transport instanceof LocalTransport) await replaceIfStale(transport, false);
   if (action === 'restart') await restart(invocation);
   if (action !== 'stop') return status(invocation);

@@ -2,7 +2,7 @@
 
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { FastifyBaseLogger, FastifyInstance, FastifyRequest } from 'fastify';
-import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import { serializerCompiler, validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
 import * as z from 'zod';
 import { BerthError } from '../../protocol/errors.ts';
 import { errorSchema } from '../../protocol/schemas.ts';
@@ -10,6 +10,14 @@ import type { AccessScope, Call, RequiredAccess } from '../base/principal.ts';
 import { workspaceAt } from '../terminals/workspaces.ts';
 
 export type App = FastifyInstance<Server, IncomingMessage, ServerResponse, FastifyBaseLogger, ZodTypeProvider>;
+
+/** Zod both validates and serialises, so the JSON Schema compilers need not be loaded. */
+export const ZOD_COMPILERS = {
+  compilersFactory: {
+    buildValidator: (() => validatorCompiler) as never,
+    buildSerializer: (() => serializerCompiler) as never,
+  },
+};
 
 export const terminalParams = z.object({ terminal: z.string().describe("The terminal's id, its name, or host/name") });
 

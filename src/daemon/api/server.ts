@@ -3,17 +3,15 @@
 import type { Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
 import rateLimit from '@fastify/rate-limit';
-import swagger from '@fastify/swagger';
 import websocket from '@fastify/websocket';
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyRequest } from 'fastify';
-import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
 import { MiB } from '../../common/bytes.ts';
 import { listenPrivately, trustedPeer } from '../../platform/sockets.ts';
 import { BerthError, ERROR_STATUS, type ErrorReport } from '../../protocol/errors.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import { CLOSE_DAEMON_STOPPED, MAX_INPUT_FRAME_BYTES, SUBPROTOCOL } from '../../protocol/stream.ts';
-import { API_PREFIX, VERSION, WARNING_HEADER } from '../../protocol/version.ts';
+import { API_PREFIX, WARNING_HEADER } from '../../protocol/version.ts';
 import type { ConfigFile } from '../base/config/file.ts';
 import { isOwnerOrSignedIn } from '../base/principal.ts';
 import type { Database } from '../base/storage/database.ts';
@@ -22,7 +20,7 @@ import type { GatewaySessions } from '../hosts/gateway-sessions.ts';
 import { servePages, withoutSubPath } from '../web/pages.ts';
 import type { Site } from '../web/site.ts';
 import { peers, warn } from './admission.ts';
-import type { App } from './context.ts';
+import { type App, ZOD_COMPILERS } from './context.ts';
 import type { TokenListener } from './token-listener.ts';
 
 const MAX_BODY_BYTES = 32 * MiB;
@@ -93,13 +91,7 @@ export class ApiServer {
       clientErrorHandler: refuseMalformed,
       frameworkErrors: (error, _request, reply) =>
         void reply.raw.writeHead(400).end(JSON.stringify({ error: toBerthError(error) })),
-      // Zod does both, so their JSON Schema counterparts need not be loaded.
-      schemaController: {
-        compilersFactory: {
-          buildValidator: (() => validatorCompiler) as never,
-          buildSerializer: (() => serializerCompiler) as never,
-        },
-      },
+      schemaController: ZOD_COMPILERS,
     });
     this.app = app;
     site.serve = (socket) => app.server.emit('connection', socket);
@@ -145,7 +137,6 @@ export class ApiServer {
     app.setNotFoundHandler(({ method, url }) => {
       throw new BerthError('not_found', `There is no route ${method} ${url}. See ${API_PREFIX}/openapi.json.`);
     });
-    app.register(swagger, { openapi: { info: { title: 'berth', version: VERSION } }, transform: jsonSchemaTransform });
     app.register(websocket, {
       options: {
         // Room for a header. A larger message closes the stream with the code 1009.

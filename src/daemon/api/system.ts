@@ -27,6 +27,7 @@ interface Dependencies extends ShutdownDependencies, DoctorDependencies {
   listener: TokenListener;
   site: Site;
   events: EventLog;
+  openApi(): Promise<unknown>;
   requestStop(): void;
 }
 
@@ -82,7 +83,7 @@ export function systemRoutes(app: App, dependencies: Dependencies): void {
   );
 
   app.get('/openapi.json', { ...needs('observe'), schema: { summary: 'Get the OpenAPI document of this API' } }, () =>
-    app.swagger(),
+    dependencies.openApi(),
   );
 
   app.post('/daemon/stop', { ...owner, schema: { summary: 'Stop the daemon. No terminal ends', response } }, () => {

@@ -87,7 +87,7 @@ export function servePages(app: FastifyInstance, site: Site, config: ConfigFile,
     if (method === 'OPTIONS') return reply.code(204).send();
   });
 
-  app.get<{ Params: { file?: string } }>('/:file?', { schema: { hide: true } }, async (request, reply) => {
+  app.get<{ Params: { file?: string } }>('/:file?', async (request, reply) => {
     const name = request.params.file || 'index.html';
     const type = TYPES[extname(name)];
     const isServed = type && site.has(request.raw.socket) && /^\w[\w.-]*$/.test(name);
