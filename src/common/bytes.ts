@@ -28,3 +28,11 @@ export function concat(parts: readonly Uint8Array[]): Uint8Array {
   }
   return joined;
 }
+
+/** Returns the bytes if they have this length at least, or else a copy that is `growth` times as long as needed. */
+export function withRoom(bytes: Uint8Array, length: number, growth = 1.5): Uint8Array {
+  if (length <= bytes.length) return bytes;
+  const larger = new Uint8Array(Math.ceil(growth * length));
+  larger.set(bytes);
+  return larger;
+}

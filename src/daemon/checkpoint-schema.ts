@@ -7,7 +7,7 @@ import type { SavedCommands } from './commands/command-observer.ts';
 import type { CommandState } from './commands/command-state.ts';
 import type { JournalEntry } from './commands/journal-store.ts';
 import type { RequestNote } from './keepers/notes.ts';
-import type { CheckpointSummary, VisibleScreen } from './launch/checkpoint.ts';
+import type { CheckpointSummary } from './launch/checkpoint.ts';
 import { CHECKPOINT_VERSION } from './launch/checkpoint.ts';
 import type { SavedExecOutput } from './operations/exec/exec-output-observer.ts';
 import type { Pipes } from './operations/exec/pipes.ts';
@@ -40,7 +40,6 @@ interface SummaryV1 {
   title: string;
   activeAt: number;
   screenReset: boolean;
-  face?: VisibleScreen;
   witness: {
     commands: CommandState;
     execNonce?: string;
@@ -60,7 +59,7 @@ interface SummaryV1 {
 }
 
 /** Version 1 took its times from the wall clock, so the log's clock starts out equal to that. */
-function fromV1({ grid, title, activeAt, screenReset, face, witness: old }: SummaryV1, position: number): Summary {
+function fromV1({ grid, title, activeAt, screenReset, witness: old }: SummaryV1, position: number): Summary {
   const { commands, execNonce, unwrittenRows, typedAt, enteredAt = 0, requests = [], signals, harness, question } = old;
   const last = commands.recent.at(-1)?.entry;
   const lastCommand = last && {
@@ -72,7 +71,6 @@ function fromV1({ grid, title, activeAt, screenReset, face, witness: old }: Summ
   return {
     version: 2,
     reader: { grid, title, activeAt, screenReset, screenPosition: position, clock: { last: activeAt, setBackMs: 0 } },
-    visibleScreen: face,
     observers: {
       input: { typedAt, enteredAt, requests },
       commands: { tracker: commands, execNonce, unwrittenRows },

@@ -84,7 +84,6 @@ import { KeeperPool } from './keepers/pool.ts';
 import { Launch } from './launch/launch.ts';
 import type { LogObserver } from './launch/observer.ts';
 import { ReplayCrashGuard } from './launch/replay-crash-guard.ts';
-import { ScreenCache } from './launch/screen-cache.ts';
 import { Logins } from './logins/logins.ts';
 import { removeAgentLink } from './logins/ssh-agent-link.ts';
 import { Desktop } from './notifications/desktop.ts';
@@ -154,7 +153,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
 
   // The core.
   const keepers = new KeeperPool(paths, entryFile);
-  const screenCache = new ScreenCache(() => config.settings.limits.live_screens);
+  const unsaved = { bytes: 0 };
   const crashGuard = new ReplayCrashGuard(paths.state);
   const records = new Records(database, log);
   const registry = new Registry(keepers, records, events, log, createTerminal);
@@ -368,7 +367,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     return new Launch(handle, summary, {
       config,
       scheduler,
-      screenCache,
+      unsaved,
       crashGuard,
       memory,
       log,
@@ -377,7 +376,6 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       theme: () => viewers.theme(),
       hasViewers: () => viewers.size > 0,
       preamble: (grid) => screens.drawingFor(terminal.record, grid),
-      beforeEviction: () => terminal.features.get(StatusMonitor).summarize(),
       minSequenceBytes: handle.label.exec?.tty === false ? PIPE_MARK_BYTES : 0,
     });
   }
@@ -431,7 +429,6 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       terminals: () => maintenance.tick(),
       interruptions: () => interruptions.tick(),
       savedScreens: () => screens.tick(),
-      screens: () => screenCache.trim(),
       memory: () => memory.tick(),
       keepers: () => registry.admissions.jobs === 0 && keepers.retireIdle(),
       rules: () => userRules.refresh(),

@@ -117,8 +117,9 @@ export class Terminals {
         return terminal.stored.compactIfWasteful();
       }
       case 'getCheckpoint': {
-        const { header, body } = terminal.stored.checkpoint() ?? {};
-        return answer(header ? { position: header.position } : null, body);
+        const { checkpoint } = terminal.stored;
+        const { position } = checkpoint;
+        return answer(position === undefined ? null : { position }, checkpoint.body());
       }
       case 'guardedWrite':
         return answer(terminal.guardedWrite(call.header, call.body));

@@ -2,7 +2,7 @@
 // released, add kinds and keys and change none.
 
 import { Codec } from '../protocol/frames.ts';
-import type { HandOvers, HeldSecret, LogEntry, ProgramExit, ToKeeper } from '../protocol/keeper.ts';
+import type { Checkpoint, HandOvers, HeldSecret, LogEntry, ProgramExit, ToKeeper } from '../protocol/keeper.ts';
 import { fromKeeper } from '../protocol/keeper.ts';
 
 export type SpawnRequest = Pick<ToKeeper['spawn'], 'key' | 'launch' | 'label' | 'limits'>;
@@ -55,8 +55,9 @@ export interface Records extends InputRecords {
   /** Always the first. */
   launch: SpawnRequest & { pid: number; path: string; cgroup: string | null };
   state: Partial<LaunchState>;
-  /** Body: the checkpoint. */
-  checkpoint: { position: number; summary: unknown };
+  checkpoint: Checkpoint;
+  /** Body: the next part of the checkpoint's body. */
+  part: { id: number };
   /** The very frame that the daemon is sent. */
   entry: LogEntry;
 }
@@ -73,4 +74,5 @@ export const records = new Codec<Records>({
   written: 9,
   discard: 10,
   inputState: 11,
+  part: 12,
 });

@@ -1,7 +1,6 @@
 // All that the keeper knows of one launch, kept in step with the launch's store and rebuilt from it.
 
 import { MiB } from '../common/bytes.ts';
-import type { Frame } from '../protocol/frames.ts';
 import type { HeldSecret, HeldTerminal, ProgramExit } from '../protocol/keeper.ts';
 import { MAX_SECRETS } from '../protocol/limits.ts';
 import { InputQueue } from './input-queue.ts';
@@ -9,6 +8,7 @@ import { Log } from './log.ts';
 import type { LaunchState, Records, SpawnRequest } from './records.ts';
 import { records } from './records.ts';
 import type { Extent, Store } from './store.ts';
+import { type CheckpointCall, StoredCheckpoint } from './stored-checkpoint.ts';
 
 /** Records of input that has long been written are left in the store up to about this size. */
 const SPARE_BYTES = MiB;
@@ -16,14 +16,13 @@ const SPARE_BYTES = MiB;
 const TRIM_TICKS = 2;
 
 type Program = Omit<Records['launch'], keyof SpawnRequest>;
-type Checkpoint = Extract<Frame<Records>, { kind: 'checkpoint' }>;
 
 export class StoredLaunch {
   readonly log: Log;
+  readonly checkpoint: StoredCheckpoint;
   readonly queue = new InputQueue();
   readonly state: LaunchState = { exit: null, secrets: [], isHeld: false, lastCall: 0 };
   program: Program = { pid: 0, path: '', cgroup: null };
-  private checkpointAt: (Extent & { position: number }) | undefined;
   /** The size of the store after it was last compacted. */
   private compactSize = 0;
   private ticksSinceCompacted = 0;
@@ -33,6 +32,7 @@ export class StoredLaunch {
     readonly request: SpawnRequest,
   ) {
     this.log = new Log(request.key, request.limits.outputBytes, store);
+    this.checkpoint = new StoredCheckpoint(store);
   }
 
   /** Reads what a dead keeper has left, and counts the hand-over. */
@@ -56,7 +56,7 @@ export class StoredLaunch {
 
   /** Whether it has exited, and its checkpoint has taken in all its log. */
   get isFinal(): boolean {
-    return this.state.exit !== null && this.checkpointAt?.position === this.log.end;
+    return this.state.exit !== null && this.checkpoint.position === this.log.end;
   }
 
   started(program: Program): void {
@@ -70,19 +70,15 @@ export class StoredLaunch {
     const { pid, cgroup } = this.program;
     const { exit, secrets, handOvers } = this.state;
     const { generation } = this.queue;
-    const checkpoint = this.checkpoint()?.header ?? null;
+    const checkpoint = this.checkpoint.describe();
     return { key, pid, launch, cgroup, label, end: this.log.end, checkpoint, exit, generation, secrets, handOvers };
   }
 
-  /** Its body is valid until the store is next compacted. */
-  checkpoint(): Checkpoint | undefined {
-    return this.checkpointAt && (records.decode(this.store.view(this.checkpointAt)) as Checkpoint);
-  }
-
-  putCheckpoint({ position, summary }: Records['checkpoint'], bytes: Uint8Array): void {
-    if (position > this.log.end || position < (this.checkpointAt?.position ?? 0)) return;
-    this.log.freeBefore(position);
-    this.compact({ position, frame: records.encode('checkpoint', { position, summary }, bytes) });
+  putCheckpoint(call: CheckpointCall, bytes: Uint8Array): void {
+    if (call.position > this.log.end || call.position < (this.checkpoint.position ?? 0)) return;
+    this.checkpoint.replace(call, bytes);
+    this.log.freeBefore(call.position);
+    this.compact();
   }
 
   /** Stores a record, and in the same step logs the note if there is one. */
@@ -132,23 +128,24 @@ export class StoredLaunch {
     if (!record || record.kind === 'launch') return;
     if (record.kind === 'entry') this.log.index(record.header, record.body, extent);
     else if (record.kind === 'state') Object.assign(this.state, record.header);
+    else if (record.kind === 'part') this.checkpoint.index(record.header, extent);
     else if (record.kind === 'checkpoint') {
-      this.checkpointAt = { ...extent, position: record.header.position };
+      this.checkpoint.index(record.header, extent);
       this.log.end = record.header.position;
     } else this.queue.apply({ ...record, body: record.body.slice() });
   }
 
   /** Rewrites the store with only what is still needed. */
-  private compact(next?: { position: number; frame: Uint8Array }): void {
-    const checkpoint = next?.frame ?? this.checkpointAt;
-    const [, checkpointAt] = this.store.rewrite([
+  private compact(): void {
+    const { frames } = this.checkpoint;
+    const [, ...extents] = this.store.rewrite([
       records.encode('launch', { ...this.request, ...this.program }),
-      ...(checkpoint ? [checkpoint] : []),
+      ...frames,
       records.encode('state', this.state),
       ...this.queue.snapshot().map(({ kind, header, body }) => records.encode(kind, header, body)),
       ...this.log.entries,
     ]);
-    if (next && checkpointAt) this.checkpointAt = { ...checkpointAt, position: next.position };
+    this.checkpoint.moved(extents.slice(0, frames.length));
     this.compactSize = this.store.size;
     this.ticksSinceCompacted = 0;
   }

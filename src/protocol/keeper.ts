@@ -69,6 +69,11 @@ export interface HeldSecret {
   value: string;
 }
 
+export interface Checkpoint {
+  position: number;
+  summary: unknown;
+}
+
 export interface HeldTerminal extends Keyed {
   pid: number;
   launch: LaunchSpec;
@@ -77,7 +82,7 @@ export interface HeldTerminal extends Keyed {
   label: unknown;
   /** The position after the last entry. */
   end: number;
-  checkpoint: { position: number; summary: unknown } | null;
+  checkpoint: Checkpoint | null;
   exit: ProgramExit | null;
   /** The highest control generation that input has come with. */
   generation: number;
@@ -152,8 +157,11 @@ export interface KeeperCalls {
   follow: [Keyed & { from: number }, null];
   /** The daemon has parsed this far. */
   consumed: [Keyed & { position: number }, null];
-  /** Body: the checkpoint. Frees the log before `position`. */
-  putCheckpoint: [Keyed & { position: number; summary: unknown }, null];
+  /**
+   * Body: the checkpoint. Frees the log before `position`. Since version 2, `parts` may cut it into parts with ids. One
+   * with no length is not in the body, and stays from the checkpoint before.
+   */
+  putCheckpoint: [Keyed & Checkpoint & { parts?: [id: number, length?: number][] }, null];
   /** The answer's body is the checkpoint. */
   getCheckpoint: [Keyed, { position: number } | null];
   /** Body: the bytes. Answered once the queue is back within its limit, which is the backpressure. */

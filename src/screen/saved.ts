@@ -1,15 +1,18 @@
-// Saves and restores a Screen: its snapshot, plus the little state that no sequence can express.
+// Saves and restores a Screen: its packed history, a snapshot of the rest, and the little that no sequence can express.
 
 import { concat } from '../common/bytes.ts';
+import type { Compression } from '../common/compressible.ts';
 import type { Grid } from '../protocol/grid.ts';
 import type { Prompt } from './prompt.ts';
 import { Screen, type ScreenOptions } from './screen.ts';
 import { snapshot, wrapsOverEmptyCell } from './snapshot.ts';
+import { type SavedScrollback, TAIL_ROWS } from './xterm/scrollback.ts';
 
 export interface SavedFacts {
   grid: Grid;
   top: number;
   wrapsOverEmptyCell: boolean;
+  /** Those on the snapshot's rows. */
   landmarks?: number[];
   prompt?: Prompt;
 }
@@ -18,26 +21,38 @@ export interface SavedScreen {
   facts: SavedFacts;
   /** The snapshot, then what the scanner was holding back. */
   bytes: Uint8Array;
+  /** The rows above the snapshot. In release 1, the snapshot had them all. */
+  history?: SavedScrollback;
 }
 
-export function* saveScreen(screen: Screen, historyLines?: number): Generator<void, SavedScreen> {
+export function* saveScreen(screen: Screen, compression: Compression): Generator<void, Required<SavedScreen>> {
   const { emulator, grid } = screen;
   const facts = {
     grid,
     top: emulator.top,
     wrapsOverEmptyCell: wrapsOverEmptyCell(emulator),
-    landmarks: historyLines === undefined ? screen.landmarks.lines() : undefined,
+    landmarks: emulator.landmarks(false),
     prompt: screen.prompt,
   };
-  return { facts, bytes: concat([yield* snapshot(screen, historyLines), screen.remainder()]) };
+  const bytes = concat([yield* snapshot(screen, TAIL_ROWS), screen.remainder()]);
+  return { facts, bytes, history: yield* emulator.history.save(compression) };
 }
 
-export function* restoreScreen({ facts, bytes }: SavedScreen, options: ScreenOptions): Generator<void, Screen> {
+export function* restoreScreen(
+  { facts, bytes, history }: SavedScreen,
+  options: ScreenOptions,
+  compression: Compression,
+): Generator<void, Screen> {
   const screen = new Screen(facts.grid, options);
+  const { emulator } = screen;
   yield* screen.feed(bytes);
-  screen.emulator.top = facts.top;
+  if (history) emulator.history.restore(history, compression);
+  emulator.top = facts.top;
   screen.prompt = facts.prompt;
-  if (facts.wrapsOverEmptyCell) screen.emulator.emptyLastCell();
-  for (const line of facts.landmarks ?? []) screen.landmarks.add(line);
+  if (facts.wrapsOverEmptyCell) emulator.emptyLastCell();
+  for (const line of facts.landmarks ?? []) {
+    emulator.addLandmark(line);
+    yield;
+  }
   return screen;
 }

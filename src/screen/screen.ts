@@ -7,14 +7,12 @@ import { ERASE_HISTORY } from './ansi.ts';
 import { handleCommand } from './commands.ts';
 import type { HandlerContext, Signal } from './context.ts';
 import { handleControl, handleEscape } from './controls.ts';
-import { Landmarks } from './landmarks.ts';
 import { firstRowOf, type Prompt } from './prompt.ts';
 import { answerDeviceControl } from './queries.ts';
 import { MOVING_FINALS, type Rewind, Rewinds } from './rewinds.ts';
 import { Scanner } from './scanner.ts';
 import { isModeSet, Mode, Settings } from './state.ts';
 import { Emulator } from './xterm/emulator.ts';
-import { resizeInSteps } from './xterm/reflow.ts';
 
 /** `erasure` erases the history, and is not sent to an outer terminal. An `announcement` is never replayed. */
 export type OutputKind = 'drawing' | 'erasure' | 'announcement';
@@ -42,7 +40,6 @@ const MAX_CELL_LENGTH = 32;
 
 export class Screen implements HandlerContext {
   readonly emulator: Emulator;
-  readonly landmarks: Landmarks;
   settings = new Settings();
   prompt: Prompt | undefined;
   listener: ScreenListener | undefined;
@@ -50,7 +47,6 @@ export class Screen implements HandlerContext {
 
   constructor(grid: Grid, { scrollback, maxStringBytes = MiB, onRewind }: ScreenOptions) {
     this.emulator = new Emulator(grid, scrollback);
-    this.landmarks = new Landmarks(this.emulator);
     const rewinds = onRewind && new Rewinds(this.emulator, onRewind);
     this.scanner = new Scanner(
       {
@@ -84,12 +80,6 @@ export class Screen implements HandlerContext {
     return { cols: this.emulator.cols, rows: this.emulator.rows };
   }
 
-  /** The number of cells, as a measure of the screen's memory use. */
-  get cells(): number {
-    const { cols, rows, historyLength } = this.emulator;
-    return cols * (rows + historyLength);
-  }
-
   get theme(): Theme {
     return this.listener?.theme() ?? {};
   }
@@ -107,12 +97,12 @@ export class Screen implements HandlerContext {
     for (let offset = 0; offset < bytes.length; offset = this.step(bytes, offset)) yield;
   }
 
-  *resize(grid: Grid): Generator<void, void> {
+  resize(grid: Grid): void {
     const { emulator, prompt } = this;
     const first = prompt && isModeSet(this.settings, Mode.bracketedPaste) ? firstRowOf(prompt, emulator) : undefined;
     const rowsAboveCursor = emulator.y - (first ?? 0);
     if (first !== undefined && grid.cols !== emulator.cols) emulator.cropRows(first, grid.cols);
-    yield* resizeInSteps(emulator, grid);
+    emulator.resize(grid);
     this.prompt =
       prompt && first !== undefined ? { ...prompt, line: emulator.top + emulator.y - rowsAboveCursor } : undefined;
   }
@@ -144,7 +134,7 @@ export class Screen implements HandlerContext {
 
   eraseHistory(): void {
     const { emulator } = this;
-    if (emulator.active === 'primary') emulator.spliceHistory(emulator.historyLength);
+    if (emulator.active === 'primary') emulator.history.clear();
     emulator.write('\0');
     this.listener?.output(toBytes(ERASE_HISTORY), 'erasure');
   }

@@ -30,8 +30,8 @@ const RELEASED = {
 
 test('a released summary keeps every value', () => {
   const { witness: old, face, ...screen } = RELEASED;
-  const { version, reader, visibleScreen, observers } = readSummary({ position: 1006, summary: RELEASED });
-  expect({ version, reader, visibleScreen }).toMatchObject({ version: 2, reader: screen, visibleScreen: face });
+  const { version, reader, observers } = readSummary({ position: 1006, summary: RELEASED });
+  expect({ version, reader }).toMatchObject({ version: 2, reader: screen });
   expect(observers).toMatchObject({
     input: { typedAt: 1002, enteredAt: 1003, requests: old.requests },
     commands: { tracker: old.commands, execNonce: 'a nonce', unwrittenRows: [entry] },

@@ -62,7 +62,7 @@ test.for(['painter', 'outer'])(
   },
 );
 
-test('past the budget a burst is parked early, whole, and one that is watched stays live', async ({ home }) => {
+test('past the limit a burst is parked early, whole, and one that is watched stays live', async ({ home }) => {
   home.configure('park_after = "1h"\n[limits]\nlive_screens = 1');
   const fill = () => home.open('seq -f "%070.0f" 8000; echo full; exec cat');
   const watched = await fill();
@@ -102,9 +102,7 @@ test('parked terminals that are killed together keep their last words, and a sil
   for (const talker of talkers) expect(await home.text(talker, { scrollback: true })).toBe(`${whole}\nbye`);
 });
 
-test('a parked terminal is read and first shown from its saved visible screen, also by the next daemon', async ({
-  home,
-}) => {
+test('a parked terminal is read, and shown with its screen first, also by the next daemon', async ({ home }) => {
   const puppet = await home.puppet();
   await puppet.print(`${'history\r\n'.repeat(100)}\x1b[?1h\x1b[32mgreen 日本`);
   const live = await home.client.read(puppet.id, { ansi: true });
@@ -112,8 +110,8 @@ test('a parked terminal is read and first shown from its saved visible screen, a
   await eventually(async () => expect((await home.client.get(puppet.id)).parked).toBe(true));
   home.configure('park_after = "1h"');
   await home.killDaemon();
-  expect(await home.client.read(puppet.id, { ansi: true })).toEqual(live);
   expect((await home.client.get(puppet.id)).parked).toBe(true);
+  expect(await home.client.read(puppet.id, { ansi: true })).toEqual(live);
 
   const shown = [];
   home.view(puppet, {

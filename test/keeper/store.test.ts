@@ -69,12 +69,32 @@ test('the next keeper has the launch, its checkpoint, its log, its secrets and i
     secrets: [{ position: 6, value: 'swordfish' }],
     handOvers: { count: 2, interruptedWrites: 0 },
   });
-  expect(text(next.checkpoint().body)).toBe('screen');
+  expect(text(next.checkpoint.body())).toBe('screen');
   expect(entriesOf(next)).toEqual([
     ['output', 3, 'new'],
     ['secret', 6, ''],
     ['exit', 7, ''],
   ]);
+});
+
+test('a checkpoint takes the parts that it names from the one before, also in the next keeper', () => {
+  const put = (stored, parts, body) => stored.putCheckpoint({ position: 0, summary: {}, parts }, Buffer.from(body));
+  const first = launch();
+  put(
+    first,
+    [
+      [1, 1],
+      [2, 2],
+      [3, 3],
+    ],
+    'abbccc',
+  );
+  const next = adopt(first);
+  // A call that had no answer is sent again.
+  for (const _ of [1, 2]) put(next, [[4, 1], [3], [5, 2]], 'dee');
+  expect(text(next.checkpoint.body())).toBe('dcccee');
+  expect(() => put(next, [[6, 1], [2]], 'f')).toThrow('no part 2');
+  expect(text(adopt(next).checkpoint.body())).toBe('dcccee');
 });
 
 test('a parked launch, which has no log, goes on at the position of its checkpoint', () => {
@@ -109,7 +129,7 @@ test('a checkpoint gives the memory of the log back, however often that is repea
   const { blocks, size } = fstatSync(stored.store.descriptors[0]);
   expect(blocks * 512).toBeLessThanOrEqual(2 ** 18);
   expect(size).toBeLessThan(2 ** 24);
-  expect(text(adopt(stored).checkpoint().body)).toBe('screen 4');
+  expect(text(adopt(stored).checkpoint.body())).toBe('screen 4');
 });
 
 test('input that causes no output does not make the store grow', () => {

@@ -30,7 +30,7 @@ describe.skipIf(!hasCorpus)('the shared corpus', () => {
     const throughout = new Reference(grid);
     whole.viewers.push(throughout);
     whole.write(bytes);
-    expect(gridState(whole.screen.emulator.terminal)).toEqual(gridState(throughout.terminal));
+    expect(whole.gridState()).toEqual(gridState(throughout.terminal));
     const resumed = new Model(grid);
     const expected = throughout.state();
     let start = 0;
@@ -104,7 +104,7 @@ describe('generated streams', () => {
       model.write(bytes.subarray(0, bytes.length - (cut % (bytes.length + 1))));
       fc.pre(!wrapsOverEmptyCell(model.screen.emulator) && !hasRowOfScars(model));
       const viewer = new Reference(grid).write(model.snapshot());
-      expect(gridState(viewer.terminal)).toEqual(gridState(model.screen.emulator.terminal));
+      expect(gridState(viewer.terminal)).toEqual(model.gridState());
       expect(viewer.modes()).toEqual({ ...throughout.modes(), synchronizedOutput: false });
       expect(viewer.replies + throughout.replies).toBe('');
     });

@@ -1,4 +1,4 @@
-// What berth assumes of xterm.js's private parts, and that its own shortcuts and reflow agree with the stock code.
+// What berth assumes of xterm.js's private parts, and that its own shortcuts agree with the stock code.
 
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -6,7 +6,7 @@ import { Model } from '../support/model.ts';
 import { gridState, Reference } from '../support/reference.ts';
 import { fuzzing, grids } from '../support/streams.ts';
 
-const stateOf = (model) => gridState(model.screen.emulator.terminal);
+const stateOf = (model) => model.gridState();
 
 test('every private part that berth names is where it was', () => {
   const core = new Reference({ cols: 4, rows: 2 }).write('\x1b[4me\u0301\x1b7').terminal._core;
@@ -15,9 +15,9 @@ test('every private part that berth names is where it was', () => {
     [core.buffers, 'normal alt active'],
     [
       buffer,
-      'x y ybase ydisp scrollTop scrollBottom tabs savedX savedY savedCurAttrData savedCharsets savedGlevel savedOriginMode savedWraparoundMode getNullCell clear',
+      'x y ybase ydisp scrollTop scrollBottom tabs savedX savedY savedCurAttrData savedCharsets savedGlevel savedOriginMode savedWraparoundMode getNullCell getBlankLine clear',
     ],
-    [buffer.lines, 'length maxLength isFull recycle get set'],
+    [buffer.lines, 'length maxLength isFull recycle get push trimStart'],
     [buffer.lines.get(0), '_data _combined _extendedAttrs _isWrapped length getTrimmedLength resize'],
     [core._inputHandler, 'parse print restoreCursor selectCharset _oscLinkService'],
     [core._inputHandler._parser, 'precedingJoinState'],
@@ -27,7 +27,6 @@ test('every private part that berth names is where it was', () => {
     [core._charsetService, 'charsets glevel'],
     [core.coreService.decPrivateModes, 'origin wraparound'],
     [core.coreService.modes, 'insertMode'],
-    [core.optionsService.rawOptions, 'scrollback'],
   ]) {
     expect(names.split(' ').filter((name) => !(name in owner))).toEqual([]);
   }
@@ -61,40 +60,4 @@ test("printing and scrolling by the shortcuts give xterm.js's own result", () =>
     expect(stateOf(model.write(pieces.join('')))).toEqual(gridState(stock.terminal));
   });
   fc.assert(property, fuzzing(1000));
-});
-
-test.each([
-  [120, 47],
-  [47, 120],
-  [80, 9],
-])('reflow in steps from %i to %i columns gives the result of one call', (from, to) => {
-  const lengths = fc.sample(fc.nat(60), { seed: from, numRuns: 1500 });
-  const text = lengths.map((length, i) => `${i} \x1b[3${i % 8}m${'ab日 '.repeat(length)}\r\n`).join('');
-  const model = new Model({ cols: from, rows: 20 }, { scrollback: 50_000 }).write(text);
-  const stock = new Reference({ cols: from, rows: 20 }, 50_000).write(text);
-  const steps = [...model.screen.resize({ cols: to, rows: 30 })];
-  stock.terminal.resize(to, 30);
-  const [ours, theirs] = [stateOf(model), gridState(stock.terminal)];
-  expect(steps.length).toBeGreaterThan(1);
-  expect([ours.primary.history, ours.primary.screen, ours.cursor]).toEqual([
-    theirs.primary.history,
-    theirs.primary.screen,
-    theirs.cursor,
-  ]);
-});
-
-test('one line that fills the history is reflowed in steps too, and stays whole', () => {
-  const model = new Model({ cols: 100, rows: 10 }, { scrollback: 20_000 }).write('0123456789'.repeat(50_000));
-  expect([...model.screen.resize({ cols: 70, rows: 10 })].length).toBeGreaterThan(10);
-  const { history, screen } = stateOf(model).primary;
-  expect([...history, ...screen].join('').replace(/↪|·+$/g, '') === '0123456789'.repeat(50_000)).toBe(true);
-});
-
-test('a history that narrowing overflows keeps its newest lines', () => {
-  const model = new Model({ cols: 8, rows: 2 }, { scrollback: 2 }).write('aaaabbbb\r\nccccdddd\r\neeeeffff\r\n');
-  const { history, screen } = stateOf(model.resize({ cols: 4, rows: 2 })).primary;
-  expect([history, screen]).toEqual([
-    ['↪dddd', 'eeee'],
-    ['↪ffff', '····'],
-  ]);
 });

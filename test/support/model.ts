@@ -1,5 +1,6 @@
 // Drives a Screen to completion, and records what it tells viewers and the program.
 
+import { zlib } from '../../src/daemon/launch/compression.ts';
 import { restoreScreen, saveScreen } from '../../src/screen/saved.ts';
 import { Screen } from '../../src/screen/screen.ts';
 import { snapshot } from '../../src/screen/snapshot.ts';
@@ -48,7 +49,7 @@ export class Model {
   }
 
   resize(grid) {
-    finish(this.screen.resize(grid));
+    this.screen.resize(grid);
     return this;
   }
 
@@ -58,15 +59,27 @@ export class Model {
 
   /** As parking, a crash or an upgrade does. */
   saveAndRestore() {
-    this.use(finish(restoreScreen(finish(saveScreen(this.screen)), this.options)));
+    this.use(finish(restoreScreen(finish(saveScreen(this.screen, zlib)), this.options, zlib)));
     return this;
+  }
+
+  /** As of a stock terminal that had the packed rows too. */
+  gridState() {
+    const { terminal, history } = this.screen.emulator;
+    const buffer = terminal._core.buffers.normal;
+    const packed = Array.from({ length: history.length - buffer.ybase }, (_, index) => {
+      const { _data, _combined, _extendedAttrs, _isWrapped } = history.row(index - history.length);
+      const copies = { _data: _data.slice(), _combined: { ..._combined }, _extendedAttrs: { ..._extendedAttrs } };
+      return Object.assign(buffer.getBlankLine(), copies, { _isWrapped });
+    });
+    return gridState(terminal, packed);
   }
 
   state() {
     const { emulator, settings } = this.screen;
     const modes = [...settings.modes].filter(([mode]) => mode !== 2026).sort();
     return {
-      ...gridState(emulator.terminal),
+      ...this.gridState(),
       settings: { ...settings, modes, tabStopsChanged: undefined, showsProgress: undefined },
       top: emulator.top,
       replies: this.replies,

@@ -40,14 +40,15 @@ const describeCharsets = (tables, level) => ({
   sets: [0, 1, 2, 3].map((g) => JSON.stringify(tables[g] ?? null)),
 });
 
-function describeBuffer(core, buffer) {
+function describeBuffer(core, buffer, older = []) {
   const cell = buffer.getNullCell().constructor.fromCharData([0, '', 1, 0]);
-  const lines = Array.from({ length: buffer.lines.length }, (_, y) => describeLine(core, buffer.lines.get(y), cell));
+  const own = Array.from({ length: buffer.lines.length }, (_, y) => buffer.lines.get(y));
+  const lines = [...older, ...own].map((line) => describeLine(core, line, cell));
   // On a single row, that the oldest line continues a lost one can neither be drawn nor ever matter.
   if (core.rows === 1 && lines[0]) lines[0] = lines[0].replace('↪', '');
   return {
-    history: lines.slice(0, buffer.ybase),
-    screen: lines.slice(buffer.ybase),
+    history: lines.slice(0, older.length + buffer.ybase),
+    screen: lines.slice(older.length + buffer.ybase),
     margins: [buffer.scrollTop, buffer.scrollBottom],
     tabs: Object.keys(buffer.tabs).filter((x) => x < core.cols),
     saved: {
@@ -61,15 +62,15 @@ function describeBuffer(core, buffer) {
   };
 }
 
-/** Both screens, the cursor and all that bears on drawing, of any xterm.js. */
-export function gridState(terminal) {
+/** Both screens, the cursor and all that bears on drawing, of any xterm.js. `older` is history that it does not hold. */
+export function gridState(terminal, older = []) {
   const core = terminal._core;
   const { normal, alt, active } = core.buffers;
   const { origin, wraparound, reverseWraparound } = core.coreService.decPrivateModes;
   return {
     grid: [core.cols, core.rows],
     active: active === alt ? 'alternate' : 'primary',
-    primary: describeBuffer(core, normal),
+    primary: describeBuffer(core, normal, older),
     alternate: describeBuffer(core, alt),
     cursor: [active.x, active.y],
     pen: attributes(core, core._inputHandler._curAttrData, true),

@@ -99,7 +99,8 @@ async function play(
         const output = (bytes: Uint8Array, kind: string): unknown => kind === 'drawing' && parts.push(bytes);
         screen.listener = { output, reply() {}, theme: () => ({}), allowsClipboard: () => false };
       }
-      Array.from(('grid' in event ? screen?.resize(event.grid) : screen?.feed(toBytes(event.output))) ?? []);
+      if ('grid' in event) screen?.resize(event.grid);
+      else Array.from(screen?.feed(toBytes(event.output)) ?? []);
       await write(concat(parts.splice(0)));
     }
   } finally {

@@ -18,7 +18,7 @@ export async function pauseBeforeEnter(terminal: Terminal, pauseMs: number): Pro
   if (!showsHarness(terminal)) return sleep(pauseMs);
   async function cursorColumn(): Promise<number | undefined> {
     await launch.catchUp();
-    return launch.readVisibleScreen(({ emulator, settings }) =>
+    return launch.readScreen(({ emulator, settings }) =>
       isModeSet(settings, Mode.cursorVisible) ? emulator.x : undefined,
     );
   }

@@ -220,9 +220,9 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
     ['landmarks', 'observe', 'List the lines of a terminal on which commands were entered'],
     [noOptions, schemas.landmarksSchema],
     (terminal) =>
-      terminal.readable().withScreen(function* ({ landmarks }) {
+      terminal.readable().withScreen(function* ({ emulator }) {
         yield;
-        return { lines: landmarks.lines() };
+        return { lines: emulator.landmarks() };
       }),
   );
   action(

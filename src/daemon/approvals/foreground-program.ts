@@ -63,7 +63,7 @@ export async function findForegroundProgram(
   // The shell itself is reading for a builtin, as long as the tty gives it whole lines.
   const job = members.filter(({ pid }) => pid !== record.pid || state.phase !== 'running' || !tty.canonical);
   const line = command?.entry.command || quoteWords(record.command);
-  const { prompt, isInserting } = await terminal.running().readVisibleScreen(({ emulator }) => ({
+  const { prompt, isInserting } = await terminal.running().readScreen(({ emulator }) => ({
     prompt: textBeforeCursor(emulator),
     isInserting: runsToText(emulator.row(emulator.active, emulator.rows - 1).runs, false).startsWith('-- INSERT --'),
   }));

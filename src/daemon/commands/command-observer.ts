@@ -124,7 +124,7 @@ export class CommandObserver extends EventEmitter<CommandEvents> implements LogO
     const { tracker } = this;
     this.emit('lineStarted');
     const [prompt] = tracker.state.anchors;
-    if (prompt) moment.screen.landmarks.add(prompt.line);
+    if (prompt) moment.screen.emulator.addLandmark(prompt.line);
     if (kind === 'history') tracker.startedFromHistory(detail, text, moment);
     else tracker.begin(text, 'marker', moment);
     if (tracker.open) moment.tail.keepStart(moment.position, tracker.open.exec !== undefined);

@@ -110,13 +110,13 @@ export class CommandTracker {
   }
 
   /** Looks for an entered line after each step of output, since the next step may erase it. */
-  stepped({ emulator, landmarks }: Screen, moment: () => Moment): void {
+  stepped({ emulator }: Screen, moment: () => Moment): void {
     const { guess, phase } = this.state;
     if (!guess?.isEntered || !hasLeftLine(emulator, guess.anchor)) return;
     const line = readTypedLine(emulator, guess.anchor);
     this.own.guess = undefined;
     if (/^[\s*•]*$/.test(line)) return;
-    landmarks.add(guess.anchor.line);
+    emulator.addLandmark(guess.anchor.line);
     if (phase === 'prompt') this.begin(line, 'marker', moment());
     else {
       const command = this.create(line, 'estimated', { ...moment(), position: guess.position });

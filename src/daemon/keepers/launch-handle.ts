@@ -1,5 +1,6 @@
 // All that the daemon can ask a keeper to do with one launch. No code outside this folder calls a keeper directly.
 
+import { concat } from '../../common/bytes.ts';
 import type { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { HeldTerminal, InputHeader, InputOutcome, LogEntry, ToKeeper, TtyFacts } from '../../protocol/keeper.ts';
@@ -10,6 +11,13 @@ import type { Note } from './notes.ts';
 
 type SpawnRequest = Omit<ToKeeper['spawn'], 'key' | 'label'> & { label: HeldLabel };
 export type KeeperInput = Omit<InputHeader, 'key' | 'note'> & { note?: Note };
+
+export interface CheckpointPart {
+  id: number;
+  bytes: Uint8Array;
+  /** The checkpoint before had it too. */
+  isHeld: boolean;
+}
 
 export class LaunchHandle {
   readonly key: string;
@@ -82,8 +90,12 @@ export class LaunchHandle {
     return this.link.call('sync', { key: this.key });
   }
 
-  async putCheckpoint(position: number, summary: object, body: Uint8Array): Promise<void> {
-    await this.link.call('putCheckpoint', { key: this.key, position, summary }, body);
+  async putCheckpoint(position: number, summary: object, all: CheckpointPart[]): Promise<void> {
+    // A keeper of version 1 knows no parts, and needs the whole body each time.
+    const isSent = ({ isHeld }: CheckpointPart): boolean => !isHeld || this.link.version < 2;
+    const parts = all.map((part): [number, number?] => (isSent(part) ? [part.id, part.bytes.length] : [part.id]));
+    const body = concat(all.filter(isSent).map(({ bytes }) => bytes));
+    await this.link.call('putCheckpoint', { key: this.key, position, summary, parts }, body);
   }
 
   async getCheckpoint(): Promise<Uint8Array> {

@@ -1,99 +1,140 @@
-// Decides when one launch needs a checkpoint, hands it to the keeper, and reads it back.
+// Hands one launch's checkpoints to its keeper, and reads them back.
 
-import { MiB } from '../../common/bytes.ts';
-import type { SavedScreen } from '../../screen/saved.ts';
+import { randomInt } from 'node:crypto';
+import { type SavedScreen, saveScreen } from '../../screen/saved.ts';
+import type { Screen } from '../../screen/screen.ts';
 import type { ConfigFile } from '../base/config/file.ts';
 import { bytes } from '../base/config/file.ts';
+import type { Scheduler } from '../base/scheduler.ts';
 import type { LaunchHandle } from '../keepers/launch-handle.ts';
-import type { CheckpointSummary, VisibleScreen } from './checkpoint.ts';
 import { CHECKPOINT_VERSION, packBody, unpackBody } from './checkpoint.ts';
+import { isCheckpointDue, isCheckpointUrgent } from './checkpoint-rule.ts';
+import { zlib } from './compression.ts';
 import type { LogReader } from './log-reader.ts';
 import type { LogObserver } from './observer.ts';
 
-/** More log than this is replaced by a checkpoint. It trades the keeper's memory and replay time against throughput. */
-const CHECKPOINT_BYTES = 8 * MiB;
-/** A checkpoint is also due before the keeper's own bound, which is twice the held output and this much more. */
-const KEEPER_SLACK_BYTES = 2 * MiB;
+/** How much log all launches have read since their checkpoints. */
+export interface UnsavedTotal {
+  bytes: number;
+}
+
+export interface CheckpointDependencies {
+  config: ConfigFile;
+  scheduler: Scheduler;
+  unsaved: UnsavedTotal;
+  /** The keys name each observer's state in a checkpoint. Observers see each entry in this order. */
+  observers: Record<string, LogObserver>;
+}
 
 export class CheckpointStore {
   /** The position of the newest checkpoint. It is 0 while there is none. */
   position: number;
-  /** Whether the newest checkpoint is good enough for parking: it is compressed, and the screen has not been reset since. */
-  private isCompact = true;
-  /** The reader's `bytesRead` at the newest checkpoint. */
-  private bytesRead = 0;
+  /** Whether the keeper is known to have that checkpoint, and the screen still follows from it. */
+  private isSound = true;
+  private isForced = false;
+  private storedAt = performance.now();
+  /** The log since the newest checkpoint, and the reader's `bytesRead` when that was last counted. */
+  private unsaved = { bytes: 0, bytesRead: 0 };
+  /** The parts that the keeper holds. */
+  private ids = new WeakMap<Uint8Array, number>();
+  /** It starts anywhere, so that no id is one that an earlier daemon has used. */
+  private nextId = randomInt(2 ** 47);
 
   constructor(
     private readonly handle: LaunchHandle,
     private readonly reader: LogReader,
-    private readonly observers: Record<string, LogObserver>,
-    private readonly config: ConfigFile,
+    private readonly dependencies: CheckpointDependencies,
   ) {
     this.position = reader.position;
   }
 
   get isDue(): boolean {
-    const bound = bytes(this.config.settings.limits.held_output) + KEEPER_SLACK_BYTES;
-    return this.reader.bytesRead - this.bytesRead >= Math.min(CHECKPOINT_BYTES, bound);
+    const sinceCheckpointMs = performance.now() - this.storedAt;
+    const bytesInAll = this.dependencies.unsaved.bytes;
+    return isCheckpointDue({ bytes: this.unsaved.bytes, bytesInAll, sinceCheckpointMs }) || this.isUrgent;
+  }
+
+  get isUrgent(): boolean {
+    const { held_output } = this.dependencies.config.settings.limits;
+    return this.isForced || isCheckpointUrgent(this.unsaved.bytes, bytes(held_output));
   }
 
   get isPossible(): boolean {
-    return !Object.values(this.observers).some((observer) => observer.needsLogBefore?.(this.reader.position));
+    const { position } = this.reader;
+    return !Object.values(this.dependencies.observers).some((observer) => observer.needsLogBefore?.(position));
   }
 
   /** Whether the keeper has all that is needed to bring the screen back. */
   get isCurrent(): boolean {
-    return this.isCompact && this.position === this.reader.position;
+    return this.isSound && this.position === this.reader.position;
   }
 
-  /** The screen no longer follows from the newest checkpoint. */
+  /** Call this when more of the log has been read. */
+  count(): void {
+    const { bytesRead } = this.reader;
+    this.setUnsaved(this.unsaved.bytes + bytesRead - this.unsaved.bytesRead);
+  }
+
+  /** The newest checkpoint is of no use, so the next has to be made in full. */
   invalidate(): void {
-    this.isCompact = false;
+    this.isSound = false;
+    this.ids = new WeakMap();
   }
 
-  makeDue(): void {
-    this.bytesRead = Number.NEGATIVE_INFINITY;
+  force(): void {
+    this.isForced = true;
   }
 
-  /** For a flood, where the next checkpoint follows within a second. It does not compress, or wait for the keeper. */
-  async storeQuickly(screen: SavedScreen): Promise<void> {
-    const { position } = this.reader;
-    const [summary, body] = await this.pack(screen, false);
-    this.handle.putCheckpoint(position, summary, body).catch(() => {});
-    this.stored(position, false);
+  close(): void {
+    this.setUnsaved(0);
   }
 
-  /** For parking. It resolves once the keeper has the checkpoint, and only then may the screen be dropped. */
-  async storeCompact(screen: SavedScreen, visibleScreen: VisibleScreen | undefined): Promise<void> {
-    const { position } = this.reader;
-    const [summary, body] = await this.pack(screen, true);
-    await this.handle.putCheckpoint(position, { ...summary, visibleScreen }, body);
-    this.stored(position, true);
+  /** Resolves once the checkpoint is on its way. The screen may be dropped only after `isStored` has resolved too. */
+  async store(screen: Screen): Promise<{ isStored: Promise<void> }> {
+    const { handle, reader, ids: held } = this;
+    const { position, state } = reader;
+    const { scheduler } = this.dependencies;
+    const named = Object.entries(this.dependencies.observers);
+    const saved = {
+      screen: await scheduler.run(saveScreen(screen, zlib), reader),
+      tail: await scheduler.run(reader.tail.save(), reader),
+    };
+    await Promise.all(named.map(([, observer]) => observer.flush?.()));
+    const observers = Object.fromEntries(named.map(([name, observer]) => [name, observer.save()]));
+    const bulk = Object.fromEntries(named.map(([name, observer]) => [name, observer.bulk]));
+
+    const ids = new WeakMap<Uint8Array, number>();
+    const idOf = (part: Uint8Array): number => {
+      if (!ids.has(part)) ids.set(part, held.get(part) ?? this.nextId++);
+      return ids.get(part) as number;
+    };
+    const body = await packBody({ ...saved, bulk }, idOf);
+    const parts = body.map((part) => ({ id: idOf(part), bytes: part, isHeld: held.has(part) }));
+    const sending = handle.putCheckpoint(position, { version: CHECKPOINT_VERSION, reader: state, observers }, parts);
+
+    Object.assign(this, { position, ids, isSound: false, isForced: false, storedAt: performance.now() });
+    this.setUnsaved(0);
+    const isStored = sending.then(() => {
+      this.isSound ||= this.ids === ids;
+    });
+    // The keeper may lack any of its parts.
+    isStored.catch(() => this.invalidate());
+    return { isStored };
   }
 
   /** Unpacks a body from the keeper, and hands the reader and the observers their parts of it. */
   async restore(body: Uint8Array): Promise<SavedScreen> {
-    const { screen, tail, bulk } = await unpackBody(body);
+    const { screen, tail, bulk, ids } = await unpackBody(body);
+    this.ids = new WeakMap(ids);
     this.reader.tail = tail;
-    for (const [name, observer] of Object.entries(this.observers)) observer.bulk = bulk?.[name];
+    for (const [name, observer] of Object.entries(this.dependencies.observers)) observer.bulk = bulk[name];
+    // A history that is not packed is slow to wake, so it is stored anew.
+    if (!screen.history) this.invalidate();
     return screen;
   }
 
-  private async pack(screen: SavedScreen, compress: boolean): Promise<[CheckpointSummary, Uint8Array]> {
-    const named = Object.entries(this.observers);
-    await Promise.all(named.map(([, observer]) => observer.flush?.()));
-    const observers = Object.fromEntries(named.map(([name, observer]) => [name, observer.save()]));
-    const bulk = Object.fromEntries(named.map(([name, observer]) => [name, observer.bulk]));
-    const { state, tail } = this.reader;
-    return [
-      { version: CHECKPOINT_VERSION, reader: state, observers },
-      await packBody({ screen, tail, bulk }, compress),
-    ];
-  }
-
-  private stored(position: number, isCompact: boolean): void {
-    this.position = position;
-    this.isCompact = isCompact;
-    this.bytesRead = this.reader.bytesRead;
+  private setUnsaved(count: number): void {
+    this.dependencies.unsaved.bytes += count - this.unsaved.bytes;
+    this.unsaved = { bytes: count, bytesRead: this.reader.bytesRead };
   }
 }

@@ -1,71 +1,120 @@
-// The format of a checkpoint, which a keeper holds in place of the log before it. It has two parts: a small summary,
-// which a new daemon gets at once, and a body, which is fetched only to wake the terminal.
+// The format of a checkpoint, which a keeper holds in place of the log before it. It has a small summary, which a new
+// daemon gets at once, and a body, which is fetched only to wake the terminal. The body is a head, and then the blocks of
+// the history and of the tail. Blocks never change, so the keeper is sent each of them once.
 
 import { promisify } from 'node:util';
 import { deflateRaw, inflateRaw } from 'node:zlib';
-import { concat, KiB } from '../../common/bytes.ts';
-import { Codec } from '../../protocol/frames.ts';
+import { Codec, frameLengthAt } from '../../protocol/frames.ts';
 import type { SavedFacts, SavedScreen } from '../../screen/saved.ts';
+import type { SavedScrollback } from '../../screen/xterm/scrollback.ts';
 import type { ReaderState } from './log-reader.ts';
-import type { SavedTail } from './tail.ts';
-import { Tail } from './tail.ts';
+import { type SavedTail, Tail, type TailBounds } from './tail.ts';
+import { type TailBlock, TailBlockWriter } from './tail-block.ts';
 
 /** Raise this, and add a migration to `checkpoint-schema.ts`, when a saved key changes its name or meaning. */
 export const CHECKPOINT_VERSION = 2;
-const MAX_VISIBLE_SCREEN_BYTES = 32 * KiB;
-
-/** The screen without its history, with its bytes in base64. */
-export interface VisibleScreen {
-  facts: SavedFacts;
-  bytes: string;
-}
 
 export interface CheckpointSummary<Observers = object> {
   version: typeof CHECKPOINT_VERSION;
   reader: ReaderState;
   /** Each observer's saved state, by its name. */
   observers: Observers;
-  /** Lets a parked terminal be read without waking it. It is left out if it is large. */
-  visibleScreen?: VisibleScreen;
 }
 
-export interface CheckpointBody {
+/** Each observer's `bulk`, by its name. */
+type Bulk = Record<string, unknown>;
+
+export interface BodyToPack {
+  screen: Required<SavedScreen>;
+  tail: { tail: SavedTail; parts: Uint8Array[] };
+  bulk: Bulk;
+}
+
+export interface UnpackedBody {
   screen: SavedScreen;
   tail: Tail;
-  /** Each observer's `bulk`, by its name. */
-  bulk?: Record<string, unknown>;
+  bulk: Bulk;
+  /** The id under which the keeper holds each block. */
+  ids: Map<Uint8Array, number>;
 }
 
-const codec = new Codec<{
-  /** Body: the screen's bytes, then the tail's. */
-  plain: { screen: SavedFacts; screenBytes: number; tail: SavedTail } & Pick<CheckpointBody, 'bulk'>;
-  /** Body: a `plain` frame, deflated. */
-  deflated: object;
-}>({ plain: 1, deflated: 2 });
+type PartList = [id: number, length: number][];
 
-export function packVisibleScreen({ facts, bytes }: SavedScreen): VisibleScreen | undefined {
-  return bytes.length > MAX_VISIBLE_SCREEN_BYTES ? undefined : { facts, bytes: Buffer.from(bytes).toString('base64') };
-}
-
-export function unpackVisibleScreen({ facts, bytes }: VisibleScreen): SavedScreen {
-  return { facts, bytes: Buffer.from(bytes, 'base64') };
-}
-
-export async function packBody({ screen, tail, bulk }: CheckpointBody, compress: boolean): Promise<Uint8Array> {
-  const saved = tail.save();
-  const header = { screen: screen.facts, screenBytes: screen.bytes.length, tail: saved.tail, bulk };
-  const plain = codec.encode('plain', header, concat([screen.bytes, saved.bytes]));
-  return compress ? codec.encode('deflated', {}, await promisify(deflateRaw)(plain, { level: 3 })) : plain;
-}
-
-export async function unpackBody(bytes: Uint8Array): Promise<CheckpointBody> {
-  const frame = codec.decode(bytes);
-  if (!frame) throw new Error('the checkpoint is from a newer berth');
-  if (frame.kind === 'deflated') return unpackBody(await promisify(inflateRaw)(frame.body));
-  const { header, body } = frame;
-  return {
-    screen: { facts: header.screen, bytes: body.subarray(0, header.screenBytes) },
-    tail: Tail.restore(header.tail, new Uint8Array(body.subarray(header.screenBytes))),
-    bulk: header.bulk,
+interface Frames {
+  /** Body: the screen's bytes. */
+  head: {
+    screen: SavedFacts;
+    history: Omit<SavedScrollback, 'parts'>;
+    tail: SavedTail;
+    bulk: Bulk;
+    historyParts: PartList;
+    tailParts: PartList;
   };
+  /** Body: another frame, deflated. */
+  deflated: object;
+  /** The whole body in release 1. Body: the screen's bytes with all its history, then those of the tail's pieces. */
+  v1: {
+    screen: SavedFacts;
+    screenBytes: number;
+    tail: TailBounds & { pieces: [end: number, x: number, y: number, length: number][] };
+  };
+}
+
+const codec = new Codec<Frames>({ v1: 1, deflated: 2, head: 3 });
+
+/** Returns the body's parts, the head first. */
+export async function packBody(
+  { screen, tail, bulk }: BodyToPack,
+  idOf: (part: Uint8Array) => number,
+): Promise<Uint8Array[]> {
+  const { parts, ...history } = screen.history;
+  const list = (some: Uint8Array[]): PartList => some.map((part) => [idOf(part), part.length]);
+  const header = {
+    screen: screen.facts,
+    history,
+    tail: tail.tail,
+    bulk,
+    historyParts: list(parts),
+    tailParts: list(tail.parts),
+  };
+  const head = await promisify(deflateRaw)(codec.encode('head', header, screen.bytes), { level: 1 });
+  return [codec.encode('deflated', {}, head), ...parts, ...tail.parts];
+}
+
+export async function unpackBody(bytes: Uint8Array): Promise<UnpackedBody> {
+  let at = frameLengthAt(bytes, 0);
+  let frame = codec.decode(bytes.subarray(0, at));
+  if (frame?.kind === 'deflated') frame = codec.decode(await promisify(inflateRaw)(frame.body));
+  if (frame?.kind === 'v1') return fromV1(frame.header, frame.body);
+  if (frame?.kind !== 'head') throw new Error('the checkpoint is from a newer berth');
+  const ids = new Map<Uint8Array, number>();
+  function take([id, length]: PartList[0]): Uint8Array {
+    // A copy, so that one old block does not keep the whole body alive.
+    const part = new Uint8Array(bytes.subarray(at, at + length));
+    at += length;
+    ids.set(part, id);
+    return part;
+  }
+  const { screen, history, tail, bulk, historyParts, tailParts } = frame.header;
+  return {
+    screen: { facts: screen, bytes: frame.body, history: { ...history, parts: historyParts.map(take) } },
+    tail: Tail.restore(tail, tailParts.map(take)),
+    bulk,
+    ids,
+  };
+}
+
+/** Release 1 counted the tail's kept start in pieces. Here that becomes one block. */
+function fromV1({ screen, screenBytes, tail: { pieces, ...bounds } }: Frames['v1'], body: Uint8Array): UnpackedBody {
+  let at = screenBytes;
+  const all = pieces.map(([end, x, y, length]) => {
+    at += length;
+    return { end, cursor: { x, y }, bytes: body.subarray(at - length, at) };
+  });
+  const start = new TailBlockWriter();
+  for (const piece of all.splice(0, bounds.kept?.count ?? 0)) start.add(piece);
+  const blocks: TailBlock[] = bounds.kept?.count ? [start.toBlock()] : [];
+  const tail = new Tail({ ...bounds, kept: bounds.kept && { ...bounds.kept, count: blocks.length } }, blocks);
+  for (const piece of all) tail.add(piece);
+  return { screen: { facts: screen, bytes: body.subarray(0, screenBytes) }, tail, bulk: {}, ids: new Map() };
 }

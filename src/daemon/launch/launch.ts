@@ -10,25 +10,21 @@ import type { Grid } from '../../protocol/grid.ts';
 import type { LogEntry } from '../../protocol/keeper.ts';
 import type { Exit } from '../../protocol/schemas.ts';
 import type { Theme } from '../../protocol/stream-schemas.ts';
-import { saveScreen } from '../../screen/saved.ts';
 import type { Screen } from '../../screen/screen.ts';
-import type { ConfigFile } from '../base/config/file.ts';
 import { bytes } from '../base/config/file.ts';
 import type { ClassOf } from '../base/feature-set.ts';
 import { FeatureSet } from '../base/feature-set.ts';
 import { Mutex } from '../base/mutex.ts';
-import type { Scheduler, Steps } from '../base/scheduler.ts';
+import type { Steps } from '../base/scheduler.ts';
 import type { LaunchHandle } from '../keepers/launch-handle.ts';
 import type { Batch } from './batch.ts';
 import type { CheckpointSummary } from './checkpoint.ts';
-import { CheckpointStore } from './checkpoint-store.ts';
+import { type CheckpointDependencies, CheckpointStore } from './checkpoint-store.ts';
 import type { LogClock } from './log-clock.ts';
 import type { ReaderState } from './log-reader.ts';
 import { describeExit, endOf, LogReader } from './log-reader.ts';
 import type { LogFilter, LogObserver, OutputSubscriber } from './observer.ts';
 import type { ReplayCrashGuard } from './replay-crash-guard.ts';
-import type { ScreenCache } from './screen-cache.ts';
-import { ScreenCacheEntry } from './screen-cache-entry.ts';
 import { ScreenLoader } from './screen-loader.ts';
 import type { Tail } from './tail.ts';
 
@@ -46,22 +42,15 @@ interface LaunchEvents {
   progress: [];
 }
 
-export interface LaunchDependencies {
-  config: ConfigFile;
-  scheduler: Scheduler;
-  screenCache: ScreenCache;
+export interface LaunchDependencies extends CheckpointDependencies {
   crashGuard: ReplayCrashGuard;
   memory: Memory;
   log: Logger;
-  /** The keys name each observer's state in a checkpoint. Observers see each entry in this order. */
-  observers: Record<string, LogObserver>;
   filter: LogFilter;
   theme(): Theme;
   hasViewers(): boolean;
   /** What the screen shows before the log begins. */
   preamble(grid: Grid): Promise<Uint8Array | undefined>;
-  /** The last chance to use the screen before the cache parks it. */
-  beforeEviction(): Promise<void>;
   /** The lowest limit on the size of one escape sequence, whatever the config says. */
   minSequenceBytes: number;
 }
@@ -79,7 +68,6 @@ export class Launch extends EventEmitter<LaunchEvents> {
 
   private readonly reader: LogReader;
   private readonly checkpoints: CheckpointStore;
-  private readonly cacheEntry: ScreenCacheEntry;
   private readonly loader: ScreenLoader;
   private readonly observers: LogObserver[];
   private readonly features = new FeatureSet();
@@ -89,8 +77,6 @@ export class Launch extends EventEmitter<LaunchEvents> {
   /** The position after the last entry that has arrived. */
   private received: number;
   private reportedBytes = 0;
-  /** How many requests are waiting for the log to be read further. */
-  private waiters = 0;
 
   constructor(
     readonly handle: LaunchHandle,
@@ -99,7 +85,7 @@ export class Launch extends EventEmitter<LaunchEvents> {
   ) {
     super();
     this.setMaxListeners(0);
-    const { config, crashGuard, observers, theme, hasViewers, log } = dependencies;
+    const { config, crashGuard, observers, theme, log } = dependencies;
     const { key, checkpoint, end, exit } = handle.held;
     this.observers = Object.values(observers).map((observer) => this.features.add(observer));
     this.received = checkpoint?.position ?? 0;
@@ -120,31 +106,22 @@ export class Launch extends EventEmitter<LaunchEvents> {
         allowsClipboard: () => config.settings.clipboard,
       },
     });
-    this.checkpoints = new CheckpointStore(handle, this.reader, observers, config);
-    this.cacheEntry = new ScreenCacheEntry(dependencies.screenCache, {
-      isWatched: () => hasViewers() || this.subscribers.size > 0 || this.waiters > 0,
-      isBusy: () => this.isBusy,
-      park: () => dependencies.beforeEviction().then(() => this.park()),
-    });
-    this.loader = new ScreenLoader(
-      {
-        ...dependencies,
-        handle,
-        reader: this.reader,
-        checkpoints: this.checkpoints,
-        entry: this.cacheEntry,
-        observers: this.observers,
-        screenOptions: () => ({
-          scrollback: config.settings.scrollback,
-          maxStringBytes: Math.max(dependencies.minSequenceBytes, bytes(config.settings.limits.escape_string)),
-        }),
-        onReset: (cause) => {
-          log.error({ err: cause, key, position: this.position }, 'a screen was reset');
-          this.emit('repaint', 'reset');
-        },
+    this.checkpoints = new CheckpointStore(handle, this.reader, dependencies);
+    this.loader = new ScreenLoader({
+      ...dependencies,
+      handle,
+      reader: this.reader,
+      checkpoints: this.checkpoints,
+      observers: this.observers,
+      screenOptions: () => ({
+        scrollback: config.settings.scrollback,
+        maxStringBytes: Math.max(dependencies.minSequenceBytes, bytes(config.settings.limits.escape_string)),
+      }),
+      onReset: (cause) => {
+        log.error({ err: cause, key, position: this.position }, 'a screen was reset');
+        this.emit('repaint', 'reset');
       },
-      saved?.visibleScreen,
-    );
+    });
     if (exit && this.position === end) this.exit = describeExit(exit);
   }
 
@@ -171,7 +148,7 @@ export class Launch extends EventEmitter<LaunchEvents> {
   }
 
   get isParked(): boolean {
-    return !this.cacheEntry.screen;
+    return !this.loader.screen;
   }
 
   get isReplaying(): boolean {
@@ -190,8 +167,8 @@ export class Launch extends EventEmitter<LaunchEvents> {
     return performance.now() - this.reader.outputAt;
   }
 
-  get sinceScreenUsedMs(): number {
-    return performance.now() - this.cacheEntry.usedAt;
+  get screenUse(): { idleMs: number; parkedForMs: number } {
+    return { idleMs: performance.now() - this.loader.usedAt, parkedForMs: this.loader.parkedForMs };
   }
 
   observer<Observer extends LogObserver>(type: ClassOf<Observer>): Observer {
@@ -212,21 +189,18 @@ export class Launch extends EventEmitter<LaunchEvents> {
     this.handle.release();
     this.reader.dropBacklog();
     for (const observer of this.observers) observer.close?.();
-    this.cacheEntry.release();
     this.emit('progress');
-    void this.mutex.run(async () => this.loader.drop());
+    this.mutex.whenFree(() => {
+      this.loader.drop();
+      this.checkpoints.close();
+      return undefined;
+    });
   }
 
   /** Output that is still to come is not parsed. */
   skipOutput(): void {
     this.reader.skipAllOutput();
     for (const observer of this.observers) observer.close?.();
-    this.prioritize();
-  }
-
-  /** Someone is about to need the screen, so reading must not wait for room in the cache. */
-  prioritize(): void {
-    this.cacheEntry.prioritize();
   }
 
   /** A person has pressed a key here. Other terminals' floods give way to its echo. */
@@ -238,8 +212,6 @@ export class Launch extends EventEmitter<LaunchEvents> {
   async until(isReached: () => boolean): Promise<void> {
     const isOver = (): boolean => this.isClosed || this.exit !== undefined || isReached();
     if (isOver()) return;
-    this.prioritize();
-    this.waiters++;
     await new Promise<void>((resolve) => {
       const check = (): void => {
         if (!isOver()) return;
@@ -248,13 +220,11 @@ export class Launch extends EventEmitter<LaunchEvents> {
       };
       this.on('progress', check);
     });
-    this.waiters--;
   }
 
   /** Resolves after the next slice of reading. It rejects if the signal fires first. */
   async nextProgress(signal: AbortSignal): Promise<void> {
-    this.waiters++;
-    await once(this, 'progress', { signal }).finally(() => this.waiters--);
+    await once(this, 'progress', { signal });
   }
 
   /** Resolves once the log from before this daemon started has been read. */
@@ -278,19 +248,9 @@ export class Launch extends EventEmitter<LaunchEvents> {
     });
   }
 
-  /** For a job that needs no history. A parked terminal stays parked, and the job gets a copy of its visible screen. */
-  async withVisibleScreen<T>(job: (screen: Screen, position: number) => Steps<T>): Promise<T> {
-    await this.replayed();
-    const { position } = this;
-    const copy = this.isClosed ? undefined : await this.loader.copyVisibleScreen();
-    if (!copy) return this.withScreen((screen) => job(screen, this.position));
-    copy.listener = { output() {}, reply() {}, theme: this.dependencies.theme, allowsClipboard: () => false };
-    return this.dependencies.scheduler.run(job(copy, position)).finally(() => copy.emulator.dispose());
-  }
-
-  /** Like `withVisibleScreen`, for a job that takes one step. */
-  readVisibleScreen<T>(read: (screen: Screen) => T): Promise<T> {
-    return this.withVisibleScreen(function* (screen) {
+  /** Like `withScreen`, for a job that takes one step. */
+  readScreen<T>(read: (screen: Screen) => T): Promise<T> {
+    return this.withScreen(function* (screen) {
       yield;
       return read(screen);
     });
@@ -321,7 +281,7 @@ export class Launch extends EventEmitter<LaunchEvents> {
 
   /** Reads one slice as soon as it may. For an echo that is at once. */
   private readNextSlice(): void {
-    const wait = this.backpressure() ?? this.waitForCache();
+    const wait = this.backpressure();
     if (wait) return void wait.then(() => this.readNextSlice());
     this.mutex.whenFree(() => {
       try {
@@ -338,34 +298,30 @@ export class Launch extends EventEmitter<LaunchEvents> {
   private backpressure(): Promise<unknown> | undefined {
     // Replay is never held up: every request waits for its end, and the keeper bounds its length.
     if (this.isReplaying) return undefined;
-    const { isDue } = this.checkpoints;
+    const { isUrgent } = this.checkpoints;
     for (const consumer of [...this.observers, ...this.subscribers]) {
-      const pending = consumer.backpressure?.(isDue);
+      const pending = consumer.backpressure?.(isUrgent);
       if (pending) return pending;
     }
     return undefined;
   }
 
-  private waitForCache(): Promise<void> | undefined {
-    return this.hasBacklog && this.needsScreen ? this.cacheEntry.waitToRead(this.position, this.received) : undefined;
-  }
-
   /** Does the next piece of work. It returns a promise only if that could not be finished at once. */
   private workOnScreen(): Promise<unknown> | undefined {
-    const { reader, cacheEntry } = this;
+    const { reader, loader } = this;
     const { scheduler } = this.dependencies;
-    const { screen } = cacheEntry;
+    const { screen } = loader;
     if (this.isClosed) return undefined;
-    if (screen && this.needsCheckpoint)
-      return scheduler.run(saveScreen(screen), reader).then((saved) => this.checkpoints.storeQuickly(saved));
+    // In a flood the next checkpoint follows soon, so reading does not wait for the keeper to have this one.
+    if (screen && this.needsCheckpoint) return this.checkpoints.store(screen);
     if (!this.hasBacklog) return undefined;
     if (!this.needsScreen) {
       reader.readWithoutScreen();
       this.handle.reportRead(this.position);
       return this.announceExit();
     }
-    if (!screen) return this.loader.wake().then(() => this.workOnScreen());
-    cacheEntry.touch();
+    if (!screen) return loader.wake().then(() => this.workOnScreen());
+    loader.usedAt = performance.now();
     const reading = scheduler.start(this.readOrReset(screen, scheduler.sliceDeadline(reader)), reader);
     return reading ? reading.then(() => this.announceExit()) : this.announceExit();
   }
@@ -376,7 +332,7 @@ export class Launch extends EventEmitter<LaunchEvents> {
     } catch (error) {
       this.reader.skipFailedOutput(this.received);
       this.loader.reset(error);
-      this.checkpoints.makeDue();
+      this.checkpoints.force();
     }
   }
 
@@ -391,6 +347,7 @@ export class Launch extends EventEmitter<LaunchEvents> {
 
   private sliceDone(): void {
     const { reader } = this;
+    if (!this.isClosed) this.checkpoints.count();
     this.emit('progress');
     if (reader.bytesRead - this.reportedBytes >= REPORT_BYTES) {
       this.handle.reportRead(this.position);
@@ -398,11 +355,9 @@ export class Launch extends EventEmitter<LaunchEvents> {
     }
     this.isReading = !this.isClosed && (this.hasBacklog || this.needsCheckpoint);
     if (this.isReading) void this.dependencies.scheduler.turn(reader).then(() => this.readNextSlice());
-    else this.cacheEntry.release();
   }
 
   private sliceFailed(error: unknown): void {
-    this.cacheEntry.release();
     // A BerthError means that the keeper did not return the checkpoint: it is slow, or this launch is about to be closed.
     if (!(error instanceof BerthError))
       this.dependencies.log.error({ err: error, key: this.handle.key }, 'reading failed');

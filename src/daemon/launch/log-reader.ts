@@ -51,7 +51,7 @@ export interface ReaderOptions {
   replayEnd: number;
   /** Names this replay to the crash guard. */
   replayName(): string;
-  crashGuard: Pick<ReplayCrashGuard, 'enter' | 'leave' | 'follow'>;
+  crashGuard: Pick<ReplayCrashGuard, 'enter' | 'leave'>;
   observers: LogObserver[];
   listener: ReaderListener;
 }
@@ -168,7 +168,7 @@ export class LogReader {
 
   /**
    * Reads entries until there are none or the time is `until`. Ordinary output is read without a single yield.
-   * It yields only within long work, such as a reflow, and nothing else may use the screen until it is done.
+   * It yields only within long work, such as a subscriber's, and nothing else may use the screen until it is done.
    */
   *read(screen: Screen, until: number): Steps {
     for (let [next] = this.backlog; next; [next] = this.backlog) {
@@ -271,9 +271,10 @@ export class LogReader {
     // Many terminals may be resized at once. If each began at once, their first slices would block the event loop.
     yield END_SLICE;
     try {
-      const steps = moment.screen.resize(grid);
-      yield* this.position <= replayEnd ? crashGuard.follow(`${replayName()}@${this.position}`, steps) : steps;
+      if (this.position <= replayEnd) crashGuard.enter(replayName(), this.position - 1, 1);
+      moment.screen.resize(grid);
     } finally {
+      crashGuard.leave();
       this.state.grid = grid;
     }
     for (const observer of this.observers) observer.resized?.(moment);

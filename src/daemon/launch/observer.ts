@@ -46,7 +46,7 @@ export interface LogObserver<Saved = unknown> {
   exited?(exit: Exit, point: LogPoint): void;
 
   /** Returns a promise if reading has to wait. The keeper then makes the program wait. */
-  backpressure?(isCheckpointDue: boolean): Promise<unknown> | undefined;
+  backpressure?(isCheckpointUrgent: boolean): Promise<unknown> | undefined;
   /** Whether a later daemon would need the log before this position. No checkpoint is made there if so. */
   needsLogBefore?(position: number): boolean;
   /** Finishes its writes to the disk. It is awaited before a checkpoint, and before the exit is announced. */

@@ -2,24 +2,21 @@
 
 import type { Memory } from '../../platform/memory.ts';
 import type { Grid } from '../../protocol/grid.ts';
-import { restoreScreen, saveScreen } from '../../screen/saved.ts';
+import { restoreScreen } from '../../screen/saved.ts';
 import type { ScreenOptions } from '../../screen/screen.ts';
 import { Screen } from '../../screen/screen.ts';
 import type { Scheduler } from '../base/scheduler.ts';
 import type { LaunchHandle } from '../keepers/launch-handle.ts';
-import type { VisibleScreen } from './checkpoint.ts';
-import { packVisibleScreen, unpackVisibleScreen } from './checkpoint.ts';
 import type { CheckpointStore } from './checkpoint-store.ts';
+import { zlib } from './compression.ts';
 import type { LogReader } from './log-reader.ts';
 import type { LogObserver } from './observer.ts';
 import type { ReplayCrashGuard } from './replay-crash-guard.ts';
-import type { ScreenCacheEntry } from './screen-cache-entry.ts';
 
 export interface LoaderDependencies {
   handle: LaunchHandle;
   reader: LogReader;
   checkpoints: CheckpointStore;
-  entry: ScreenCacheEntry;
   observers: LogObserver[];
   scheduler: Scheduler;
   crashGuard: ReplayCrashGuard;
@@ -30,43 +27,39 @@ export interface LoaderDependencies {
 }
 
 export class ScreenLoader {
-  /** `visibleScreen` is set only while the screen is parked. */
-  constructor(
-    private readonly dependencies: LoaderDependencies,
-    private visibleScreen: VisibleScreen | undefined,
-  ) {}
+  /** Undefined while it is parked. */
+  screen: Screen | undefined;
+  /** When the screen was last needed, by `performance.now()`. */
+  usedAt = performance.now();
+  /** How long it was parked the last time. */
+  parkedForMs = Number.POSITIVE_INFINITY;
+  private parkedAt = Number.NEGATIVE_INFINITY;
+
+  constructor(private readonly dependencies: LoaderDependencies) {}
 
   async wake(): Promise<Screen> {
-    const { handle, reader, checkpoints, entry, scheduler, crashGuard, screenOptions } = this.dependencies;
-    entry.touch();
-    if (entry.screen) return entry.screen;
+    const { handle, reader, checkpoints, scheduler, crashGuard, screenOptions } = this.dependencies;
+    this.usedAt = performance.now();
+    if (this.screen) return this.screen;
+    this.parkedForMs = this.usedAt - this.parkedAt;
     if (reader.position === 0) return this.use(await this.firstScreen());
     const body = await handle.getCheckpoint();
     try {
-      const steps = restoreScreen(await checkpoints.restore(body), screenOptions());
+      const steps = restoreScreen(await checkpoints.restore(body), screenOptions(), zlib);
       return this.use(await scheduler.run(crashGuard.follow(`${handle.key}=${reader.position}`, steps)));
     } catch (error) {
       return this.reset(error);
     }
   }
 
-  /** Stores a compact checkpoint. It then drops the screen, unless `keepScreen` is set or more output has come. */
+  /** Stores a checkpoint. It then drops the screen, unless `keepScreen` is set or more output has come. */
   async park(keepScreen: boolean): Promise<void> {
-    const { reader, checkpoints, entry, scheduler } = this.dependencies;
-    const { screen } = entry;
-    if (!screen || !checkpoints.isPossible || (checkpoints.isCurrent && keepScreen)) return;
-    const visibleScreen = packVisibleScreen(await scheduler.run(saveScreen(screen, 0)));
-    if (!checkpoints.isCurrent)
-      await checkpoints.storeCompact(await scheduler.run(saveScreen(screen), reader), visibleScreen);
+    const { reader, checkpoints } = this.dependencies;
+    if (!this.screen || !checkpoints.isPossible) return;
+    if (!checkpoints.isCurrent) await (await checkpoints.store(this.screen)).isStored;
     if (keepScreen || reader.hasBacklog) return;
     this.drop();
-    this.visibleScreen = visibleScreen;
-  }
-
-  /** A copy of a parked screen without its history, which the caller disposes of. It needs no mutex. */
-  copyVisibleScreen(): Promise<Screen> | undefined {
-    const { scheduler, screenOptions } = this.dependencies;
-    return this.visibleScreen && scheduler.run(restoreScreen(unpackVisibleScreen(this.visibleScreen), screenOptions()));
+    this.parkedAt = performance.now();
   }
 
   /** Replaces a screen that cannot be trusted with a blank one. */
@@ -84,9 +77,10 @@ export class ScreenLoader {
   }
 
   drop(): void {
-    const { reader, entry, observers, memory } = this.dependencies;
-    if (entry.screen) memory.freed();
-    entry.drop();
+    const { reader, observers, memory } = this.dependencies;
+    if (this.screen) memory.freed();
+    this.screen?.emulator.dispose();
+    this.screen = undefined;
     reader.detach();
     for (const observer of observers) observer.bulk = undefined;
   }
@@ -100,11 +94,10 @@ export class ScreenLoader {
   }
 
   private use(screen: Screen): Screen {
-    const { reader, entry } = this.dependencies;
+    const { reader } = this.dependencies;
     reader.attach(screen);
     reader.state.grid = screen.grid;
-    this.visibleScreen = undefined;
-    entry.put(screen, reader.position);
+    this.screen = screen;
     return screen;
   }
 }

@@ -37,7 +37,7 @@ export class Transcript {
     const { screen } = this;
     if (!sameGrid(grid, screen.grid)) {
       yield* this.collect();
-      yield* screen.resize(grid);
+      screen.resize(grid);
       this.collectedTop = Math.min(this.collectedTop, screen.emulator.top);
     }
     for (const _ of screen.feed(output)) {

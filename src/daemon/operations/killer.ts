@@ -74,7 +74,7 @@ function untilEnded(terminal: Terminal, ms: number): Promise<void> {
   });
 }
 
-/** Waits for the exit to be read. Time in the screen cache's queue does not count, since other terminals cause that. */
+/** Waits for the exit to be read. The time that its screen takes to wake does not count, since other terminals add to that. */
 async function drain(terminal: Terminal): Promise<void> {
   const isQueued = ({ launch, isRunning }: Terminal): boolean =>
     Boolean(isRunning && launch?.isParked && launch.hasBacklog && launch.handle.isReachable);

@@ -11,9 +11,7 @@ import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
 import type { TerminalKiller } from './killer.ts';
-
-/** An exited terminal will not change again, so it is parked as soon as nobody reads it. */
-const PARK_EXITED_MS = 1000;
+import { screensToPark } from './parking-rule.ts';
 
 /** It can be restored, or a system shutdown may be under way. */
 function isKept(record: TerminalRecord): boolean {
@@ -30,14 +28,12 @@ export class TerminalMaintenance {
 
   /** Run once a second. */
   tick(): void {
-    // The durations are parsed once for all terminals, since this loop is most of what an idle daemon does.
-    const parkAfterMs = milliseconds(this.config.settings.park_after);
     const idleTimeoutMs = milliseconds(this.config.settings.idle_timeout);
     for (const terminal of this.registry.all()) {
       this.attempt('review', terminal, () => this.review(terminal));
-      this.attempt('park', terminal, () => this.park(terminal, parkAfterMs));
       this.attempt('end', terminal, () => this.end(terminal, idleTimeoutMs));
     }
+    this.park();
     this.expire();
   }
 
@@ -55,13 +51,19 @@ export class TerminalMaintenance {
     features.get(TypeAheadGuard).review();
   }
 
-  private park({ launch, isRunning, features }: Terminal, parkAfterMs: number): Promise<void> | undefined {
-    if (!launch || launch.isParked || launch.isBusy) return;
-    const monitor = features.get(StatusMonitor);
-    // Its status and last line go into the checkpoint, so that a list need not wake it.
-    if (monitor.isOutdated) return monitor.summarize();
-    const afterMs = isRunning ? parkAfterMs : Math.min(parkAfterMs, PARK_EXITED_MS);
-    return launch.sinceScreenUsedMs >= afterMs ? launch.park() : undefined;
+  private park(): void {
+    const { park_after, limits } = this.config.settings;
+    const live = this.registry.all().flatMap((terminal) => {
+      const { launch, isRunning, features } = terminal;
+      if (!launch || launch.isParked) return [];
+      const monitor = features.get(StatusMonitor);
+      // Its status and last line go into the checkpoint, so that a list need not wake it.
+      const isBusy = launch.isBusy || monitor.isOutdated;
+      if (isBusy && !launch.isBusy) this.attempt('summarize', terminal, () => monitor.summarize());
+      return { terminal, ...launch.screenUse, isRunning, isBusy, hasViewers: features.get(ViewerSet).size > 0 };
+    });
+    for (const { terminal } of screensToPark(live, milliseconds(park_after), limits.live_screens))
+      this.attempt('park', terminal, () => terminal.launch?.park());
   }
 
   /** Finishes a kill that failed or was interrupted, and ends a terminal past the user's idle timeout. */

@@ -82,19 +82,13 @@ export async function read(terminal: Terminal, request: ReadRequest): Promise<Re
   const pattern = request.grep === undefined ? undefined : compilePattern(request.grep);
   const launch = terminal.readable();
   const { epoch } = terminal.record;
-  function* readResult(
-    screen: Screen,
-    sequence = launch.position,
-  ): Generator<void, Omit<Reading, 'text' | 'controller'> & { lines: string[] }> {
+  function* readResult(screen: Screen): Generator<void, Omit<Reading, 'text' | 'controller'> & { lines: string[] }> {
     const { x, y, cols, rows, active } = screen.emulator;
     const cursor = { x: Math.min(x, cols - 1), y };
-    const place = { epoch, sequence, cols, rows, cursor, alternate: active === 'alternate' };
+    const place = { epoch, sequence: launch.position, cols, rows, cursor, alternate: active === 'alternate' };
     return { ...place, screen: yield* digestScreen(screen), ...(yield* readScreen(launch, screen, request)) };
   }
-  const needsHistory = request.scrollback || request.history !== undefined || request.since !== undefined;
-  const { lines, ...facts } = await (needsHistory
-    ? launch.withScreen(readResult)
-    : launch.withVisibleScreen(readResult));
+  const { lines, ...facts } = await launch.withScreen(readResult);
   let kept = lines.map(trimBlanks);
   kept = kept.slice(0, kept.findLastIndex(Boolean) + 1);
   const { from = 1, to = -1 } = request.lines ?? {};

@@ -64,7 +64,6 @@ async function untilText(
   const subscriber = { output: observe, backpressure };
 
   try {
-    launch.prioritize();
     await launch.withScreen(function* (screen) {
       const { grid } = screen;
       if (launch.subscribers.size >= MAX_TEXT_WAITS) {

@@ -46,7 +46,7 @@ export async function typePendingLine(terminal: Terminal): Promise<void> {
   const { text, enteredBy } = restoration.line;
   const isShellInFront = (await terminal.probe())?.foregroundGroup === shellOf(terminal).group;
   await launch.catchUp();
-  const [isReady, keys] = await launch.readVisibleScreen(
+  const [isReady, keys] = await launch.readScreen(
     (screen) => [isAtEmptyPrompt(launch, screen), keysFor(text, launch, screen)] as const,
   );
   const { recent, estimated } = commandsOf(launch).state;

@@ -92,7 +92,6 @@ export class TerminalInput {
       const addition = listener(input, bytes);
       if (addition) note = { ...note, actor, ...addition };
     }
-    launch.prioritize();
     return launch.handle.write({ writer, number, generation, continues, isUnhurried, note }, bytes);
   }
 

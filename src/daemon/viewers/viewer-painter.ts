@@ -143,8 +143,7 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
       const comesFirst =
         this.hello.history === 'after' && this.partialAt === undefined && this.resumeSequence !== launch.position;
       const isPartial =
-        (isFlooded || comesFirst) &&
-        (await launch.withVisibleScreen((screen, at) => this.sendPartial(launch, screen, at)));
+        (isFlooded || comesFirst) && (await launch.withScreen((screen) => this.sendPartial(launch, screen)));
       if (!isPartial) await launch.withScreen((screen) => this.bringUpToDate(launch, screen));
       if (this.surface.origin) pauseMs = FRAME_MS;
       else if (isPartial && isFlooded) pauseMs = PARTIAL_FRAME_MS;
@@ -169,7 +168,8 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
   }
 
   /** Returns false if a full snapshot would be no larger, or this surface cannot take a partial one. */
-  private *sendPartial(launch: Launch, screen: Screen, sequence: number): Steps<boolean> {
+  private *sendPartial(launch: Launch, screen: Screen): Steps<boolean> {
+    const sequence = launch.position;
     if (this.partialAt === sequence) return true;
     const partial = this.state === 'stale' && screen.emulator.top > 0 && (yield* this.surface.partial(screen));
     if (!partial || !this.mayPaint(launch)) return false;

@@ -89,7 +89,6 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     }
     this.viewers.push(viewer);
     viewer.painter.on('fellBehind', () => this.publishFellBehind());
-    this.terminal.launch?.prioritize();
     this.events.publish('viewer.attached', this.terminal.subject, { viewers: this.size });
     this.emit('joined', viewer);
     if (this.isInView) this.emit('looked');
@@ -218,7 +217,7 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
   private async reportColorScheme(): Promise<void> {
     const report = await this.terminal
       .running()
-      .readVisibleScreen((screen) => isModeSet(screen.settings, Mode.colorScheme) && colorSchemeReport(screen));
+      .readScreen((screen) => isModeSet(screen.settings, Mode.colorScheme) && colorSchemeReport(screen));
     if (report) await this.terminal.input.notify(report);
   }
 

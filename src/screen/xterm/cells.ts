@@ -1,20 +1,51 @@
 // Reads and repairs the cells of one line.
 
+import { MAX_GRID } from '../../protocol/grid.ts';
 import { PLAIN, type Run } from '../state.ts';
 import { decodeStyle, HAS_EXTENDED } from './attributes.ts';
 import {
   BACKGROUND_COLOR,
+  type Cells,
   CODE_POINT,
   EMPTY,
   type Extended,
   HAS_CONTENT,
   IS_COMBINED,
-  type Line,
   WIDTH_SHIFT,
 } from './internals.ts';
 
+const BLANK_ROW = Uint32Array.from({ length: 3 * MAX_GRID.cols }, (_, i) => (i % 3 ? 0 : EMPTY));
+
+export function blankCells(cols: number): Cells {
+  return { _isWrapped: false, _data: BLANK_ROW.slice(0, 3 * cols), _combined: {}, _extendedAttrs: {}, length: cols };
+}
+
+/** The side tables need no clearing: only cells that are flagged for them are looked up there. */
+export function eraseCells({ _data: cells, length }: Cells, count = length): void {
+  cells.set(BLANK_ROW.subarray(0, 3 * count));
+}
+
+/** How many cells there are up to the last that is not blank and plain. */
+export function usedCells({ _data: cells, length }: Cells): number {
+  let i = 3 * length;
+  while (i > 0 && cells[i - 3] === EMPTY && ((cells[i - 2] as number) | (cells[i - 1] as number)) === 0) i -= 3;
+  return i / 3;
+}
+
+/** How many cells of a row are part of its line. Only the first `used` can have content. */
+export function wrappingLength({ _data: cells, length }: Cells, used: number, below: Cells): number {
+  if (below._isWrapped) {
+    // A wide character that did not fit has left the last cell empty.
+    const hasGap = cells[3 * length - 3] === EMPTY && (below._data[0] as number) >> WIDTH_SHIFT === 2;
+    return hasGap ? length - 1 : length;
+  }
+  let x = used - 1;
+  while (x >= 0 && !((cells[3 * x] as number) & HAS_CONTENT)) x--;
+  return x < 0 ? 0 : Math.min(length, x + ((cells[3 * x] as number) >> WIDTH_SHIFT || 1));
+}
+
 /** Empties what is left of wide characters that were cut in two. No sequence could draw those halves again. */
-export function repairWideCells({ _data: cells, length }: Line): void {
+export function repairWideCells({ _data: cells, length }: Cells): void {
   for (let i = 0; i < length * 3; i += 3) {
     const isWide = (cells[i] as number) >> WIDTH_SHIFT === 2;
     if (isWide && cells[i + 3] === 0) i += 3;
@@ -22,7 +53,7 @@ export function repairWideCells({ _data: cells, length }: Line): void {
   }
 }
 
-export function readRuns(line: Line, from: number, to: number): Run[] {
+export function readRuns(line: Cells, from: number, to: number): Run[] {
   const cells = line._data;
   const runs: Run[] = [];
   let run: Run | undefined;
@@ -54,11 +85,7 @@ export function readRuns(line: Line, from: number, to: number): Run[] {
   return runs;
 }
 
-export function isWrapped(line: Line | undefined): boolean {
-  return line?._isWrapped ?? false;
-}
-
 /** The cell, narrow or wide, that ends at column `x`. */
-export function cellBefore(line: Line, x: number): Run | undefined {
+export function cellBefore(line: Cells, x: number): Run | undefined {
   return readRuns(line, Math.max(0, x - (line._data[(x - 1) * 3] === 0 ? 2 : 1)), x).at(-1);
 }

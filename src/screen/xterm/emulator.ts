@@ -1,20 +1,23 @@
 // The grid of cells and the cursor, kept by xterm.js. It is fed only what the scanner let through.
 
 import xterm from '@xterm/headless';
-import { clamp, type Grid } from '../../protocol/grid.ts';
+import { clamp, type Grid, sameGrid } from '../../protocol/grid.ts';
 import type { Cursor, Layout, Row, Run, ScreenName } from '../state.ts';
 import { unicodeProvider } from '../widths.ts';
 import { decodeStyle } from './attributes.ts';
-import { cellBefore, isWrapped, readRuns, repairWideCells } from './cells.ts';
+import { cellBefore, readRuns, repairWideCells } from './cells.ts';
 import { applyCorrections, describeCharsets } from './corrections.ts';
 import { printDirectly, scrollDirectly } from './fast-paths.ts';
-import { type Buffer, type Core, coreOf, EMPTY, type Line } from './internals.ts';
+import { type Buffer, type Cells, type Core, coreOf, EMPTY, type Line } from './internals.ts';
+import { resizePrimary } from './resize.ts';
+import { Scrollback, TAIL_ROWS } from './scrollback.ts';
 
 export class Emulator {
   /** The absolute number of the primary screen's top row. In a resize, the text that was there keeps its number. */
   top = 0;
   /** How far resizes alone have moved `top`. */
   shifted = 0;
+  readonly history: Scrollback;
   private readonly terminal: xterm.Terminal;
   private readonly core: Core;
 
@@ -26,9 +29,8 @@ export class Emulator {
     const options = {
       cols,
       rows,
-      scrollback,
+      scrollback: Math.min(scrollback, TAIL_ROWS),
       allowProposedApi: true,
-      reflowCursorLine: true,
       logLevel: 'off',
     } as const;
     this.terminal = new xterm.Terminal(options);
@@ -37,7 +39,11 @@ export class Emulator {
     this.core = coreOf(this.terminal);
     applyCorrections(this.core);
     printDirectly(this.core);
-    scrollDirectly(this.core, () => this.top++);
+    this.history = new Scrollback(this.core, scrollback);
+    scrollDirectly(this.core, () => {
+      this.top++;
+      this.history.beforeScroll();
+    });
   }
 
   get cols(): number {
@@ -53,7 +59,7 @@ export class Emulator {
   }
 
   get historyLength(): number {
-    return this.core.buffers.normal.ybase;
+    return this.history.length;
   }
 
   /** The cursor's column, which is `cols` while a wrap is pending. */
@@ -75,19 +81,25 @@ export class Emulator {
     this.core._inputHandler.parse(data);
   }
 
-  /** An opaque object that identifies a row of the primary screen. */
-  lineIdentity(y: number): object {
-    return this.line('primary', y);
+  /** Marks the line on which a command was entered, by the absolute number of one of its rows. */
+  addLandmark(line: number): void {
+    const y = line - this.top;
+    if (y >= -this.historyLength && y < this.rows) this.history.addLandmark(y);
+  }
+
+  /** The absolute numbers of the rows on which commands were entered. */
+  landmarks(includePacked = true): number[] {
+    return this.history.landmarkRows(includePacked).map((y) => this.top + y);
   }
 
   /** Row 0 is the top of the screen; history is below 0. */
   row(screen: ScreenName, y: number, from = 0, to = this.cols): Row {
-    const line = this.line(screen, y);
+    const line: Cells = screen === 'primary' ? this.history.row(y) : this.line(screen, y);
     return { wrapped: line._isWrapped, runs: readRuns(line, from, to) };
   }
 
   isWrapped(screen: ScreenName, y: number): boolean {
-    return isWrapped(this.line(screen, y));
+    return screen === 'primary' ? this.history.isWrapped(y) : this.line(screen, y)._isWrapped;
   }
 
   /** The cell that ends at the cursor. */
@@ -157,23 +169,6 @@ export class Emulator {
     this.line(this.active, this.y)._data[(this.cols - 1) * 3] = EMPTY;
   }
 
-  /** Takes the oldest `count` lines out of the history, and puts `older` in their place. */
-  spliceHistory(count: number, older: readonly Line[] = []): Line[] {
-    const buffer = this.core.buffers.normal;
-    const lines = Array.from({ length: buffer.lines.length }, (_, index) => buffer.lines.get(index));
-    const kept = [...older, ...lines.slice(count)].slice(-(this.scrollback + this.rows));
-    buffer.lines.length = 0;
-    buffer.lines.maxLength = this.scrollback + this.rows;
-    buffer.lines.length = kept.length;
-    for (const [index, line] of kept.entries()) buffer.lines.set(index, line);
-    const shift = kept.length - lines.length;
-    buffer.savedY = Math.max(buffer.savedY, buffer.ybase) + shift;
-    buffer.ybase += shift;
-    buffer.ydisp = buffer.ybase;
-    return lines.slice(0, count);
-  }
-
-  /** Takes time in proportion to the history, so `reflow.ts` shortens the history first. */
   resize({ cols, rows }: Grid): void {
     const { normal, alt, active } = this.core.buffers;
     // What no snapshot can carry must not decide the outcome, so it is reset first.
@@ -182,29 +177,15 @@ export class Emulator {
       const buffer = this.buffer(screen);
       buffer.savedX = saved.x;
       buffer.savedY = buffer.ybase + saved.y;
-      if (this.rows === 1 && buffer.lines.length > 0) buffer.lines.get(0)._isWrapped = false;
       buffer.tabs = Object.fromEntries(tabStops.map((x) => [x, true]));
     }
+    if (this.rows === 1 && active === alt) alt.lines.get(0)._isWrapped = false;
     this.core._inputHandler._parser.precedingJoinState = 0;
     if (active === alt) normal.y = this.usedRows() - 1;
-    const savedAboveCursor = normal.ybase + normal.y - normal.savedY;
-
-    // xterm.js loses track of the screen's top if a reflow overflows the history, so it is given room, and trimmed after.
-    const [oldCols, oldTop] = [this.cols, normal.ybase];
-    const startsAbove = this.lineStarts().filter((start) => start <= oldTop);
-    const { rawOptions } = this.core.optionsService;
-    rawOptions.scrollback = normal.lines.length * Math.ceil(this.cols / (cols - 1));
-    this.terminal.resize(cols, rows);
-    rawOptions.scrollback = this.scrollback;
-    const rowsIntoLine = Math.floor(((oldTop - (startsAbove.at(-1) ?? 0)) * oldCols) / cols);
-    const shift = normal.ybase - ((this.lineStarts()[startsAbove.length - 1] ?? normal.ybase) + rowsIntoLine);
+    if (!sameGrid(this, { cols, rows })) normal.scrollTop = 0;
+    const shift = resizePrimary(this.core, this.history, { cols, rows }, () => this.terminal.resize(cols, rows));
     this.top += shift;
     this.shifted += shift;
-
-    // A full-screen program returns to the saved cursor, so that must follow the text as the cursor did.
-    if (active === alt) normal.savedY = normal.ybase + normal.y - savedAboveCursor;
-    normal.savedY = clamp(normal.savedY, normal.ybase, normal.ybase + rows - 1);
-    this.spliceHistory(0);
     // xterm.js keeps the alternate screen's hidden columns, and gives it history when it shrinks unseen.
     if (active === alt) for (let y = 0; y < rows; y++) alt.lines.get(y).resize(cols, alt.getNullCell());
     else alt.clear();
@@ -214,14 +195,6 @@ export class Emulator {
 
   dispose(): void {
     this.terminal.dispose();
-  }
-
-  /** The index of each row of the primary buffer that starts a line. */
-  private lineStarts(): number[] {
-    const { lines } = this.core.buffers.normal;
-    return Array.from({ length: lines.length }, (_, index) => index).filter(
-      (index) => index === 0 || !isWrapped(lines.get(index)),
-    );
   }
 
   private buffer(screen: ScreenName): Buffer {

@@ -58,7 +58,7 @@ export function printDirectly({
   };
 }
 
-/** Calls `onHistory` for each line that scrolls into the history. */
+/** Calls `onHistory` before each line scrolls into the history. */
 export function scrollDirectly({ _bufferService: service, buffers }: Core, onHistory: () => void): void {
   const { scroll } = service;
   let blank = new Uint32Array(0);

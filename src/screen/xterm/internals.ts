@@ -19,13 +19,17 @@ export interface Attributes {
   updateExtended(): void;
 }
 
-/** One row's storage. Other files only pass it around. */
-export interface Line {
+/** One row's storage. */
+export interface Cells {
   _isWrapped: boolean;
   _data: Uint32Array;
   _combined: Record<number, string>;
   _extendedAttrs: Record<number, Extended | undefined>;
   length: number;
+}
+
+/** A row that xterm.js has made. */
+export interface Line extends Cells {
   getTrimmedLength(): number;
   resize(cols: number, fill: unknown): void;
 }
@@ -39,7 +43,8 @@ export interface Buffer {
     isFull: boolean;
     recycle(): Line;
     get(index: number): Line;
-    set(index: number, line: Line): void;
+    push(line: Line): void;
+    trimStart(count: number): void;
   };
   x: number;
   y: number;
@@ -56,13 +61,13 @@ export interface Buffer {
   savedOriginMode: boolean;
   savedWraparoundMode: boolean;
   getNullCell(): unknown;
+  getBlankLine(): Line;
   clear(): void;
 }
 
 export interface Core {
   buffers: { normal: Buffer; alt: Buffer; active: Buffer };
   coreService: { modes: { insertMode: boolean }; decPrivateModes: { origin: boolean; wraparound: boolean } };
-  optionsService: { rawOptions: { scrollback: number } };
   _bufferService: Grid & { scroll(erase: Attributes, wrapped?: boolean): void; scrollLines(lines: number): void };
   _charsetService: { charset: CharsetTable; charsets: CharsetTable[]; glevel: number };
   _inputHandler: {

@@ -24,7 +24,7 @@ async function untilBoxHasText(terminal: Terminal, wanted: boolean, { cancelled 
   for (; ; await sleep(POLL_MS, undefined, { signal: cancelled })) {
     const { sinceTypedMs } = terminal.input;
     const isIdle = await hasSettled(terminal);
-    const hasText = await terminal.running().readVisibleScreen((screen) => monitor.hasTextInBox(screen));
+    const hasText = await terminal.running().readScreen((screen) => monitor.hasTextInBox(screen));
     if ((hasText ?? false) === wanted) return true;
     const isQuiet = isIdle && terminal.quietMs > (monitor.agent?.reactionMs ?? REACTION_MS);
     if (isQuiet || sinceTypedMs > MAX_REACTION_MS) return false;
@@ -32,7 +32,7 @@ async function untilBoxHasText(terminal: Terminal, wanted: boolean, { cancelled 
 }
 
 export function takesPastes(terminal: Terminal): Promise<boolean> {
-  return terminal.running().readVisibleScreen(({ settings }) => isModeSet(settings, Mode.bracketedPaste));
+  return terminal.running().readScreen(({ settings }) => isModeSet(settings, Mode.bracketedPaste));
 }
 
 async function assertTakesLines(terminal: Terminal, text: string): Promise<void> {

@@ -19,7 +19,7 @@ type Outcome = Executed['outcome'];
 async function waitingOutcome(terminal: Terminal, quietMs: number): Promise<Outcome | undefined> {
   const tty = await terminal.probe();
   if (!tty) return undefined;
-  const { isAlternate, prompt } = await terminal.readable().readVisibleScreen(({ emulator }) => ({
+  const { isAlternate, prompt } = await terminal.readable().readScreen(({ emulator }) => ({
     isAlternate: emulator.active === 'alternate',
     prompt: textBeforeCursor(emulator).trim(),
   }));

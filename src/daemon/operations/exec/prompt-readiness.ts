@@ -78,7 +78,7 @@ export async function untilReady(terminal: Terminal, cancelled: AbortSignal): Pr
     const waitedMs = performance.now() - startedAt;
     if (!(await hasSettled(terminal)) && waitedMs < SETTLE_MS && mayBeAtPrompt(terminal)) continue;
     const foreground = (await terminal.probe())?.foregroundGroup;
-    const readiness = await terminal.running().readVisibleScreen((screen) => readinessOf(terminal, screen, foreground));
+    const readiness = await terminal.running().readScreen((screen) => readinessOf(terminal, screen, foreground));
     if (readiness.isReady) return readiness;
     if (waitedMs >= readiness.timeoutMs) {
       throw new BerthError(

@@ -63,7 +63,7 @@ async function assertNoDraft(terminal: Terminal, { actor }: Sender, keysCount: b
       'terminal_busy',
       `${terminal.record.name} has a line that ${who} began and did not enter, so your message was not typed. ${advice}`,
     );
-  if (await launch.readVisibleScreen((screen) => showsDraft(terminal, screen, keysCount))) {
+  if (await launch.readScreen((screen) => showsDraft(terminal, screen, keysCount))) {
     const { typist } = commands.state;
     throw refusal(typist ? describeActor(typist) : 'someone', 'Enter or clear it in the terminal.');
   }

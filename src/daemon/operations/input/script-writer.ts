@@ -30,7 +30,7 @@ export async function assertUnchanged(terminal: Terminal, { ifScreen }: Script):
   if (ifScreen === undefined) return;
   const launch = terminal.running();
   await launch.catchUp();
-  if (ifScreen !== (await launch.withVisibleScreen(digestScreen)))
+  if (ifScreen !== (await launch.withScreen(digestScreen)))
     throw new BerthError(
       'screen_changed',
       `The screen of ${terminal.record.name} has changed, so nothing was sent. Read it again.`,
@@ -39,7 +39,7 @@ export async function assertUnchanged(terminal: Terminal, { ifScreen }: Script):
 
 function readModes(terminal: Terminal): Promise<InputModes> {
   const launch = terminal.running();
-  return launch.readVisibleScreen(({ settings, emulator }) => ({
+  return launch.readScreen(({ settings, emulator }) => ({
     cursorKeys: isModeSet(settings, Mode.cursorKeys),
     bracketedPaste: isModeSet(settings, Mode.bracketedPaste),
     newline: settings.newline,

@@ -1,0 +1,112 @@
+// The index of a block, and how its rows wrap at any width. The index has all that wrapping depends on, so a resize
+// needs no cells. For each row it holds:
+//
+//   u16 flags and length | u16 size of the packed cells | if it has wide characters, one bit for each cell that starts one
+
+import { type CellRange, readNumber, writeNumber } from './packed-cells.ts';
+
+/** The cells that take part in wrapping. Empty cells may follow them, to carry a background. */
+const LENGTH = 0x3ff;
+/** It continues the row above. */
+export const WRAPPED = 1 << 10;
+/** A command was entered on it. */
+export const LANDMARK = 1 << 11;
+const HAS_WIDE = 1 << 12;
+const HEADER_BYTES = 4;
+
+export const maxEntryBytes = (length: number): number => HEADER_BYTES + Math.ceil(length / 8);
+
+export interface EntryFacts {
+  length: number;
+  flags: number;
+  size: number;
+}
+
+/** Returns the offset after the entry. Leave out `isWide` for a row that cannot have a wide character. */
+export function writeEntry(
+  index: Uint8Array,
+  at: number,
+  { length, flags, size }: EntryFacts,
+  isWide?: (x: number) => boolean,
+): number {
+  const bitsAt = at + HEADER_BYTES;
+  let hasWide = false;
+  for (let x = 0; isWide && x < length; x++) {
+    const bit = Number(isWide(x));
+    index[bitsAt + (x >> 3)] = (x & 7 ? (index[bitsAt + (x >> 3)] as number) : 0) | (bit << (x & 7));
+    hasWide ||= bit === 1;
+  }
+  writeNumber(index, at, 2, length | flags | (hasWide ? HAS_WIDE : 0));
+  writeNumber(index, at + 2, 2, size);
+  return hasWide ? at + maxEntryBytes(length) : bitsAt;
+}
+
+export function setLandmark(index: Uint8Array, entry: number): void {
+  writeNumber(index, entry, 2, readNumber(index, entry, 2) | LANDMARK);
+}
+
+/** Steps through the entries of an index. */
+export class IndexCursor {
+  /** The entry's offset, which also serves to name its row. */
+  entry = 0;
+  length = 0;
+  flags = 0;
+  // Where the row's packed cells are.
+  start = 0;
+  end = 0;
+  private hasWide = false;
+  private nextEntry = 0;
+
+  constructor(private readonly index: Uint8Array) {}
+
+  next(): boolean {
+    if (this.nextEntry >= this.index.length) return false;
+    this.entry = this.nextEntry;
+    const header = readNumber(this.index, this.entry, HEADER_BYTES);
+    this.length = header & LENGTH;
+    this.flags = header & (WRAPPED | LANDMARK);
+    this.hasWide = (header & HAS_WIDE) !== 0;
+    this.start = this.end;
+    this.end += header >>> 16;
+    this.nextEntry += this.hasWide ? maxEntryBytes(this.length) : HEADER_BYTES;
+    return true;
+  }
+
+  isWide(x: number): boolean {
+    return this.hasWide && ((this.index[this.entry + HEADER_BYTES + (x >> 3)] as number) & (1 << (x & 7))) !== 0;
+  }
+}
+
+/** The part of a stored row that goes on one row of the current width. The piece at column 0 starts that row. */
+export type Piece = CellRange & Pick<IndexCursor, 'entry' | 'flags'>;
+
+/**
+ * Wraps a block's rows at `cols`, going on from `startColumn`, where the block before it ended. Returns how many rows
+ * start in it, and the column where it ends. At the width that rows were stored with, each is one piece.
+ */
+export function wrapRows(
+  index: Uint8Array,
+  cols: number,
+  startColumn: number,
+  visit?: (piece: Piece) => void,
+): { rows: number; column: number } {
+  let rows = 0;
+  let column = startColumn;
+  for (const row = new IndexCursor(index); row.next(); ) {
+    const { entry, length, flags, start, end } = row;
+    if (!(flags & WRAPPED)) column = 0;
+    let from = 0;
+    do {
+      if (column + (row.isWide(from) ? 2 : 1) > cols) column = 0;
+      if (column === 0) rows++;
+      const fitting = from + cols - column;
+      const isLast = fitting >= length;
+      const to = isLast ? length : fitting - Number(row.isWide(fitting - 1) && fitting - 1 > from);
+      // The last piece takes along the empty cells that there is room for.
+      visit?.({ entry, flags: from > 0 ? WRAPPED : flags, start, end, from, to: isLast ? fitting : to, column });
+      column += to - from;
+      from = to;
+    } while (from < length);
+  }
+  return { rows, column };
+}
