@@ -6,7 +6,14 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 
 /** The files of `platform/` that load no native code. */
-const LIGHT_PLATFORM = ['platform/system.ts', 'platform/resources.ts', 'platform/code-cache.ts'];
+const LIGHT_PLATFORM = [
+  'platform/system.ts',
+  'platform/resources.ts',
+  'platform/code-cache.ts',
+  'platform/v8-flags.ts',
+  'platform/direct-io.ts',
+  'platform/frame-socket.ts',
+];
 
 /** Every layer may also import `common/`. */
 const MAY_IMPORT = {

@@ -107,8 +107,12 @@ export class Attachment {
     const { epoch = null, sequence = null } = this.position ?? {};
     return {
       transport: { route: this.route, reconnects, resyncs, resizes, epoch, sequence },
-      input: { ...input, unacknowledgedBytes: this.inputQueue.pendingBytes },
+      input: { ...input, unacknowledgedBytes: this.unacknowledgedBytes },
     };
+  }
+
+  get unacknowledgedBytes(): number {
+    return this.inputQueue.pendingBytes;
   }
 
   /** Resolves when there is room for more. */
@@ -248,12 +252,16 @@ export class Attachment {
     const { transport, terminal } = this;
     const direct = await openDirect(transport, terminal, this.pathTo(terminal, 'direct'), listener);
     this.route = direct ? 'direct' : hostOf(terminal) === LOCAL_HOST ? 'local' : 'relayed';
-    return direct ?? transport.openSocket(this.pathTo(terminal, 'stream'), listener);
+    if (direct) return direct;
+    const path = this.pathTo(terminal, 'stream');
+    const mayBeBare = this.route === 'local' && this.hello.surface === 'outer';
+    return (mayBeBare && (await transport.openBare?.(path, listener))) || transport.openSocket(path, listener);
   }
 
   private receive(bytes: Uint8Array, grantCredit: (bytes: number) => void): void {
     const frame = toViewer.decode(bytes);
     const draw = (drawing: unknown): void => {
+      if (drawing === undefined) return grantCredit(bytes.length);
       Promise.resolve(drawing).then(
         () => grantCredit(bytes.length),
         (error) => this.finish({ reason: 'failed', error: BerthError.from(error) }),
@@ -334,7 +342,7 @@ export class Attachment {
   }
 
   private flush(): void {
-    if (this.isOpen) for (const frame of this.inputQueue.sendable()) this.socket?.send(frame);
+    if (this.isOpen && this.socket) this.inputQueue.sendTo(this.socket);
   }
 
   private errorOf({ code, message }: Pick<BerthError, 'code' | 'message'>): BerthError {

@@ -1,6 +1,7 @@
 // A viewer's input until it is acknowledged. It is numbered, so sending it again after an outage writes nothing twice.
 
 import { fromViewer, INPUT_WINDOW_BYTES, MAX_INPUT_FRAME_BYTES } from '../protocol/stream.ts';
+import type { Socket } from './transport.ts';
 
 interface PendingInput {
   number: number;
@@ -25,12 +26,12 @@ export class InputQueue {
     }
   }
 
-  /** The frames that may be sent now. */
-  *sendable(): Generator<Uint8Array> {
+  /** Sends the frames that may be sent now. */
+  sendTo(socket: Socket): void {
     for (let next = this.pending[this.sentCount]; next; next = this.pending[++this.sentCount]) {
       if (this.sentBytes + next.length > INPUT_WINDOW_BYTES) return;
       this.sentBytes += next.length;
-      yield next.frame;
+      socket.send(next.frame);
     }
   }
 

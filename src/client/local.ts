@@ -6,7 +6,9 @@ import { connect } from 'node:net';
 import { homedir } from 'node:os';
 import { BerthError, codeOf, isOutOfDescriptors, messageOf } from '../protocol/errors.ts';
 import { EXIT_ALREADY_RUNNING, type Paths, resolvePaths } from '../protocol/paths.ts';
+import { openBare } from './bare-socket.ts';
 import { SocketTransport } from './sockets.ts';
+import type { Socket, SocketListener } from './transport.ts';
 
 /** The daemon's entry point, which the build puts beside this file. */
 export const DAEMON_FILE = `${import.meta.dirname}/daemon.js`;
@@ -52,6 +54,10 @@ export class LocalTransport extends SocketTransport {
       this.starting = undefined;
     });
     return this.starting;
+  }
+
+  openBare(path: string, listener: SocketListener): Promise<Socket | undefined> {
+    return openBare(() => this.connect(), path, this.credentials, listener);
   }
 
   async startSuccessor(): Promise<Successor> {

@@ -6,11 +6,11 @@ import { BerthError, isOutOfDescriptors } from '../protocol/errors.ts';
 import type { DirectOffer } from '../protocol/hosts.ts';
 import { SUBPROTOCOL } from '../protocol/stream.ts';
 import { WARNING_HEADER } from '../protocol/version.ts';
+import { CLOSE_MS } from './bare-socket.ts';
 import { exchange } from './http.ts';
 import type { DirectWay, OpenSocket, Request, Response, Socket, SocketListener, Transport } from './transport.ts';
 import { isLoopback } from './transport.ts';
 
-const CLOSE_MS = 250;
 const MISSED_PULSES = 3;
 
 /** With `silenceMs`, the socket closes once it has received nothing for that long. */
@@ -41,7 +41,7 @@ async function open(
 }
 
 export abstract class SocketTransport implements Transport {
-  private readonly credentials: Record<string, string>;
+  protected readonly credentials: Record<string, string>;
 
   /** An empty token is refused. Treating it as no token would grant the caller more rights, not fewer. */
   constructor(token: string | undefined) {

@@ -45,6 +45,8 @@ export interface Transport {
   /** Returns undefined if no daemon is there, so nothing was sent. Throws if the connection breaks. */
   request(request: Request): Promise<Response | undefined>;
   openSocket: OpenSocket;
+  /** Opens a local terminal's stream without a WebSocket. Resolves with undefined if the daemon does not grant that. */
+  openBare?(path: string, listener: SocketListener): Promise<Socket | undefined>;
   /** Returns the ways to reach another host's daemon directly, the best first. */
   waysTo(offer: DirectOffer): DirectWay[];
   /** Whether the daemon must send it pulse messages, since a page cannot see pings. */

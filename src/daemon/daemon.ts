@@ -275,7 +275,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     accessRoutes(app, { registry, killer, profiles, tokens, origins, approvals, site, fleet, router });
     webRoutes(app, { site, tokens, tickets, attempts, config, registry, router, fleet });
     hostRoutes(app, { registry, hosts, broker, gateways, placements, switcher, tokens, tickets, config, site, paths });
-    streamRoutes(app, { registry, router, fleet, site, config });
+    streamRoutes(app, { registry, router, fleet, site, config, stopping: api.stopping.signal });
     eventRoutes(app, { events, fleet, site, config, log, windows });
     notificationRoutes(app, { windows, site, config });
     systemRoutes(app, {

@@ -3,7 +3,7 @@
 // adds nothing to it.
 
 import { platform } from '../platform/index.ts';
-import type { Pty } from '../platform/platform.ts';
+import type { Pty, TtyMode } from '../platform/platform.ts';
 
 /** If the OS cannot tell whether the program is reading, it is assumed to be after this long. */
 const PRESUME_READING_MS = 2000;
@@ -16,9 +16,13 @@ function lengthAfter(length: number, byte: number): number {
   return (byte >= 0x20 && byte !== DEL) || byte === TAB || byte === ESC ? length + 1 : 0;
 }
 
+/** With no end-of-file byte, nothing can be done for a long line. */
+function isLimited(mode: TtyMode | undefined): boolean {
+  return Boolean(mode?.canonical && mode.endOfFile !== 0 && mode.endOfFile !== 0xff);
+}
+
 export class LineLimit {
   private heldSince: number | undefined;
-  private isLimited = false;
 
   constructor(
     private readonly pty: Pty,
@@ -38,10 +42,10 @@ export class LineLimit {
 
   /** Returns how many of the bytes may be written now. */
   admit(bytes: Uint8Array): number {
+    // They fit in either mode, so a key is written before the tty is asked.
+    if (this.length + bytes.length < platform.maxCanonicalLine) return bytes.length;
     const facts = this.pty.facts();
-    // With no end-of-file byte, nothing can be done for a long line.
-    this.isLimited = Boolean(facts?.canonical && facts.endOfFile !== 0 && facts.endOfFile !== 0xff);
-    if (!facts || !this.isLimited) {
+    if (!facts || !isLimited(facts)) {
       this.reset();
       return bytes.length;
     }
@@ -66,8 +70,9 @@ export class LineLimit {
 
   /** Call this with what the tty took of them. Returns the length of the unfinished line. */
   wrote(bytes: Uint8Array): number {
-    if (this.isLimited) this.length = bytes.reduce(lengthAfter, this.length);
-    if (bytes.length > 0 && this.length >= platform.maxCanonicalLine) this.heldSince = performance.now();
+    this.length = isLimited(this.pty.mode()) ? bytes.reduce(lengthAfter, this.length) : 0;
+    if (this.length < platform.maxCanonicalLine) this.heldSince = undefined;
+    else if (bytes.length > 0) this.heldSince = performance.now();
     return this.length;
   }
 }

@@ -31,6 +31,7 @@ const costOf = ({ length }: StoredEntry): number => length + ENTRY_OVERHEAD;
 /** The daemon, as all logs know it. */
 export interface Follower {
   readonly window: SharedWindow;
+  /** The bytes are valid only during the call. */
   send(frame: Uint8Array): void;
 }
 
@@ -161,21 +162,21 @@ export class Log {
   }
 
   private append(event: LogEvent, body: Uint8Array, alongWith: Uint8Array[]): void {
-    const entry = { ...event, key: this.key, position: this.end, time: Date.now() };
-    const frame = records.encode('entry', entry, body);
+    const entry = { key: this.key, position: this.end, time: Date.now(), ...event };
+    const head = records.encodeHead('entry', entry, body.length);
     // It is stored first, so the daemon never has a position that the next keeper lacks.
-    this.index(entry, body, this.store.append(...alongWith, frame));
-    this.send(frame);
+    const { at } = this.store.append(...alongWith, head, body);
+    this.index(entry, body, { at: at - head.length, length: head.length + body.length });
+    this.send();
   }
 
-  private send(newest?: Uint8Array): void {
+  private send(): void {
     const { entries, follower, parsedPosition } = this;
     follower?.window.update(this, this.end - parsedPosition);
     for (let entry = entries[this.unsent]; entry && follower; entry = entries[++this.unsent]) {
       // An entry may be larger than the window, so it is sent if it starts within it.
       if ((entries[this.unsent - 1]?.end ?? 0) - parsedPosition >= follower.window.bytes) break;
-      // A copy, since a socket may take its time.
-      follower.send(entry === entries.at(-1) && newest ? newest : Buffer.from(this.store.view(entry)));
+      follower.send(this.store.view(entry));
     }
     this.onChange();
   }

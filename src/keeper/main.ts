@@ -6,12 +6,13 @@ import { once } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import { dirname } from 'node:path';
+import { FrameSocket } from '../platform/frame-socket.ts';
 import { platform } from '../platform/index.ts';
 import { Memory } from '../platform/memory.ts';
 import { ensurePrivateDirectory, listenPrivately, trustedPeer } from '../platform/sockets.ts';
 import { compileEagerly } from '../platform/v8-flags.ts';
 import { BerthError } from '../protocol/errors.ts';
-import { type Frame, FrameSplitter } from '../protocol/frames.ts';
+import type { Frame } from '../protocol/frames.ts';
 import {
   fromKeeper,
   HEARTBEAT_MS,
@@ -40,8 +41,8 @@ function isInstalled(): boolean {
 }
 const watchdog = new Watchdog(isInstalled, inheritance?.entry);
 const memory = new Memory();
-let daemon: Socket | undefined;
-const follower: Follower = { window: new SharedWindow(), send: (frame) => daemon?.write(frame) };
+let daemon: FrameSocket | undefined;
+const follower: Follower = { window: new SharedWindow(), send: (frame) => daemon?.send(frame, true) };
 let server: Server | undefined;
 let emptyTicks = 0;
 
@@ -52,22 +53,22 @@ function exitIfEmpty(): void {
 }
 
 function dropDaemon(): void {
-  daemon?.destroy();
+  daemon?.socket.destroy();
   daemon = undefined;
   terminals.sharing.close();
   for (const terminal of terminals.byKey.values()) terminal.log.unfollow();
 }
 
-function dispatch(socket: Socket, pid: number, call: Frame<ToKeeper>, answer: Answer): void {
+function dispatch(socket: FrameSocket, pid: number, call: Frame<ToKeeper>, answer: Answer): void {
   if (call.kind === 'hello' && typeof call.header.entry?.file === 'string') {
     if (socket !== daemon) dropDaemon();
     daemon = socket;
     watchdog.connected(pid, call.header.entry);
     const held = terminals.describe(call.header.mayDefer ? MAX_HELLO_LENGTH : Number.POSITIVE_INFINITY);
     answer({ pid: process.pid, version: KEEPER_VERSION, lastCall: terminals.lastCall, ...held });
-  } else if (call.kind === 'share' && daemon && pid === trustedPeer(daemon)) {
-    const notify = (isComplete: boolean): unknown => daemon?.write(fromKeeper.encode('shared', { isComplete }));
-    terminals.sharing.open(socket, terminals.sharedKeys, notify);
+  } else if (call.kind === 'share' && daemon && pid === trustedPeer(daemon.socket)) {
+    const notify = (isComplete: boolean): unknown => daemon?.send(fromKeeper.encode('shared', { isComplete }));
+    terminals.sharing.open(socket.socket, terminals.sharedKeys, notify);
   } else if (call.kind === 'hello' || call.kind === 'share' || socket !== daemon) {
     throw new BerthError('invalid_frame', 'A connection starts with a hello that gives an entry point.');
   } else if (call.kind === 'heartbeat' || call.kind === 'goodbye') {
@@ -76,35 +77,33 @@ function dispatch(socket: Socket, pid: number, call: Frame<ToKeeper>, answer: An
   } else terminals.handle(call, answer, follower);
 }
 
-function receive(socket: Socket, pid: number, call: Frame<ToKeeper>): void {
+function receive(socket: FrameSocket, pid: number, call: Frame<ToKeeper>): void {
   const { id } = call.header;
   if (call.kind === 'putCheckpoint' || call.kind === 'release') memory.freed();
   try {
     dispatch(socket, pid, call, (value, body) => {
-      if (id !== undefined && socket.writable) socket.write(fromKeeper.encode('result', { id, value }, body));
+      if (id !== undefined) socket.send(fromKeeper.encode('result', { id, value }, body));
     });
   } catch (error) {
-    if (id !== undefined) socket.write(fromKeeper.encode('failure', { id, ...BerthError.from(error).toJSON() }));
+    if (id !== undefined) socket.send(fromKeeper.encode('failure', { id, ...BerthError.from(error).toJSON() }));
   }
 }
 
-function accept(socket: Socket): void {
-  const pid = trustedPeer(socket);
-  if (pid === undefined) return void socket.destroy();
-  const splitter = new FrameSplitter(MAX_KEEPER_FRAME_BYTES);
-  socket.on('error', () => {});
-  socket.on('data', (chunk) => {
-    if (socket === daemon) watchdog.heard();
-    try {
-      for (const frame of splitter.push(chunk)) {
-        const call = toKeeper.decode(frame);
-        if (call) receive(socket, pid, call);
-      }
-    } catch (error) {
-      socket.end(fromKeeper.encode('failure', { id: 0, ...BerthError.from(error).toJSON() }), () => socket.destroy());
-    }
+function accept(connection: Socket): void {
+  const pid = trustedPeer(connection);
+  if (pid === undefined) return void connection.destroy();
+  const socket: FrameSocket = new FrameSocket(connection, MAX_KEEPER_FRAME_BYTES, {
+    heard: () => socket === daemon && watchdog.heard(),
+    frame(frame) {
+      const call = toKeeper.decode(frame);
+      if (call) receive(socket, pid, call);
+    },
+    error(error) {
+      socket.send(fromKeeper.encode('failure', { id: 0, ...BerthError.from(error).toJSON() }));
+      socket.socket.destroySoon();
+    },
   });
-  socket.on('close', () => {
+  connection.on('close', () => {
     if (socket !== daemon) return;
     dropDaemon();
     watchdog.disconnected();

@@ -38,7 +38,7 @@ export class Resumer {
   /** Call this before anything that may make the program suspend itself. */
   watch(): void {
     if (!this.timer) this.canonicalPolls = undefined;
-    if (this.canonicalPolls !== 0 && this.pty.facts()?.canonical === false) this.canonicalPolls = 0;
+    if (this.canonicalPolls !== 0 && this.pty.mode()?.canonical === false) this.canonicalPolls = 0;
     this.pollsLeft = POLLS_AFTER_INPUT;
     this.timer ??= setInterval(() => this.poll(), POLL_MS);
   }

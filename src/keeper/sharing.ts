@@ -2,8 +2,8 @@
 
 import type { Socket } from 'node:net';
 import { toBytes } from '../common/bytes.ts';
+import { descriptorOf } from '../platform/direct-io.ts';
 import { platform } from '../platform/index.ts';
-import { descriptorOf } from '../platform/sockets.ts';
 import type { Duplicates } from '../protocol/keeper.ts';
 import { DUPLICATES_BYTES } from '../protocol/keeper.ts';
 

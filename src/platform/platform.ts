@@ -45,6 +45,11 @@ export interface SocketTable {
   pairs(): SocketPair[];
 }
 
+export interface TtyMode extends Omit<TtyFacts, 'foregroundGroup'> {
+  /** The byte that hands a canonical reader the line so far. */
+  endOfFile: number;
+}
+
 /** A program on a pseudo-terminal. */
 export interface Pty {
   readonly pid: number;
@@ -59,8 +64,9 @@ export interface Pty {
   /** Returns how many of the bytes the PTY took. Once it has closed, nothing is written and all counts as taken. */
   write(bytes: Uint8Array): number;
   resize(cols: number, rows: number): void;
-  /** `endOfFile` is the byte that hands a canonical reader the line so far. */
-  facts(): (TtyFacts & { endOfFile: number }) | undefined;
+  /** Both are undefined once the program has exited. */
+  mode(): TtyMode | undefined;
+  facts(): (TtyFacts & TtyMode) | undefined;
   flushInput(): void;
   /** Reads the output that is there, paused or not. Returns true if nobody has the terminal open any more. */
   drain(maxBytes?: number): boolean;

@@ -3,12 +3,8 @@
 import { chmodSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { BerthError } from '../protocol/errors.ts';
+import { descriptorOf } from './direct-io.ts';
 import { platform } from './index.ts';
-
-/** -1 once it has closed. */
-export function descriptorOf(socket: Socket): number {
-  return (socket as unknown as { _handle?: { fd: number } })._handle?.fd ?? -1;
-}
 
 /** The pid at the other end, if it belongs to this user. 0 if it is in a pid namespace that we cannot see. */
 export function trustedPeer(socket: Socket): number | undefined {

@@ -4,7 +4,7 @@
 //
 // A reader skips tags and header keys that it does not know, which is how a frozen protocol still grows.
 
-import { concat, NO_BYTES, toBytes, toText } from '../common/bytes.ts';
+import { allocate, NO_BYTES, toBytes, toText } from '../common/bytes.ts';
 import { BerthError } from './errors.ts';
 
 const LENGTH_BYTES = 4;
@@ -37,9 +37,14 @@ function malformed(reason: string): BerthError {
   return new BerthError('invalid_frame', `Malformed frame: ${reason}. The format is in docs/reference/stream.md.`);
 }
 
+function headerText(bytes: Uint8Array): string {
+  const text = bytes.length > SHORT_HEADER ? undefined : Reflect.apply(String.fromCharCode, undefined, bytes);
+  return text === undefined || NOT_ASCII.test(text) ? toText(bytes) : text;
+}
+
 function parseHeader(bytes: Uint8Array): unknown {
   try {
-    const header: unknown = JSON.parse(toText(bytes));
+    const header: unknown = JSON.parse(headerText(bytes));
     if (typeof header === 'object' && header !== null) return header;
   } catch {}
   throw malformed('its header is not a JSON object');
@@ -53,16 +58,22 @@ export class Codec<Headers> {
   }
 
   encode<Kind extends keyof Headers>(kind: Kind, header: Headers[Kind], body: Uint8Array = NO_BYTES): Uint8Array {
+    const frame = this.encodeHead(kind, header, body.length, body.length);
+    if (body.length > 0) frame.set(body, frame.length - body.length);
+    return frame;
+  }
+
+  /** All of a frame but its body, for a caller who puts the two together elsewhere. `room` is left free after it. */
+  encodeHead<Kind extends keyof Headers>(kind: Kind, header: Headers[Kind], bodyLength: number, room = 0): Uint8Array {
     const json = JSON.stringify(header);
     const encoded = json.length > SHORT_HEADER || NOT_ASCII.test(json) ? toBytes(json) : undefined;
     const { length } = encoded ?? json;
-    const frame = new Uint8Array(PREFIX_BYTES + length + body.length);
-    writeLength(frame, 0, frame.length - LENGTH_BYTES);
+    const frame = allocate(PREFIX_BYTES + length + room);
+    writeLength(frame, 0, PREFIX_BYTES - LENGTH_BYTES + length + bodyLength);
     frame[LENGTH_BYTES] = this.tags[kind];
     writeLength(frame, LENGTH_BYTES + 1, length);
     if (encoded) frame.set(encoded, PREFIX_BYTES);
     else for (let index = 0; index < length; index++) frame[PREFIX_BYTES + index] = json.charCodeAt(index);
-    frame.set(body, PREFIX_BYTES + length);
     return frame;
   }
 
@@ -79,27 +90,38 @@ export class Codec<Headers> {
   }
 }
 
-/** Cuts a byte stream into whole frames. */
+/** Cuts a byte stream into whole frames. Each is a copy, so a chunk's buffer may be used again. */
 export class FrameSplitter {
-  private held: Uint8Array[] = [];
-  private heldBytes = 0;
-  private needed = LENGTH_BYTES;
+  private readonly lengthField: Uint8Array = new Uint8Array(LENGTH_BYTES);
+  /** What is being filled: a frame, or the length field of one that came in pieces. */
+  private target = this.lengthField;
+  private filled = 0;
 
-  constructor(private readonly maxFrameBytes: number) {}
+  constructor(
+    private readonly maxFrameBytes: number,
+    private readonly receive: (frame: Uint8Array) => void,
+  ) {}
 
-  *push(chunk: Uint8Array): Generator<Uint8Array> {
-    this.held.push(chunk);
-    this.heldBytes += chunk.length;
-    if (this.heldBytes < this.needed) return;
-    let rest = concat(this.held);
-    for (;;) {
-      this.needed = LENGTH_BYTES + (rest.length < LENGTH_BYTES ? 0 : readLength(rest, 0));
-      if (this.needed > this.maxFrameBytes) throw malformed(`it is larger than ${this.maxFrameBytes} bytes`);
-      if (rest.length < this.needed) break;
-      yield rest.subarray(0, this.needed);
-      rest = rest.subarray(this.needed);
+  push(chunk: Uint8Array): void {
+    for (let at = 0; at < chunk.length; ) {
+      if (this.filled === 0 && at + LENGTH_BYTES <= chunk.length) this.begin(frameLengthAt(chunk, at));
+      const length = Math.min(this.target.length - this.filled, chunk.length - at);
+      this.target.set(length === chunk.length ? chunk : chunk.subarray(at, at + length), this.filled);
+      this.filled += length;
+      at += length;
+      if (this.target === this.lengthField && this.filled === LENGTH_BYTES)
+        this.begin(frameLengthAt(this.lengthField, 0)).set(this.lengthField);
+      if (this.filled < this.target.length) continue;
+      const frame = this.target;
+      this.target = this.lengthField;
+      this.filled = 0;
+      this.receive(frame);
     }
-    this.held = rest.length > 0 ? [rest] : [];
-    this.heldBytes = rest.length;
+  }
+
+  private begin(length: number): Uint8Array {
+    if (length > this.maxFrameBytes) throw malformed(`it is larger than ${this.maxFrameBytes} bytes`);
+    this.target = allocate(length);
+    return this.target;
   }
 }

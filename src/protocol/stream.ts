@@ -10,12 +10,19 @@ import type { FromViewer } from './stream-schemas.ts';
 
 export const SUBPROTOCOL = 'berth.v1';
 export const MAX_INPUT_FRAME_BYTES = 64 * KiB;
+/** Room for a header too. */
+export const MAX_VIEWER_FRAME_BYTES = 2 * MAX_INPUT_FRAME_BYTES;
 /** How much input a viewer may have sent that is not yet acknowledged. */
 export const INPUT_WINDOW_BYTES = 256 * KiB;
 /** A paced viewer sends credit as soon as it has drawn this much. */
 export const PACED_CREDIT_BYTES = KiB;
 /** The close code of a daemon that was asked to stop, unlike one that crashed. */
 export const CLOSE_DAEMON_STOPPED = 1012;
+
+/** The upgrade for a stream of frames alone, with no WebSocket around them. */
+export const BARE_PROTOCOL = 'berth.v1.bare';
+/** On such a stream, a frame of length 0 stands for that close code. */
+export const BARE_STOPPED = new Uint8Array(4);
 
 /** Where a viewer is once it has drawn a frame. */
 export interface Progress {

@@ -46,15 +46,15 @@ function shapesOf(home) {
   const [splitters, calls, lines] = [{}, {}, []];
   for (const line of readFileSync(home.path('tap'), 'utf8').split('\n').slice(0, -1)) {
     const [connection, way, hex] = line.split(' ');
-    splitters[connection + way] ??= new FrameSplitter(2 ** 24);
-    for (const frame of splitters[connection + way].push(Buffer.from(hex, 'hex'))) {
+    splitters[connection + way] ??= new FrameSplitter(2 ** 24, (frame) => {
       const { kind, header } = CODECS[way].decode(frame);
       const call = `${connection} ${header.id}`;
       if (way === 'toKeeper') calls[call] = kind;
       if (connection !== '0' || kind === 'failure')
         lines.push(...shapeOf(header, kind === 'result' ? `${calls[call]} result` : kind, SHAPE));
       if (kind === 'result') lines.push(kind);
-    }
+    });
+    splitters[connection + way].push(Buffer.from(hex, 'hex'));
   }
   return distinct(lines);
 }

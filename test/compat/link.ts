@@ -15,7 +15,9 @@ const GREETING = '\nberth-link 1\n';
 
 function framesOf(bytes) {
   const start = bytes.indexOf(GREETING) === 0 ? GREETING.length : 0;
-  return Array.from(new FrameSplitter(2 ** 20).push(bytes.subarray(start)), (frame) => linkCodec.decode(frame));
+  const frames = [];
+  new FrameSplitter(2 ** 20, (frame) => frames.push(linkCodec.decode(frame))).push(bytes.subarray(start));
+  return frames;
 }
 
 /** berth's own headers on a request in a channel. */

@@ -101,15 +101,14 @@ test('a released keeper whose hello fails is asked for each stored launch', asyn
   link.close();
   // It takes 512 MiB of JSON to fail it, so its answer is exchanged on the way.
   const relay = createServer((daemon) => {
-    const [keeper, splitter] = [connect(files.socket), new FrameSplitter(2 ** 20)];
+    const keeper = connect(files.socket);
     for (const end of [daemon, keeper]) end.on('error', () => {});
-    daemon.pipe(keeper).on('data', (chunk) => {
-      for (const frame of splitter.push(chunk)) {
-        const { id, value } = fromKeeper.decode(frame).header;
-        const failure = fromKeeper.encode('failure', { id, code: 'internal_error', message: 'Invalid string length' });
-        if (daemon.writable) daemon.write(value?.terminals ? failure : frame);
-      }
+    const splitter = new FrameSplitter(2 ** 20, (frame) => {
+      const { id, value } = fromKeeper.decode(frame).header;
+      const failure = fromKeeper.encode('failure', { id, code: 'internal_error', message: 'Invalid string length' });
+      if (daemon.writable) daemon.write(value?.terminals ? failure : frame);
     });
+    daemon.pipe(keeper).on('data', (chunk) => splitter.push(chunk));
   }).listen(home.path('relay'));
   const terminals = await greeting(
     { ...files, socket: home.path('relay') },

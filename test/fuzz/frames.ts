@@ -13,16 +13,14 @@ const ROOMY = 65_536;
 
 /** Ends with REFUSED if a frame was. */
 function receive(codec, stream, cuts, limit) {
-  const splitter = new FrameSplitter(limit);
   const ends = [...cuts.map((cut) => cut % (stream.length + 1)).sort((a, b) => a - b), stream.length];
   const received = [];
+  const splitter = new FrameSplitter(limit, (encoded) => {
+    const frame = codec.decode(encoded);
+    if (frame) received.push([frame.kind, frame.header, Uint8Array.from(frame.body)]);
+  });
   try {
-    for (const [index, end] of ends.entries()) {
-      for (const encoded of splitter.push(stream.subarray(ends[index - 1] ?? 0, end))) {
-        const frame = codec.decode(encoded);
-        if (frame) received.push([frame.kind, frame.header, Uint8Array.from(frame.body)]);
-      }
-    }
+    for (const [index, end] of ends.entries()) splitter.push(stream.subarray(ends[index - 1] ?? 0, end));
   } catch (error) {
     if (error.code !== 'invalid_frame') throw error;
     received.push(REFUSED);

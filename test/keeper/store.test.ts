@@ -44,7 +44,7 @@ function inputOf(stored, take = (bytes) => bytes.length) {
     tty.received += text(bytes.subarray(0, length));
     return length;
   };
-  const pty = { isRunning: true, facts: () => undefined, write };
+  const pty = { isRunning: true, mode: () => undefined, facts: () => undefined, write };
   const input = new Input(pty, stored.queue, 2 ** 20, (record, note) => stored.commit(record, note));
   function type(number, keys, more) {
     const outcomes = [];

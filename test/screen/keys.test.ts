@@ -59,10 +59,15 @@ test.each([
   ],
   ['a focus report in between', ['\x1c\x1b[Od'], '\x1b[O<d>'],
   ['a second press, in its own encoding', ['\x1b[92;5u\x1b[92;5u'], '\x1b[92;5u'],
+  ['plain keys before and after, each in a read of its own', ['a', '\x1c', 'd', 'b'], 'a<d>b'],
+  ['plain keys that end a sequence', ['\x1b[92;', '5u', 'd'], '<d>'],
   ['a paste whose end is cut in two', ['\x1b[200~\x1cd\x1b', '[201~\x1cd'], '\x1b[200~\x1cd\x1b[201~<d>'],
 ])('the prefix is understood with %s', (_, reads, expected) => {
   let seen = '';
-  const listener = { input: (bytes) => (seen += bytes), command: (key) => (seen += `<${key}>`) };
+  const listener = {
+    input: (bytes) => (seen += Buffer.from(bytes).toString('latin1')),
+    command: (key) => (seen += `<${key}>`),
+  };
   const keyboard = new Keyboard(
     'C-\\',
     new ThemeProbe(
@@ -72,6 +77,6 @@ test.each([
     new Focus(),
     listener,
   );
-  for (const bytes of reads) keyboard.feed(bytes);
+  for (const bytes of reads) keyboard.feed(Buffer.from(bytes, 'latin1'));
   expect(seen).toBe(expected);
 });

@@ -21,6 +21,7 @@ interface Session {
 export class Alerts {
   /** The latest notice of a request. */
   notice: { request: string; text: string } | undefined;
+  private readonly isNested = process.env.TERM_PROGRAM === 'berth';
   private stream: NotificationStream | undefined;
   private listening = new AbortController();
   private waiting: ToWindow['waiting']['terminals'] = [];
@@ -65,7 +66,7 @@ export class Alerts {
 
   /** Inside one of berth's own terminals, the window around it is the one to notify. */
   private used(): void {
-    if (process.env.TERM_PROGRAM !== 'berth') this.stream?.used();
+    if (!this.isNested) this.stream?.used();
   }
 
   private async notify(notification: ToWindow['notification'], signal: AbortSignal): Promise<void> {

@@ -19,10 +19,12 @@ export class Focus extends EventEmitter<{ changed: []; used: [] }> {
   /** `isKey` says that the token was typed, and keys reach only a window that has the focus. */
   received(token: string, isKey: boolean): void {
     if (token === `${CSI}O`) this.set(false);
-    else if (isKey || token === `${CSI}I`) {
-      this.set(true);
-      this.emit('used');
-    }
+    else if (isKey || token === `${CSI}I`) this.used();
+  }
+
+  used(): void {
+    this.set(true);
+    this.emit('used');
   }
 
   private set(isFocused: boolean): void {

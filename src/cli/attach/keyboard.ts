@@ -1,6 +1,7 @@
 // Sorts what the outer terminal sends into input for the program, prefix commands, and replies to our own queries.
 // Strings here are latin1: a character stands for one byte.
 
+import { isPrintableAscii } from '../../common/bytes.ts';
 import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
 import { CTRL, controlCode, parseKey } from '../../screen/keys.ts';
 import type { Focus } from './focus.ts';
@@ -24,7 +25,8 @@ const SEQUENCE_MS = 250;
 const REPLY_MS = 3000;
 
 export interface KeyboardListener {
-  input(bytes: string): void;
+  /** The bytes are valid only during the call. */
+  input(bytes: Uint8Array): void;
   /** The key after the prefix. */
   command(key: string): void;
 }
@@ -72,9 +74,15 @@ export class Keyboard {
     this.prefix = controlCode(parseKey(prefix).character);
   }
 
-  feed(bytes: string): void {
+  feed(bytes: Uint8Array): void {
+    const isBetweenKeys = !this.unfinished && !this.isAfterPrefix && !this.isPasting && this.taken.size === 0;
+    if (isBetweenKeys && isPrintableAscii(bytes)) {
+      // The window has the focus, and saying so can wait until the key is on its way.
+      this.listener.input(bytes);
+      return this.focus.used();
+    }
     clearTimeout(this.timer);
-    const text = this.unfinished + bytes;
+    const text = this.unfinished + Buffer.from(bytes).toString('latin1');
     const end = UNFINISHED.exec(text.slice(-80))?.[0] ?? '';
     this.dispatch(text.slice(0, text.length - end.length));
     this.unfinished = end;
@@ -132,6 +140,6 @@ export class Keyboard {
   private flush(): void {
     const { pending } = this;
     this.pending = '';
-    if (pending) this.listener.input(pending);
+    if (pending) this.listener.input(Buffer.from(pending, 'latin1'));
   }
 }

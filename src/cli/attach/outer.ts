@@ -3,6 +3,7 @@
 import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Output } from '../../client/attachment.ts';
+import { writeDirectly } from '../../platform/direct-io.ts';
 import { system } from '../../platform/system.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import { CSI, moveTo } from '../../screen/ansi.ts';
@@ -27,6 +28,7 @@ function setBlocking(isBlocking: boolean): void {
 export class OuterTerminal {
   readonly acks = process.env.SSH_CONNECTION ? new OutputAcks((bytes) => this.write(bytes)) : undefined;
   readonly focus = new Focus();
+  private readonly stdout = process.stdout;
   private readonly title = new Title();
   /** The sequences that undo the modes set so far, as the daemon reports them. */
   private undo = '';
@@ -48,7 +50,7 @@ export class OuterTerminal {
 
   /** Resolves once the terminal has accepted the data. */
   write(data: string | Uint8Array): Promise<void> {
-    return new Promise((resolve) => process.stdout.write(data, () => resolve()));
+    return new Promise((resolve) => this.stdout.write(data, () => resolve()));
   }
 
   draw({ bytes: given, undo, usedRows, padding }: Output): Promise<void> | undefined {
@@ -57,7 +59,8 @@ export class OuterTerminal {
     this.usedRows = usedRows ?? this.usedRows;
     // Padding measures the link, so it has to cross all of it. Terminals ignore NUL.
     if (this.acks) return this.acks.deliver(padding ? new Uint8Array(padding.length) : bytes);
-    return bytes.length > 0 ? this.write(bytes) : undefined;
+    const rest = writeDirectly(this.stdout, bytes);
+    return rest.length > 0 ? this.write(rest) : undefined;
   }
 
   /** Returns to the default modes and the primary screen. */

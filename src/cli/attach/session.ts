@@ -2,10 +2,13 @@
 
 import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ReadStream } from 'node:tty';
 import type { Attachment, Closed } from '../../client/attachment.ts';
 import type { Client } from '../../client/client.ts';
 import { MiB } from '../../common/bytes.ts';
 import { printable } from '../../common/text.ts';
+import { readsTo } from '../../platform/direct-io.ts';
+import { compileEagerly } from '../../platform/v8-flags.ts';
 import { describeExit } from '../../protocol/attention.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { fullName, referenceTo } from '../../protocol/names.ts';
@@ -42,6 +45,7 @@ export class AttachSession {
     (query) => void this.outer.write(query),
     (theme) => this.view?.attachment.setTheme(theme),
   );
+  private readonly stdin = new ReadStream(0, { onread: readsTo((bytes) => this.keyboard.feed(bytes)) } as object);
   private readonly keyboard: Keyboard;
   private readonly alerts: Alerts;
   private client!: Client;
@@ -55,9 +59,9 @@ export class AttachSession {
   private readonly positions = new Map<string, Attachment['position']>();
   /** Keys take effect in the order they were pressed, even when one of them has to ask the daemon. */
   private queue: Promise<unknown> = Promise.resolve();
+  private queued = 0;
   private end: (ending: EndReason) => void = () => {};
   private isEnding = false;
-  private undelivered = 0;
   private hasDroppedInput = false;
 
   constructor(
@@ -70,7 +74,7 @@ export class AttachSession {
       this.probe,
       this.outer.focus,
       {
-        input: (bytes) => this.enqueue(() => this.type(bytes)),
+        input: (bytes) => this.input(bytes),
         command: (key) => this.enqueue(() => this.menu ?? this.command(key)),
       },
       this.outer.acks,
@@ -90,6 +94,7 @@ export class AttachSession {
     const listening = new AbortController();
     const ending = await new Promise<EndReason>((resolve) => {
       this.end = resolve;
+      compileEagerly();
       this.listen();
       this.outer.take();
       this.probe.ask();
@@ -106,7 +111,7 @@ export class AttachSession {
     await this.probe.settled();
     await Promise.race([this.outer.acks?.settled(), ...(ending.reason === 'signalled' ? [sleep(DELIVERY_MS)] : [])]);
     await this.outer.restore();
-    process.stdin.pause();
+    this.stdin.pause();
     return this.conclude(ending);
   }
 
@@ -116,12 +121,11 @@ export class AttachSession {
   }
 
   private listen(): void {
-    const { stdin, stdout } = process;
+    const { stdout } = process;
     const hangUp = (): void => this.end({ reason: 'signalled', signal: 'SIGHUP' });
-    stdin
-      .on('data', (bytes) => this.keyboard.feed(bytes.toString('latin1')))
-      .on('end', hangUp)
-      .on('error', hangUp);
+    // A question that was asked before may have read more than its answer.
+    if (process.stdin.readableLength > 0) this.keyboard.feed(process.stdin.read());
+    this.stdin.on('end', hangUp).on('error', hangUp).resume();
     stdout.removeAllListeners('error').on('error', hangUp);
     stdout.on('resize', () => {
       if (this.menu) void this.outer.write(this.menu.paint());
@@ -151,9 +155,17 @@ export class AttachSession {
   }
 
   private enqueue(action: () => unknown): void {
+    this.queued++;
     this.queue = this.queue
       .then(() => this.isEnding || action())
-      .catch((error) => this.view?.flash(printable(messageOf(error))));
+      .catch((error) => this.view?.flash(printable(messageOf(error))))
+      .finally(() => this.queued--);
+  }
+
+  private input(bytes: Uint8Array): void {
+    if (this.queued === 0 && !this.menu && !this.returnTo && !this.isEnding) return this.send(bytes);
+    const input = Buffer.from(bytes).toString('latin1');
+    this.enqueue(() => this.type(input));
   }
 
   private async type(input: string): Promise<void> {
@@ -166,17 +178,17 @@ export class AttachSession {
       if (isPrivate && !this.menu) return;
     }
     if (this.returnTo && firstKey(bytes)[0]) return this.switchTo(this.returnTo);
+    this.send(Buffer.from(bytes, 'latin1'));
+  }
+
+  private send(bytes: Uint8Array): void {
     if (this.watch || !this.view) return;
     const { attachment } = this.view;
-    this.view.type(Buffer.from(bytes, 'latin1'));
-    this.undelivered += bytes.length;
+    this.view.type(bytes);
     // A paste waits for the program. Standard input is read up to a limit, so that the prefix still works behind it.
-    if (this.undelivered > MAX_HELD_INPUT_BYTES) process.stdin.pause();
-    void attachment.delivered().then(() => {
-      if (this.view?.attachment !== attachment) return;
-      this.undelivered = 0;
-      process.stdin.resume();
-    });
+    if (attachment.unacknowledgedBytes <= MAX_HELD_INPUT_BYTES) return;
+    this.stdin.pause();
+    void attachment.delivered().then(() => this.view?.attachment === attachment && this.stdin.resume());
   }
 
   private async command(key: string): Promise<void> {
@@ -293,8 +305,7 @@ export class AttachSession {
     await Promise.race([view.clearNotice(), deadline]);
     const isLate = await Promise.race([view.attachment.delivered(), deadline]);
     this.hasDroppedInput ||= isLate === true;
-    this.undelivered = 0;
-    process.stdin.resume();
+    this.stdin.resume();
     view.attachment.close();
     this.positions.set(this.current.id, view.position);
   }

@@ -10,7 +10,7 @@ import { MiB } from '../../common/bytes.ts';
 import { listenPrivately, trustedPeer } from '../../platform/sockets.ts';
 import { BerthError, ERROR_STATUS, type ErrorReport } from '../../protocol/errors.ts';
 import type { Paths } from '../../protocol/paths.ts';
-import { CLOSE_DAEMON_STOPPED, MAX_INPUT_FRAME_BYTES, SUBPROTOCOL } from '../../protocol/stream.ts';
+import { CLOSE_DAEMON_STOPPED, MAX_VIEWER_FRAME_BYTES, SUBPROTOCOL } from '../../protocol/stream.ts';
 import { API_PREFIX, WARNING_HEADER } from '../../protocol/version.ts';
 import type { ConfigFile } from '../base/config/file.ts';
 import { isOwnerOrSignedIn } from '../base/principal.ts';
@@ -79,6 +79,7 @@ export interface ServerDependencies {
 }
 
 export class ApiServer {
+  readonly stopping = new AbortController();
   private readonly app: FastifyInstance;
 
   constructor(private readonly dependencies: ServerDependencies) {
@@ -139,8 +140,8 @@ export class ApiServer {
     });
     app.register(websocket, {
       options: {
-        // Room for a header. A larger message closes the stream with the code 1009.
-        maxPayload: 2 * MAX_INPUT_FRAME_BYTES,
+        // A larger message closes the stream with the code 1009.
+        maxPayload: MAX_VIEWER_FRAME_BYTES,
         handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,
       },
       errorHandler: (_error, socket) => socket.close(),
@@ -167,6 +168,7 @@ export class ApiServer {
   /** The close code tells viewers that the stop was requested, so they wait for a daemon and do not start one. */
   close(): void {
     this.app.server.close();
+    this.stopping.abort();
     for (const client of this.app.websocketServer?.clients ?? []) client.close(CLOSE_DAEMON_STOPPED);
     this.dependencies.listener.close();
     this.dependencies.site.close();

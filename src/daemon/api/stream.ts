@@ -1,11 +1,17 @@
 // A viewer's WebSocket: checks each frame that it sends, and passes it on.
 
-import type { WebSocket } from 'ws';
 import * as z from 'zod';
 import { MiB } from '../../common/bytes.ts';
 import { platform } from '../../platform/index.ts';
 import { BerthError } from '../../protocol/errors.ts';
-import { fromViewer, INPUT_WINDOW_BYTES, MAX_INPUT_FRAME_BYTES, SUBPROTOCOL, toViewer } from '../../protocol/stream.ts';
+import {
+  BARE_PROTOCOL,
+  fromViewer,
+  INPUT_WINDOW_BYTES,
+  MAX_INPUT_FRAME_BYTES,
+  SUBPROTOCOL,
+  toViewer,
+} from '../../protocol/stream.ts';
 import { FROM_VIEWER, type FromViewer, type Hello } from '../../protocol/stream-schemas.ts';
 import type { ConfigFile } from '../base/config/file.ts';
 import type { Call } from '../base/principal.ts';
@@ -18,9 +24,9 @@ import { ViewerInput } from '../viewers/viewer-input.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
 import { keepAlive } from '../web/keepalive.ts';
 import type { Site } from '../web/site.ts';
-import { peers } from './admission.ts';
 import { type App, callOf, needs, terminalParams } from './context.ts';
 import { relayStream } from './relayed-stream.ts';
+import { BareSocket, invalidFrame, overWebSocket, type StreamListener, type StreamSocket } from './stream-sockets.ts';
 
 interface Dependencies {
   registry: Registry;
@@ -28,20 +34,25 @@ interface Dependencies {
   fleet: Fleet;
   site: Site;
   config: ConfigFile;
+  /** Fires when the daemon has been asked to stop. */
+  stopping: AbortSignal;
 }
 
 const HELLO_MS = 10_000;
 /** Room for acknowledgements, and for the frame that took a viewer over its credit. */
 const BUFFER_SLACK_BYTES = 16 * MiB;
 
-function invalid(problem: string): BerthError {
-  return new BerthError('invalid_frame', `${problem}. The stream is described in docs/reference/stream.md.`);
-}
-
 function check<Schema extends z.ZodType>(schema: Schema, kind: string, header: unknown): z.output<Schema> {
   const { data, error } = schema.safeParse(header);
-  if (error) throw invalid(`Invalid ${kind} frame: ${z.prettifyError(error).replace(/\s+/g, ' ')}`);
+  if (error) throw invalidFrame(`Invalid ${kind} frame: ${z.prettifyError(error).replace(/\s+/g, ' ')}`);
   return data as z.output<Schema>;
+}
+
+/** The schema would cost a keystroke more than all else in this file, so it is asked only to say what is wrong. */
+function checkInput(header: FromViewer['input']): FromViewer['input'] {
+  const { number, epoch = 0 } = header;
+  const isValid = Number.isSafeInteger(number) && Number.isSafeInteger(epoch) && number >= 0 && epoch >= 0;
+  return isValid ? header : check(FROM_VIEWER.input, 'input', header);
 }
 
 interface Attached {
@@ -51,31 +62,26 @@ interface Attached {
 }
 
 class Stream implements ViewerConnection {
+  private readonly socket: StreamSocket;
   private attached: Attached | undefined;
 
   constructor(
-    private readonly socket: WebSocket,
+    open: (listener: StreamListener) => StreamSocket,
     private readonly registry: Registry,
     private readonly reference: string,
-    private readonly peer: number,
     private readonly call: Call,
   ) {
     call.cancelled.addEventListener('abort', () => this.fail(call.cancelled.reason));
     // After a stall, timers come before reads, and the hello may be waiting.
-    const giveUp = (): unknown => this.attached || this.fail(invalid('No hello frame came'));
+    const giveUp = (): unknown => this.attached || this.fail(invalidFrame('No hello frame came'));
     const timer = setTimeout(() => setImmediate(giveUp), HELLO_MS);
-    socket.on('message', (data: Buffer, isBinary) => {
-      try {
-        if (socket.protocol !== SUBPROTOCOL || !isBinary)
-          throw invalid(`Messages must be binary, with the subprotocol ${SUBPROTOCOL}`);
-        if (socket.readyState === socket.OPEN) this.receive(data);
-      } catch (error) {
-        this.fail(BerthError.from(error));
-      }
-    });
-    socket.on('close', () => {
-      clearTimeout(timer);
-      this.leave();
+    this.socket = open({
+      frame: (frame) => this.receive(frame),
+      error: (error) => this.fail(BerthError.from(error)),
+      closed: () => {
+        clearTimeout(timer);
+        this.leave();
+      },
     });
   }
 
@@ -103,10 +109,10 @@ class Stream implements ViewerConnection {
     if (!frame) return;
     const { kind, header, body } = frame;
     if ((kind === 'hello') === (this.attached !== undefined))
-      throw invalid('The first frame, and only the first, must be a hello');
+      throw invalidFrame('The first frame, and only the first, must be a hello');
     if (!this.attached) return this.attach(check(FROM_VIEWER.hello, kind, header));
     const { viewers, viewer } = this.attached;
-    if (kind === 'input') this.type(this.attached, check(FROM_VIEWER.input, kind, header), Buffer.from(body));
+    if (kind === 'input') this.type(this.attached, checkInput(header), body);
     else if (kind === 'credit') {
       const { bytes, looking } = check(FROM_VIEWER.credit, kind, header);
       if (looking !== undefined) viewers.setLooking(viewer, looking);
@@ -136,7 +142,7 @@ class Stream implements ViewerConnection {
       agentSocket: rank === 'owner' ? given.agentSocket : undefined,
       login: rank === 'owner' ? given.login : undefined,
     };
-    const session = platform.sessionOf(this.peer);
+    const session = platform.sessionOf(this.call.peer ?? 0);
     const running = this.registry.running();
     // Finds the terminal that the viewer runs in: by the peer's session or, through a multiplexer, by the hello's id.
     const inside =
@@ -148,16 +154,22 @@ class Stream implements ViewerConnection {
     viewers.join(viewer);
   }
 
-  private type({ viewer, input }: Attached, header: FromViewer['input'], bytes: Buffer): void {
-    if (viewer.hello.watch && !this.mayOnlyWatch) throw invalid('A viewer that only watches cannot send input');
+  private type({ viewer, input }: Attached, header: FromViewer['input'], bytes: Uint8Array): void {
+    if (viewer.hello.watch && !this.mayOnlyWatch) throw invalidFrame('A viewer that only watches cannot send input');
     if (bytes.length > MAX_INPUT_FRAME_BYTES || input.unacknowledgedBytes + bytes.length > INPUT_WINDOW_BYTES)
-      throw invalid(`Input may be ${MAX_INPUT_FRAME_BYTES} bytes a frame, and ${INPUT_WINDOW_BYTES} unacknowledged`);
+      throw invalidFrame(
+        `Input may be ${MAX_INPUT_FRAME_BYTES} bytes a frame, and ${INPUT_WINDOW_BYTES} unacknowledged`,
+      );
     input.receive(header, bytes);
   }
 }
 
 export function streamRoutes(app: App, dependencies: Dependencies): void {
-  const { registry, router, fleet, site, config } = dependencies;
+  const { registry, router, fleet, site, config, stopping } = dependencies;
+  const bareSockets = new Set<BareSocket>();
+  stopping.addEventListener('abort', () => {
+    for (const socket of bareSockets) socket.stop();
+  });
   app.route({
     ...needs('observe'),
     method: 'GET',
@@ -165,6 +177,19 @@ export function streamRoutes(app: App, dependencies: Dependencies): void {
     schema: {
       summary: `Attach to a terminal, over a WebSocket with the subprotocol ${SUBPROTOCOL}`,
       params: terminalParams,
+    },
+    // Whoever is not granted a bare stream comes back with a WebSocket, and is then relayed or told why not.
+    preHandler: async ({ ws, headers, params: { terminal }, raw: { socket }, admission: call }, reply) => {
+      if (!ws || headers.upgrade !== BARE_PROTOCOL || socket.destroyed) return;
+      if (call instanceof BerthError || call.peer === undefined || router.terminal(call, terminal)) return;
+      reply.hijack();
+      function open(listener: StreamListener): StreamSocket {
+        const bare = new BareSocket(socket, listener);
+        bareSockets.add(bare);
+        socket.on('close', () => bareSockets.delete(bare));
+        return bare;
+      }
+      new Stream(open, registry, terminal, call);
     },
     handler: () => {
       throw new BerthError('invalid_request', `This route is a WebSocket with the subprotocol ${SUBPROTOCOL}.`);
@@ -177,7 +202,7 @@ export function streamRoutes(app: App, dependencies: Dependencies): void {
       try {
         const call = callOf(request);
         const remote = router.terminal(call, terminal);
-        if (!remote) new Stream(socket, registry, terminal, peers.get(request.raw.socket) ?? 0, call);
+        if (!remote) new Stream((listener) => overWebSocket(socket, listener), registry, terminal, call);
         else void relayStream(socket, remote, fleet.identityOn(call, remote.host.name), call.cancelled);
       } catch (error) {
         socket.send(toViewer.encode('error', BerthError.from(error).toJSON()), () => socket.close());

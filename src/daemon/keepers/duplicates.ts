@@ -4,9 +4,9 @@
 import { closeSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { toText } from '../../common/bytes.ts';
+import { descriptorOf } from '../../platform/direct-io.ts';
 import { platform } from '../../platform/index.ts';
 import { ownResources } from '../../platform/resources.ts';
-import { descriptorOf } from '../../platform/sockets.ts';
 import { isOutOfDescriptors } from '../../protocol/errors.ts';
 import { DUPLICATES_BYTES, type Duplicates, toKeeper } from '../../protocol/keeper.ts';
 

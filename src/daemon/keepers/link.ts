@@ -6,11 +6,12 @@
 
 import { EventEmitter, once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { connect, type Socket } from 'node:net';
+import { connect } from 'node:net';
 import { NO_BYTES } from '../../common/bytes.ts';
+import { FrameSocket } from '../../platform/frame-socket.ts';
 import { trustedPeer } from '../../platform/sockets.ts';
 import { BerthError, codeOf, isOutOfDescriptors } from '../../protocol/errors.ts';
-import { type Frame, FrameSplitter } from '../../protocol/frames.ts';
+import type { Frame } from '../../protocol/frames.ts';
 import {
   type EntryPoint,
   type FromKeeper,
@@ -54,7 +55,7 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
   readonly followers = new Map<string, (entry: LogEntry, body: Uint8Array) => void>();
   /** Undefined unless the keeper shares its descriptors. */
   handOver: HandOver | undefined;
-  private socket: Socket | undefined;
+  private socket: FrameSocket | undefined;
   private isGreeted = false;
   /** The connection has broken, and a successor may answer in the keeper's place. */
   private isResuming = false;
@@ -80,7 +81,7 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
 
   /** For what need not arrive, since the next hello makes up for it. */
   send<Call extends keyof KeeperCalls>(kind: Call, header: ToKeeper[Call], body?: Uint8Array): void {
-    this.socket?.write(toKeeper.encode(kind, header, body));
+    this.socket?.send(toKeeper.encode(kind, header, body));
   }
 
   /** For a call that nobody waits for. It is not lost with a keeper that is replaced. */
@@ -130,13 +131,12 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
     this.isClosed = true;
     clearInterval(this.heartbeat);
     this.send('goodbye', {});
-    this.socket?.end();
+    this.socket?.socket.end();
     this.handOver?.duplicates.close();
   }
 
   private connect(): void {
     const socket = connect(this.files.socket);
-    const splitter = new FrameSplitter(Number.POSITIVE_INFINITY);
     let isConnected = false;
     let isRefused = false;
     socket.on('error', (error) => {
@@ -152,16 +152,20 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
       // A successor listens only once it has adopted the launches.
       if (this.handOver) this.handOver.attempts = 0;
       this.pid = pid;
-      this.socket = socket;
-      this.greet(socket).catch(() => socket.destroy());
-    });
-    socket.on('data', (chunk) => {
-      this.missedHeartbeats = 0;
-      for (const frame of splitter.push(chunk)) this.receive(frame);
+      this.socket = new FrameSocket(socket, Number.POSITIVE_INFINITY, {
+        heard: () => {
+          this.missedHeartbeats = 0;
+        },
+        frame: (frame) => this.receive(frame),
+        error(error) {
+          throw error;
+        },
+      });
+      this.greet(this.socket).catch(() => socket.destroy());
     });
   }
 
-  private async greet(socket: Socket): Promise<void> {
+  private async greet(socket: FrameSocket): Promise<void> {
     const { version, terminals, deferred = [], lastCall } = await this.hello();
     for (const key of deferred) terminals.push(...(await this.describe(key, { isGreeting: true })));
     const { startSuccessor } = this.options;

@@ -89,7 +89,7 @@ export class Control extends EventEmitter<{ change: []; taken: [KnownActor] }> {
 
   /** A free terminal goes to whoever types. */
   typed(actor: KnownActor): void {
-    this.assertMayType(actor);
+    if (this.state.hold?.actor.id !== actor.id) this.assertMayType(actor);
     this.typedAt = performance.now();
     if ((this.state.hold?.by ?? 'request') === 'request') this.change('typing', { hold: { actor, by: 'typing' } });
   }

@@ -1,5 +1,6 @@
 // Reads a viewer's input just far enough to tell typing from reports, and whether it stops in the middle of something.
 
+import { isPrintableAscii } from '../../common/bytes.ts';
 import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
 import type { Point } from '../../screen/state.ts';
 
@@ -13,12 +14,15 @@ const UNFINISHED = /(\x1b\[[0-?]*|[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4]
 const CARRIED_LENGTH = 32;
 
 /** In this file's strings a character stands for one byte. */
+const latin1 = (bytes: Uint8Array): string => Buffer.from(bytes).toString('latin1');
+
 export class InputClassifier {
   private isPasting = false;
   private carried = '';
 
-  classify(input: string): { isTyping: boolean; continues: boolean } {
-    const text = this.carried + input;
+  classify(input: Uint8Array): { isTyping: boolean; continues: boolean } {
+    if (this.carried === '' && isPrintableAscii(input)) return { isTyping: true, continues: this.isPasting };
+    const text = this.carried + latin1(input);
     const [start, end] = [text.lastIndexOf(PASTE_START), text.lastIndexOf(PASTE_END)];
     if (start !== end) this.isPasting = start > end;
     this.carried = UNFINISHED.exec(text.slice(-CARRIED_LENGTH))?.[0] ?? '';
@@ -34,13 +38,14 @@ export class InputClassifier {
 }
 
 /** Turns mouse positions in a cropped window into positions on the grid. */
-export function shiftMouse(input: string, { x, y }: Point): string {
+export function shiftMouse(input: Uint8Array, { x, y }: Point): Uint8Array {
   const shifted = (character: string, by: number): string =>
     String.fromCharCode(Math.min(255, character.charCodeAt(0) + by));
-  return input
+  const moved = latin1(input)
     .replace(
       SGR_MOUSE,
       (_, button, column, row, final) => `\x1b[<${button};${Number(column) + x};${Number(row) + y}${final}`,
     )
     .replace(CLASSIC_MOUSE, (_, button, column, row) => `\x1b[M${button}${shifted(column, x)}${shifted(row, y)}`);
+  return Buffer.from(moved, 'latin1');
 }

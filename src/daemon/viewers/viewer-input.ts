@@ -24,7 +24,7 @@ export class ViewerInput {
     return this.unacknowledged;
   }
 
-  receive({ number, epoch }: FromViewer['input'], bytes: Buffer): void {
+  receive({ number, epoch }: FromViewer['input'], bytes: Uint8Array): void {
     const { terminal, viewer } = this;
     const acknowledge = (): void => {
       this.unacknowledged -= bytes.length;
@@ -47,17 +47,16 @@ export class ViewerInput {
     }
   }
 
-  private send(launch: Launch, number: number, bytes: Buffer): Promise<unknown> {
+  private send(launch: Launch, number: number, bytes: Uint8Array): Promise<unknown> {
     const { actor, writer, painter } = this.viewer;
     const { origin } = painter.surface;
-    const text = bytes.toString('latin1');
-    const { isTyping, continues } = this.classifier.classify(text);
+    const { isTyping, continues } = this.classifier.classify(bytes);
     if (this.isReadOnly && isTyping) throw new BerthError('forbidden', 'This viewer can only watch.');
     if (this.isReadOnly) return Promise.resolve();
     const kind = isTyping ? 'keys' : 'report';
     const sent = this.terminal.input.send(
       { kind, actor, writer, number, continues, keepsControl: true, isUnhurried: bytes.length < KiB },
-      origin && !continues ? Buffer.from(shiftMouse(text, origin), 'latin1') : bytes,
+      origin && !continues ? shiftMouse(bytes, origin) : bytes,
     );
     if (isTyping) launch.expectEcho();
     return sent;

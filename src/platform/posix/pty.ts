@@ -6,7 +6,7 @@ import { KiB, MiB } from '../../common/bytes.ts';
 import { codeOf } from '../../protocol/errors.ts';
 import type { LaunchSpec, ProgramExit, TtyFacts } from '../../protocol/keeper.ts';
 import { UNOBSERVED_EXIT } from '../../protocol/keeper.ts';
-import type { InheritedPty, Pty, PtyListener } from '../platform.ts';
+import type { InheritedPty, Pty, PtyListener, TtyMode } from '../platform.ts';
 import type { ProcessHandles } from './adopted-program.ts';
 import { AdoptedProgram } from './adopted-program.ts';
 import { forkOnPty, loadNative } from './fork.ts';
@@ -31,6 +31,7 @@ const EXIT_GRACE_MS = 50;
 const MAX_DRAIN_BYTES = MiB;
 
 const commonBuffer = Buffer.allocUnsafe(64 * KiB);
+const termios = Buffer.alloc(128);
 
 export class PosixPty implements Pty {
   readonly pid: number;
@@ -116,16 +117,19 @@ export class PosixPty implements Pty {
     if (this.master >= 0) loadNative().native.resize(this.master, cols, rows, 0, 0);
   }
 
-  facts(): (TtyFacts & { endOfFile: number }) | undefined {
-    const termios = Buffer.alloc(128);
+  mode(): TtyMode | undefined {
     if (!this.isRunning || tcgetattr(this.master, termios) !== 0) return undefined;
     const flags = termios.readUInt32LE(this.traits.termios.localFlagsAt);
     return {
-      foregroundGroup: tcgetpgrp(this.master),
       echo: (flags & ECHO) !== 0,
       canonical: (flags & this.traits.termios.canonical) !== 0,
       endOfFile: termios.readUInt8(this.traits.termios.endOfFileAt),
     };
+  }
+
+  facts(): (TtyFacts & TtyMode) | undefined {
+    const mode = this.mode();
+    return mode && { ...mode, foregroundGroup: tcgetpgrp(this.master) };
   }
 
   /** On the slave: flushing the master would destroy output. */

@@ -10,9 +10,15 @@ import { type ConfigProblem, formatProblems, parseToml } from './parse.ts';
 
 const MAX_FILE_BYTES = 64 * KiB;
 
+/** Some settings are asked for at each key. Pass only those of the config, since every text is remembered. */
+function remembering(parse: (text: string) => number): (text: string) => number {
+  const known = new Map<string, number>();
+  return (text) => known.get(text) ?? (known.set(text, parse(text)).get(text) as number);
+}
+
 /** Parses a duration that the schema has already checked. "off" is forever. */
-export const milliseconds = (duration: string): number => parseDuration(duration) ?? Number.POSITIVE_INFINITY;
-export const bytes = (size: string): number => parseSize(size) ?? 0;
+export const milliseconds = remembering((duration) => parseDuration(duration) ?? Number.POSITIVE_INFINITY);
+export const bytes = remembering((size) => parseSize(size) ?? 0);
 
 export type ConfigFile = SettingsFile<Config>;
 

@@ -47,7 +47,7 @@ type Events = { [Kind in keyof LinkMessages]: [LinkMessages[Kind]] } & { channel
 export class Link extends EventEmitter<Events> {
   isOpen = true;
   readonly transport: Transport;
-  private readonly splitter = new FrameSplitter(MAX_FRAME_BYTES);
+  private readonly splitter = new FrameSplitter(MAX_FRAME_BYTES, (frame) => this.dispatch(frame));
   private readonly channels = new Map<number, Channel>();
   private readonly timer: NodeJS.Timeout;
   private lastChannel = 0;
@@ -103,16 +103,18 @@ export class Link extends EventEmitter<Events> {
   private receive(bytes: Uint8Array): void {
     this.remainingMs = this.timeoutMs + PULSE_MS;
     try {
-      for (const encoded of this.splitter.push(bytes)) {
-        const frame = this.isOpen ? linkCodec.decode(encoded) : undefined;
-        if (!frame) continue;
-        const schema = LINK_MESSAGES[frame.kind as keyof LinkMessages];
-        if (schema) (this as EventEmitter).emit(frame.kind, schema.parse(frame.header));
-        else this.route(frame as Frame<ChannelMessages>);
-      }
+      this.splitter.push(bytes);
     } catch (error) {
       this.close({ message: `It sent something that berth cannot read: ${messageOf(error).replace(/\s+/g, ' ')}` });
     }
+  }
+
+  private dispatch(encoded: Uint8Array): void {
+    const frame = this.isOpen ? linkCodec.decode(encoded) : undefined;
+    if (!frame) return;
+    const schema = LINK_MESSAGES[frame.kind as keyof LinkMessages];
+    if (schema) (this as EventEmitter).emit(frame.kind, schema.parse(frame.header));
+    else this.route(frame as Frame<ChannelMessages>);
   }
 
   private route({ kind, header, body }: Frame<ChannelMessages>): void {
