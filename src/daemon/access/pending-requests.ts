@@ -47,6 +47,8 @@ export abstract class PendingRequests<Item extends PendingRequest> {
     verb: string;
   };
   private readonly changes = new EventEmitter().setMaxListeners(0);
+  /** Each status asks for the pending requests, and thousands that are answered may be stored beside them. */
+  private known = { revision: -1, pending: [] as Item[] };
 
   constructor(
     protected readonly store: DocumentStore<Item>,
@@ -66,7 +68,9 @@ export abstract class PendingRequests<Item extends PendingRequest> {
 
   /** Oldest first. An agent sees only its own. */
   pending(principal?: Principal): Item[] {
-    return this.inState('pending', principal);
+    const { revision } = this.store;
+    if (this.known.revision !== revision) this.known = { revision, pending: this.inState('pending') };
+    return this.known.pending.filter((item) => !principal || this.isVisible(item, principal));
   }
 
   inState(state: Item['state'], principal?: Principal): Item[] {

@@ -149,9 +149,8 @@ export class LaunchHandle {
   }
 
   /** Undefined if the program has exited, or the keeper does not answer. */
-  async probe(): Promise<TtyFacts | undefined> {
-    const [facts] = await this.link.call('probe', { keys: [this.key] }).catch(() => []);
-    return facts ?? undefined;
+  probe(): Promise<TtyFacts | undefined> {
+    return this.link.probes.probe(this.key);
   }
 
   /** The keeper forgets the launch, and closes its PTY if that is still open. */

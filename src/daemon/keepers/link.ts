@@ -26,6 +26,7 @@ import {
 import { isKeeperAlive, type KeeperFiles, restoreLockFile } from './discovery.ts';
 import { HandOver, type StartSuccessor } from './hand-over.ts';
 import { type PendingCall, PendingCalls } from './pending-calls.ts';
+import { ProbeBatch } from './probe-batch.ts';
 
 const UNREACHABLE_AFTER_HEARTBEATS = 4;
 const RECONNECT_MS = 25;
@@ -53,6 +54,7 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
   isGoingDown = false;
   /** The receiver of each launch's log entries, by key. */
   readonly followers = new Map<string, (entry: LogEntry, body: Uint8Array) => void>();
+  readonly probes = new ProbeBatch((keys) => this.call('probe', { keys }));
   /** Undefined unless the keeper shares its descriptors. */
   handOver: HandOver | undefined;
   private socket: FrameSocket | undefined;

@@ -1,5 +1,6 @@
 // A terminal as the API reports it. Nothing here wakes a parked one.
 
+import { setImmediate } from 'node:timers/promises';
 import { platform } from '../../platform/index.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
 import type { Actor, TerminalInfo } from '../../protocol/schemas.ts';
@@ -9,7 +10,7 @@ import { commandsOf } from '../commands/command-observer.ts';
 import type { Journal } from '../commands/journal.ts';
 import { RecordingObserver } from '../recordings/recording-observer.ts';
 import { isRestorable } from '../restore/interruption-rules.ts';
-import { StatusMonitor } from '../status/monitor.ts';
+import { type CurrentStatus, StatusMonitor } from '../status/monitor.ts';
 import { summaryOf } from '../status/status-observer.ts';
 import { dialogOf, isNews } from '../status/verdict.ts';
 import type { Terminal } from '../terminals/terminal.ts';
@@ -30,6 +31,10 @@ function agentOf({ record: { agent, agentRun }, isRunning }: Terminal): Terminal
   return known ? { kind: known.kind, conversation: (known.conversation ?? resumed)?.id ?? null } : null;
 }
 
+function directoryOf({ record, isRunning }: Terminal): string | undefined {
+  return isRunning ? platform.workingDirectoryOf(record.pid) : undefined;
+}
+
 export class TerminalDescriber {
   /** `movedTo` returns the terminal that has replaced this one on another host. */
   constructor(
@@ -39,14 +44,40 @@ export class TerminalDescriber {
   ) {}
 
   async describe(terminal: Terminal): Promise<TerminalInfo> {
-    const { status, tty, isKeeperReachable: keeperReachable } = await terminal.features.get(StatusMonitor).current();
-    const { record, launch, isRunning } = terminal;
+    const current = await terminal.features.get(StatusMonitor).current();
+    return this.infoOf(terminal, current, directoryOf(terminal));
+  }
+
+  /** Each description is made only when it is taken, so that a long list need not be in memory twice. */
+  async describeAll(terminals: Terminal[]): Promise<Iterable<TerminalInfo>> {
+    const asking = Promise.all(terminals.map(({ features }) => features.get(StatusMonitor).current()));
+    // The directories are read while the keepers answer.
+    await setImmediate();
+    const directories = terminals.map(directoryOf);
+    return this.infosOf(terminals, await asking, directories);
+  }
+
+  private *infosOf(
+    terminals: Terminal[],
+    statuses: CurrentStatus[],
+    directories: (string | undefined)[],
+  ): Iterable<TerminalInfo> {
+    for (const [index, terminal] of terminals.entries())
+      yield this.infoOf(terminal, statuses[index] as CurrentStatus, directories[index]);
+  }
+
+  private infoOf(terminal: Terminal, current: CurrentStatus, directory: string | undefined): TerminalInfo {
+    const { status, tty, isKeeperReachable: keeperReachable } = current;
+    const { record, launch, isRunning, grid } = terminal;
     const viewers = terminal.features.get(ViewerSet);
     const { id, name, workspace, profile, command, shell, state, pid, epoch, exit, createdAt, endedAt } = record;
     const foregroundName = tty && platform.processName(tty.foregroundGroup);
     const summary = summaryOf(terminal);
     const running = launch && commandsOf(launch).open?.entry;
     const unread = Boolean(record.isUnread) && isNews(record, status);
+    const { kind, name: openerName } = terminal.opener;
+    const since = record.statusSince ?? endedAt ?? record.launchedAt;
+    // No spreads: V8 adds each key after a spread slowly, and a list may have thousands of these.
     return {
       id,
       name,
@@ -61,14 +92,15 @@ export class TerminalDescriber {
       exit,
       createdAt,
       endedAt,
-      ...terminal.grid,
+      cols: grid.cols,
+      rows: grid.rows,
       hostState: 'online',
       movedTo: this.movedTo(id),
-      cwd: (tty && platform.workingDirectoryOf(pid)) ?? record.shellState?.cwd ?? record.cwd,
+      cwd: (tty && directory) ?? record.shellState?.cwd ?? record.cwd,
       sequence: launch?.position ?? 0,
       sizePolicy: viewers.sizePolicy,
       title: launch?.state.title ?? '',
-      status: { ...status, since: record.statusSince ?? endedAt ?? record.launchedAt, unread },
+      status: { state: status.state, source: status.source, message: status.message, since, unread },
       agent: agentOf(terminal),
       lastLine: summary?.lastLine ?? '',
       lastLines: summary?.lastLines ?? [],
@@ -83,7 +115,7 @@ export class TerminalDescriber {
       auditBlocked: this.journal.isBlocked(id),
       controller: controllerOf(terminal),
       openedBy: publicActor(terminal.opener),
-      startedBy: { ...publicActor(terminal.opener), terminal: record.openedFrom ?? null },
+      startedBy: { kind, name: openerName, terminal: record.openedFrom ?? null },
       key: record.key,
       context: record.context,
       viewers: viewers.size,

@@ -20,7 +20,7 @@ export class AgentCatalog {
 
   /** By its kind or its name. */
   find(word: string | undefined): AgentDefinition | undefined {
-    return this.all.find(({ kind, name }) => kind === word || name === word);
+    return word === undefined ? undefined : this.all.find(({ kind, name }) => kind === word || name === word);
   }
 
   /** Runs code that matches the definitions' patterns. Undefined if one of the user's takes too long. */

@@ -2,7 +2,6 @@
 // so a parked terminal stays parked.
 
 import { EventEmitter } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentDefinition, StyleAt } from '../../agents/definition.ts';
 import { lastMessageOf } from '../../agents/screen-rules.ts';
 import { platform } from '../../platform/index.ts';
@@ -109,9 +108,13 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
   status(tty: TtyFacts | undefined): Status {
     const { record, launch } = this.terminal;
     const { agent } = this;
-    const evidence = launch?.observer(StatusObserver).state;
+    const { signals, summary, sentSignal, outputAt, lastCommand } = launch?.observer(StatusObserver).state ?? {};
     return statusOf({
-      ...evidence,
+      signals,
+      summary,
+      sentSignal,
+      outputAt,
+      lastCommand,
       record,
       tty,
       reading: tty && (() => platform.readsTerminal(record.pid, tty)),
@@ -119,7 +122,7 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
       app: agent && (agent.app ?? agent.kind),
       request: this.dependencies.pendingRequest(),
       typedAt: this.typedAt,
-      boxMissingMs: boxMissingMs(evidence?.summary),
+      boxMissingMs: boxMissingMs(summary),
     });
   }
 
@@ -214,14 +217,18 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
 
   private async probeInTime(): Promise<TtyFacts | undefined | 'late'> {
     const { launch, resizer } = this.terminal;
-    const waiting = new AbortController();
-    const late = sleep(MAX_WAIT_MS, 'late' as const, waiting).catch(() => 'late' as const);
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<'late'>((resolve) => {
+      timer = setTimeout(resolve, MAX_WAIT_MS, 'late');
+    });
     const facts = this.terminal.probe();
     // The last summary will do, if a new one would have to queue.
     const summarize = (): Promise<void> | undefined =>
       resizer.isWorking || this.dependencies.scheduler.isBusy ? undefined : this.summarize();
-    await Promise.race([launch?.replayed().then(summarize), late]);
-    return Promise.race([facts, late]).finally(() => waiting.abort(null));
+    if (launch?.isReplaying || this.isOutdated) await Promise.race([launch?.replayed().then(summarize), late]);
+    const probed = await Promise.race([facts, late]);
+    clearTimeout(timer);
+    return probed;
   }
 
   /** Half of a frame may lack the agent's dialog or input box, so a later update reads the screen. */

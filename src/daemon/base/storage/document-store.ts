@@ -6,6 +6,8 @@ import type { DocumentTable } from './tables.ts';
 
 export class DocumentStore<Item extends { id: string }> {
   private readonly items: Map<string, Item>;
+  /** Rises with each change, so that what is computed from the items can be kept until then. */
+  revision = 0;
 
   constructor(
     private readonly database: Database,
@@ -26,13 +28,13 @@ export class DocumentStore<Item extends { id: string }> {
   put(item: Item): Item {
     const sql = `INSERT INTO ${this.table} VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record`;
     this.write(sql, item.id, JSON.stringify(item));
-    this.items.set(item.id, item);
+    this.remember(item);
     return item;
   }
 
   delete(id: string): void {
     this.write(`DELETE FROM ${this.table} WHERE id = ?`, id);
-    this.items.delete(id);
+    this.forget(id);
   }
 
   /** Updates memory even if the write to disk fails. */
@@ -40,7 +42,7 @@ export class DocumentStore<Item extends { id: string }> {
     try {
       this.put(item);
     } catch {
-      this.items.set(item.id, item);
+      this.remember(item);
     }
     return item;
   }
@@ -50,8 +52,18 @@ export class DocumentStore<Item extends { id: string }> {
     try {
       this.delete(id);
     } catch {
-      this.items.delete(id);
+      this.forget(id);
     }
+  }
+
+  private remember(item: Item): void {
+    this.items.set(item.id, item);
+    this.revision++;
+  }
+
+  private forget(id: string): void {
+    this.items.delete(id);
+    this.revision++;
   }
 
   private write(sql: string, ...values: string[]): void {
