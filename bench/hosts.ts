@@ -66,7 +66,7 @@ async function measureFleet(folder: string, count: number): Promise<void> {
     await sleep(SETTLING_MS);
     const pids = (await gateway.pids()).slice(0, 1);
     const [[load = 0], megabytes] = [await cpuPercentOf([pids], 20_000), megabytesOf(pids)];
-    const ways = [() => gateway.client.list(), () => gateway.runAsync('list')];
+    const ways = [() => gateway.client.listPage(), () => gateway.client.list(), () => gateway.runAsync('list')];
     const lists = (await inRounds(ways, timed)).map(median);
     if ((await gateway.client.list()).length !== 1 + count * TERMINALS_PER_HOST)
       throw new Error('terminals are missing');
@@ -81,6 +81,7 @@ async function measureFleet(folder: string, count: number): Promise<void> {
 export async function benchFleet(folder: string): Promise<void> {
   printTitles(
     'simulated hosts',
+    'first page of 100, ms',
     'list by API, ms',
     '`berth list`, ms',
     'until all are online, s',

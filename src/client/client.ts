@@ -30,6 +30,12 @@ import { firstMet, type WaitedOn, waitOnSeveral } from './several-waits.ts';
 import { randomId, type Transport } from './transport.ts';
 
 const part = encodeURIComponent;
+const PAGE_TERMINALS = 100;
+
+function withQuery(route: string, query: Record<string, string | number | undefined>): string {
+  const pairs = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${part(value)}`));
+  return pairs.length > 0 ? `${route}?${pairs.join('&')}` : route;
+}
 
 /** `terminal` is an id, a name or `host/name`. Every method rejects with a BerthError. */
 export class Client {
@@ -52,9 +58,15 @@ export class Client {
   }
 
   list({ workspaceOf }: api.ListRequest = {}): Promise<api.TerminalInfo[]> {
-    return this.requester.call(
-      `/terminals${workspaceOf === undefined ? '' : `?workspaceOf=${encodeURIComponent(workspaceOf)}`}`,
+    return this.requester.call(withQuery('/terminals', { workspaceOf }));
+  }
+
+  /** One page of the list. A terminal that exists from the first page to the last is on exactly one of them. */
+  async listPage({ workspaceOf, limit = PAGE_TERMINALS, cursor }: api.ListPageRequest = {}): Promise<api.ListPage> {
+    const terminals = await this.requester.call<api.ListPage['terminals']>(
+      withQuery('/terminals', { workspaceOf, limit, cursor }),
     );
+    return { terminals, next: terminals[limit - 1]?.cursor };
   }
 
   get(terminal: string): Promise<api.TerminalInfo> {
@@ -147,7 +159,7 @@ export class Client {
   }
 
   approvals({ state }: requests.ApprovalsQuery = {}): Promise<requests.Approval[]> {
-    return this.requester.call(`/approvals${state ? `?state=${state}` : ''}`);
+    return this.requester.call(withQuery('/approvals', { state }));
   }
 
   /** With `timeoutMs`, first waits up to that long for an answer. */
@@ -362,7 +374,7 @@ export class Client {
   }
 
   recordings(terminal?: string): Promise<Recording[]> {
-    return this.requester.call(`/recordings${terminal === undefined ? '' : `?terminal=${part(terminal)}`}`);
+    return this.requester.call(withQuery('/recordings', { terminal }));
   }
 
   /** A recording's asciicast text, in parts. */

@@ -22,6 +22,8 @@ export type {
   DaemonStatus,
   Exit,
   Killed,
+  ListPage,
+  ListPageRequest,
   Opened,
   OpenRequest,
   Reading,

@@ -33,6 +33,7 @@ import { eventRoutes } from './api/events.ts';
 import { execRoutes } from './api/exec.ts';
 import { hostRoutes } from './api/hosts.ts';
 import { journalRoutes } from './api/journal.ts';
+import { listRoute } from './api/list.ts';
 import { notificationRoutes } from './api/notifications.ts';
 import { documentRoutes } from './api/openapi.ts';
 import { recordingRoutes } from './api/recordings.ts';
@@ -247,6 +248,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     const attempts = new AttemptLimiter(app);
     guardRoutes(app, { authenticator, gateways, tickets, attempts, tokens, presence, profiles, site });
     relayRoutes(app, { router, fleet, hosts, site });
+    listRoute(app, { registry, describer, hosts, fleet });
     terminalRoutes(app, {
       registry,
       opener,
@@ -263,7 +265,6 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       recordings,
       journal,
       events,
-      fleet,
       site,
     });
     agentRoutes(app, { registry, catalog, driver, describer, site });

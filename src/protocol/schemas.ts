@@ -232,6 +232,13 @@ export const shutdownSchema = z.strictObject({
 });
 export const listSchema = z.object({
   workspaceOf: absolutePath.optional().describe('List only the terminals of the workspace that this directory is in'),
+  limit: z.coerce
+    .number<number>()
+    .int()
+    .min(1)
+    .optional()
+    .describe('List one page of this many terminals, each with a `cursor`. A shorter page is the last'),
+  cursor: z.string().max(1024).optional().describe('List only the terminals after the one that has this `cursor`'),
 });
 
 export const killedSchema = terminalSchema.extend({ ended: z.array(processSchema), spared: z.array(processSchema) });
@@ -395,7 +402,15 @@ export type Caller = z.output<typeof callerSchema>;
 export type OpenRequest = z.output<typeof openSchema>;
 export type Opened = z.output<typeof openedSchema>;
 export type RestartRequest = z.output<typeof restartSchema>;
-export type ListRequest = z.output<typeof listSchema>;
+export type ListPageRequest = z.output<typeof listSchema>;
+export type ListRequest = Pick<ListPageRequest, 'workspaceOf'>;
+
+export interface ListPage {
+  terminals: (TerminalInfo & { cursor?: string })[];
+  /** The `cursor` of the next page, which may turn out empty. Undefined on the last page. */
+  next: string | undefined;
+}
+
 export type KillRequest = z.output<typeof killSchema>;
 export type Killed = z.output<typeof killedSchema>;
 export type ReadRequest = z.output<typeof readSchema>;

@@ -1,7 +1,7 @@
 // The verbs that open, show and list terminals, with their flags and their help.
 
 import { Option } from 'commander';
-import { assignments, grid } from '../arguments.ts';
+import { assignments, count, grid } from '../arguments.ts';
 import type { Definer, Verbs } from './definer.ts';
 
 const attachVerbs: Verbs = () => import('../verbs/attach.ts');
@@ -54,6 +54,8 @@ export function defineViewingCommands({ verb }: Definer): void {
   verb('list', listVerbs, 'list terminals', 'berth list', "berth list --json | jq -r '.[].name'")
     .alias('ls')
     .option('--here', "list only this workspace's terminals")
+    .option('-n, --limit <count>', 'list one page of this many terminals, by host and oldest first; 0 for all', count)
+    .option('--cursor <cursor>', 'list the page that starts after this cursor (default limit: 100)')
     .option('--watch', 'keep running, and update the list as it changes');
 
   verb('get <terminal>', listVerbs, 'describe a terminal', 'berth get web', 'berth get web --json | jq .exit');

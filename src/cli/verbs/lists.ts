@@ -1,11 +1,11 @@
 // The verbs that list terminals and events.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { shellWord } from '../../common/text.ts';
+import { printable, shellWord } from '../../common/text.ts';
 import { describeActor } from '../../protocol/actors.ts';
 import { byAttention, describeExit } from '../../protocol/attention.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
-import type { TerminalInfo } from '../../protocol/schemas.ts';
+import type { ListPage, TerminalInfo } from '../../protocol/schemas.ts';
 import { CSI, setMode } from '../../screen/ansi.ts';
 import type { Invocation } from '../invocation.ts';
 import { restoreNotices } from '../restore-notice.ts';
@@ -16,20 +16,32 @@ import { toJson } from '../text.ts';
 /** How often last lines and ages are refreshed. A change of status is shown at once. */
 const REFRESH_MS = 1000;
 
-export async function list(
-  invocation: Invocation,
-  { here, watch }: { here?: boolean; watch?: boolean },
-): Promise<void> {
+interface ListOptions {
+  here?: boolean;
+  watch?: boolean;
+  limit?: number;
+  cursor?: string;
+}
+
+/** A page keeps the API's order, so that pages can be joined. */
+async function fetchList({ client }: Invocation, { here, limit, cursor }: ListOptions): Promise<ListPage> {
+  const workspaceOf = here ? process.cwd() : undefined;
+  if (!limit && cursor === undefined)
+    return { terminals: byAttention(await client.list({ workspaceOf })), next: undefined };
+  return client.listPage({ workspaceOf, limit: limit === 0 ? Number.MAX_SAFE_INTEGER : limit, cursor });
+}
+
+export async function list(invocation: Invocation, options: ListOptions): Promise<void> {
   const { client, isJson } = invocation;
-  const fetch = async (): Promise<[TerminalInfo[], string[]]> => {
-    const terminals = byAttention(await client.list({ workspaceOf: here ? process.cwd() : undefined }));
-    return [terminals, terminals.length > 0 ? terminalTable(terminals) : ['No terminals. Open one with: berth']];
-  };
-  if (!watch) {
-    const [terminals, lines] = await fetch();
-    invocation.report(terminals, lines.join('\n'));
+  const none = options.cursor === undefined ? 'No terminals. Open one with: berth' : 'No more terminals.';
+  const linesOf = (terminals: TerminalInfo[]): string[] => (terminals.length > 0 ? terminalTable(terminals) : [none]);
+  if (!options.watch) {
+    const { terminals, next } = await fetchList(invocation, options);
+    if (isJson) return invocation.report(terminals);
+    invocation.report(terminals, linesOf(terminals).join('\n'));
     // On standard error, so that the table stays all that a pipe gets.
-    if (!isJson) for (const notice of restoreNotices(terminals)) process.stderr.write(`${notice}\n`);
+    for (const notice of restoreNotices(terminals)) process.stderr.write(`${notice}\n`);
+    if (next) process.stderr.write(`For the next page, give: --cursor ${printable(next)}\n`);
     return;
   }
 
@@ -44,9 +56,9 @@ export async function list(
   }
   for (await client.status(); ; ) {
     // Watching must not restart a daemon after `daemon stop` or `shutdown`.
-    const [terminals, lines] = (await invocation.transport.isListening())
-      ? await fetch()
-      : [[], ['The daemon is not running.']];
+    const isRunning = await invocation.transport.isListening();
+    const terminals = isRunning ? (await fetchList(invocation, options)).terminals : [];
+    const lines = isRunning ? linesOf(terminals) : ['The daemon is not running.'];
     const page = `${CSI}H${lines
       .slice(0, process.stdout.rows - 1)
       .map((line) => `${CSI}2K${line}\n`)

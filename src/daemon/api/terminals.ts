@@ -22,7 +22,6 @@ import type { TerminationGate } from '../approvals/termination-gate.ts';
 import type { EventLog } from '../base/event-log.ts';
 import { type Call, type RequiredAccess, type RetryableCall, retryable } from '../base/principal.ts';
 import type { Journal } from '../commands/journal.ts';
-import type { Fleet } from '../hosts/fleet.ts';
 import type { TerminalDescriber } from '../operations/describer.ts';
 import { diagnoseTerminal } from '../operations/diagnosis.ts';
 import type { OutcomeReporter } from '../operations/exec/outcome-reporter.ts';
@@ -48,16 +47,7 @@ import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
 import type { Site } from '../web/site.ts';
-import {
-  type App,
-  answers,
-  callOf,
-  narrowedScope,
-  needs,
-  noOptions,
-  terminalParams as params,
-  post,
-} from './context.ts';
+import { type App, answers, callOf, needs, noOptions, terminalParams as params, post } from './context.ts';
 
 interface Dependencies {
   registry: Registry;
@@ -75,7 +65,6 @@ interface Dependencies {
   recordings: RecordingStore;
   journal: Journal;
   events: EventLog;
-  fleet: Fleet;
   site: Site;
 }
 
@@ -102,7 +91,6 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
     recordings,
     journal,
     events,
-    fleet,
     site,
   } = dependencies;
   const response = answers(terminalSchema);
@@ -148,22 +136,6 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
       return describe(terminal);
     });
   }
-
-  app.get('/terminals', {
-    ...needs('observe'),
-    schema: {
-      summary: "List this host's terminals, oldest first, and then those of other hosts as last known",
-      querystring: schemas.listSchema,
-      response: answers(z.array(terminalSchema)),
-    },
-    async handler(request) {
-      const call = callOf(request);
-      const scope = await narrowedScope(call, request.query.workspaceOf);
-      if (!scope) return [];
-      const own = registry.all(scope).filter(({ record, isRunning }) => isRunning || record.exec?.visible !== false);
-      return [...(await Promise.all(own.map(describe))), ...fleet.remoteTerminals({ ...call, scope })];
-    },
-  });
 
   app.post('/terminals', {
     ...needs('exec'),

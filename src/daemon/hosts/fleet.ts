@@ -59,13 +59,18 @@ export class Fleet {
     };
   }
 
+  /** The terminals of one host that the caller may see, as that host last gave them. */
+  mirroredTerminals(principal: Principal, host: Host): TerminalInfo[] {
+    const access = this.scopeOn(principal, host.name);
+    return host.mirror.terminals.filter(
+      ({ id, workspace, profile }) => access && canAccess(access, { terminal: id, workspace, profile }),
+    );
+  }
+
   remoteTerminals(principal: Principal): TerminalInfo[] {
-    return this.hosts.all().flatMap((host) => {
-      const access = this.scopeOn(principal, host.name);
-      return host.mirror.terminals
-        .filter(({ id, workspace, profile }) => access && canAccess(access, { terminal: id, workspace, profile }))
-        .map((terminal) => this.withGatewayFields(host, terminal));
-    });
+    return this.hosts
+      .all()
+      .flatMap((host) => this.mirroredTerminals(principal, host).map((one) => this.withGatewayFields(host, one)));
   }
 
   /**

@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { DEFAULT_OUTPUT_BYTES, headAndTail } from '../../common/truncation.ts';
 import { journalQuerySchema, journalRowSchema } from '../../protocol/activity.ts';
-import { count, lineRange, type Reading, readingSchema } from '../../protocol/schemas.ts';
+import { count, type ListPage, lineRange, type Reading, readingSchema } from '../../protocol/schemas.ts';
 import { shorten, summarize, type ToolResult, takeFitting } from '../results.ts';
 import { summarySchema, terminal } from '../schemas.ts';
 import { defineTool, READ_ONLY } from '../tool.ts';
@@ -57,6 +57,18 @@ const read = defineTool(
   },
 );
 
+/** A page may be cut further, to fit in one result. */
+function pageResult(page: ListPage, offset: number): ToolResult {
+  const terminals = takeFitting(page.terminals.slice(offset).map(summarize));
+  const end = offset + terminals.length;
+  const cursor = end < page.terminals.length ? page.terminals[end - 1]?.cursor : page.next;
+  return {
+    data: { terminals, truncated: cursor !== undefined },
+    untrusted: ['terminals'],
+    next: cursor && `For more, give cursor ${cursor}.`,
+  };
+}
+
 const list = defineTool(
   {
     name: 'terminal_list',
@@ -64,10 +76,16 @@ const list = defineTool(
     description:
       "Lists this workspace's terminals, yours and others', running ones first, with their status and who controls them.",
     annotations: READ_ONLY,
-    input: { offset: count.default(0) },
+    input: {
+      offset: count.default(0),
+      limit: count.min(1).optional().describe('List pages of this many, oldest first, that skip and repeat none'),
+      cursor: z.string().optional(),
+    },
     output: { terminals: z.array(summarySchema.loose()), truncated: z.boolean() },
   },
-  async ({ offset }, { run }) => {
+  async ({ offset, limit, cursor }, { run }) => {
+    if (limit !== undefined || cursor !== undefined)
+      return pageResult(await run.client.listPage({ limit, cursor }), offset);
     const all = (await run.client.list()).toSorted(
       (a, b) => Number(b.state === 'running') - Number(a.state === 'running'),
     );
