@@ -119,10 +119,10 @@ export function buildPrograms() {
       { external: INSTALLED_FOR_VERBS, plugins: [separating(SEPARATE)], minifySyntax: true },
     ),
     bundle({ mcp: 'src/mcp/server.ts', setup: 'src/cli/setup/bundle.ts' }, { plugins: [separating(SEPARATE)] }),
-    // Every daemon needs ws, so there it has the code cache.
+    // Every daemon needs ws, so there it has the code cache. Minifying inlines the constants of its hot loops.
     bundle(
       { 'daemon-main': 'src/daemon/main.ts' },
-      { plugins: [separating(SEPARATE.filter((name) => name !== 'ws'))] },
+      { plugins: [separating(SEPARATE.filter((name) => name !== 'ws'))], minifySyntax: true },
     ),
     bundle(Object.fromEntries(SEPARATE.map((library) => [fileOf(library), library])), {}),
     // The keeper is one file, read once: it outlives the installation that it was started from.

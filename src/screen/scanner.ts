@@ -3,6 +3,8 @@
 // It knows the syntax, after the DEC parser that xterm.js follows, and leaves all meaning to its sink.
 
 import { concat, toBytes } from '../common/bytes.ts';
+import { BEL, CAN, DEL, ENQ, ESC, LEFT_BRACKET } from './ascii.ts';
+import { decodeAt, utf8Length } from './utf8.ts';
 import { widthOf } from './widths.ts';
 
 export interface ControlSequence {
@@ -25,12 +27,6 @@ export interface ScannerSink {
   deviceControl(payload: string): void;
 }
 
-const ESC = 0x1b;
-const BEL = 0x07;
-const ENQ = 0x05;
-const CAN = 0x18;
-const SUB = 0x1a;
-const DEL = 0x7f;
 /** xterm.js gives these no cell while other terminals do, so they are dropped to keep all viewers in step. */
 const SOFT_HYPHEN = 0xad;
 const BYTE_ORDER_MARK = 0xfeff;
@@ -68,7 +64,7 @@ function plainSequenceLength(bytes: Uint8Array, start: number, limit: number, fi
   const second = bytes[start + 1];
   // ESC ( B is part of every sgr0.
   if (second === 0x28) return start + 2 < limit && bytes[start + 2] === 0x42 ? 3 : 0;
-  if (second !== 0x5b) return 0;
+  if (second !== LEFT_BRACKET) return 0;
   const end = Math.min(limit, start + MAX_SEQUENCE_LENGTH);
   let digits = 0;
   for (let i = start + 2; i < end; i++) {
@@ -78,22 +74,6 @@ function plainSequenceLength(bytes: Uint8Array, start: number, limit: number, fi
     if (digits > MAX_PLAIN_DIGITS) return 0;
   }
   return 0;
-}
-
-function utf8Length(lead: number): number {
-  return lead < 0xc2 || lead > 0xf4 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-}
-
-/** The code point of a character whose bytes are all there, or -1 if they are not valid UTF-8. */
-function decodeAt(bytes: ArrayLike<number>, start: number, length: number): number {
-  let code = (bytes[start] as number) & (0x7f >> length);
-  for (let i = 1; i < length; i++) {
-    const byte = bytes[start + i] as number;
-    if ((byte & 0xc0) !== 0x80) return -1;
-    code = (code << 6) | (byte & 0x3f);
-  }
-  if (length === 3 && (code < 0x800 || (code >= 0xd800 && code <= 0xdfff))) return -1;
-  return length === 4 && (code < 0x10000 || code > 0x10ffff) ? -1 : code;
 }
 
 /** Where the plain span that starts at `start` ends. All output passes through this loop. */

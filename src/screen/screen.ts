@@ -52,7 +52,7 @@ export class Screen implements HandlerContext {
       {
         plain: (bytes) => {
           rewinds?.text();
-          this.emulator.write(bytes);
+          this.emulator.writePlain(bytes);
           this.listener?.output(bytes, 'drawing');
         },
         mark: (character) => this.drawMark(character),

@@ -18,8 +18,12 @@ test('every private part that berth names is where it was', () => {
       'x y ybase ydisp scrollTop scrollBottom tabs savedX savedY savedCurAttrData savedCharsets savedGlevel savedOriginMode savedWraparoundMode getNullCell getBlankLine clear',
     ],
     [buffer.lines, 'length maxLength isFull recycle get push trimStart'],
-    [buffer.lines.get(0), '_data _combined _extendedAttrs _isWrapped length getTrimmedLength resize'],
-    [core._inputHandler, 'parse print restoreCursor selectCharset _oscLinkService'],
+    [buffer.lines.get(0), '_data _combined _extendedAttrs _isWrapped _cacheValid length getTrimmedLength resize'],
+    [core._inputHandler, 'parse print lineFeed restoreCursor selectCharset _oscLinkService'],
+    [
+      core._inputHandler,
+      'charAttributes cursorPosition cursorUp cursorDown cursorForward cursorBackward cursorCharAbsolute',
+    ],
     [core._inputHandler._parser, 'precedingJoinState'],
     [core._inputHandler._curAttrData, 'fg bg updateExtended'],
     [core._inputHandler._curAttrData.extended, '_ext urlId underlineStyle underlineColor clone'],
@@ -33,7 +37,7 @@ test('every private part that berth names is where it was', () => {
   expect([...buffer.lines.get(0)._data.slice(0, 6)]).toEqual([0x600000, 0x10000000, 0x10000000, 0x400000, 0, 0]);
 });
 
-test("printing and scrolling by the shortcuts give xterm.js's own result", () => {
+test("the fast paths give xterm.js's own result", () => {
   const piece = fc.constantFrom(
     'abc',
     'x',
@@ -52,6 +56,25 @@ test("printing and scrolling by the shortcuts give xterm.js's own result", () =>
     '\x1b[2;3r',
     '\x1b[r',
     '\x1b[?1049h',
+    '\t',
+    '\x1b(0',
+    '\x1b(B',
+    '\x1b]8;;x:y\x07',
+    '\x1b]8;;\x07',
+    ...['K', '1K', '2K', '3K', '2;0K', 'B', '3D', '2G', 'H', ';3H', '2;4;1H', 'X'].map((rest) => `\x1b[${rest}`),
+    ...[
+      '38;5;9;1',
+      '48;2;1;2;3',
+      '38;5;300',
+      '48;5;7',
+      '38;2;256;;9',
+      '38;5',
+      '38;2;7',
+      '4:3',
+      ';',
+      `${'1;'.repeat(31)}32`,
+      `${'1;'.repeat(32)}33`,
+    ].map((list) => `\x1b[${list}m`),
   );
   const property = fc.property(grids, fc.array(piece, { maxLength: 80, size: 'max' }), (grid, pieces) => {
     const [model, stock] = [new Model(grid, { scrollback: 2 }), new Reference(grid, 2)];

@@ -2,9 +2,11 @@
 
 import type { Style } from '../state.ts';
 
-const COLOR = 0x3ffffff;
+export const COLOR = 0x3ffffff;
 const SIXTEEN_COLORS = 1;
 const INDEXED = 2;
+export const INDEXED_COLOR = 0x2000000;
+export const DIRECT_COLOR = 0x3000000;
 
 export const UNDERLINE = 0x10000000;
 export const HAS_EXTENDED = 0x10000000;

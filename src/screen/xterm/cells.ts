@@ -26,10 +26,11 @@ export function eraseCells({ _data: cells, length }: Cells, count = length): voi
 }
 
 /** How many cells there are up to the last that is not blank and plain. */
-export function usedCells({ _data: cells, length }: Cells): number {
-  let i = 3 * length;
-  while (i > 0 && cells[i - 3] === EMPTY && ((cells[i - 2] as number) | (cells[i - 1] as number)) === 0) i -= 3;
-  return i / 3;
+export function usedCells({ _data: cells, length, _cacheValid, printedEnd = length }: Cells): number {
+  let i = 3 * (_cacheValid ? printedEnd : length);
+  while (i > 0 && (((cells[i - 3] as number) ^ EMPTY) | (cells[i - 2] as number) | (cells[i - 1] as number)) === 0)
+    i -= 3;
+  return (i / 3) | 0;
 }
 
 /** How many cells of a row are part of its line. Only the first `used` can have content. */

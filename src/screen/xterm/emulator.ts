@@ -7,7 +7,7 @@ import { unicodeProvider } from '../widths.ts';
 import { decodeStyle } from './attributes.ts';
 import { cellBefore, readRuns, repairWideCells } from './cells.ts';
 import { applyCorrections, describeCharsets } from './corrections.ts';
-import { printDirectly, scrollDirectly } from './fast-paths.ts';
+import { drawPlain, scrollDirectly } from './fast-paths.ts';
 import { type Buffer, type Cells, type Core, coreOf, EMPTY, type Line } from './internals.ts';
 import { resizePrimary } from './resize.ts';
 import { Scrollback, TAIL_ROWS } from './scrollback.ts';
@@ -38,7 +38,6 @@ export class Emulator {
     this.terminal.unicode.activeVersion = unicodeProvider.version;
     this.core = coreOf(this.terminal);
     applyCorrections(this.core);
-    printDirectly(this.core);
     this.history = new Scrollback(this.core, scrollback);
     scrollDirectly(this.core, () => {
       this.top++;
@@ -77,8 +76,13 @@ export class Emulator {
   }
 
   /** Synchronous, unlike xterm.js's own `write`, which a resize could overtake. */
-  write(data: string | Uint8Array): void {
-    this.core._inputHandler.parse(data);
+  write(sequences: string): void {
+    this.core._inputHandler.parse(sequences);
+  }
+
+  /** Like `write`, for a span that the scanner found to be plain. */
+  writePlain(bytes: Uint8Array): void {
+    drawPlain(this.core, bytes);
   }
 
   /** Marks the line on which a command was entered, by the absolute number of one of its rows. */

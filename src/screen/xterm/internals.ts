@@ -26,6 +26,12 @@ export interface Cells {
   _combined: Record<number, string>;
   _extendedAttrs: Record<number, Extended | undefined>;
   length: number;
+  /**
+   * xterm.js clears this whenever it writes to the row. Nothing here asks it for a row's cached text, so the flag serves
+   * to say that only berth has written since the row was blank, and only to the cells before `printedEnd`.
+   */
+  _cacheValid?: boolean;
+  printedEnd?: number;
 }
 
 /** A row that xterm.js has made. */
@@ -65,17 +71,27 @@ export interface Buffer {
   clear(): void;
 }
 
+export interface Parameters {
+  params: Int32Array;
+  length: number;
+  hasSubParams(index: number): boolean;
+}
+
+export type ControlHandler =
+  'charAttributes' | `cursor${'Position' | 'Up' | 'Down' | 'Forward' | 'Backward' | 'CharAbsolute'}`;
+
 export interface Core {
   buffers: { normal: Buffer; alt: Buffer; active: Buffer };
   coreService: { modes: { insertMode: boolean }; decPrivateModes: { origin: boolean; wraparound: boolean } };
   _bufferService: Grid & { scroll(erase: Attributes, wrapped?: boolean): void; scrollLines(lines: number): void };
   _charsetService: { charset: CharsetTable; charsets: CharsetTable[]; glevel: number };
-  _inputHandler: {
+  _inputHandler: Record<ControlHandler, (parameters: Parameters) => boolean> & {
     _curAttrData: Attributes;
     _parser: { precedingJoinState: number };
     _oscLinkService: { registerLink(link: { id?: string; uri: string }): string; addLineToLink(): void };
     parse(data: string | Uint8Array): void;
     print(codePoints: Uint32Array, start: number, end: number): void;
+    lineFeed(): boolean;
     restoreCursor(): boolean;
     selectCharset(designation: string): boolean;
   };

@@ -4,9 +4,9 @@ import { concat, KiB, NO_BYTES, toBytes, toText, withRoom } from '../../../commo
 import { Compressible } from '../../../common/compressible.ts';
 import { MAX_GRID } from '../../../protocol/grid.ts';
 import { blankCells, eraseCells } from '../cells.ts';
-import { type Cells, type Extended, WIDTH_SHIFT } from '../internals.ts';
-import { MAX_PACKED_CELL_BYTES, type OpenBlock, packCells, type StringTable, unpackCells } from './packed-cells.ts';
-import { IndexCursor, maxEntryBytes, type Piece, setLandmark, WRAPPED, writeEntry } from './row-index.ts';
+import type { Cells, Extended } from '../internals.ts';
+import { MAX_PACKED_CELL_BYTES, type OpenBlock, packCells, type SideTables, unpackCells } from './packed-cells.ts';
+import { IndexCursor, maxEntryBytes, type Piece, setLandmark, setWide, WRAPPED, writeEntry } from './row-index.ts';
 
 /** Larger blocks compress a little better, and take longer to compress and to open. */
 const FULL_BYTES = 32 * KiB;
@@ -47,7 +47,7 @@ export function copyRows(block: Block, writer: BlockWriter, template: Extended, 
   }
 }
 
-export class BlockWriter {
+export class BlockWriter implements SideTables {
   rows = 0;
   private index = NO_BYTES;
   private indexEnd = 0;
@@ -64,11 +64,8 @@ export class BlockWriter {
   add(row: Cells, count: number, length: number, flags: number): void {
     this.cells = withRoom(this.cells, this.cellsEnd + count * MAX_PACKED_CELL_BYTES);
     this.index = withRoom(this.index, this.indexEnd + maxEntryBytes(length));
-    const size = packCells(row, count, this.cells, this.cellsEnd, this.numberOf) - this.cellsEnd;
-    // A row that takes a byte for each cell is all ASCII.
-    const isWide =
-      size === count ? undefined : (x: number): boolean => (row._data[x * 3] as number) >> WIDTH_SHIFT === 2;
-    this.indexEnd = writeEntry(this.index, this.indexEnd, { length, flags, size }, isWide);
+    const size = packCells(row, count, this.cells, this.cellsEnd, this) - this.cellsEnd;
+    this.indexEnd = writeEntry(this.index, this.indexEnd, length, flags, size);
     this.cellsEnd += size;
     this.rows++;
   }
@@ -81,14 +78,19 @@ export class BlockWriter {
 
   clear(): void {
     this.rows = this.indexEnd = this.cellsEnd = this.stringsLength = 0;
+    this.index.fill(0);
     this.strings.clear();
   }
 
-  private readonly numberOf: StringTable = (text) => {
+  addWide(x: number): void {
+    setWide(this.index, this.indexEnd, x);
+  }
+
+  numberOf(text: string): number {
     if (!this.strings.has(text)) {
       this.strings.set(text, this.strings.size);
       this.stringsLength += text.length;
     }
     return this.strings.get(text) as number;
-  };
+  }
 }

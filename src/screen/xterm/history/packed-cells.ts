@@ -1,8 +1,9 @@
 // A row's cells as bytes. Printable ASCII stands for itself, and every other byte is one of the codes below.
 // Checkpoints hold this format, so a code never changes its meaning.
 
+import { DEL, SPACE } from '../../ascii.ts';
 import { HAS_EXTENDED } from '../attributes.ts';
-import { type Cells, EMPTY, type Extended, IS_COMBINED } from '../internals.ts';
+import { type Cells, EMPTY, type Extended, IS_COMBINED, WIDTH_SHIFT } from '../internals.ts';
 
 const EMPTY_CELL = 0;
 /** The second half of a wide character. */
@@ -15,12 +16,14 @@ const BACKGROUND = 4;
 /** Two more bytes give the number of the link's string. */
 const EXTENDED = 5;
 
-const FIRST_ASCII = 0x20;
-const ASCII_COUNT = 0x5f;
-export const MAX_PACKED_CELL_BYTES = 5 + 5 + 7 + 6;
+export const MAX_PACKED_CELL_BYTES = 5 + 5 + 7 + 8;
 
-/** Gives a string's number in the table that is stored beside the cells. */
-export type StringTable = (text: string) => number;
+/** What a block keeps beside the cells. */
+export interface SideTables {
+  /** Gives a string's number in the block's table. */
+  numberOf(text: string): number;
+  addWide(x: number): void;
+}
 
 export function readNumber(bytes: Uint8Array, at: number, length: number): number {
   let value = 0;
@@ -28,10 +31,17 @@ export function readNumber(bytes: Uint8Array, at: number, length: number): numbe
   return value;
 }
 
-/** Little-endian. Returns the offset after it. */
+/** Little-endian. Returns the offset after it. For speed it always writes four bytes, so there must be room for those. */
 export function writeNumber(bytes: Uint8Array, at: number, length: number, value: number): number {
-  for (let i = 0; i < length; i++) bytes[at + i] = value >> (8 * i);
+  bytes[at] = value;
+  bytes[at + 1] = value >> 8;
+  bytes[at + 2] = value >> 16;
+  bytes[at + 3] = value >> 24;
   return at + length;
+}
+
+function isAscii(content: number): boolean {
+  return (content - EMPTY - SPACE) >>> 0 < DEL - SPACE;
 }
 
 function writeCode(bytes: Uint8Array, at: number, code: number, length: number, value: number): number {
@@ -40,30 +50,41 @@ function writeCode(bytes: Uint8Array, at: number, code: number, length: number, 
 }
 
 /** Writes the first `count` cells at `start`, and returns the offset after them. Each row of a flood passes through here. */
-export function packCells(row: Cells, count: number, out: Uint8Array, start: number, strings: StringTable): number {
+export function packCells(row: Cells, count: number, out: Uint8Array, start: number, tables: SideTables): number {
   const cells = row._data;
+  const end = 3 * count;
   let at = start;
-  let lastFg = 0;
-  let lastBg = 0;
-  let lastExtended: Extended | undefined;
-  for (let x = 0, i = 0; x < count; x++, i += 3) {
-    const content = cells[i] as number;
-    const fg = (cells[i + 1] as number) | 0;
-    const bg = (cells[i + 2] as number) | 0;
-    if (fg !== lastFg) at = writeCode(out, at, FOREGROUND, 4, fg);
-    if (bg !== lastBg) at = writeCode(out, at, BACKGROUND, 4, bg);
-    lastFg = fg;
-    lastBg = bg;
-    if (bg & HAS_EXTENDED && row._extendedAttrs[x] !== lastExtended) {
-      lastExtended = row._extendedAttrs[x];
-      at = writeCode(out, at, EXTENDED, 4, lastExtended?._ext ?? 0);
-      at = writeNumber(out, at, 2, strings(lastExtended?.urlId || ''));
+  let fg = 0;
+  let bg = 0;
+  let extended: Extended | undefined;
+  for (let i = 0; i < end; ) {
+    if (((cells[i + 1] as number) | 0) !== fg) {
+      fg = (cells[i + 1] as number) | 0;
+      at = writeCode(out, at, FOREGROUND, 4, fg);
     }
-    if ((content - EMPTY - FIRST_ASCII) >>> 0 < ASCII_COUNT || content === EMPTY) out[at++] = content;
+    if (((cells[i + 2] as number) | 0) !== bg) {
+      bg = (cells[i + 2] as number) | 0;
+      at = writeCode(out, at, BACKGROUND, 4, bg);
+    }
+    const hasExtended = (bg & HAS_EXTENDED) !== 0;
+    if (hasExtended && row._extendedAttrs[i / 3] !== extended) {
+      extended = row._extendedAttrs[i / 3];
+      at = writeCode(out, at, EXTENDED, 4, extended?._ext ?? 0);
+      at = writeNumber(out, at, 2, tables.numberOf(extended?.urlId || ''));
+    }
+    const content = (cells[i] as number) | 0;
+    if (isAscii(content) || content === EMPTY) out[at++] = content;
     else if (content === 0) out[at++] = SPACER_CELL;
     else {
       at = writeCode(out, at, OTHER_CELL, 3, content);
-      if (content & IS_COMBINED) at = writeNumber(out, at, 2, strings(row._combined[x] as string));
+      if (content & IS_COMBINED) at = writeNumber(out, at, 2, tables.numberOf(row._combined[i / 3] as string));
+      if (content >> WIDTH_SHIFT === 2) tables.addWide((i / 3) | 0);
+    }
+    // Most cells are ASCII in the style of the one before.
+    for (i += 3; i < end && !hasExtended; i += 3) {
+      const next = (cells[i] as number) | 0;
+      if (!isAscii(next) || ((cells[i + 1] as number) ^ fg) | ((cells[i + 2] as number) ^ bg)) break;
+      out[at++] = next;
     }
   }
   return at;
@@ -94,7 +115,7 @@ export function unpackCells(
   let extended: Extended | undefined;
   for (let at = start, x = 0; at < end && x < to; ) {
     const code = bytes[at++] as number;
-    let content = code >= FIRST_ASCII || code === EMPTY_CELL ? EMPTY | code : 0;
+    let content = code >= SPACE || code === EMPTY_CELL ? EMPTY | code : 0;
     let combined: string | undefined;
     if (code === OTHER_CELL) {
       content = readNumber(bytes, at, 3);

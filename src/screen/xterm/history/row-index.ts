@@ -7,42 +7,35 @@ import { type CellRange, readNumber, writeNumber } from './packed-cells.ts';
 
 /** The cells that take part in wrapping. Empty cells may follow them, to carry a background. */
 const LENGTH = 0x3ff;
+const [LANDMARK_BIT, HAS_WIDE_BIT] = [11, 12];
 /** It continues the row above. */
 export const WRAPPED = 1 << 10;
 /** A command was entered on it. */
-export const LANDMARK = 1 << 11;
-const HAS_WIDE = 1 << 12;
+export const LANDMARK = 1 << LANDMARK_BIT;
+const HAS_WIDE = 1 << HAS_WIDE_BIT;
 const HEADER_BYTES = 4;
 
-export const maxEntryBytes = (length: number): number => HEADER_BYTES + Math.ceil(length / 8);
+export const maxEntryBytes = (length: number): number => HEADER_BYTES + ((length + 7) >> 3);
 
-export interface EntryFacts {
-  length: number;
-  flags: number;
-  size: number;
+/** Marks a wide character in the entry that is about to be written. The bytes of that entry must start as zeros. */
+export function setWide(index: Uint8Array, entry: number, x: number): void {
+  setBit(index, entry, HAS_WIDE_BIT);
+  setBit(index, entry + HEADER_BYTES, x);
 }
 
-/** Returns the offset after the entry. Leave out `isWide` for a row that cannot have a wide character. */
-export function writeEntry(
-  index: Uint8Array,
-  at: number,
-  { length, flags, size }: EntryFacts,
-  isWide?: (x: number) => boolean,
-): number {
-  const bitsAt = at + HEADER_BYTES;
-  let hasWide = false;
-  for (let x = 0; isWide && x < length; x++) {
-    const bit = Number(isWide(x));
-    index[bitsAt + (x >> 3)] = (x & 7 ? (index[bitsAt + (x >> 3)] as number) : 0) | (bit << (x & 7));
-    hasWide ||= bit === 1;
-  }
-  writeNumber(index, at, 2, length | flags | (hasWide ? HAS_WIDE : 0));
-  writeNumber(index, at + 2, 2, size);
-  return hasWide ? at + maxEntryBytes(length) : bitsAt;
+/** Returns the offset after the entry. */
+export function writeEntry(index: Uint8Array, entry: number, length: number, flags: number, size: number): number {
+  const hasWide = ((index[entry + 1] as number) << 8) & HAS_WIDE;
+  writeNumber(index, entry, HEADER_BYTES, length | flags | hasWide | (size << 16));
+  return entry + (hasWide ? maxEntryBytes(length) : HEADER_BYTES);
 }
 
 export function setLandmark(index: Uint8Array, entry: number): void {
-  writeNumber(index, entry, 2, readNumber(index, entry, 2) | LANDMARK);
+  setBit(index, entry, LANDMARK_BIT);
+}
+
+function setBit(bytes: Uint8Array, at: number, bit: number): void {
+  bytes[at + (bit >> 3)] = (bytes[at + (bit >> 3)] as number) | (1 << (bit & 7));
 }
 
 /** Steps through the entries of an index. */

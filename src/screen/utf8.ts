@@ -1,0 +1,18 @@
+// Decodes one character at a time, for the loops that also have to know where each one ends.
+
+/** 0 unless the byte starts a character beyond ASCII. */
+export function utf8Length(lead: number): number {
+  return lead < 0xc2 || lead > 0xf4 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+}
+
+/** The code point of a character whose bytes are all there, or -1 if they are not valid UTF-8. */
+export function decodeAt(bytes: ArrayLike<number>, start: number, length: number): number {
+  let code = (bytes[start] as number) & (0x7f >> length);
+  for (let i = 1; i < length; i++) {
+    const byte = bytes[start + i] as number;
+    if ((byte & 0xc0) !== 0x80) return -1;
+    code = (code << 6) | (byte & 0x3f);
+  }
+  if (length === 3 && (code < 0x800 || (code >= 0xd800 && code <= 0xdfff))) return -1;
+  return length === 4 && (code < 0x10000 || code > 0x10ffff) ? -1 : code;
+}
