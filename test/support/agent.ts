@@ -2,14 +2,27 @@
 
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
 import { expect } from 'vitest';
 import { BERTH, eventually } from './home.ts';
 
 /** Only a hung call reaches it. */
 export const LONG = 120_000;
 
+const ajv = new AjvJsonSchemaValidator();
+const validators = new Map();
+
+/** Each client would compile the tools' schemas anew, which costs more than starting its server. */
+const jsonSchemaValidator = {
+  getValidator(schema) {
+    const text = JSON.stringify(schema);
+    if (!validators.has(text)) validators.set(text, ajv.getValidator(schema));
+    return validators.get(text);
+  },
+};
+
 export async function startAgent(home, { name = 'builder', cwd = home.work, env, args = [], options, roots } = {}) {
-  const mcp = new Client({ name, version: '1.0.0' }, { ...options, ...(roots && { capabilities: { roots: {} } }) });
+  const mcp = new Client({ name, version: '1.0.0' }, { jsonSchemaValidator, ...options, ...(roots && { capabilities: { roots: {} } }) });
   if (roots) mcp.setRequestHandler('roots/list', async () => ({ roots: await roots() }));
   const transport = new StdioClientTransport({
     command: process.execPath,

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { constants, fstatSync, ftruncateSync } from 'node:fs';
 import { MiB } from '../../common/bytes.ts';
 import type { SharedMemory } from '../platform.ts';
@@ -11,10 +10,13 @@ const MADV_FREE_REUSABLE = 7;
 /** macOS sets an object's size only once. Pages cost nothing until they are written. */
 const SIZE = 1024 * MiB;
 
+/** The global loads Node's crypto at its first use. An import would load it into every keeper, on Linux too. */
+const randomHex = (bytes: number): string => Buffer.from(crypto.getRandomValues(new Uint8Array(bytes))).toString('hex');
+
 export const sharedMemory: SharedMemory = {
   create() {
     // A name has at most 31 characters. The descriptor closes on exec.
-    const name = `/berth-${randomBytes(8).toString('hex')}`;
+    const name = `/berth-${randomHex(8)}`;
     const fd = shmOpen(name, constants.O_RDWR | constants.O_CREAT | constants.O_EXCL, 'int', 0o600);
     if (fd < 0) throw failure('shm_open');
     shmUnlink(name);
