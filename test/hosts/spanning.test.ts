@@ -2,10 +2,10 @@
 
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { describe, expect } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { qualify } from '../../src/daemon/hosts/qualified-ids.ts';
 import { LONG, nextApproval, startAgent } from '../support/agent.ts';
-import { on, RELAYED, test } from '../support/fleet.ts';
+import { on, RELAYED } from '../support/fleet.ts';
 import { eventually, isAlive } from '../support/home.ts';
 import { sharing } from '../support/sharing.ts';
 
@@ -73,74 +73,89 @@ describe.for(['bySsh', 'byNats'])("%s, a host's terminal", (way) => {
   });
 });
 
-test("an agent is fenced and asked about by the host's own policy, and its run ends there too", async ({
-  home,
-  fleet,
-}) => {
-  home.configure('[approvals]\ntier = "auto"');
-  const box = await fleet.bySsh();
-  mkdirSync(box.path('app'));
-  const hidden = await box.open('exec cat');
-  await home.berth(['host', 'map', 'box', '~/app']);
-  const agent = await startAgent(home);
-  const { terminal } = await agent.call('open', { name: 'box/work' });
-  expect((await agent.call('list')).terminals).toMatchObject([{ id: terminal, host: 'box', cwd: box.path('app') }]);
-  await expect(agent.call('read', { terminal: `box/${hidden.id}` })).rejects.toMatchObject({
-    code: 'terminal_not_found',
+describe('an agent on a host', () => {
+  const test = sharing(async ({ home, fleet }) => {
+    home.configure('[approvals]\ntier = "auto"');
+    const box = await fleet.bySsh();
+    mkdirSync(box.path('app'));
+    const hidden = await box.open('exec cat');
+    await home.berth(['host', 'map', 'box', '~/app']);
+    const agent = await startAgent(home);
+    const { terminal } = await agent.call('open', { name: 'box/work' });
+    return { box, hidden, agent, terminal };
   });
-  await expect(agent.call('exec', { host: 'box', cwd: box.work, command: 'true' })).rejects.toThrow();
 
-  const running = agent.call('exec', {
-    terminal: 'box/work',
-    command: 'read -s -p Password: word; printf %s $word | wc -c',
-    waitMs: LONG,
+  test('is fenced to its workspace there', async ({ shared: { box, hidden, agent, terminal } }) => {
+    expect((await agent.call('list')).terminals).toMatchObject([{ id: terminal, host: 'box', cwd: box.path('app') }]);
+    await expect(agent.call('read', { terminal: `box/${hidden.id}` })).rejects.toMatchObject({
+      code: 'terminal_not_found',
+    });
+    await expect(agent.call('exec', { host: 'box', cwd: box.work, command: 'true' })).rejects.toThrow();
   });
-  const approval = await nextApproval(home);
-  expect(approval).toMatchObject({
-    id: expect.stringMatching(/^box\//),
-    terminal,
-    actor: { kind: 'agent', name: 'builder' },
-    agentAway: false,
+
+  test("is asked about by the host's own policy, and never sees a secret", async ({
+    shared: { home, box, agent, terminal },
+  }) => {
+    const running = agent.call('exec', {
+      terminal: 'box/work',
+      command: 'read -s -p Password: word; printf %s $word | wc -c',
+      waitMs: LONG,
+    });
+    const approval = await nextApproval(home);
+    expect(approval).toMatchObject({
+      id: expect.stringMatching(/^box\//),
+      terminal,
+      actor: { kind: 'agent', name: 'builder' },
+      agentAway: false,
+    });
+    await home.client.approve(approval.id);
+    const { outcome, inputRequest } = await running;
+    expect([outcome, (await home.client.inputRequests())[0].id]).toEqual(['needs_secret', inputRequest]);
+    await home.client.respond(inputRequest, { value: 'swordfish' });
+    await home.shows({ id: terminal }, 'Password:9');
+    expect(await box.client.journal()).toMatchObject([
+      { actor: { kind: 'agent', name: 'builder' }, approval: approval.id.slice(4) },
+    ]);
+    expect(JSON.stringify(agent.results)).not.toContain('swordfish');
   });
-  await home.client.approve(approval.id);
-  const { outcome, inputRequest } = await running;
-  expect([outcome, (await home.client.inputRequests())[0].id]).toEqual(['needs_secret', inputRequest]);
-  await home.client.respond(inputRequest, { value: 'swordfish' });
-  await home.shows({ id: terminal }, 'Password:9');
-  expect(await box.client.journal()).toMatchObject([
-    { actor: { kind: 'agent', name: 'builder' }, approval: approval.id.slice(4) },
-  ]);
-  expect(JSON.stringify(agent.results)).not.toContain('swordfish');
 
-  // What it starts there is the agent's, and cannot approve.
-  const { output } = await agent.approved('exec', { host: 'box', command: 'berth deny none' }, { always: true });
-  expect(output).toContain('Only a person can do this');
-  expect(await home.client.grants()).toMatchObject([{ id: expect.stringMatching(/^box\//) }]);
+  test('starts nothing there that can approve, and gets its grants from there', async ({ shared: { home, agent } }) => {
+    const { output } = await agent.approved('exec', { host: 'box', command: 'berth deny none' }, { always: true });
+    expect(output).toContain('Only a person can do this');
+    expect(await home.client.grants()).toMatchObject([{ id: expect.stringMatching(/^box\//) }]);
+  });
 
-  await agent.call('claim', { terminal });
-  await agent.ask('exec', { host: 'box', command: 'touch never' });
-  await agent.mcp.close();
-  await eventually(async () => expect([await box.client.approvals(), await box.client.tokens()]).toEqual([[], []]));
-  expect(await home.client.get(terminal)).toMatchObject({ state: 'running', controller: null });
+  test('leaves no request, token or control when its run ends', async ({ shared: { home, box, agent, terminal } }) => {
+    await agent.call('claim', { terminal });
+    await agent.ask('exec', { host: 'box', command: 'touch never' });
+    await agent.mcp.close();
+    await eventually(async () => expect([await box.client.approvals(), await box.client.tokens()]).toEqual([[], []]));
+    expect(await home.client.get(terminal)).toMatchObject({ state: 'running', controller: null });
+  });
 });
 
-test('a token for one terminal reaches that one, and a gateway reaches no further than its host', async ({
-  home,
-  fleet,
-}) => {
-  const box = await fleet.bySsh();
-  const [shared, other] = [on('box', await box.puppet()), on('box', await box.puppet())];
-  await home.open('exec cat');
-  const guest = await home.guest({ terminal: shared.id });
-  await guest.write(shared.id, { text: 'x' });
-  await eventually(async () => expect((await guest.list()).map(({ id }) => id)).toEqual([shared.id]));
-  await expect(guest.read(other.id)).rejects.toMatchObject({ code: 'terminal_not_found' });
+describe('of two terminals on a host', () => {
+  const test = sharing(async ({ home, fleet }) => {
+    const box = await fleet.bySsh();
+    const [shared, other] = [on('box', await box.puppet()), on('box', await box.puppet())];
+    await home.open('exec cat');
+    return { fleet, box, shared, other };
+  });
 
-  const { target, config } = await fleet.sshd(home);
-  await box.berth(['host', 'add', 'back', target, '--', '-F', config]);
-  expect((await box.client.list()).map(({ host }) => host)).toEqual(['local', 'local', 'back']);
-  await expect(box.client.read(`back/${shared.id}`)).rejects.toMatchObject({ code: 'terminal_not_found' });
-  await box.client.removeHost('back');
+  test('a token for one reaches only that one', async ({ shared: { home, shared, other } }) => {
+    const guest = await home.guest({ terminal: shared.id });
+    await guest.write(shared.id, { text: 'x' });
+    await eventually(async () => expect((await guest.list()).map(({ id }) => id)).toEqual([shared.id]));
+    await expect(guest.read(other.id)).rejects.toMatchObject({ code: 'terminal_not_found' });
+  });
+
+  test("the gateway's own gateway reaches neither", async ({ shared: { home, fleet, box, shared } }) => {
+    const { target, config } = await fleet.sshd(home);
+    await box.berth(['host', 'add', 'back', target, '--', '-F', config]);
+    expect((await box.client.list()).map(({ host }) => host)).toEqual(['local', 'local', 'back']);
+    await expect(box.client.read(`back/${shared.id}`)).rejects.toMatchObject({ code: 'terminal_not_found' });
+    await box.client.removeHost('back');
+  });
 });
 
 test("a host cannot pass its ids off as another's, and what a person decides on is not rewritten", () => {
@@ -154,86 +169,122 @@ test("a host cannot pass its ids off as another's, and what a person decides on 
   expect(qualify('box', [said])).toEqual([{ ...said, id: 'box/labtabc', host: 'box' }]);
 });
 
-test('a switch resumes harnesses and opens shells there, an attached window follows, and nothing ends unasked', async ({
-  home,
-  fleet,
-}) => {
-  const box = await fleet.bySsh();
-  await fleet.bySsh('sandbox', `${RELAYED}pinned = "it is a sandbox"`);
-  for (const one of [home, box]) {
-    for (const folder of ['app/.git', 'app/src']) mkdirSync(one.path(folder), { recursive: true });
-    writeFileSync(one.path('app/where'), one === box ? 'on the box\n' : 'at home\n');
-  }
-  const cwd = home.path('app');
-  const shell = await home.shell({ name: 'dev', cwd: home.path('app/src') });
-  const harness = await home.open('echo fresh; exec cat', {
-    name: 'coder',
-    cwd,
-    harness: { resume: 'echo resumed; cat where -' },
+describe('a switch of host', () => {
+  const test = sharing(async ({ home, fleet }) => {
+    const box = await fleet.bySsh();
+    await fleet.bySsh('sandbox', `${RELAYED}pinned = "it is a sandbox"`);
+    for (const one of [home, box]) {
+      for (const folder of ['app/.git', 'app/src']) mkdirSync(one.path(folder), { recursive: true });
+      writeFileSync(one.path('app/where'), one === box ? 'on the box\n' : 'at home\n');
+    }
+    const cwd = home.path('app');
+    const shell = await home.shell({ name: 'dev', cwd: home.path('app/src') });
+    const harness = await home.open('echo fresh; exec cat', {
+      name: 'coder',
+      cwd,
+      harness: { resume: 'echo resumed; cat where -' },
+    });
+    const server = await home.open('exec cat', { name: 'server', cwd });
+    const window = await home.attach(shell);
+    const change = (...args) => home.json(['host', 'switch', ...args], { cwd });
+    let first = null;
+    const toBox = () => (first ??= change('box', '~/app'));
+    return { box, cwd, shell, harness, server, window, change, toBox };
   });
-  const server = await home.open('exec cat', { name: 'server', cwd });
-  const window = await home.attach(shell);
-  const change = (...args) => home.json(['host', 'switch', ...args], { cwd });
-  expect((await change('sandbox', '/')).error).toEqual({
-    code: 'host_pinned',
-    message: expect.stringContaining('it is a sandbox'),
+
+  test('is refused to a pinned host, or to a directory that is missing', async ({ shared: { change } }) => {
+    expect((await change('sandbox', '/')).error).toEqual({
+      code: 'host_pinned',
+      message: expect.stringContaining('it is a sandbox'),
+    });
+    expect((await change('box', '~/missing')).error.code).toBe('bad_directory');
   });
-  expect((await change('box', '~/missing')).error.code).toBe('bad_directory');
 
-  const { moved, left } = await change('box', '~/app');
-  expect([moved.map(({ from }) => from), left.map(({ id }) => id)]).toEqual([[shell.id, harness.id], [server.id]]);
-  await home.shows({ id: 'box/coder' }, 'resumed\\non the box');
-  await eventually(async () => expect((await home.client.get('box/dev')).viewers).toBe(1));
-  window.type('cat ../where\r');
-  await window.shows('on the box');
-  expect([shell, harness, server].map(({ pid }) => isAlive(pid))).toEqual([true, true, true]);
-  expect((await home.berth(['exec', '--', 'cat where'], { cwd })).stdout).toBe('on the box\n');
-  expect((await home.berth(['exec', '--host', 'local', '--', 'cat where'], { cwd })).stdout).toBe('at home\n');
+  test('resumes harnesses and opens shells there, and ends nothing', async ({
+    shared: { home, shell, harness, server, toBox },
+  }) => {
+    const { moved, left } = await toBox();
+    expect([moved.map(({ from }) => from), left.map(({ id }) => id)]).toEqual([[shell.id, harness.id], [server.id]]);
+    await home.shows({ id: 'box/coder' }, 'resumed\\non the box');
+    expect([shell, harness, server].map(({ pid }) => isAlive(pid))).toEqual([true, true, true]);
+  });
 
-  await expect(home.client.get('dev')).rejects.toMatchObject({ code: 'ambiguous_name' });
-  await home.client.kill(harness.id);
-  expect((await home.client.get('coder')).host).toBe('box');
+  test('takes an attached window and new commands along', async ({ shared: { home, cwd, window, toBox } }) => {
+    await toBox();
+    await eventually(async () => expect((await home.client.get('box/dev')).viewers).toBe(1));
+    window.type('cat ../where\r');
+    await window.shows('on the box');
+    expect((await home.berth(['exec', '--', 'cat where'], { cwd })).stdout).toBe('on the box\n');
+    expect((await home.berth(['exec', '--host', 'local', '--', 'cat where'], { cwd })).stdout).toBe('at home\n');
+  });
 
-  expect((await change('local', '--end-old')).moved.map(({ newName }) => newName)).toEqual(['dev', 'coder']);
-  expect((await home.client.get(shell.id)).name).toBe('dev-old');
-  await eventually(async () => expect((await home.client.get('dev')).viewers).toBe(1));
-  window.type('cat ../where\r');
-  await window.shows('at home');
-  expect((await box.client.list()).map(({ state }) => state)).toEqual(['exited', 'exited']);
+  test('leaves a name ambiguous while the old terminal runs', async ({ shared: { home, harness, toBox } }) => {
+    await toBox();
+    await expect(home.client.get('dev')).rejects.toMatchObject({ code: 'ambiguous_name' });
+    await home.client.kill(harness.id);
+    expect((await home.client.get('coder')).host).toBe('box');
+  });
+
+  test('back again frees the names, and with --end-old ends what it leaves', async ({
+    shared: { home, box, shell, harness, window, change, toBox },
+  }) => {
+    await toBox();
+    await home.client.kill(harness.id);
+    expect((await change('local', '--end-old')).moved.map(({ newName }) => newName)).toEqual(['dev', 'coder']);
+    expect((await home.client.get(shell.id)).name).toBe('dev-old');
+    await eventually(async () => expect((await home.client.get('dev')).viewers).toBe(1));
+    window.type('cat ../where\r');
+    await window.shows('at home');
+    expect((await box.client.list()).map(({ state }) => state)).toEqual(['exited', 'exited']);
+  });
 });
 
-test('a launch that waits for its approval stays where it was asked, and a switch survives what happens to hosts', async ({
-  home,
-  fleet,
-}) => {
-  home.configure('[hosts]\noffline_after = "1ms"');
-  const box = await fleet.bySsh();
-  for (const folder of ['one', 'two']) mkdirSync(box.path(folder));
-  const agent = await startAgent(home);
-  const { id } = await agent.ask('exec', { command: 'pwd' });
-  await home.shell({ name: 'dev' });
-  await home.berth(['host', 'switch', 'box', '~/one', '--end-old']);
-  await home.client.approve(id);
-  expect(await agent.call('wait', { approval: id, waitMs: LONG })).toMatchObject({ output: home.work });
+describe('with a host that counts as offline at once', () => {
+  const test = sharing(async ({ home, fleet }) => {
+    home.configure('[hosts]\noffline_after = "1ms"');
+    const box = await fleet.bySsh();
+    for (const folder of ['one', 'two']) mkdirSync(box.path(folder));
+    await home.shell({ name: 'dev' });
+    return { box };
+  });
 
-  await home.berth(['host', 'switch', 'box', '~/two', '--end-old']);
-  expect(await home.client.get('dev')).toMatchObject({ host: 'box', cwd: box.path('two'), state: 'running' });
-  expect((await Promise.all([1, 2].map(() => home.client.reconnectHost('box')))).map(({ state }) => state)).toEqual([
-    'online',
-    'online',
-  ]);
-  await home.client.open({ host: 'box', profile: 'work' });
-  await home.client.profile('create', 'work');
-  expect(
-    (await home.client.profile('archive', 'work')).terminals + (await box.client.inProfile('work').list()).length,
-  ).toBe(0);
+  test('a launch that waits for its approval stays where it was asked', async ({ shared: { home } }) => {
+    const agent = await startAgent(home);
+    const { id } = await agent.ask('exec', { command: 'pwd' });
+    await home.berth(['host', 'switch', 'box', '~/one', '--end-old']);
+    await home.client.approve(id);
+    expect(await agent.call('wait', { approval: id, waitMs: LONG })).toMatchObject({ output: home.work });
+  });
 
-  box.configure('[hosts]\npinned = "it is busy"');
-  await eventually(async () => expect((await home.client.hosts())[1].pinned).toBe('it is busy'));
-  await box.sshd.stop();
-  await home.berth(['daemon', 'restart']);
-  expect((await home.json(['host', 'switch', 'local'])).error.code).toBe('host_pinned');
-  await expect((await home.guest({})).read('box/dev')).rejects.toMatchObject({ message: 'box is offline.' });
-  await home.client.removeHost('box');
-  expect((await home.json(['exec', '--', 'pwd'])).output).toBe(home.work);
+  test('a switch can lead to another directory of the same host', async ({ shared: { home, box } }) => {
+    await home.berth(['host', 'switch', 'box', '~/two', '--end-old']);
+    expect(await home.client.get('dev')).toMatchObject({ host: 'box', cwd: box.path('two'), state: 'running' });
+  });
+
+  test('two reconnects at once both succeed', async ({ shared: { home } }) => {
+    expect((await Promise.all([1, 2].map(() => home.client.reconnectHost('box')))).map(({ state }) => state)).toEqual([
+      'online',
+      'online',
+    ]);
+  });
+
+  test("archiving a profile ends the host's terminals in it", async ({ shared: { home, box } }) => {
+    await home.client.open({ host: 'box', profile: 'work' });
+    await home.client.profile('create', 'work');
+    expect(
+      (await home.client.profile('archive', 'work')).terminals + (await box.client.inProfile('work').list()).length,
+    ).toBe(0);
+  });
+
+  test("its pin outlasts its link and the gateway's daemon, until it is removed", async ({ shared: { home, box } }) => {
+    await home.berth(['host', 'switch', 'box', '~/two', '--end-old']);
+    box.configure('[hosts]\npinned = "it is busy"');
+    await eventually(async () => expect((await home.client.hosts())[1].pinned).toBe('it is busy'));
+    await box.sshd.stop();
+    await home.berth(['daemon', 'restart']);
+    expect((await home.json(['host', 'switch', 'local'])).error.code).toBe('host_pinned');
+    await expect((await home.guest({})).read('box/dev')).rejects.toMatchObject({ message: 'box is offline.' });
+    await home.client.removeHost('box');
+    expect((await home.json(['exec', '--', 'pwd'])).output).toBe(home.work);
+  });
 });

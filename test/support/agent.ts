@@ -22,7 +22,10 @@ const jsonSchemaValidator = {
 };
 
 export async function startAgent(home, { name = 'builder', cwd = home.work, env, args = [], options, roots } = {}) {
-  const mcp = new Client({ name, version: '1.0.0' }, { jsonSchemaValidator, ...options, ...(roots && { capabilities: { roots: {} } }) });
+  const mcp = new Client(
+    { name, version: '1.0.0' },
+    { jsonSchemaValidator, ...options, ...(roots && { capabilities: { roots: {} } }) },
+  );
   if (roots) mcp.setRequestHandler('roots/list', async () => ({ roots: await roots() }));
   const transport = new StdioClientTransport({
     command: process.execPath,

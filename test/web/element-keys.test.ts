@@ -2,8 +2,8 @@
 
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
-import { test as base, clickGuarded, sharedTest as test } from '../support/browser.ts';
+import { describe, expect } from 'vitest';
+import { test as base, clickGuarded, sharingPages, sharedTest as test } from '../support/browser.ts';
 import { FLEET } from '../support/fleet.ts';
 import { eventually, isAlive } from '../support/home.ts';
 import { drawerHost, host } from '../support/host-page.ts';
@@ -12,61 +12,75 @@ const fleetTest = base.extend(FLEET);
 
 const mint = (home, request) => home.client.createToken({ scope: 'exec', workspaceOf: home.work, ...request });
 
-test('no key is lost or repeated when the token changes, whenever the old one ends', async ({ home, web }) => {
-  const puppet = await home.puppet();
-  let current = await mint(home);
-  const { app, element, set, hears } = await host(home, web, 'berth-terminal', {
-    token: current.token,
-    terminal: puppet.id,
+describe("when an element's token changes", () => {
+  const test = sharingPages(async ({ home, web }) => {
+    const puppet = await home.puppet();
+    const tokens = [await mint(home)];
+    const page = await host(home, web, 'berth-terminal', { token: tokens[0].token, terminal: puppet.id });
+    await page.element.evaluate((one) => one.focus());
+    return { ...page, puppet, tokens };
   });
-  await element.evaluate((one) => one.focus());
-  let typed = '';
-  let isTyping = true;
-  const typing = (async () => {
-    for (let number = 0; isTyping; number++) {
-      await app.keyboard.type(`${number} `);
-      typed += `${number} `;
-    }
-  })();
-  /** Until a number that has not been begun yet has arrived. */
-  const arrives = () => {
-    const count = (text) => text.split(' ').length;
-    const begun = count(typed);
-    return eventually(() => expect(count(puppet.input())).toBeGreaterThan(begun + 1));
-  };
-  for (const revoking of ['never', 'after', 'before']) {
-    await arrives();
-    const old = current;
-    current = await mint(home);
-    if (revoking === 'before') {
-      await home.client.revokeToken(old.id);
-      await hears('error', expect.stringContaining('revoked'));
-    }
-    // The next round may revoke this token, so the element must have taken it by then. One that it finds refused ends the session.
-    const reconnected = app.page.waitForEvent('websocket', (socket) => socket.url().includes('/stream'));
-    await set({ token: current.token });
-    if (revoking === 'after') await home.client.revokeToken(old.id);
-    await reconnected;
-  }
-  await arrives();
-  isTyping = false;
-  await typing;
-  await eventually(() => expect(puppet.input()).toBe(typed));
-  expect(await element.evaluate(({ heard }) => heard.error)).toHaveLength(1);
-  await puppet.print('\x1b]2;still heard\x07');
-  await hears('title', 'still heard');
 
-  // What one person typed is not sent as another, and a token that is refused shows nothing.
-  await home.client.revokeToken(current.id);
-  await app.sees('revoked');
-  await app.keyboard.type('stale');
-  await home.client.yield(puppet.id);
-  await set({ token: (await mint(home, { person: 'other' })).token });
-  await eventually(async () => expect((await home.client.get(puppet.id)).watchers).toMatchObject([{ name: 'other' }]));
-  await app.keyboard.type('fresh');
-  await eventually(() => expect(puppet.input()).toBe(`${typed}fresh`));
-  await set({ token: 'wrong' });
-  await app.pane().locator('.berth-view').waitFor({ state: 'detached' });
+  test('no key is lost or repeated, whenever the old one ends', async ({
+    shared: { home, puppet, tokens, app, element, set, hears },
+  }) => {
+    let typed = '';
+    let isTyping = true;
+    const typing = (async () => {
+      for (let number = 0; isTyping; number++) {
+        await app.keyboard.type(`${number} `);
+        typed += `${number} `;
+      }
+    })();
+    /** Until a number that has not been begun yet has arrived. */
+    const arrives = () => {
+      const count = (text) => text.split(' ').length;
+      const begun = count(typed);
+      return eventually(() => expect(count(puppet.input())).toBeGreaterThan(begun + 1));
+    };
+    for (const revoking of ['never', 'after', 'before']) {
+      await arrives();
+      const [old, current] = [tokens.at(-1), await mint(home)];
+      tokens.push(current);
+      if (revoking === 'before') {
+        await home.client.revokeToken(old.id);
+        await hears('error', expect.stringContaining('revoked'));
+      }
+      // The next round may revoke this token, so the element must have taken it by then. One that it finds refused ends the session.
+      const reconnected = app.page.waitForEvent('websocket', (socket) => socket.url().includes('/stream'));
+      await set({ token: current.token });
+      if (revoking === 'after') await home.client.revokeToken(old.id);
+      await reconnected;
+    }
+    await arrives();
+    isTyping = false;
+    await typing;
+    await eventually(() => expect(puppet.input()).toBe(typed));
+    expect(await element.evaluate(({ heard }) => heard.error)).toHaveLength(1);
+    await puppet.print('\x1b]2;still heard\x07');
+    await hears('title', 'still heard');
+  });
+
+  test('what one person typed is not sent as another', async ({ shared: { home, puppet, tokens, app, set } }) => {
+    const typed = puppet.input();
+    await eventually(async () => expect((await home.client.get(puppet.id)).viewers).toBe(1));
+    await home.client.revokeToken(tokens.at(-1).id);
+    await app.sees('revoked');
+    await app.keyboard.type('stale');
+    await home.client.yield(puppet.id);
+    await set({ token: (await mint(home, { person: 'other' })).token });
+    await eventually(async () =>
+      expect((await home.client.get(puppet.id)).watchers).toMatchObject([{ name: 'other' }]),
+    );
+    await app.keyboard.type('fresh');
+    await eventually(() => expect(puppet.input()).toBe(`${typed}fresh`));
+  });
+
+  test('a token that is refused shows nothing', async ({ shared: { app, set } }) => {
+    await app.pane().locator('.berth-view').waitFor();
+    await set({ token: 'wrong' });
+    await app.pane().locator('.berth-view').waitFor({ state: 'detached' });
+  });
 });
 
 test('with both elements, the shortcut opens the drawer and reaches no shell', async ({ home, web }) => {
@@ -141,37 +155,47 @@ test('keys that edit a line wait for the prompt of a shell that is slow to start
   await app.shows('\none end\n');
 });
 
-test("the drawer's Restart asks before it ends a running shell", async ({ home, web }) => {
-  const { app } = await drawerHost(home, web, { open: true });
-  await app.shows('$');
-  const [shell] = await home.client.list();
-  await app.button('Restart').dblclick();
-  await app.sees('Restarting ends this shell');
-  await app.keyboard.press('Escape');
-  await app.enter('echo $((6 * 7))');
-  await app.shows('42');
-  await app.page.locator('berth-drawer .title').click();
-  await app.enter('echo title');
-  await app.shows('\ntitle');
-  await app.button('Restart').click();
-  await app.page.locator('.question button:focus').waitFor();
-  await app.enter('echo hi there');
-  await app.shows('$ echo hi there\nhi there');
-  await app.button('Cancel').click();
-  expect(await home.client.get(shell.id)).toMatchObject({ epoch: 1, state: 'running' });
-
-  await app.button('Restart').click();
-  await clickGuarded(app.button('End and restart'));
-  await app.enter('seq 50; echo $((6 * 80)); exit');
-  await app.sees('exited with code 0');
-  await app.shows('480');
-  await eventually(async () => {
-    const row = await app.page.locator('.xterm-rows > div', { hasText: '480' }).boundingBox();
-    expect(row.y + row.height).toBeLessThan((await app.page.locator('.notice.is-below').boundingBox()).y);
+describe("the drawer's Restart", () => {
+  const test = sharingPages(async ({ home, web }) => {
+    const { app } = await drawerHost(home, web, { open: true });
+    await app.shows('$');
+    const [shell] = await home.client.list();
+    return { app, shell };
   });
-  await app.button('Restart').dblclick();
-  await app.shows(/^\$$/);
-  expect([(await home.client.get(shell.id)).epoch, isAlive(shell.pid)]).toEqual([3, false]);
+
+  test('asks before it ends a running shell, and the keys stay with that', async ({ shared: { home, app, shell } }) => {
+    await app.button('Restart').dblclick();
+    await app.sees('Restarting ends this shell');
+    await app.keyboard.press('Escape');
+    await app.enter('echo $((6 * 7))');
+    await app.shows('42');
+    await app.page.locator('berth-drawer .title').click();
+    await app.enter('echo title');
+    await app.shows('\ntitle');
+    await app.button('Restart').click();
+    await app.page.locator('.question button:focus').waitFor();
+    await app.enter('echo hi there');
+    await app.shows('$ echo hi there\nhi there');
+    await app.button('Cancel').click();
+    expect(await home.client.get(shell.id)).toMatchObject({ epoch: 1, state: 'running' });
+  });
+
+  test('ends it once that is confirmed, and does not ask for one that has ended', async ({
+    shared: { home, app, shell },
+  }) => {
+    await app.button('Restart').click();
+    await clickGuarded(app.button('End and restart'));
+    await app.enter('seq 50; echo $((6 * 80)); exit');
+    await app.sees('exited with code 0');
+    await app.shows('480');
+    await eventually(async () => {
+      const row = await app.page.locator('.xterm-rows > div', { hasText: '480' }).boundingBox();
+      expect(row.y + row.height).toBeLessThan((await app.page.locator('.notice.is-below').boundingBox()).y);
+    });
+    await app.button('Restart').dblclick();
+    await app.shows(/^\$$/);
+    expect([(await home.client.get(shell.id)).epoch, isAlive(shell.pid)]).toEqual([3, false]);
+  });
 });
 
 test('a drawer that was opened in an outage recovers, and runs nothing that was typed then', async ({ home, web }) => {
