@@ -2,6 +2,7 @@
 
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { FOR_PAGES } from './for-pages.mjs';
 
@@ -53,6 +54,8 @@ export async function buildWeb(outdir) {
     entryPoints: { worker: 'src/web/worker.ts' },
     define: { APP_FILES: JSON.stringify(shell) },
   });
+  // The daemon would otherwise compress these for every new browser.
+  for (const path of [cssBundle, ...imported]) writeFileSync(`${path}.gz`, gzipSync(readFileSync(path), { level: 9 }));
 }
 
 export async function buildElement(outdir) {

@@ -98,6 +98,8 @@ export function servePages(app: FastifyInstance, site: Site, config: ConfigFile,
     if (!type.startsWith('text/')) return content;
     reply.header('vary', 'accept-encoding');
     if (!request.headers['accept-encoding']?.includes('gzip')) return content;
-    return reply.header('content-encoding', 'gzip').send(await promisify(gzip)(content, { level: 4 }));
+    // The build has compressed the files that every page needs.
+    const compressed = await readFile(new URL(`${name}.gz`, FILES)).catch(() => promisify(gzip)(content, { level: 4 }));
+    return reply.header('content-encoding', 'gzip').send(compressed);
   });
 }

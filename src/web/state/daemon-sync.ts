@@ -14,6 +14,11 @@ const THROTTLE_MS = 120;
 const OFFLINE_AFTER_MS = 2500;
 /** Most commands start within this time of their approval, and are never shown as waiting. */
 const START_MS = 1000;
+/** These are most events, and change nothing but a terminal. */
+const TERMINAL_EVENTS = /^(status|viewer|command|control|recording)\.|^terminal\.resized$/;
+
+type Parts = 'terminals' | 'all';
+type OwnerState = Partial<ReturnType<typeof useDaemonState.getState>>;
 
 export interface OpenTerminals {
   /** The terminals in this window. Any that the list omits, such as a finished exec, is fetched by id. */
@@ -25,7 +30,8 @@ export interface OpenTerminals {
 
 let openTerminals: OpenTerminals = { ids: () => [], gone() {}, moved() {} };
 let refreshing: Promise<void> | undefined;
-let isStale = false;
+let stale: Parts | undefined;
+let openApprovals: Approval[] = [];
 /** When each waiting approval was first seen as approved. */
 let approvedAt = new Map<string, number>();
 
@@ -70,51 +76,58 @@ function handleError(error: BerthError): void {
   else useDaemonState.setState({ isOnline: false });
 }
 
-async function fetchAll(): Promise<void> {
+/** What only the owner sees, beside the terminals. */
+async function fetchOwnerState(): Promise<OwnerState> {
+  const [open, inputRequests, profiles, hosts, launcher, { damage }] = await Promise.all([
+    client.approvals({ state: 'open' }),
+    client.inputRequests(),
+    client.profiles(),
+    client.hosts(),
+    useDaemonState.getState().launcher ?? client.launcher(),
+    client.status(),
+  ]);
+  openApprovals = open;
+  return {
+    approvals: open.filter(({ state }) => state === 'pending'),
+    inputRequests,
+    profiles,
+    hosts: hosts.map((host) => ({ ...host, problem: host.problem && forPage(host.problem) })),
+    launcher,
+    damage,
+  };
+}
+
+async function fetchState(parts: Parts): Promise<void> {
   const offlineTimer = setTimeout(() => useDaemonState.setState({ isOnline: false }), OFFLINE_AFTER_MS);
   try {
-    const { launcher: known } = useDaemonState.getState();
-    const ownerData = isGuest
-      ? []
-      : Promise.all([
-          client.approvals({ state: 'open' }),
-          client.inputRequests(),
-          client.profiles(),
-          client.hosts(),
-          known ?? client.launcher(),
-          client.status(),
-        ]);
-    const [terminals, [open = [], inputRequests = [], profiles = [], hosts = [], launcher, status]] = await Promise.all(
-      [fetchTerminals(), ownerData],
-    );
-    useDaemonState.setState({
-      terminals,
-      approvals: open.filter(({ state }) => state === 'pending'),
-      waiting: waitingApprovals(open, terminals),
-      inputRequests,
-      profiles,
-      hosts: hosts.map((host) => ({ ...host, problem: host.problem && forPage(host.problem) })),
-      launcher,
-      damage: status?.damage,
-      isLoaded: true,
-      isOnline: true,
-    });
+    const [terminals, ownerState] = await Promise.all([
+      fetchTerminals(),
+      parts === 'all' && !isGuest ? fetchOwnerState() : {},
+    ]);
+    const waiting = waitingApprovals(openApprovals, terminals);
+    useDaemonState.setState({ ...ownerState, terminals, waiting, isLoaded: true, isOnline: true });
   } catch (error) {
     handleError(BerthError.from(error));
   }
   clearTimeout(offlineTimer);
 }
 
-export function refresh(): Promise<void> {
-  isStale = true;
+function refreshParts(parts: Parts): Promise<void> {
+  const { isLoaded, isOnline } = useDaemonState.getState();
+  stale = stale === 'all' || !isLoaded || !isOnline ? 'all' : parts;
   refreshing ??= (async () => {
-    for (; isStale; await new Promise((resolve) => setTimeout(resolve, THROTTLE_MS))) {
-      isStale = false;
-      await fetchAll();
+    for (; stale; await new Promise((resolve) => setTimeout(resolve, THROTTLE_MS))) {
+      const due = stale;
+      stale = undefined;
+      await fetchState(due);
     }
     refreshing = undefined;
   })();
   return refreshing;
+}
+
+export function refresh(): Promise<void> {
+  return refreshParts('all');
 }
 
 async function followEvents(signal: AbortSignal): Promise<void> {
@@ -129,7 +142,7 @@ async function followEvents(signal: AbortSignal): Promise<void> {
       answersVersion: answersVersion + Number(/^(grant\.|host\.|approval\.resolved)/.test(type)),
       versions: Object.fromEntries(terminals.map(({ id }) => [id, (versions[id] ?? 0) + Number(id === terminal)])),
     }));
-    void refresh();
+    void refreshParts(TERMINAL_EVENTS.test(type) ? 'terminals' : 'all');
   }
 }
 
