@@ -3,7 +3,7 @@
 // It knows the syntax, after the DEC parser that xterm.js follows, and leaves all meaning to its sink.
 
 import { concat, toBytes } from '../common/bytes.ts';
-import { BEL, CAN, DEL, ENQ, ESC, LEFT_BRACKET } from './ascii.ts';
+import { BEL, CAN, DEL, ENQ, ESC, LEFT_BRACKET, SUB } from './ascii.ts';
 import { decodeAt, utf8Length } from './utf8.ts';
 import { widthOf } from './widths.ts';
 
