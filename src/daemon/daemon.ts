@@ -422,6 +422,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   await api.listen();
   broker.tick();
   log.info({ version: VERSION, socket: paths.socket }, 'daemon started');
+  // Loading leaves garbage, and much more of it if the code had to be compiled.
+  memory.freed();
 
   const runTasks = periodicTasks(
     {
