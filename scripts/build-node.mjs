@@ -110,13 +110,19 @@ const { dirname: __dirname, filename: __filename, url: __fileUrl } = import.meta
   },
 };
 
+/** The command needs no `import.meta.url`. It uses `performance` only as a clock, and Node's takes a millisecond to load. */
+const FOR_COMMAND = {
+  minifySyntax: true,
+  banner: { js: "'use strict'; const performance = { now: () => process.uptime() * 1000 };" },
+};
+
 /** Returns esbuild's metafiles. */
 export function buildPrograms() {
   return Promise.all([
-    bundle({ berth: 'src/cli/entry.ts' }, {}),
+    bundle({ berth: 'src/cli/entry.ts' }, FOR_COMMAND),
     bundle(
       { 'berth-main': 'src/cli/main.ts' },
-      { external: INSTALLED_FOR_VERBS, plugins: [separating(SEPARATE)], minifySyntax: true },
+      { ...FOR_COMMAND, external: INSTALLED_FOR_VERBS, plugins: [separating(SEPARATE)] },
     ),
     bundle({ mcp: 'src/mcp/server.ts', setup: 'src/cli/setup/bundle.ts' }, { plugins: [separating(SEPARATE)] }),
     // Every daemon needs ws, so there it has the code cache. Minifying inlines the constants of its hot loops.

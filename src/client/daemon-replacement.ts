@@ -24,7 +24,7 @@ async function ask<T>(
   method: 'GET' | 'POST' = 'GET',
 ): Promise<T | undefined> {
   try {
-    const response = await local.request({ method, path: API_PREFIX + route, signal: AbortSignal.timeout(ms) });
+    const response = await local.request({ method, path: API_PREFIX + route, silenceMs: ms });
     let text = '';
     for await (const piece of response?.body ?? []) text += piece;
     const value = JSON.parse(text);

@@ -1,7 +1,7 @@
 // One HTTP/1.1 request on a connection of its own. Loading and warming up `node:http` would take a command longer than
 // all the rest of its request.
 
-import type { Duplex } from 'node:stream';
+import type { Socket } from 'node:net';
 import { StringDecoder } from 'node:string_decoder';
 import type { Request } from './transport.ts';
 
@@ -115,11 +115,11 @@ function encode({ method, path, body }: Request, given: Record<string, string>):
 
 /** Resolves once the head of the answer has arrived. It rejects with the socket's own error, if there is one. */
 export async function exchange(
-  socket: Duplex,
+  socket: Socket,
   request: Request,
   headers: Record<string, string>,
 ): Promise<HttpResponse> {
-  const { signal } = request;
+  const { signal, silenceMs } = request;
   const abort = (): void => void socket.destroy(new Error('the request was cancelled'));
   function close(): void {
     signal?.removeEventListener('abort', abort);
@@ -130,6 +130,7 @@ export async function exchange(
   try {
     signal?.throwIfAborted();
     signal?.addEventListener('abort', abort);
+    if (silenceMs) socket.setTimeout(silenceMs, abort);
     socket.write(encode(request, headers));
     const reader = new Reader(socket[Symbol.asyncIterator]());
     const head = await readHead(reader);

@@ -8,6 +8,8 @@ export interface Request {
   /** JSON. */
   body?: string;
   signal?: AbortSignal;
+  /** In Node, the request fails after this much silence. A first signal would cost a command a millisecond or two. */
+  silenceMs?: number;
 }
 
 export interface Response {

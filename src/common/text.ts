@@ -1,8 +1,6 @@
 // Titles, names, paths and commands come from programs and people. They are shown as text, whatever they hold.
 
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-/** Also matches characters that are invisible, or that look like a space without being one. */
-const MISLEADING = /(?![\n ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 
 function escapeCharacter(character: string): string {
   return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
@@ -19,7 +17,8 @@ export function printableLines(text: string): string {
 
 /** For text that a person decides on: every character can be seen. Line breaks stay. */
 export function unmistakable(text: string): string {
-  return text.replace(MISLEADING, escapeCharacter);
+  // This adds the characters that are invisible or only look like a space. As a constant, it would slow every start.
+  return text.replace(/(?![\n ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu, escapeCharacter);
 }
 
 export function age(time: string): string {

@@ -88,3 +88,8 @@ test('to stop reading closes the connection', async () => {
   for await (const _ of (await get(socket)).body) break;
   expect(socket.destroyed).toBe(true);
 });
+
+test('silence ends a request that has a limit on it', async () => {
+  const socket = Object.assign(connection(), { setTimeout: (_ms, expire) => setImmediate(expire) });
+  await expect(get(socket, { silenceMs: 1 })).rejects.toThrow('cancelled');
+});
