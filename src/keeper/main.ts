@@ -10,7 +10,7 @@ import { FrameSocket } from '../platform/frame-socket.ts';
 import { platform } from '../platform/index.ts';
 import { Memory } from '../platform/memory.ts';
 import { ensurePrivateDirectory, listenPrivately, trustedPeer } from '../platform/sockets.ts';
-import { compileEagerly } from '../platform/v8-flags.ts';
+import { compileEagerly, keepYoungHeapSmall } from '../platform/v8-flags.ts';
 import { BerthError } from '../protocol/errors.ts';
 import type { Frame } from '../protocol/frames.ts';
 import {
@@ -79,7 +79,8 @@ function dispatch(socket: FrameSocket, pid: number, call: Frame<ToKeeper>, answe
 
 function receive(socket: FrameSocket, pid: number, call: Frame<ToKeeper>): void {
   const { id } = call.header;
-  if (call.kind === 'putCheckpoint' || call.kind === 'release') memory.freed();
+  if (call.kind === 'release') memory.freed();
+  else if (call.kind === 'putCheckpoint') memory.freed(call.body.length);
   try {
     dispatch(socket, pid, call, (value, body) => {
       if (id !== undefined) socket.send(fromKeeper.encode('result', { id, value }, body));
@@ -134,6 +135,7 @@ if (!lock.take()) process.exit(1);
 for (const fd of inheritance ? [inheritance.lock, ...inheritance.launches.flat()] : []) platform.closeOnExec(fd);
 const terminals = new Terminals(inheritance?.launches);
 compileEagerly();
+keepYoungHeapSmall();
 process.title = `berth-keeper ${dirname(lockPath)}`;
 // An error in one terminal must not end the keeper, and with it all terminals.
 process.on('uncaughtException', (error) => console.error('keeper:', error));

@@ -14,6 +14,8 @@ import { type CheckpointCall, StoredCheckpoint } from './stored-checkpoint.ts';
 const SPARE_BYTES = MiB;
 /** A store that has gone this many ticks without being compacted is not in a flood. */
 const TRIM_TICKS = 2;
+/** A log gets this long only in a flood, which is about to fill the same pages again. */
+const FLOOD_BYTES = 4 * MiB;
 
 type Program = Omit<Records['launch'], keyof SpawnRequest>;
 
@@ -77,8 +79,10 @@ export class StoredLaunch {
   putCheckpoint(call: CheckpointCall, bytes: Uint8Array): void {
     if (call.position > this.log.end || call.position < (this.checkpoint.position ?? 0)) return;
     this.checkpoint.replace(call, bytes);
+    const isFlood = this.log.totalCost >= FLOOD_BYTES;
     this.log.freeBefore(call.position);
     this.compact();
+    if (!isFlood) this.trim();
   }
 
   /** Stores a record, and in the same step logs the note if there is one. */
@@ -113,14 +117,17 @@ export class StoredLaunch {
   tick(): void {
     this.log.tick();
     this.compactIfWasteful();
-    if (++this.ticksSinceCompacted !== TRIM_TICKS) return;
-    this.log.flush();
-    this.store.trim();
+    if (++this.ticksSinceCompacted === TRIM_TICKS) this.trim();
   }
 
   close(): void {
     this.log.flush();
     this.store.close();
+  }
+
+  private trim(): void {
+    this.log.flush();
+    this.store.trim();
   }
 
   private replay(extent: Extent): void {

@@ -2,24 +2,29 @@
 
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { MiB } from '../common/bytes.ts';
 import { platform } from './index.ts';
 
 /** A collection stops everything for some milliseconds, so it waits until the freeing has settled. */
 const QUIET_TICKS = 5;
+/** Less than this in a second is the usual turnover, which the usual collections see to. */
+const BURST_BYTES = MiB;
 
 let collect: (() => void) | undefined;
 
 export class Memory {
   private quietTicks = Number.POSITIVE_INFINITY;
+  private freedBytes = 0;
 
-  /** Something large is no longer needed. */
-  freed(): void {
-    this.quietTicks = 0;
+  /** This much is no longer needed. Leave it out for something large. */
+  freed(bytes = BURST_BYTES): void {
+    this.freedBytes += bytes;
   }
 
   /** Run once a second. Buffers are freed on another thread, a moment after their collection. */
   tick(): void {
-    this.quietTicks++;
+    this.quietTicks = this.freedBytes >= BURST_BYTES ? 0 : this.quietTicks + 1;
+    this.freedBytes = 0;
     if (this.quietTicks === QUIET_TICKS) {
       setFlagsFromString('--expose-gc');
       collect ??= runInNewContext('gc');

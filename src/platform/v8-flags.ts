@@ -7,3 +7,11 @@ import { setFlagsFromString } from 'node:v8';
 export function compileEagerly(): void {
   setFlagsFromString('--no-baseline-batch-compilation');
 }
+
+/**
+ * A steady stream of output makes V8 grow its young generation to 32 MB, although nearly all of that is garbage at once.
+ * The buffers that such garbage refers to are then freed late too.
+ */
+export function keepYoungHeapSmall(): void {
+  setFlagsFromString('--semi-space-growth-factor=1');
+}

@@ -1,6 +1,7 @@
 // Hands one launch's checkpoints to its keeper, and reads them back.
 
 import { randomInt } from 'node:crypto';
+import type { Memory } from '../../platform/memory.ts';
 import { type SavedScreen, saveScreen } from '../../screen/saved.ts';
 import type { Screen } from '../../screen/screen.ts';
 import type { ConfigFile } from '../base/config/file.ts';
@@ -21,6 +22,7 @@ export interface UnsavedTotal {
 export interface CheckpointDependencies {
   config: ConfigFile;
   scheduler: Scheduler;
+  memory: Memory;
   unsaved: UnsavedTotal;
   /** The keys name each observer's state in a checkpoint. Observers see each entry in this order. */
   observers: Record<string, LogObserver>;
@@ -113,6 +115,7 @@ export class CheckpointStore {
     const sending = handle.putCheckpoint(position, { version: CHECKPOINT_VERSION, reader: state, observers }, parts);
 
     Object.assign(this, { position, ids, isSound: false, isForced: false, storedAt: performance.now() });
+    this.dependencies.memory.freed(this.unsaved.bytes);
     this.setUnsaved(0);
     const isStored = sending.then(() => {
       this.isSound ||= this.ids === ids;

@@ -4,7 +4,6 @@
 import { EventEmitter, once } from 'node:events';
 import type { Logger } from 'pino';
 import { KiB } from '../../common/bytes.ts';
-import type { Memory } from '../../platform/memory.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { LogEntry } from '../../protocol/keeper.ts';
@@ -44,7 +43,6 @@ interface LaunchEvents {
 
 export interface LaunchDependencies extends CheckpointDependencies {
   crashGuard: ReplayCrashGuard;
-  memory: Memory;
   log: Logger;
   filter: LogFilter;
   theme(): Theme;
