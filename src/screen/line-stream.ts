@@ -6,7 +6,7 @@ import { concat, KiB, NO_BYTES, toBytes } from '../common/bytes.ts';
 import { type Grid, sameGrid } from '../protocol/grid.ts';
 import type { Rewind } from './rewinds.ts';
 import { Screen } from './screen.ts';
-import { runsToText, trimBlanks, withoutPartialLineMark } from './text.ts';
+import { trimBlanks, withoutPartialLineMark } from './text.ts';
 
 /** Rows are collected before this many have scrolled, which leaves room for those of one more step. */
 const COLLECT_ROWS = 256;
@@ -67,7 +67,7 @@ export class LineStream {
     const { finished, unfinished } = this.onScreen();
     for (const line of [...finished, ...unfinished]) this.emit(line);
     if (emulator.active === 'primary') return this.take();
-    const rows = Array.from({ length: emulator.rows }, (_, y) => runsToText(emulator.row('alternate', y).runs, false));
+    const rows = Array.from({ length: emulator.rows }, (_, y) => emulator.text('alternate', y));
     return `${this.take()}${rows.map(trimBlanks).join('\n').trimEnd()}\n`;
   }
 
@@ -132,7 +132,7 @@ export class LineStream {
     const { emulator } = this.screen;
     const lines = [{ ...this.begun }];
     for (let y = from; y < to; y++) {
-      (lines.at(-1) as Line).text += runsToText(emulator.row('primary', y).runs, false);
+      (lines.at(-1) as Line).text += emulator.text('primary', y);
       if (y + 1 === emulator.rows || !emulator.isWrapped('primary', y + 1))
         lines.push({ row: emulator.top + y + 1, text: '' });
     }

@@ -58,9 +58,8 @@ export function* readLines(
 ): Generator<void, string[]> {
   const lines: string[] = [];
   for (let y = from; y < to; y++) {
-    const { wrapped, runs } = emulator.row(screen, y);
-    const text = runsToText(runs, ansi);
-    if (join && wrapped && lines.length > 0) lines[lines.length - 1] += text;
+    const text = ansi ? runsToText(emulator.row(screen, y).runs, true) : emulator.text(screen, y);
+    if (join && emulator.isWrapped(screen, y) && lines.length > 0) lines[lines.length - 1] += text;
     else lines.push(text);
     if (y % STEP_ROWS === 0) yield;
   }

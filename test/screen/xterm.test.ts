@@ -2,9 +2,10 @@
 
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { runsToText } from '../../src/screen/text.ts';
 import { Model } from '../support/model.ts';
 import { gridState, Reference } from '../support/reference.ts';
-import { fuzzing, grids } from '../support/streams.ts';
+import { pieces as anyPieces, fuzzing, grids, toStream } from '../support/streams.ts';
 
 const stateOf = (model) => model.gridState();
 
@@ -83,4 +84,13 @@ test("the fast paths give xterm.js's own result", () => {
     expect(stateOf(model.write(pieces.join('')))).toEqual(gridState(stock.terminal));
   });
   fc.assert(property, fuzzing(1000));
+});
+
+test("a row's plain text is that of its runs", () => {
+  const property = fc.property(grids, anyPieces, (grid, list) => {
+    const { emulator } = new Model(grid, { scrollback: 5 }).write(toStream(list)).screen;
+    for (let y = -emulator.historyLength; y < grid.rows; y++)
+      expect(emulator.text('primary', y)).toBe(runsToText(emulator.row('primary', y).runs, false));
+  });
+  fc.assert(property, fuzzing(300));
 });

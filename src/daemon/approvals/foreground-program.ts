@@ -3,7 +3,6 @@
 import { basename } from 'node:path';
 import { type JobMember, jobOf } from '../../platform/process-tree.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
-import { runsToText } from '../../screen/text.ts';
 import type { KnownActor } from '../base/principal.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import type { Command } from '../commands/command-state.ts';
@@ -65,7 +64,7 @@ export async function findForegroundProgram(
   const line = command?.entry.command || quoteWords(record.command);
   const { prompt, isInserting } = await terminal.running().readScreen(({ emulator }) => ({
     prompt: textBeforeCursor(emulator),
-    isInserting: runsToText(emulator.row(emulator.active, emulator.rows - 1).runs, false).startsWith('-- INSERT --'),
+    isInserting: emulator.text(emulator.active, emulator.rows - 1).startsWith('-- INSERT --'),
   }));
   const opened = INTERPRETER_PROMPT.test(prompt)
     ? { kind: 'interpreter', program: job.at(-1)?.name ?? 'it' }

@@ -1,6 +1,7 @@
 // Reads and repairs the cells of one line.
 
 import { MAX_GRID } from '../../protocol/grid.ts';
+import { SPACE } from '../ascii.ts';
 import { PLAIN, type Run } from '../state.ts';
 import { decodeStyle, HAS_EXTENDED } from './attributes.ts';
 import {
@@ -84,6 +85,27 @@ export function readRuns(line: Cells, from: number, to: number): Run[] {
     x += width;
   }
   return runs;
+}
+
+/** The text of `readRuns` with no styles, which is several times as fast. Empty cells are spaces, except at the end. */
+export function readText(line: Cells): string {
+  const cells = line._data;
+  const codes: number[] = [];
+  let length = 0;
+  for (let x = 0, end = usedCells(line); x < end; x++) {
+    const content = cells[x * 3] as number;
+    const isWide = content >> WIDTH_SHIFT === 2;
+    if (!(content & HAS_CONTENT) || (isWide && cells[x * 3 + 3] !== 0)) codes.push(SPACE);
+    else {
+      if (content & IS_COMBINED)
+        for (const character of line._combined[x] as string) codes.push(character.codePointAt(0) as number);
+      else codes.push(content & CODE_POINT);
+      length = codes.length;
+      if (isWide) x++;
+    }
+  }
+  codes.length = length;
+  return String.fromCodePoint(...codes);
 }
 
 /** The cell, narrow or wide, that ends at column `x`. */

@@ -5,7 +5,7 @@ import { clamp, type Grid, sameGrid } from '../../protocol/grid.ts';
 import type { Cursor, Layout, Row, Run, ScreenName } from '../state.ts';
 import { unicodeProvider } from '../widths.ts';
 import { decodeStyle } from './attributes.ts';
-import { cellBefore, readRuns, repairWideCells } from './cells.ts';
+import { cellBefore, readRuns, readText, repairWideCells } from './cells.ts';
 import { applyCorrections, describeCharsets } from './corrections.ts';
 import { drawPlain, scrollDirectly } from './fast-paths.ts';
 import { type Buffer, type Cells, type Core, coreOf, EMPTY, type Line } from './internals.ts';
@@ -98,8 +98,13 @@ export class Emulator {
 
   /** Row 0 is the top of the screen; history is below 0. */
   row(screen: ScreenName, y: number, from = 0, to = this.cols): Row {
-    const line: Cells = screen === 'primary' ? this.history.row(y) : this.line(screen, y);
+    const line = this.cells(screen, y);
     return { wrapped: line._isWrapped, runs: readRuns(line, from, to) };
+  }
+
+  /** A row without its styles. Empty cells are spaces, except at its end. */
+  text(screen: ScreenName, y: number): string {
+    return readText(this.cells(screen, y));
   }
 
   isWrapped(screen: ScreenName, y: number): boolean {
@@ -203,6 +208,11 @@ export class Emulator {
 
   private buffer(screen: ScreenName): Buffer {
     return screen === 'primary' ? this.core.buffers.normal : this.core.buffers.alt;
+  }
+
+  /** Unlike `line`, it reaches into the history, and is only for reading. */
+  private cells(screen: ScreenName, y: number): Cells {
+    return screen === 'primary' ? this.history.row(y) : this.line(screen, y);
   }
 
   private line(screen: ScreenName, y: number): Line {

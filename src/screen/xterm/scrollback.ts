@@ -2,14 +2,14 @@
 // row is packed into a `History` as it scrolls on. Rows are numbered from the top of the screen, so history is below 0.
 
 import type { Compression } from '../../common/compressible.ts';
-import { blankCells, readRuns, usedCells, wrappingLength } from './cells.ts';
+import { blankCells, readText, usedCells, wrappingLength } from './cells.ts';
 import { History, type SavedHistory } from './history/history.ts';
 import { LANDMARK, WRAPPED } from './history/row-index.ts';
 import type { Buffer, Cells, Core, Line } from './internals.ts';
 
 export const TAIL_ROWS = 1;
 const MAX_LANDMARKS = 1000;
-const CHECKED_COLUMNS = 16;
+const CHECKED_LENGTH = 16;
 
 export interface SavedScrollback extends SavedHistory {
   /** Whether the first row that is not packed continues the one above. No sequence can say so on a grid of one row. */
@@ -17,8 +17,7 @@ export interface SavedScrollback extends SavedHistory {
 }
 
 function startOf(line: Cells): string {
-  const runs = readRuns(line, 0, Math.min(CHECKED_COLUMNS, line.length));
-  return runs.reduce((start, { x, text }) => start.padEnd(x) + text, '').trimEnd();
+  return readText(line).slice(0, CHECKED_LENGTH).trimEnd();
 }
 
 export class Scrollback {
