@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { adviceFor } from '../test/support/programs.ts';
 import { benchEcho, benchThroughput } from './flow.ts';
+import { benchHistory } from './history.ts';
 import { benchFleet, benchRelay } from './hosts.ts';
 import { benchJournal } from './journal.ts';
 import { benchCommands, benchFirstScreen, benchResize } from './latency.ts';
@@ -22,6 +23,7 @@ const PARTS: Record<string, (folder: string) => unknown> = {
   commands: benchCommands,
   resize: benchResize,
   spinners: benchSpinners,
+  history: benchHistory,
   parked: benchParked,
   crowd: benchScale,
   relay: benchRelay,
@@ -34,6 +36,7 @@ const NEEDS: Record<string, string[]> = {
   echo: ['tmux'],
   interrupt: ['ssh', 'sshd'],
   spinners: ['tmux'],
+  history: ['tmux'],
   parked: ['tmux'],
   relay: ['ssh', 'sshd', 'nats-server'],
   fleet: ['nats-server'],

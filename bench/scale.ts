@@ -1,6 +1,7 @@
 // Many terminals at once: what they cost when parked, and how that grows with their number.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { TerminalInfo } from '../src/protocol/schemas.ts';
 import { fullHistoryIn, HISTORY, type Load } from './loads.ts';
 import { inRounds, median, printRow, printTitles, timed } from './statistics.ts';
 import { Berth, Tmux } from './subjects.ts';
@@ -16,8 +17,10 @@ const filling = ({ path }: Load): string => `cat ${path}; echo FULL; exec cat`;
 /** Opens them all at once and reads none of them meanwhile, as in a real burst. */
 export async function fill(berth: Berth, load: Load, count: number): Promise<string[]> {
   const opened = await Promise.all(Array.from({ length: count }, () => berth.open(filling(load))));
-  while ((await berth.client.list()).some(({ lastLine }) => lastLine !== 'FULL')) await sleep(10 * count);
-  return opened.map(({ id }) => id);
+  const ids = opened.map(({ id }) => id);
+  const isFilling = ({ id, lastLine }: TerminalInfo): boolean => lastLine !== 'FULL' && ids.includes(id);
+  while ((await berth.client.list()).some(isFilling)) await sleep(10 * count);
+  return ids;
 }
 
 export async function benchParked(folder: string): Promise<void> {

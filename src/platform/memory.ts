@@ -10,25 +10,35 @@ const QUIET_TICKS = 5;
 /** Less than this in a second is the usual turnover, which the usual collections see to. */
 const BURST_BYTES = MiB;
 
-let collect: (() => void) | undefined;
+let gc: (() => void) | undefined;
+
+function collect(): void {
+  setFlagsFromString('--expose-gc');
+  gc ??= runInNewContext('gc');
+  gc?.();
+}
 
 export class Memory {
   private quietTicks = Number.POSITIVE_INFINITY;
   private freedBytes = 0;
+  private isShort = false;
 
   /** This much is no longer needed. Leave it out for something large. */
   freed(bytes = BURST_BYTES): void {
     this.freedBytes += bytes;
   }
 
+  /** So much is in use that garbage should not be left to add to it. */
+  runsShort(): void {
+    this.isShort = true;
+  }
+
   /** Run once a second. Buffers are freed on another thread, a moment after their collection. */
   tick(): void {
     this.quietTicks = this.freedBytes >= BURST_BYTES ? 0 : this.quietTicks + 1;
     this.freedBytes = 0;
-    if (this.quietTicks === QUIET_TICKS) {
-      setFlagsFromString('--expose-gc');
-      collect ??= runInNewContext('gc');
-      collect?.();
-    } else if (this.quietTicks === QUIET_TICKS + 1) platform.trimHeap();
+    if (this.isShort || this.quietTicks === QUIET_TICKS) collect();
+    this.isShort = false;
+    if (this.quietTicks === QUIET_TICKS + 1) platform.trimHeap();
   }
 }

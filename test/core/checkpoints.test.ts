@@ -38,7 +38,7 @@ function launchOn(version) {
     launch.model.write(output);
     launch.reader.position += output.length;
     launch.reader.tail.add({ end: launch.reader.position, cursor: { x: 0, y: 0 }, bytes: Buffer.from(output) });
-    await (await launch.store.store(launch.model.screen)).isStored;
+    await launch.store.storeForParking(launch.model.screen);
   };
   launch.wake = async () => {
     const before = [launch.model.state(), textOf(launch.reader.tail.between(0, 1e9))];

@@ -7,7 +7,7 @@ import { KiB, MiB } from '../../common/bytes.ts';
 const LEAST_BYTES = 128 * KiB;
 /** This bounds the time that replay takes. */
 const MOST_BYTES = 8 * MiB;
-const MOST_BYTES_IN_ALL = 16 * MiB;
+export const MOST_BYTES_IN_ALL = 16 * MiB;
 const MOST_MS = 2000;
 /** A checkpoint is also needed before the keeper's own bound, which is twice the held output and this much more. */
 const KEEPER_SLACK_BYTES = 2 * MiB;

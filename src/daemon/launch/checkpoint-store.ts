@@ -9,7 +9,7 @@ import { bytes } from '../base/config/file.ts';
 import type { Scheduler } from '../base/scheduler.ts';
 import type { LaunchHandle } from '../keepers/launch-handle.ts';
 import { CHECKPOINT_VERSION, packBody, unpackBody } from './checkpoint.ts';
-import { isCheckpointDue, isCheckpointUrgent } from './checkpoint-rule.ts';
+import { isCheckpointDue, isCheckpointUrgent, MOST_BYTES_IN_ALL } from './checkpoint-rule.ts';
 import { zlib } from './compression.ts';
 import type { LogReader } from './log-reader.ts';
 import type { LogObserver } from './observer.ts';
@@ -31,8 +31,8 @@ export interface CheckpointDependencies {
 export class CheckpointStore {
   /** The position of the newest checkpoint. It is 0 while there is none. */
   position: number;
-  /** Whether the keeper is known to have that checkpoint, and the screen still follows from it. */
-  private isSound = true;
+  /** Whether that was stored for parking, and the screen still follows from it. */
+  private isForParking = true;
   private isForced = false;
   private storedAt = performance.now();
   /** The log since the newest checkpoint, and the reader's `bytesRead` when that was last counted. */
@@ -68,7 +68,7 @@ export class CheckpointStore {
 
   /** Whether the keeper has all that is needed to bring the screen back. */
   get isCurrent(): boolean {
-    return this.isSound && this.position === this.reader.position;
+    return this.isForParking && this.position === this.reader.position;
   }
 
   /** Call this when more of the log has been read. */
@@ -79,7 +79,7 @@ export class CheckpointStore {
 
   /** The newest checkpoint is of no use, so the next has to be made in full. */
   invalidate(): void {
-    this.isSound = false;
+    this.isForParking = false;
     this.ids = new WeakMap();
   }
 
@@ -91,38 +91,15 @@ export class CheckpointStore {
     this.setUnsaved(0);
   }
 
-  /** Resolves once the checkpoint is on its way. The screen may be dropped only after `isStored` has resolved too. */
-  async store(screen: Screen): Promise<{ isStored: Promise<void> }> {
-    const { handle, reader, ids: held } = this;
-    const { position, state } = reader;
-    const { scheduler } = this.dependencies;
-    const named = Object.entries(this.dependencies.observers);
-    const saved = {
-      screen: await scheduler.run(saveScreen(screen, zlib), reader),
-      tail: await scheduler.run(reader.tail.save(), reader),
-    };
-    await Promise.all(named.map(([, observer]) => observer.flush?.()));
-    const observers = Object.fromEntries(named.map(([name, observer]) => [name, observer.save()]));
-    const bulk = Object.fromEntries(named.map(([name, observer]) => [name, observer.bulk]));
+  /** Does not wait for the keeper, since in a flood more output is waiting. */
+  async store(screen: Screen): Promise<void> {
+    await this.send(screen);
+  }
 
-    const ids = new WeakMap<Uint8Array, number>();
-    const idOf = (part: Uint8Array): number => {
-      if (!ids.has(part)) ids.set(part, held.get(part) ?? this.nextId++);
-      return ids.get(part) as number;
-    };
-    const body = await packBody({ ...saved, bulk }, idOf);
-    const parts = body.map((part) => ({ id: idOf(part), bytes: part, isHeld: held.has(part) }));
-    const sending = handle.putCheckpoint(position, { version: CHECKPOINT_VERSION, reader: state, observers }, parts);
-
-    Object.assign(this, { position, ids, isSound: false, isForced: false, storedAt: performance.now() });
-    this.dependencies.memory.freed(this.unsaved.bytes);
-    this.setUnsaved(0);
-    const isStored = sending.then(() => {
-      this.isSound ||= this.ids === ids;
-    });
-    // The keeper may lack any of its parts.
-    isStored.catch(() => this.invalidate());
-    return { isStored };
+  /** Resolves once the keeper has the checkpoint, and only then may the screen be dropped. */
+  async storeForParking(screen: Screen): Promise<void> {
+    await (await this.send(screen)).answer;
+    this.isForParking = true;
   }
 
   /** Unpacks a body from the keeper, and hands the reader and the observers their parts of it. */
@@ -134,6 +111,35 @@ export class CheckpointStore {
     // A history that is not packed is slow to wake, so it is stored anew.
     if (!screen.history) this.invalidate();
     return screen;
+  }
+
+  private async send(screen: Screen): Promise<{ answer: Promise<void> }> {
+    const { handle, reader, ids: held } = this;
+    const { position, state } = reader;
+    const { scheduler, memory, unsaved } = this.dependencies;
+    const named = Object.entries(this.dependencies.observers);
+    const saved = await scheduler.run(saveScreen(screen, zlib), reader);
+    const tail = await scheduler.run(reader.tail.save(), reader);
+    await Promise.all(named.map(([, observer]) => observer.flush?.()));
+    const observers = Object.fromEntries(named.map(([name, observer]) => [name, observer.save()]));
+    const bulk = Object.fromEntries(named.map(([name, observer]) => [name, observer.bulk]));
+
+    const ids = new WeakMap<Uint8Array, number>();
+    const idOf = (part: Uint8Array): number => {
+      if (!ids.has(part)) ids.set(part, held.get(part) ?? this.nextId++);
+      return ids.get(part) as number;
+    };
+    const body = await packBody({ screen: saved, tail, bulk }, idOf);
+    const parts = body.map((part) => ({ id: idOf(part), bytes: part, isHeld: held.has(part) }));
+    const answer = handle.putCheckpoint(position, { version: CHECKPOINT_VERSION, reader: state, observers }, parts);
+
+    Object.assign(this, { position, ids, isForParking: false, isForced: false, storedAt: performance.now() });
+    if (unsaved.bytes >= MOST_BYTES_IN_ALL) memory.runsShort();
+    memory.freed(this.unsaved.bytes);
+    this.setUnsaved(0);
+    // If it fails, the keeper may lack any of its parts.
+    answer.catch(() => this.invalidate());
+    return { answer };
   }
 
   private setUnsaved(count: number): void {

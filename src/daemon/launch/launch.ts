@@ -254,6 +254,11 @@ export class Launch extends EventEmitter<LaunchEvents> {
     });
   }
 
+  /** Run once a second. A checkpoint can fall due after the output has stopped. */
+  tick(): void {
+    if (this.needsCheckpoint) this.startReading();
+  }
+
   /** Stores a checkpoint, and drops the screen unless a viewer is attached. */
   park(): Promise<void> {
     return this.mutex.run(async () => (this.isClosed ? undefined : this.loader.park(this.dependencies.hasViewers())));
@@ -261,7 +266,7 @@ export class Launch extends EventEmitter<LaunchEvents> {
 
   private get needsCheckpoint(): boolean {
     const { checkpoints, reader } = this;
-    return checkpoints.isDue && !this.isParked && !reader.isSkipping && checkpoints.isPossible;
+    return !this.isParked && checkpoints.isDue && !reader.isSkipping && checkpoints.isPossible;
   }
 
   private get needsScreen(): boolean {
@@ -271,6 +276,10 @@ export class Launch extends EventEmitter<LaunchEvents> {
   private enqueue(entry: LogEntry, body: Uint8Array): void {
     if (this.isClosed) return;
     this.reader.push(entry, body);
+    this.startReading();
+  }
+
+  private startReading(): void {
     if (this.isReading) return;
     this.isReading = true;
     // Entries that have arrived together are read together.
@@ -310,7 +319,6 @@ export class Launch extends EventEmitter<LaunchEvents> {
     const { scheduler } = this.dependencies;
     const { screen } = loader;
     if (this.isClosed) return undefined;
-    // In a flood the next checkpoint follows soon, so reading does not wait for the keeper to have this one.
     if (screen && this.needsCheckpoint) return this.checkpoints.store(screen);
     if (!this.hasBacklog) return undefined;
     if (!this.needsScreen) {

@@ -56,7 +56,7 @@ export class ScreenLoader {
   async park(keepScreen: boolean): Promise<void> {
     const { reader, checkpoints } = this.dependencies;
     if (!this.screen || !checkpoints.isPossible) return;
-    if (!checkpoints.isCurrent) await (await checkpoints.store(this.screen)).isStored;
+    if (!checkpoints.isCurrent) await checkpoints.storeForParking(this.screen);
     if (keepScreen || reader.hasBacklog) return;
     this.drop();
     this.parkedAt = performance.now();

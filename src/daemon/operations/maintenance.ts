@@ -46,7 +46,8 @@ export class TerminalMaintenance {
     }
   }
 
-  private review({ control, features }: Terminal): undefined {
+  private review({ control, features, launch }: Terminal): undefined {
+    launch?.tick();
     control.review();
     features.get(TypeAheadGuard).review();
   }
