@@ -4,9 +4,9 @@ import { closeSync } from 'node:fs';
 import { platform } from '../platform/index.ts';
 import { BerthError } from '../protocol/errors.ts';
 import type { Frame } from '../protocol/frames.ts';
-import { ARCHIVE_KEY, type HeldTerminal, type ToKeeper } from '../protocol/keeper.ts';
+import { ARCHIVE_KEY, type HeldTerminal, type ToKeeper, type TtyFacts } from '../protocol/keeper.ts';
 import { Archive } from './archive.ts';
-import type { Follower } from './log.ts';
+import type { Follower } from './follower.ts';
 import { Sharing } from './sharing.ts';
 import { Store } from './store.ts';
 import { Terminal } from './terminal.ts';
@@ -99,7 +99,7 @@ export class Terminals {
   }
 
   handle(call: TerminalCall, answer: Answer, follower: Follower): void {
-    if (call.kind === 'probe') return answer(call.header.keys.map((key) => this.byKey.get(key)?.facts() ?? null));
+    if (call.kind === 'probe') return answer(call.header.keys.map((key) => this.probe(key)));
     const { key } = call.header;
     if (call.kind === 'spawn') {
       const { pty, stored } = this.byKey.get(key) ?? this.spawn(call.header);
@@ -108,6 +108,8 @@ export class Terminals {
     }
     const terminal = this.byKey.get(key);
     if (!terminal) throw new BerthError('terminal_not_found', 'The keeper no longer holds this terminal.');
+    if (call.kind !== 'consumed' && call.kind !== 'putCheckpoint')
+      terminal.log.setDeferring(call.kind === 'defer' && call.header.isOn);
     switch (call.kind) {
       case 'input': {
         const later: Answer = (outcome) => void setTimeout(answer, UNHURRIED_MS, outcome);
@@ -159,6 +161,12 @@ export class Terminals {
         break;
     }
     answer(null);
+  }
+
+  private probe(key: string): TtyFacts | null {
+    const terminal = this.byKey.get(key);
+    terminal?.log.setDeferring(false);
+    return terminal?.facts() ?? null;
   }
 
   private adopt(store: Store, descriptors: number[]): void {

@@ -3,10 +3,11 @@
 
 import { KiB, NO_BYTES } from '../common/bytes.ts';
 import type { LogEntry, LogEvent } from '../protocol/keeper.ts';
+import type { Follower } from './follower.ts';
 import { OutputBuffer } from './output-buffer.ts';
 import { records } from './records.ts';
 import type { Extent, Store } from './store.ts';
-import { MAX_WINDOW_BYTES, type SharedWindow } from './window.ts';
+import { MAX_WINDOW_BYTES } from './window.ts';
 
 /** What an entry costs beyond its bytes. Counting it bounds the log of a program that writes a byte at a time. */
 const ENTRY_OVERHEAD = 200;
@@ -28,13 +29,6 @@ export interface StoredEntry extends Extent {
 
 const costOf = ({ length }: StoredEntry): number => length + ENTRY_OVERHEAD;
 
-/** The daemon, as all logs know it. */
-export interface Follower {
-  readonly window: SharedWindow;
-  /** The bytes are valid only during the call. */
-  send(frame: Uint8Array): void;
-}
-
 export class Log {
   /** The position after the last entry. */
   end = 0;
@@ -49,6 +43,7 @@ export class Log {
   private unparsedCost = 0;
   private parsedPosition = 0;
   private follower: Follower | undefined;
+  private isDeferring = false;
 
   private batchTimer: NodeJS.Timeout | undefined;
   /** How many ticks ago a batch last took more than a page. */
@@ -112,7 +107,15 @@ export class Log {
     this.send();
   }
 
+  /** While this is on, small pieces of output are logged at once, and sent a moment later. */
+  setDeferring(isOn: boolean): void {
+    const hasEnded = this.isDeferring && !isOn;
+    this.isDeferring = isOn;
+    if (hasEnded) this.send();
+  }
+
   unfollow(): void {
+    this.isDeferring = false;
     this.follower?.window.update(this, 0);
     this.follower = undefined;
     this.onChange();
@@ -156,6 +159,11 @@ export class Log {
     this.store.trimBatch();
   }
 
+  /** The position after the last entry that was sent. */
+  private get sentPosition(): number {
+    return this.entries[this.unsent - 1]?.end ?? this.parsedPosition;
+  }
+
   private get isBatchFull(): boolean {
     const windowBytes = this.follower?.window.bytes ?? MAX_WINDOW_BYTES;
     return this.batch.length >= Math.min(BATCH_BYTES, windowBytes / BATCHES_IN_WINDOW);
@@ -167,17 +175,19 @@ export class Log {
     // It is stored first, so the daemon never has a position that the next keeper lacks.
     const { at } = this.store.append(...alongWith, head, body);
     this.index(entry, body, { at: at - head.length, length: head.length + body.length });
-    this.send();
+    const mayWait = this.isDeferring && event.type === 'output' && this.end - this.sentPosition < FLOOD_BYTES;
+    if (mayWait) this.follower?.defer(this.send);
+    else this.send();
   }
 
-  private send(): void {
+  private readonly send = (): void => {
     const { entries, follower, parsedPosition } = this;
     follower?.window.update(this, this.end - parsedPosition);
     for (let entry = entries[this.unsent]; entry && follower; entry = entries[++this.unsent]) {
       // An entry may be larger than the window, so it is sent if it starts within it.
-      if ((entries[this.unsent - 1]?.end ?? 0) - parsedPosition >= follower.window.bytes) break;
+      if (this.sentPosition - parsedPosition >= follower.window.bytes) break;
       follower.send(this.store.view(entry));
     }
     this.onChange();
-  }
+  };
 }

@@ -24,9 +24,8 @@ import {
   toKeeper,
 } from '../protocol/keeper.ts';
 import { type Answer, Terminals } from './calls.ts';
-import type { Follower } from './log.ts';
+import { Follower } from './follower.ts';
 import { Watchdog } from './watchdog.ts';
-import { SharedWindow } from './window.ts';
 
 /** How many ticks an empty keeper waits for a daemon, such as the one that started it. */
 const EMPTY_TICKS = 10;
@@ -42,7 +41,7 @@ function isInstalled(): boolean {
 const watchdog = new Watchdog(isInstalled, inheritance?.entry);
 const memory = new Memory();
 let daemon: FrameSocket | undefined;
-const follower: Follower = { window: new SharedWindow(), send: (frame) => daemon?.send(frame, true) };
+const follower = new Follower((frame) => daemon?.send(frame, true));
 let server: Server | undefined;
 let emptyTicks = 0;
 

@@ -158,6 +158,11 @@ export interface KeeperCalls {
   /** The daemon has parsed this far. */
   consumed: [Keyed & { position: number }, null];
   /**
+   * Since version 2. Nobody waits for this launch's output, so the keeper may send it a moment late, along with that of
+   * others. Any other call about the launch ends that, except `consumed` and `putCheckpoint`.
+   */
+  defer: [Keyed & { isOn: boolean }, null];
+  /**
    * Body: the checkpoint. Frees the log before `position`. Since version 2, `parts` may cut it into parts with ids. One
    * with no length is not in the body, and stays from the checkpoint before.
    */
@@ -249,6 +254,7 @@ export const toKeeper = new Codec<ToKeeper>({
   probe: 17,
   release: 18,
   share: 19,
+  defer: 20,
 });
 
 export const fromKeeper = new Codec<FromKeeper>({ result: 1, failure: 2, entry: 3, shared: 4 });

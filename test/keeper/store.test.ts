@@ -2,6 +2,7 @@
 
 import { closeSync, fstatSync } from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Follower } from '../../src/keeper/follower.ts';
 import { Input } from '../../src/keeper/input.ts';
 import { OutputBuffer } from '../../src/keeper/output-buffer.ts';
 import { Store } from '../../src/keeper/store.ts';
@@ -31,7 +32,7 @@ function print({ log }, output) {
 
 function entriesOf({ log }) {
   const entries = [];
-  log.follow({ window: new SharedWindow(), send: (frame) => entries.push(fromKeeper.decode(frame)) }, 0);
+  log.follow(new Follower((frame) => entries.push(fromKeeper.decode(frame))), 0);
   log.unfollow();
   return entries.map(({ header: { type, position }, body }) => [type, position, text(body)]);
 }
@@ -201,6 +202,45 @@ describe('the window', () => {
     const during = resident();
     for (let tick = 0; tick < 2; tick++) stored.tick();
     expect(during - resident()).toBeGreaterThan(100_000);
+  });
+});
+
+describe('deferred output', () => {
+  function deferring(count) {
+    vi.useFakeTimers();
+    onTestFinished(() => vi.useRealTimers());
+    const sent = [];
+    const follower = new Follower((frame) => {
+      const { header, body } = fromKeeper.decode(frame);
+      sent.push(text(body) || header.type);
+    });
+    const launches = Array.from({ length: count }, () => launch());
+    for (const { log } of launches) {
+      log.follow(follower, 0);
+      log.setDeferring(true);
+    }
+    return [sent, ...launches];
+  }
+
+  test('is stored at once, and sent for all terminals together, well within the time that a query has', () => {
+    const [sent, first, second] = deferring(2);
+    print(first, 'one');
+    vi.advanceTimersByTime(20);
+    print(second, 'two');
+    expect([sent, entriesOf(adopt(first))]).toEqual([[], [['output', 0, 'one']]]);
+    vi.advanceTimersByTime(10);
+    expect(sent).toEqual(['one', 'two']);
+  });
+
+  test.for([
+    ['deferring ends', ({ log }) => log.setDeferring(false), []],
+    ['the program exits', (stored) => stored.exited({ code: 0, signal: 0 }), ['exit']],
+    ['a flood begins', (stored) => print(stored, 'x'.repeat(4096)), ['x'.repeat(4096)]],
+  ])('is sent at once when %s', ([, act, more]) => {
+    const [sent, stored] = deferring(1);
+    print(stored, 'frame');
+    act(stored);
+    expect(sent).toEqual(['frame', ...more]);
   });
 });
 

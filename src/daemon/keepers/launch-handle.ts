@@ -22,6 +22,7 @@ export interface CheckpointPart {
 export class LaunchHandle {
   readonly key: string;
   readonly label: HeldLabel;
+  private mayBeDeferred = false;
 
   /** `held` is how the keeper described the launch when this daemon first heard of it. */
   constructor(
@@ -83,6 +84,17 @@ export class LaunchHandle {
   /** The keeper makes the program wait when too much output has not been read. */
   reportRead(position: number): void {
     this.link.send('consumed', { key: this.key, position });
+  }
+
+  /** Lets the keeper send output a moment late, until `expediteOutput` or the next input, reply or question. */
+  deferOutput(): void {
+    this.mayBeDeferred = true;
+    this.link.send('defer', { key: this.key, isOn: true });
+  }
+
+  expediteOutput(): void {
+    if (this.mayBeDeferred) this.link.send('defer', { key: this.key, isOn: false });
+    this.mayBeDeferred = false;
   }
 
   /** Logs all that the program has written so far, and returns the position after it. */

@@ -75,6 +75,8 @@ export class Launch extends EventEmitter<LaunchEvents> {
   /** The position after the last entry that has arrived. */
   private received: number;
   private reportedBytes = 0;
+  /** How many requests are waiting for the log to be read further. */
+  private waiters = 0;
 
   constructor(
     readonly handle: LaunchHandle,
@@ -210,19 +212,28 @@ export class Launch extends EventEmitter<LaunchEvents> {
   async until(isReached: () => boolean): Promise<void> {
     const isOver = (): boolean => this.isClosed || this.exit !== undefined || isReached();
     if (isOver()) return;
-    await new Promise<void>((resolve) => {
-      const check = (): void => {
-        if (!isOver()) return;
-        this.off('progress', check);
-        resolve();
-      };
-      this.on('progress', check);
-    });
+    await this.awaitOutput(
+      new Promise<void>((resolve) => {
+        const check = (): void => {
+          if (!isOver()) return;
+          this.off('progress', check);
+          resolve();
+        };
+        this.on('progress', check);
+      }),
+    );
   }
 
   /** Resolves after the next slice of reading. It rejects if the signal fires first. */
   async nextProgress(signal: AbortSignal): Promise<void> {
-    await once(this, 'progress', { signal });
+    await this.awaitOutput(once(this, 'progress', { signal }));
+  }
+
+  /** Lets output come a moment late, unless someone is looking at it or waiting for it. */
+  deferOutput(): void {
+    const { hasViewers, filter } = this.dependencies;
+    const isAwaited = hasViewers() || this.waiters > 0 || this.subscribers.size > 0;
+    if (!isAwaited && !filter.isActive) this.handle.deferOutput();
   }
 
   /** Resolves once the log from before this daemon started has been read. */
@@ -271,6 +282,12 @@ export class Launch extends EventEmitter<LaunchEvents> {
 
   private get needsScreen(): boolean {
     return !this.isParked || this.reader.needsScreen || this.checkpoints.position === 0;
+  }
+
+  private awaitOutput(progress: Promise<unknown>): Promise<unknown> {
+    this.handle.expediteOutput();
+    this.waiters++;
+    return progress.finally(() => this.waiters--);
   }
 
   private enqueue(entry: LogEntry, body: Uint8Array): void {

@@ -61,6 +61,8 @@ export interface LogObserver<Saved = unknown> {
 
 /** Sees the log before the reader does. It may change output or delay it, but must keep its positions. */
 export interface LogFilter {
+  /** It may hold output for what follows, and would give up too soon if that came late. */
+  readonly isActive: boolean;
   push(entry: LogEntry, body: Uint8Array, forward: (entry: LogEntry, body: Uint8Array) => void): void;
 }
 

@@ -60,7 +60,8 @@ export class TerminalMaintenance {
       const monitor = features.get(StatusMonitor);
       // Its status and last line go into the checkpoint, so that a list need not wake it.
       const isBusy = launch.isBusy || monitor.isOutdated;
-      if (isBusy && !launch.isBusy) this.attempt('summarize', terminal, () => monitor.summarize());
+      if (isBusy && !launch.isBusy && !monitor.isUpdatePending)
+        this.attempt('summarize', terminal, () => monitor.summarize());
       return { terminal, ...launch.screenUse, isRunning, isBusy, hasViewers: features.get(ViewerSet).size > 0 };
     });
     for (const { terminal } of screensToPark(live, milliseconds(park_after), limits.live_screens))

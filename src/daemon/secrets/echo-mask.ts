@@ -84,6 +84,10 @@ export class EchoMask implements LogFilter, LogObserver<TypedSecrets | undefined
     this.rebuildSecrets();
   }
 
+  get isActive(): boolean {
+    return this.secrets.length > 0;
+  }
+
   /** Whether a person has started typing a secret for this command, and has not entered it. */
   isTyping(command: number): boolean {
     return this.typed?.line.command === command && hasText(this.typed.line.bytes);

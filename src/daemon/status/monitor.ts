@@ -23,11 +23,10 @@ import type { ScreenSummary } from './screen-summary.ts';
 import { screenText, summarize } from './screen-summary.ts';
 import { StatusObserver, summaryOf } from './status-observer.ts';
 import { hasTextInBox } from './unentered-text.ts';
+import { SETTLE_MS, UpdateTimer } from './update-timer.ts';
 import type { Status } from './verdict.ts';
 import { BOX_MISSING_MS, isNews, statusOf } from './verdict.ts';
 
-/** Long enough for a frame to be complete, and to avoid an update for each key. */
-const SETTLE_MS = 200;
 /** A program may turn echo off a moment after it has printed its prompt. */
 const RECHECK_MS = 1000;
 /** An agent that draws without a pause may be in the middle of a frame whenever its screen is read. */
@@ -65,7 +64,7 @@ interface MonitorEvents {
 }
 
 export class StatusMonitor extends EventEmitter<MonitorEvents> {
-  private updateTimer: NodeJS.Timeout | undefined;
+  private readonly updateTimer = new UpdateTimer(() => void this.update(true));
   private recheckTimer: NodeJS.Timeout | undefined;
   /** Since when every look at the screen has found half of a frame. */
   private drawingSince: number | undefined;
@@ -75,7 +74,10 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
     private readonly dependencies: MonitorDependencies,
   ) {
     super();
-    terminal.on('launch', (launch) => launch.on('progress', () => this.scheduleUpdate()));
+    terminal.on('launch', (launch) => {
+      launch.on('progress', () => this.updateTimer.afterOutput()).on('mark', () => this.scheduleUpdate());
+      launch.observer(StatusObserver).onSignal = (): void => this.scheduleUpdate();
+    });
     // Before its viewers are sent away, since they see the end.
     terminal.prependListener('ended', () => this.publish(undefined));
     terminal.input.listen(({ kind, actor }) => {
@@ -89,6 +91,10 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
   get isOutdated(): boolean {
     const { launch } = this.terminal;
     return launch !== undefined && launch.observer(StatusObserver).state.summarizedAt !== launch.state.screenPosition;
+  }
+
+  get isUpdatePending(): boolean {
+    return this.updateTimer.isPending;
   }
 
   /** The coding agent that ran here when the screen was last summarized. */
@@ -171,10 +177,7 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
 
   /** Publishes the status shortly, if it has changed. */
   scheduleUpdate(): void {
-    this.updateTimer ??= setTimeout(() => {
-      this.updateTimer = undefined;
-      void this.update(true);
-    }, SETTLE_MS);
+    this.updateTimer.soon();
   }
 
   /** By the log's clock. */
@@ -189,9 +192,11 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
     await noteReplacementShell(terminal, this.dependencies.paths);
     this.emit('settled');
     this.publish(await terminal.probe());
+    if (this.updateTimer.isSteady) terminal.launch?.deferOutput();
     clearTimeout(this.recheckTimer);
     const wait = isFirstCheck ? RECHECK_MS : BOX_MISSING_MS - (boxMissingMs(summaryOf(terminal)) ?? BOX_MISSING_MS);
-    if (wait > 0 && terminal.isRunning) this.recheckTimer = setTimeout(() => this.update(false), wait + 1);
+    if (wait > 0 && terminal.isRunning)
+      this.recheckTimer = setTimeout(() => this.isUpdatePending || this.update(false), wait + 1);
   }
 
   /** Returns the status, and publishes it if it has changed. */

@@ -24,6 +24,7 @@ export interface SavedStatus {
 }
 
 export class StatusObserver implements LogObserver<SavedStatus> {
+  onSignal = (): void => {};
   private readonly own: SavedStatus;
 
   constructor(saved: SavedStatus | undefined, commands: CommandObserver) {
@@ -63,6 +64,7 @@ export class StatusObserver implements LogObserver<SavedStatus> {
 
   signal(signal: Signal, { logTime }: Moment): void {
     applySignal(this.own.signals, signal, logTime);
+    this.onSignal();
   }
 
   note({ signal }: Note): void {

@@ -89,6 +89,7 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     }
     this.viewers.push(viewer);
     viewer.painter.on('fellBehind', () => this.publishFellBehind());
+    this.terminal.launch?.handle.expediteOutput();
     this.events.publish('viewer.attached', this.terminal.subject, { viewers: this.size });
     this.emit('joined', viewer);
     if (this.isInView) this.emit('looked');
