@@ -8,6 +8,8 @@ function handOverOf(...calls) {
   const [pending, failures] = [new PendingCalls(), []];
   for (const [kind, key, keepsWaiting] of calls)
     pending.add({
+      id: ++pending.lastId,
+      timesResent: 0,
       kind,
       header: { key },
       keepsWaiting,

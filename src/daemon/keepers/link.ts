@@ -106,12 +106,13 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
     body?: Uint8Array,
     { isGreeting = false, keepsWaiting = isGreeting || kind === 'input' }: Patience = {},
   ): Promise<{ value: Answer<Call>; body: Uint8Array }> {
+    const isDeferred = this.isResuming && !isGreeting;
+    if (!(this.socket || isDeferred) || !(keepsWaiting || this.isReachable)) return Promise.reject(this.unreachable());
+    const id = ++this.pending.lastId;
+    // It is sent first, so that the keeper works while the call is filed.
+    if (!isDeferred) this.send(kind, { ...header, id }, body);
     return new Promise((resolve, reject) => {
-      const isDeferred = this.isResuming && !isGreeting;
-      if (!(this.socket || isDeferred) || !(keepsWaiting || this.isReachable)) return reject(this.unreachable());
-      const call = { kind, header, body, keepsWaiting, isGreeting, resolve, reject } as PendingCall;
-      const id = this.pending.add(call);
-      if (!isDeferred) this.send(kind, { ...header, id }, body);
+      this.pending.add({ id, kind, header, body, keepsWaiting, isGreeting, timesResent: 0, resolve, reject } as PendingCall);
     });
   }
 

@@ -25,10 +25,8 @@ export class PendingCalls {
     return [...this.byId.values()];
   }
 
-  add(call: Omit<PendingCall, 'id' | 'timesResent'>): number {
-    const id = ++this.lastId;
-    this.byId.set(id, { ...call, id, timesResent: 0 });
-    return id;
+  add(call: PendingCall): void {
+    this.byId.set(call.id, call);
   }
 
   take(id: number): PendingCall | undefined {

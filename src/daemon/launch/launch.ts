@@ -300,7 +300,7 @@ export class Launch extends EventEmitter<LaunchEvents> {
     if (this.isReading) return;
     this.isReading = true;
     // Entries that have arrived together are read together.
-    queueMicrotask(() => this.readNextSlice());
+    void Promise.resolve().then(() => this.readNextSlice());
   }
 
   /** Reads one slice as soon as it may. For an echo that is at once. */
@@ -323,7 +323,7 @@ export class Launch extends EventEmitter<LaunchEvents> {
     // Replay is never held up: every request waits for its end, and the keeper bounds its length.
     if (this.isReplaying) return undefined;
     const { isUrgent } = this.checkpoints;
-    for (const consumer of [...this.observers, ...this.subscribers]) {
+    for (const consumer of this.subscribers.size > 0 ? [...this.observers, ...this.subscribers] : this.observers) {
       const pending = consumer.backpressure?.(isUrgent);
       if (pending) return pending;
     }
