@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { KeeperLink } from '../../src/daemon/keepers/link.ts';
+import { readOrEmpty } from '../../src/platform/files.ts';
 import { test as base, DIST, eventually } from '../support/home.ts';
 
 const key = 'terminal';
@@ -140,6 +141,29 @@ test('a sync logs what the program has written, even while reading is paused', a
   await home.run(['touch', 'go']).exited;
   await eventually(() => home.file('done'));
   expect(await keeper.call('sync')).toBe(525_003);
+});
+
+const sliceOf = (pid) => /^se\.slice\s+:\s+(\d+)/m.exec(readOrEmpty(`/proc/${pid}/sched`))?.[1];
+
+test.runIf(sliceOf('self'))("a program gets the usual time slice, and not the keeper's", async ({ keeper }) => {
+  await keeper.start('echo "keeper $PPID program $$."; read x');
+  await keeper.shows('.');
+  const [own, program] = keeper.output().match(/\d+/g).map(sliceOf);
+  expect(Number(own)).toBeLessThan(Number(program));
+});
+
+test('sends deferred output by itself, and before it answers a sync', async ({ keeper, home }) => {
+  await keeper.start(
+    `${GATE}; printf frame; touch printed; until [ -e again ]; do sleep 0.02; done; printf more; read x`,
+  );
+  await keeper.shows('ready');
+  await keeper.call('defer', { isOn: true });
+  await home.run(['touch', 'go']).exited;
+  await eventually(() => home.file('printed'));
+  expect([await keeper.call('sync'), keeper.output()]).toEqual([11, 'ready\nframe']);
+  await keeper.call('defer', { isOn: true });
+  await home.run(['touch', 'again']).exited;
+  await keeper.shows('framemore');
 });
 
 test('flushes input that the program has not read', async ({ keeper, home }) => {

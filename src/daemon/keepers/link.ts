@@ -112,7 +112,17 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
     // It is sent first, so that the keeper works while the call is filed.
     if (!isDeferred) this.send(kind, { ...header, id }, body);
     return new Promise((resolve, reject) => {
-      this.pending.add({ id, kind, header, body, keepsWaiting, isGreeting, timesResent: 0, resolve, reject } as PendingCall);
+      this.pending.add({
+        id,
+        kind,
+        header,
+        body,
+        keepsWaiting,
+        isGreeting,
+        timesResent: 0,
+        resolve,
+        reject,
+      } as PendingCall);
     });
   }
 
