@@ -59,6 +59,7 @@ export async function main(entryFile: string): Promise<void> {
     mkdirSync(paths.state, { recursive: true });
     ensurePrivateDirectory(paths.run);
     platform.liftSoftLimits();
+    platform.shortenTimeSlice();
     const lock = platform.lockAt(`${paths.state}/daemon.lock`);
     if (!(await (process.argv[2] === '--successor' ? takeOver : claim)(lock, paths.socket))) {
       writeFileSync(2, 'A daemon is already running. Stop it first with: berth daemon stop\n');

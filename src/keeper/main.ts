@@ -134,6 +134,7 @@ if (!lock.take()) process.exit(1);
 for (const fd of inheritance ? [inheritance.lock, ...inheritance.launches.flat()] : []) platform.closeOnExec(fd);
 const terminals = new Terminals(inheritance?.launches);
 compileEagerly();
+platform.shortenTimeSlice();
 keepYoungHeapSmall();
 process.title = `berth-keeper ${dirname(lockPath)}`;
 // An error in one terminal must not end the keeper, and with it all terminals.

@@ -186,6 +186,8 @@ export interface Platform extends System, Processes {
   detachedEntryPoints(entry: EntryPoint, name: string): EntryPoint[];
   /** berth's own processes serve everyone, so the soft limits of whoever started them must not end them. */
   liftSoftLimits(): void;
+  /** Asks for a core soon after this process wakes, so that an echo does not wait behind a flood. Children are not affected. */
+  shortenTimeSlice(): void;
   /** Whoever started this process may have had a pipe or a lock open. */
   closeInheritedDescriptors(): void;
   /** Returns memory that has been freed to the OS. */

@@ -70,6 +70,7 @@ export const darwin: Platform = {
   hasStoppedItself: () => undefined,
   findSelfStopped: () => undefined,
   liftSoftLimits() {},
+  shortenTimeSlice() {},
   trimHeap() {},
 
   // macOS has no cgroups and no subreaper. A launch's processes are found by their environment and session.

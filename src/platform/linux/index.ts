@@ -23,6 +23,7 @@ import { sharedMemory } from './shared-memory.ts';
 import { socketTable } from './sockets.ts';
 import { system } from './system.ts';
 import { detachedEntryPoints } from './systemd.ts';
+import { shortenTimeSlice } from './time-slice.ts';
 import { isReading, readsTerminal } from './tty-readers.ts';
 
 const mallocTrim = systemCall('int malloc_trim(size_t keep)');
@@ -59,6 +60,7 @@ export const linux: Platform = {
 
   detachedEntryPoints,
   liftSoftLimits,
+  shortenTimeSlice,
   closeInheritedDescriptors,
   trimHeap() {
     try {
