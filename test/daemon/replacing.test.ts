@@ -18,14 +18,14 @@ const shell = async (home, line) =>
 const berth = `${process.execPath} ${BERTH}`;
 
 /** The build breaks long lines, even inside a string. */
-const withWholeStrings = (code) => code.replaceAll('\\\n', '');
+const QUOTED_VERSION = new RegExp([...`"${VERSION}"`].join('(?:\\\\\\n)?').replaceAll('.', '\\.'), 'g');
 
 /** A copy of this build that calls itself `version`. */
 function install(home, version) {
   const command = newerBuild(home, KEEPER_VERSION);
   const dist = dirname(command);
   for (const path of readdirSync(dist).flatMap((name) => (/\.c?js$/.test(name) ? join(dist, name) : [])))
-    writeFileSync(path, withWholeStrings(readFileSync(path, 'utf8')).replaceAll(`"${VERSION}"`, `"${version}"`));
+    writeFileSync(path, readFileSync(path, 'utf8').replaceAll(QUOTED_VERSION, `"${version}"`));
   return { berth: `${process.execPath} ${command}`, dist };
 }
 
