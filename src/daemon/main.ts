@@ -8,7 +8,7 @@ import * as z from 'zod';
 import { platform } from '../platform/index.ts';
 import type { Lock } from '../platform/platform.ts';
 import { ensurePrivateDirectory } from '../platform/sockets.ts';
-import { compileEagerly, keepYoungHeapSmall } from '../platform/v8-flags.ts';
+import { compileEagerly, tuneHeapForOutput } from '../platform/v8-flags.ts';
 import { BerthError } from '../protocol/errors.ts';
 import { EXIT_ALREADY_RUNNING, resolvePaths } from '../protocol/paths.ts';
 
@@ -71,7 +71,7 @@ export async function main(entryFile: string): Promise<void> {
     const { runDaemon } = await loadDaemon();
     await runDaemon(paths, entryFile);
     compileEagerly();
-    keepYoungHeapSmall();
+    tuneHeapForOutput();
   } catch (error) {
     // Whoever started the daemon shows this line.
     writeFileSync(2, `${BerthError.from(error).message}\n`);

@@ -10,7 +10,7 @@ import { FrameSocket } from '../platform/frame-socket.ts';
 import { platform } from '../platform/index.ts';
 import { Memory } from '../platform/memory.ts';
 import { ensurePrivateDirectory, listenPrivately, trustedPeer } from '../platform/sockets.ts';
-import { compileEagerly, keepYoungHeapSmall } from '../platform/v8-flags.ts';
+import { compileEagerly, tuneHeapForOutput } from '../platform/v8-flags.ts';
 import { BerthError } from '../protocol/errors.ts';
 import type { Frame } from '../protocol/frames.ts';
 import {
@@ -135,7 +135,7 @@ for (const fd of inheritance ? [inheritance.lock, ...inheritance.launches.flat()
 const terminals = new Terminals(inheritance?.launches);
 compileEagerly();
 platform.shortenTimeSlice();
-keepYoungHeapSmall();
+tuneHeapForOutput();
 process.title = `berth-keeper ${dirname(lockPath)}`;
 // An error in one terminal must not end the keeper, and with it all terminals.
 process.on('uncaughtException', (error) => console.error('keeper:', error));

@@ -8,10 +8,10 @@ export function compileEagerly(): void {
   setFlagsFromString('--no-baseline-batch-compilation');
 }
 
-/**
- * A steady stream of output makes V8 grow its young generation to 32 MB, although nearly all of that is garbage at once.
- * The buffers that such garbage refers to are then freed late too.
- */
-export function keepYoungHeapSmall(): void {
+/** For a process that passes a lot of output through a small heap. */
+export function tuneHeapForOutput(): void {
+  // The young generation would grow to 32 MB, although nearly all of it is garbage at once.
   setFlagsFromString('--semi-space-growth-factor=1');
+  // Buffers count toward the old generation's limit, so a flood would cause a full collection for every few megabytes.
+  setFlagsFromString('--heap-growing-percent=200');
 }

@@ -101,8 +101,8 @@ test("a released body keeps its tail, with a command's start and the gap after i
 
 test.each([
   [100 * KiB, 2 ** 30, 60_000, false],
-  [200 * KiB, 200 * KiB, 100, false],
-  [200 * KiB, 200 * KiB, 3000, true],
+  [300 * KiB, 300 * KiB, 100, false],
+  [300 * KiB, 300 * KiB, 3000, true],
   [200 * KiB, 2 ** 30, 100, true],
 ])(
   'with %i bytes of log, %i in all, after %i ms, a checkpoint is due: %s',

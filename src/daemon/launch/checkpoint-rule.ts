@@ -3,8 +3,8 @@
 
 import { KiB, MiB } from '../../common/bytes.ts';
 
-/** Less log than this is not worth a checkpoint. */
-const LEAST_BYTES = 128 * KiB;
+/** Less log than this is not worth a checkpoint. When memory is short, half of it is. */
+const LEAST_BYTES = 256 * KiB;
 /** This bounds the time that replay takes. */
 const MOST_BYTES = 8 * MiB;
 export const MOST_BYTES_IN_ALL = 16 * MiB;
@@ -20,7 +20,8 @@ export interface UnsavedLog {
 }
 
 export function isCheckpointDue({ bytes, bytesInAll, sinceCheckpointMs }: UnsavedLog): boolean {
-  return bytes >= LEAST_BYTES && (bytesInAll >= MOST_BYTES_IN_ALL || sinceCheckpointMs >= MOST_MS);
+  if (bytesInAll >= MOST_BYTES_IN_ALL) return bytes >= LEAST_BYTES / 2;
+  return bytes >= LEAST_BYTES && sinceCheckpointMs >= MOST_MS;
 }
 
 /** Whether reading should wait for a checkpoint, if one cannot be made just now. */
