@@ -6,6 +6,29 @@ import { eventually, test } from '../support/home.ts';
 
 const gridOf = ({ cols, rows }) => ({ cols, rows });
 
+/** Chooses each painter in turn, checks its screen and its grid, and types a key in it. */
+async function usePainters(home, app, puppet, grid) {
+  for (const [title, name] of [
+    ['ghostty-web', 'ghostty'],
+    ['wterm', 'wterm'],
+    ['xterm.js, DOM', 'xterm-dom'],
+  ]) {
+    await app.keyboard.press('Control+Alt+Comma');
+    await app.button('Painter').click();
+    await app.page.getByRole('radio', { name: title }).check();
+    await puppet.print(`\r\nby ${name}`);
+    await eventually(async () =>
+      expect((await home.client.diagnose(puppet.id)).viewers).toMatchObject([
+        { screen: 'equal', facts: { painter: { name } } },
+      ]),
+    );
+    await app.button('Close').click();
+    await app.pane().locator('textarea:focus').waitFor({ state: 'attached' });
+    await app.keyboard.type(name[0]);
+    expect(gridOf(await home.client.get(puppet.id))).toEqual(grid);
+  }
+}
+
 describe('in a page on a live terminal', () => {
   const test = sharingPages(async ({ home, web }) => {
     const puppet = await home.puppet();
@@ -21,7 +44,8 @@ describe('in a page on a live terminal', () => {
       expect(now).not.toEqual(gridOf(puppet));
       return now;
     });
-    return { puppet, app, loaded, grid };
+    let painting = null;
+    return { puppet, app, loaded, usePainters: () => (painting ??= usePainters(home, app, puppet, grid)) };
   });
 
   test('no other painter is loaded until it is chosen', async ({ shared: { loaded } }) => {
@@ -29,34 +53,17 @@ describe('in a page on a live terminal', () => {
   });
 
   test('a painter takes over without a word to the program', async ({
-    shared: { home, puppet, app, loaded, grid },
+    shared: { home, puppet, loaded, usePainters },
   }) => {
-    for (const [title, name] of [
-      ['ghostty-web', 'ghostty'],
-      ['wterm', 'wterm'],
-      ['xterm.js, DOM', 'xterm-dom'],
-    ]) {
-      await app.keyboard.press('Control+Alt+Comma');
-      await app.button('Painter').click();
-      await app.page.getByRole('radio', { name: title }).check();
-      await puppet.print(`\r\nby ${name}`);
-      await eventually(async () =>
-        expect((await home.client.diagnose(puppet.id)).viewers).toMatchObject([
-          { screen: 'equal', facts: { painter: { name } } },
-        ]),
-      );
-      await app.button('Close').click();
-      await app.pane().locator('textarea:focus').waitFor({ state: 'attached' });
-      await app.keyboard.type(name[0]);
-      expect(gridOf(await home.client.get(puppet.id))).toEqual(grid);
-    }
+    await usePainters();
     await eventually(() => expect(puppet.input()).toBe('gwx'));
     expect([await loaded(), (await home.client.get(puppet.id)).pid]).toEqual([['ghostty', 'wterm'], puppet.pid]);
   });
 
-  test('the diagnostics report each layer, and nothing of the screen', async ({ shared: { home, puppet, app } }) => {
-    // Alone, this test has to type what the one above has.
-    if (puppet.input() === '') await app.keyboard.type('gwx');
+  test('the diagnostics report each layer, and nothing of the screen', async ({
+    shared: { home, puppet, app, usePainters },
+  }) => {
+    await usePainters();
     await home.client.resize(puppet.id, { cols: 70, rows: 20 });
     await app.converges(puppet);
     await home.killDaemon();
