@@ -9,6 +9,7 @@ import { platform } from './index.ts';
 const QUIET_TICKS = 5;
 /** Less than this in a second is the usual turnover, which the usual collections see to. */
 const BURST_BYTES = MiB;
+const MAX_UNCOLLECTED_BYTES = 5 * MiB;
 
 let gc: (() => void) | undefined;
 
@@ -21,24 +22,27 @@ function collect(): void {
 export class Memory {
   private quietTicks = Number.POSITIVE_INFINITY;
   private freedBytes = 0;
-  private isShort = false;
+  private uncollectedBytes = 0;
 
   /** This much is no longer needed. Leave it out for something large. */
   freed(bytes = BURST_BYTES): void {
     this.freedBytes += bytes;
   }
 
-  /** So much is in use that garbage should not be left to add to it. */
-  runsShort(): void {
-    this.isShort = true;
+  /** Like `freed`, while so much is in use that garbage must not be left to add to it. */
+  freedWhileShort(bytes: number): void {
+    this.freed(bytes);
+    this.uncollectedBytes += bytes;
+    if (this.uncollectedBytes < MAX_UNCOLLECTED_BYTES) return;
+    this.uncollectedBytes = 0;
+    collect();
   }
 
   /** Run once a second. Buffers are freed on another thread, a moment after their collection. */
   tick(): void {
     this.quietTicks = this.freedBytes >= BURST_BYTES ? 0 : this.quietTicks + 1;
     this.freedBytes = 0;
-    if (this.isShort || this.quietTicks === QUIET_TICKS) collect();
-    this.isShort = false;
-    if (this.quietTicks === QUIET_TICKS + 1) platform.trimHeap();
+    if (this.quietTicks === QUIET_TICKS) collect();
+    else if (this.quietTicks === QUIET_TICKS + 1) platform.trimHeap();
   }
 }
