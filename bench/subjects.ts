@@ -1,6 +1,6 @@
 // What is compared. Each runs a shell line in a terminal of the same grid and history, shown in a Window.
 
-import { type ChildProcess, execFile, execFileSync, spawn, spawnSync } from 'node:child_process';
+import { execFile, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -172,32 +172,13 @@ export function barePtyIn(folder: string): Subject {
 
 /** A lower bound for berth's design in Node: three processes that only copy bytes. */
 export function relaysIn(folder: string): Subject {
-  const net = "const net = require('node:net'), [near, far, line] = process.argv.slice(1);";
-  const join =
-    'const join = (a, b) => { a.on("data", (bytes) => b.write(bytes)); b.on("data", (bytes) => a.write(bytes)); };';
-  const pty = `require(${JSON.stringify(resolve('node_modules/@lydell/node-pty'))}).spawn('sh', ['-c', \`\${first}\`])`;
-  const serve = (handle: string, ...sockets: string[]): ChildProcess =>
-    spawn(process.execPath, [
-      '-e',
-      `${net}${join} net.createServer((one) => { one.on('error', () => {}); ${handle} }).listen(near);`,
-      ...sockets,
-    ]);
-  const servers = [
-    serve(
-      `one.once('data', (first) => { const pty = ${pty}; join(one, pty); one.on('close', () => pty.kill()); });`,
-      `${folder}/k`,
-    ),
-    serve(
-      "const next = net.connect(far); join(one, next); one.on('close', () => next.destroy());",
-      `${folder}/d`,
-      `${folder}/k`,
-    ),
-  ];
-  const client = `${net} process.stdin.setRawMode(true); const next = net.connect(far); next.write(line);
-    process.stdin.on('data', (bytes) => next.write(bytes)); next.on('data', (bytes) => process.stdout.write(bytes));`;
+  const relay = (...args: string[]): string[] => [process.execPath, resolve('bench/relay.cjs'), ...args];
+  const servers = [relay('keeper', `${folder}/k`), relay('daemon', `${folder}/d`, `${folder}/k`)].map(
+    ([file = '', ...args]) => spawn(file, args, { env: environmentIn(folder) }),
+  );
   return {
     name: 'three bare Node relays',
-    show: (_, line) => new Window([process.execPath, '-e', client, '.', `${folder}/d`, line], environmentIn(folder)),
+    show: (_, line) => new Window(relay('attach', `${folder}/d`, line), environmentIn(folder)),
     end: () => undefined,
     stop: () => servers.map((server) => server.kill()),
   };

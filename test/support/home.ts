@@ -20,7 +20,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { test as base, expect } from 'vitest';
 import { connect } from '../../dist/client.js';
-import { readOrEmpty } from '../../src/platform/files.ts';
+import { linkOrEmpty, readOrEmpty } from '../../src/platform/files.ts';
 import { eventually } from './eventually.ts';
 import { Reference } from './reference.ts';
 import { Window } from './window.ts';
@@ -238,6 +238,19 @@ export class Home {
     await eventually(() => expect(isAlive(daemon.pid)).toBe(false));
     this.endStrays();
     await eventually(() => expect(keepers.filter(({ pid }) => isAlive(pid))).toEqual([]));
+    this.endLateDaemons();
+  }
+
+  /** After a crash, the keeper and a client may each start a daemon. The slower one can find the lock free by now. */
+  endLateDaemons() {
+    const log = join(this.dir, 'daemon.log');
+    for (const pid of readdirSync('/proc').filter((name) => linkOrEmpty(`/proc/${name}/fd/2`) === log)) {
+      try {
+        process.kill(Number(pid), 'SIGKILL');
+      } catch {
+        // It has lost the race after all.
+      }
+    }
   }
 
   async dispose() {
