@@ -4,12 +4,12 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { MiB } from '../common/bytes.ts';
 import { platform } from './index.ts';
+import { setHeapGrowth } from './v8-flags.ts';
 
 /** A collection stops everything for some milliseconds, so it waits until the freeing has settled. */
 const QUIET_TICKS = 5;
 /** Less than this in a second is the usual turnover, which the usual collections see to. */
 const BURST_BYTES = MiB;
-const MAX_UNCOLLECTED_BYTES = 5 * MiB;
 
 let gc: (() => void) | undefined;
 
@@ -22,19 +22,19 @@ function collect(): void {
 export class Memory {
   private quietTicks = Number.POSITIVE_INFINITY;
   private freedBytes = 0;
-  private uncollectedBytes = 0;
+  private isShort = false;
 
   /** This much is no longer needed. Leave it out for something large. */
   freed(bytes = BURST_BYTES): void {
     this.freedBytes += bytes;
   }
 
-  /** Like `freed`, while so much is in use that garbage must not be left to add to it. */
-  freedWhileShort(bytes: number): void {
-    this.freed(bytes);
-    this.uncollectedBytes += bytes;
-    if (this.uncollectedBytes < MAX_UNCOLLECTED_BYTES) return;
-    this.uncollectedBytes = 0;
+  /** So much is in use that garbage must not add to it. V8 then collects more often, until the freeing has settled. */
+  runsShort(): void {
+    if (this.isShort) return;
+    this.isShort = true;
+    setHeapGrowth('tight');
+    // V8 sets the next limit only in a collection.
     collect();
   }
 
@@ -42,7 +42,10 @@ export class Memory {
   tick(): void {
     this.quietTicks = this.freedBytes >= BURST_BYTES ? 0 : this.quietTicks + 1;
     this.freedBytes = 0;
-    if (this.quietTicks === QUIET_TICKS) collect();
-    else if (this.quietTicks === QUIET_TICKS + 1) platform.trimHeap();
+    if (this.quietTicks === QUIET_TICKS) {
+      this.isShort = false;
+      setHeapGrowth('loose');
+      collect();
+    } else if (this.quietTicks === QUIET_TICKS + 1) platform.trimHeap();
   }
 }

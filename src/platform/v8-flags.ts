@@ -12,6 +12,13 @@ export function compileEagerly(): void {
 export function tuneHeapForOutput(): void {
   // The young generation would grow to 32 MB, although nearly all of it is garbage at once.
   setFlagsFromString('--semi-space-growth-factor=1');
-  // Buffers count toward the old generation's limit, so a flood would cause a full collection for every few megabytes.
-  setFlagsFromString('--heap-growing-percent=200');
+  setHeapGrowth('loose');
+}
+
+/**
+ * How far the heap may grow before the next full collection. Buffers count toward that, so with a tight limit a flood
+ * causes a collection for every few megabytes.
+ */
+export function setHeapGrowth(limit: 'loose' | 'tight'): void {
+  setFlagsFromString(`--heap-growing-percent=${limit === 'loose' ? 200 : 10}`);
 }

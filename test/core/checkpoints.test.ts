@@ -32,7 +32,12 @@ function launchOn(version) {
     held.replace(version === 1 ? { ...header, parts: undefined } : header, body);
   }
   const handle = new LaunchHandle({ version, call }, { key: 'k' });
-  const dependencies = { scheduler: new Scheduler(), memory: { freed() {} }, unsaved: { bytes: 0 }, observers: {} };
+  const dependencies = {
+    scheduler: new Scheduler(),
+    memory: { freed() {}, runsShort() {} },
+    unsaved: { bytes: 0 },
+    observers: {},
+  };
   launch.store = new CheckpointStore(handle, launch.reader, dependencies);
   launch.print = async (output) => {
     launch.model.write(output);

@@ -134,8 +134,8 @@ export class CheckpointStore {
     const answer = handle.putCheckpoint(position, { version: CHECKPOINT_VERSION, reader: state, observers }, parts);
 
     Object.assign(this, { position, ids, isForParking: false, isForced: false, storedAt: performance.now() });
-    if (unsaved.bytes >= MOST_BYTES_IN_ALL) memory.freedWhileShort(this.unsaved.bytes);
-    else memory.freed(this.unsaved.bytes);
+    if (unsaved.bytes >= MOST_BYTES_IN_ALL) memory.runsShort();
+    memory.freed(this.unsaved.bytes);
     this.setUnsaved(0);
     // If it fails, the keeper may lack any of its parts.
     answer.catch(() => this.invalidate());
