@@ -135,7 +135,7 @@ export const configSchema = z.strictObject({
     .strictObject({
       terminals: between(1, 10_000).default(512),
       terminals_per_workspace: between(1, 10_000).default(256),
-      terminals_per_run: between(1, 10_000).default(64),
+      terminals_per_run: between(1, 10_000).default(16),
       live_screens: between(1, 10_000).default(16),
       hosts: between(1, 100_000).default(1024),
       viewers: between(1, 1000).default(32),

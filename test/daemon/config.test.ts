@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { unknownHookEvents } from '../../src/daemon/base/config/hook-events.ts';
 import { formatProblems, parseToml } from '../../src/daemon/base/config/parse.ts';
@@ -5,6 +6,13 @@ import { configSchema } from '../../src/protocol/config.ts';
 
 const SAMPLE = '# mine\nprefix = "C-a"\n\n[kill]\nspare = [\n  "one",\n  "two",\n]\n\n[limits]\nviewers = 3\n';
 const parse = (text) => parseToml(configSchema, Buffer.from(text), 'config.toml');
+
+test('the defaults are those that the manual gives', () => {
+  const [, documented] = /These are the defaults:\s+```toml\n(.*?)```/s.exec(
+    readFileSync('docs/reference/configuration.md', 'utf8'),
+  );
+  expect(parse('')).toEqual(parse(documented));
+});
 
 test.each([
   ['a byte order mark', `\ufeff${SAMPLE}`],
