@@ -31,6 +31,7 @@ export class Memory {
 
   /** So much is in use that garbage must not add to it. V8 then collects more often, until the freeing has settled. */
   runsShort(): void {
+    this.quietTicks = 0;
     if (this.isShort) return;
     this.isShort = true;
     setHeapGrowth('tight');

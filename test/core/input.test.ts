@@ -17,7 +17,7 @@ function setUp({ isJournalBlocked = false } = {}) {
     raiseGeneration() {},
     write: async ({ note }, bytes) => written.push({ text: Buffer.from(bytes).toString(), note }) && 'accepted',
   };
-  const launch = { handle, prioritize() {}, clock: { now: () => 1 } };
+  const launch = { handle, clock: { now: () => 1 } };
   const terminal = { record: { id: 't', name: 'shell' }, opener: owner, launch, running: () => launch, update() {} };
   const control = new Control(terminal, {
     config: { settings: configSchema.parse({}) },

@@ -1,4 +1,4 @@
-// A viewer's WebSocket: checks each frame that it sends, and passes it on.
+// A viewer's stream: checks each frame that it sends, and passes it on.
 
 import * as z from 'zod';
 import { MiB } from '../../common/bytes.ts';
