@@ -36,6 +36,7 @@ const ORDER = {
   daemon: [
     'events.ts',
     'base',
+    'git',
     'shell-analysis',
     'keepers',
     'launch',

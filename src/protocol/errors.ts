@@ -57,6 +57,7 @@ export const ERROR_STATUS = {
   internal_error: 500,
   launch_failed: 500,
   kill_failed: 500,
+  git_failed: 500,
   storage_failed: 500,
   unsafe_directory: 500,
   no_pty: 503,
