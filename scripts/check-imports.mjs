@@ -52,6 +52,7 @@ const ORDER = {
     'approvals',
     'agents',
     'restore',
+    'projects',
     'operations',
     'hosts',
     'notifications',

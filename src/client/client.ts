@@ -17,6 +17,7 @@ import type { Diagnosis } from '../protocol/diagnosis.ts';
 import { BerthError } from '../protocol/errors.ts';
 import type { Grid } from '../protocol/grid.ts';
 import type * as hosts from '../protocol/hosts.ts';
+import type * as projects from '../protocol/projects.ts';
 import type * as requests from '../protocol/requests.ts';
 import type { Restored, RestoreRequest } from '../protocol/restore.ts';
 import type * as api from '../protocol/schemas.ts';
@@ -147,6 +148,16 @@ export class Client {
 
   transcript(terminal: string, request: agents.TranscriptRequest = {}): Promise<agents.Transcript> {
     return this.on(terminal, '/transcript', { body: request });
+  }
+
+  /** Confirms the `file` of a `project_unconfirmed` error. Call it only once a person has seen that text. */
+  confirmProject({
+    host,
+    path,
+    digest,
+    callerEnv,
+  }: projects.ConfirmProjectRequest): Promise<projects.ConfirmedProject> {
+    return this.requester.call('/projects/confirm', { body: { host, path, digest, callerEnv } });
   }
 
   /** Taking control from another person needs their name as `from`. */

@@ -51,8 +51,9 @@ async function readJson<T>({ status, body }: Response, { reword = String }: Tran
   let text = '';
   for await (const piece of body) text += piece;
   const value = JSON.parse(text);
-  if (status >= 400) throw new BerthError(value.error.code, reword(value.error.message), value.error.approval);
-  return value;
+  if (status < 400) return value;
+  const { code, message, approval, file } = value.error;
+  throw new BerthError(code, reword(message), approval, file);
 }
 
 /** Returns a body whose `timeoutMs` shrinks, so that a retry gets only the time that is left. */

@@ -36,6 +36,7 @@ import { journalRoutes } from './api/journal.ts';
 import { listRoute } from './api/list.ts';
 import { notificationRoutes } from './api/notifications.ts';
 import { documentRoutes } from './api/openapi.ts';
+import { projectRoutes } from './api/projects.ts';
 import { recordingRoutes } from './api/recordings.ts';
 import { relayRoutes } from './api/relay.ts';
 import { requestRoutes } from './api/requests.ts';
@@ -71,6 +72,7 @@ import { removeNonceFiles } from './commands/shell-integration.ts';
 import { turnListener } from './commands/turn-listener.ts';
 import { TypeAheadGuard } from './commands/type-ahead.ts';
 import { typingNoteListener } from './commands/typing-notes.ts';
+import { Git } from './git/git.ts';
 import { Broker } from './hosts/broker.ts';
 import { Fleet } from './hosts/fleet.ts';
 import { GatewayKey } from './hosts/gateway-key.ts';
@@ -111,6 +113,8 @@ import { TerminalRestarter } from './operations/restarter.ts';
 import { TerminalRestorer } from './operations/restorer.ts';
 import { RunEnvironments } from './operations/run-environment.ts';
 import { Spawner } from './operations/spawner.ts';
+import { Confirmations } from './projects/confirmations.ts';
+import { Projects } from './projects/projects.ts';
 import { RecordingObserver } from './recordings/recording-observer.ts';
 import { RecordingStore } from './recordings/recording-store.ts';
 import { Interruptions } from './restore/interruptions.ts';
@@ -189,6 +193,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const agentJournal = new AgentJournal(journal);
   const interruptions = new Interruptions(registry, events);
   const screens = new SavedScreens(`${paths.state}/screens`, { registry, config, log });
+  const git = new Git();
+  const projects = new Projects(new Confirmations(table('confirmations')), git, catalog);
 
   // Operations.
   const placements = new Placements(table('placements'));
@@ -268,6 +274,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       site,
     });
     agentRoutes(app, { registry, catalog, driver, describer, site });
+    projectRoutes(app, { projects, callers });
     conversationRoutes(app, new ConversationReports(registry, catalog));
     journalRoutes(app, { registry, journal, hosts, fleet, router });
     execRoutes(app, { registry, runner, stdin, site });

@@ -2,7 +2,7 @@
 
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { errorSchema } from '../protocol/schemas.ts';
+import { failureSchema } from '../protocol/schemas.ts';
 import type { AgentRun } from './agent-run.ts';
 import type { CallContext } from './pending-calls.ts';
 import type { ToolResult } from './results.ts';
@@ -41,7 +41,7 @@ export function defineTool<Input extends z.ZodRawShape>(
   }: Omit<Tool, 'inputSchema' | 'outputSchema' | 'handle'> & { input: Input; output: z.ZodRawShape },
   handle: (input: z.output<z.ZodObject<Input>>, context: ToolContext) => Promise<ToolResult>,
 ): Tool {
-  const common = { ...errorSchema.shape, next: z.string(), untrusted: z.string() };
+  const common = { error: failureSchema, next: z.string(), untrusted: z.string() };
   return {
     ...described,
     handle,

@@ -19,6 +19,7 @@ export const ERROR_STATUS = {
   host_not_found: 404,
   input_request_not_found: 404,
   profile_not_found: 404,
+  project_not_found: 404,
   token_not_found: 404,
   terminal_not_found: 404,
   recording_not_found: 404,
@@ -36,6 +37,8 @@ export const ERROR_STATUS = {
   attach_loop: 409,
   not_controller: 409,
   confirmation_required: 409,
+  /** A berth.toml is new or has changed. The error has it as `file`. */
+  project_unconfirmed: 409,
   pending_approval: 409,
   already_answered: 409,
   screen_changed: 409,
@@ -73,11 +76,20 @@ export const ERROR_STATUS = {
 
 export type ErrorCode = keyof typeof ERROR_STATUS;
 
+/** A berth.toml, as a person is shown it. */
+export interface ProjectFile {
+  host: string;
+  path: string;
+  text: string;
+  digest: string;
+}
+
 export interface ErrorReport {
   code: ErrorCode;
   message: string;
   /** The id of the approval that the error is about. */
   approval?: string;
+  file?: ProjectFile;
 }
 
 /** An error meant for the user. Its message states the cause and the next step. */
@@ -88,6 +100,7 @@ export class BerthError extends Error {
     readonly code: ErrorCode,
     message: string,
     readonly approval?: string,
+    readonly file?: ProjectFile,
   ) {
     super(message);
   }
@@ -106,8 +119,8 @@ export class BerthError extends Error {
   }
 
   toJSON(): ErrorReport {
-    const { code, message, approval } = this;
-    return { code, message, ...(approval && { approval }) };
+    const { code, message, approval, file } = this;
+    return { code, message, ...(approval && { approval }), ...(file && { file }) };
   }
 }
 

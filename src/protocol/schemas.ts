@@ -389,8 +389,14 @@ export const eventSchema = z.object({
   data: z.record(z.string(), z.unknown()),
 });
 
+export const projectFileSchema = z.object({ host: z.string(), path: z.string(), text: z.string(), digest: z.string() });
+
+export const failureSchema = z.object({ code: z.string(), message: z.string(), approval: z.string().optional() });
+
 export const errorSchema = z.object({
-  error: z.object({ code: z.string(), message: z.string(), approval: z.string().optional() }),
+  error: failureSchema.extend({
+    file: projectFileSchema.optional().describe('For `project_unconfirmed`: the berth.toml to show to a person'),
+  }),
 });
 
 export type Actor = z.output<typeof actorSchema>;

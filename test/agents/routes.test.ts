@@ -54,6 +54,7 @@ const ROUTES = {
   'POST /terminals/{terminal}/transcript': [ALL],
   'GET /agents': [ALL],
   'POST /agents': [ACTORS, { kind: 'none' }],
+  'POST /projects/confirm': [PEOPLE, { path: '/none/berth.toml', digest: 'none' }],
   'POST /journal': [ALL],
   'POST /exec': [ACTORS, { command: 'true', terminal: 'none' }],
   'GET /recordings': [ALL],

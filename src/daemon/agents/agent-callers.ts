@@ -6,12 +6,16 @@ import type { ProcessEntry } from '../../platform/platform.ts';
 import { ancestryOf } from '../../platform/process-tree.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Actor } from '../../protocol/schemas.ts';
+import { terminalOfCaller } from '../access/caller-terminal.ts';
+import type { Environment } from '../base/environment.ts';
 import type { Call } from '../base/principal.ts';
 import type { KeeperPool } from '../keepers/pool.ts';
 import type { AgentCatalog } from '../status/agent-catalog.ts';
 import { processOf } from '../status/foreground-job.ts';
 import { markersOf } from '../terminals/process-ownership.ts';
 import type { Registry } from '../terminals/registry.ts';
+import type { Terminal } from '../terminals/terminal.ts';
+import { hasAgentMarkers } from './environment-markers.ts';
 
 export class AgentCallers {
   constructor(
@@ -23,12 +27,17 @@ export class AgentCallers {
   /** Returns the agent that makes this call, itself or through a command. */
   async agentBehind({ actor, peer }: Pick<Call, 'actor' | 'peer'>): Promise<Actor | undefined> {
     if (actor.kind === 'agent') return actor;
-    const ancestry = peer === undefined ? [] : await ancestryOf(peer);
-    const agents = this.catalog.all.filter(({ ownCommand }) => ownCommand);
-    const found = this.launched(ancestry)
-      .map(({ pid, name }) => agentOfProcess(agents, processOf(pid, name)))
-      .find(Boolean);
-    return found && { kind: 'agent', name: found.kind };
+    return peer === undefined ? undefined : this.agentAmong(this.launched(await ancestryOf(peer)));
+  }
+
+  /** Also finds an agent that runs outside berth, and one that has opened a terminal to run the command in. */
+  async agentAnywhereBehind(call: Call, callerEnv?: Environment): Promise<Actor | undefined> {
+    const { peer } = call;
+    const agent = await this.agentBehind(call);
+    if (agent || peer === undefined) return agent;
+    // Neither sign is enough alone. An editor may set the variables, and an agent may have started a person's session.
+    const outside = hasAgentMarkers({ ...callerEnv }) && this.agentAmong(await ancestryOf(peer));
+    return outside || this.agentThatOpened((await terminalOfCaller(this.registry, peer))?.terminal);
   }
 
   async assertPerson(call: Call): Promise<void> {
@@ -38,6 +47,21 @@ export class AgentCallers {
         'forbidden',
         `Only a person can answer this, and this call comes from ${agent.name}. Tell the user that it waits.`,
       );
+  }
+
+  private agentAmong(processes: ProcessEntry[]): Actor | undefined {
+    const agents = this.catalog.all.filter(({ ownCommand }) => ownCommand);
+    const found = processes.map(({ pid, name }) => agentOfProcess(agents, processOf(pid, name))).find(Boolean);
+    return found && { kind: 'agent', name: found.kind };
+  }
+
+  /** Only for a terminal that runs one command. A person may work in a shell, whoever has opened it. */
+  private agentThatOpened(terminal: Terminal | undefined): Actor | undefined {
+    if (!terminal || terminal.record.shell) return undefined;
+    const { openedFrom = '', createdAt } = terminal.record;
+    const origin = this.registry.byId(openedFrom);
+    const agent = origin?.record.agent;
+    return agent && agent.since <= createdAt ? { kind: 'agent', name: agent.kind } : this.agentThatOpened(origin);
   }
 
   /** The ancestors that come from a terminal. A server that an agent has left running is one, though no program is above it. */

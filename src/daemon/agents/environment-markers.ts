@@ -73,6 +73,10 @@ function withoutGeminiGitKeys(env: Environment): Environment {
   return { ...Object.fromEntries(kept), ...(first > 0 && { GIT_CONFIG_COUNT: `${first}` }) };
 }
 
+export function hasAgentMarkers(env: Environment): boolean {
+  return AGENTS.some(({ markers }) => markers.some((name) => name in env));
+}
+
 export function withoutAgentMarkers(env: Environment): Environment {
   const present = AGENTS.filter(({ markers }) => markers.some((name) => name in env));
   const isAgents = ([name, value]: [string, string]): boolean =>

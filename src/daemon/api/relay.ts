@@ -85,6 +85,10 @@ async function route(
     const path = cwd === undefined ? url : `${url}?cwd=${encodeURIComponent(cwd)}`;
     return host === LOCAL_HOST ? undefined : to(hosts.find(host), path);
   }
+  if (url === '/projects/confirm') {
+    const { host = LOCAL_HOST } = body ?? {};
+    return host === LOCAL_HOST ? undefined : to(hosts.find(host), url);
+  }
   if (!body || !LAUNCHES.test(`${request.method} ${url}`)) return undefined;
   if (body.terminal !== undefined) {
     if (body.host !== undefined)

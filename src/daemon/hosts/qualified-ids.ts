@@ -26,10 +26,11 @@ export function qualify<Value>(host: string, value: Value, key = ''): Value {
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, qualify(host, item, name)])) as Value;
 }
 
-export function qualifyError(host: string, { code, message, approval }: BerthError): BerthError {
+export function qualifyError(host: string, { code, message, approval, file }: BerthError): BerthError {
   // The gateway has checked the request, so only an older host finds a key in it that it does not know.
   if (code === 'invalid_request' && message.includes('Unrecognized key'))
     return new BerthError(code, `berth on ${host} is too old for this request. Upgrade it there. (${message})`);
   const text = code === 'ambiguous_name' ? message.replace(ID_IN_CANDIDATES, `  ${host}/`) : message;
-  return new BerthError(code, `On ${host}: ${qualifyText(host, 'reason', text)}`, qualify(host, approval, 'approval'));
+  const reworded = `On ${host}: ${qualifyText(host, 'reason', text)}`;
+  return new BerthError(code, reworded, qualify(host, approval, 'approval'), qualify(host, file));
 }

@@ -11,7 +11,7 @@ export type ConfigProblem = [key: KeyPath, what: string];
 const MAX_PROBLEMS = 5;
 
 /** The decoder drops a byte order mark. */
-function decode(bytes: Uint8Array): string {
+export function decode(bytes: Uint8Array): string {
   const [first, second] = bytes;
   const encoding =
     first === 0xff && second === 0xfe ? 'utf-16le' : first === 0xfe && second === 0xff ? 'utf-16be' : 'utf-8';
@@ -20,6 +20,7 @@ function decode(bytes: Uint8Array): string {
 
 function knownKeys(schema: unknown, table: KeyPath): string {
   if (schema instanceof z.ZodPrefault || schema instanceof z.ZodDefault) return knownKeys(schema.unwrap(), table);
+  if (schema instanceof z.ZodRecord) return knownKeys(schema.valueType, table.slice(1));
   if (schema instanceof z.ZodArray) return knownKeys(schema.element, table.slice(1));
   const shape = schema instanceof z.ZodObject ? schema.shape : {};
   return table.length === 0

@@ -20,6 +20,7 @@ const NOUNS: Record<Table, string> = {
   broker: "the broker's address and its hosts' keys",
   gateway_key: 'the gateway key',
   placements: "workspaces' hosts",
+  confirmations: 'confirmations of berth.toml',
   journal: 'journal rows',
   events: 'events',
   recordings: "recordings' details",

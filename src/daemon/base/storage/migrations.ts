@@ -1,7 +1,7 @@
 // The database's schema, and how an older file is brought up to it.
 
 import type { DatabaseSyncInstance as Connection } from '@photostructure/sqlite';
-import { BerthError } from '../../../protocol/errors.ts';
+import { BerthError, messageOf } from '../../../protocol/errors.ts';
 import { maskStoredRows } from './mask-rows.ts';
 
 /** Versions 1 to 5. A released one never changes. */
@@ -52,7 +52,10 @@ const SCHEMA_STEPS = [
    CREATE TABLE placements (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;`,
 ];
 
-/** This version has the tables of version 5, with credentials masked. */
+/** Version 6 adds this. It is made first, since masking may fail and leave the file at version 5. */
+const CONFIRMATIONS = 'TABLE IF NOT EXISTS confirmations (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT';
+
+/** From this version on, credentials are masked. */
 export const MASKED_VERSION = 6;
 
 export function versionOf(connection: Connection): number {
@@ -68,6 +71,13 @@ export function migrateSchema(connection: Connection): void {
   const version = versionOf(connection);
   for (const [index, step] of SCHEMA_STEPS.entries()) {
     if (index >= version) connection.exec(`BEGIN; ${step} PRAGMA user_version = ${index + 1}; COMMIT`);
+  }
+  try {
+    connection.exec(`CREATE ${CONFIRMATIONS}`);
+  } catch (error) {
+    if (!/disk is full|disk I\/O error/.test(messageOf(error))) throw error;
+    // A full disk must not keep anyone from the shell that would free it. The next daemon tries again.
+    connection.exec(`PRAGMA temp_store = MEMORY; CREATE TEMP ${CONFIRMATIONS}`);
   }
 }
 

@@ -77,6 +77,7 @@ const DOCUMENTS = {
     z.object({ id: text.startsWith('host/'), key: text.optional(), isRemoved: z.boolean().optional() }),
   ]),
   gateway_key: z.object({ jwk: z.object({ kty: text, crv: text, x: text, d: text }) }),
+  confirmations: z.object({ project: text, digest: text }),
   placements: z.object({ host: text, directories: textByName, moves: z.array(z.tuple([text, text])) }),
 };
 
