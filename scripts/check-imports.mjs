@@ -48,6 +48,7 @@ const ORDER = {
     'status',
     'viewers',
     'logins',
+    'ports',
     'secrets',
     'approvals',
     'agents',

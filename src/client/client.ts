@@ -294,6 +294,11 @@ export class Client {
     return this.requester.call(`/launcher${given.length > 0 ? `?${given.join('&')}` : ''}`);
   }
 
+  /** Whether this browser's `localhost` is the daemon's machine. */
+  locality(): Promise<web.Locality> {
+    return this.requester.call('/locality');
+  }
+
   hosts(): Promise<hosts.HostInfo[]> {
     return this.requester.call('/hosts');
   }

@@ -113,6 +113,7 @@ import { TerminalRestarter } from './operations/restarter.ts';
 import { TerminalRestorer } from './operations/restorer.ts';
 import { RunEnvironments } from './operations/run-environment.ts';
 import { Spawner } from './operations/spawner.ts';
+import { PortTracker } from './ports/port-tracker.ts';
 import { Confirmations } from './projects/confirmations.ts';
 import { Projects } from './projects/projects.ts';
 import { RecordingObserver } from './recordings/recording-observer.ts';
@@ -180,6 +181,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   );
   const catalog = new AgentCatalog(userRules);
   const logins = new Logins(paths, registry, log);
+  const ports = new PortTracker(registry, config, events, log);
   const grants = new Grants(table('grants'), events);
   const origins = new Origins(registry, tokens, catalog);
   const approvals = new Approvals(table('approvals'), { config, events, tokens, origins, grants, presence });
@@ -199,7 +201,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   // Operations.
   const placements = new Placements(table('placements'));
   const movedTo = (id: string): string | null => placements.movedTo(id);
-  const describer = new TerminalDescriber(journal, site, movedTo);
+  const describer = new TerminalDescriber(journal, site, ports, movedTo);
   const spawner = new Spawner({ registry, keepers, limits, turns, logins, config, paths });
   const killer = new TerminalKiller(registry, config, log);
   const restarter = new TerminalRestarter(registry, spawner, killer, profiles, catalog);
@@ -254,7 +256,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     const attempts = new AttemptLimiter(app);
     guardRoutes(app, { authenticator, gateways, tickets, attempts, tokens, presence, profiles, site });
     relayRoutes(app, { router, fleet, hosts, site });
-    listRoute(app, { registry, describer, hosts, fleet });
+    listRoute(app, { registry, describer, hosts, fleet, ports });
     terminalRoutes(app, {
       registry,
       opener,
@@ -271,6 +273,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       recordings,
       journal,
       events,
+      ports,
       site,
     });
     agentRoutes(app, { registry, catalog, driver, describer, site });
@@ -284,7 +287,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     webRoutes(app, { site, tokens, tickets, attempts, config, registry, router, fleet });
     hostRoutes(app, { registry, hosts, broker, gateways, placements, switcher, tokens, tickets, config, site, paths });
     streamRoutes(app, { registry, router, fleet, site, config, stopping: api.stopping.signal });
-    eventRoutes(app, { events, fleet, site, config, log, windows });
+    eventRoutes(app, { events, fleet, site, config, log, windows, ports });
     notificationRoutes(app, { windows, site, config });
     systemRoutes(app, {
       registry,
@@ -345,6 +348,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     terminal.input.listen(turnListener(terminal, turns));
     terminal.input.listen(secretKeysListener(terminal, inputRequests));
     logins.watch(terminal);
+    ports.watch(terminal);
     interruptions.watch(terminal);
     trackForRestore(terminal, log);
     return terminal;
@@ -443,6 +447,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       keepers: () => registry.admissions.jobs === 0 && keepers.retireIdle(),
       rules: () => userRules.refresh(),
       logins: () => logins.tick(),
+      ports: () => ports.tick(),
       journal: () => journal.retry(),
       tokens: () => tokens.sweep(),
       approvals: () => approvals.sweep(),

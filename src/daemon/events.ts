@@ -38,6 +38,7 @@ export const EVENT_TYPES = [
   'control.changed',
   'status.changed',
   'status.read',
+  'ports.changed',
   'limit.refused',
 ] as const;
 

@@ -45,6 +45,13 @@ export interface SocketTable {
   pairs(): SocketPair[];
 }
 
+export interface TcpSocket {
+  id: string;
+  /** Those of its own end. `0.0.0.0` and `::` mean every address. */
+  address: string;
+  port: number;
+}
+
 export interface TtyMode extends Omit<TtyFacts, 'foregroundGroup'> {
   /** The byte that hands a canonical reader the line so far. */
   endOfFile: number;
@@ -165,6 +172,11 @@ export interface Processes {
   /** A process in the group that `leader` leads which has stopped itself, other than a script's background job. */
   findSelfStopped(leader: number): number | undefined;
   socketTable(): Promise<SocketTable>;
+  /** The TCP sockets whose processes this user may see. This one is cheap enough for every list. */
+  listeningSockets(): Promise<TcpSocket[]>;
+  connectedSockets(): Promise<TcpSocket[]>;
+  /** For each of these TCP sockets, the pid of one process that has it open. */
+  holdersOf(sockets: string[]): Promise<Map<string, number>>;
 }
 
 export interface Platform extends System, Processes {

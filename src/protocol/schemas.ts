@@ -83,6 +83,11 @@ export const terminalSchema = z.object({
   startedBy: actorSchema
     .extend({ terminal: z.string().nullable().describe('The terminal that they did it from') })
     .optional(),
+  ports: z.array(z.int()).optional().describe('The TCP ports that its processes listen on, in ascending order'),
+  listeners: z
+    .array(z.object({ address: z.string(), port: z.int() }))
+    .optional()
+    .describe('Those ports, with each address that they are bound to. `0.0.0.0` and `::` mean every address'),
   controller: actorSchema.nullable(),
   openedBy: actorSchema,
   key: z.string().optional().describe('The one that it was opened with'),

@@ -35,6 +35,10 @@ export const webSchema = z.object({
   isLoopback: z.boolean().describe('No other device can reach that URL'),
 });
 
+export const localitySchema = z.object({
+  isSameMachine: z.boolean().describe("The caller's `localhost` is this machine, as far as berth can tell"),
+});
+
 export const linkSchema = z.object({ id: z.string(), url: z.string(), expiresAt: time, isLoopback: z.boolean() });
 
 export const shareSchema = z.strictObject({
@@ -79,6 +83,7 @@ export const launcherSchema = z.object({
 export type Serving = z.output<typeof servingSchema>;
 export type StartWebRequest = z.output<typeof startWebSchema>;
 export type Web = z.output<typeof webSchema>;
+export type Locality = z.output<typeof localitySchema>;
 export type Link = z.output<typeof linkSchema>;
 export type ShareRequest = z.output<typeof shareSchema>;
 export type Shared = z.output<typeof sharedSchema>;

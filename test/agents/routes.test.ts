@@ -100,6 +100,7 @@ const ROUTES = {
   'POST /session': [[...WATCHERS, 'stranger', 'revoked', 'unused link']],
   'POST /conversation': [[...WATCHERS, 'stranger', 'revoked', 'unused link']],
   'POST /tickets': [WATCHERS],
+  'GET /locality': [PEOPLE],
   'GET /launcher': [PEOPLE],
   'DELETE /web': [OWNER],
   'POST /runs': [ALL],

@@ -14,6 +14,7 @@ import type { EventLog } from '../base/event-log.ts';
 import { isOwnerOrSignedIn } from '../base/principal.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Windows } from '../notifications/windows.ts';
+import type { PortTracker } from '../ports/port-tracker.ts';
 import { keepAlive } from '../web/keepalive.ts';
 import type { Site } from '../web/site.ts';
 import { type App, callOf, needs } from './context.ts';
@@ -25,6 +26,7 @@ interface Dependencies {
   config: ConfigFile;
   log: Logger;
   windows: Windows;
+  ports: PortTracker;
 }
 
 const MAX_UNSENT_BYTES = 16 * MiB;
@@ -97,6 +99,7 @@ function serve(
 ): void {
   const closing = new AbortController();
   connection.once('close', () => closing.abort());
+  connection.once('close', dependencies.ports.addFollower());
   if (callOf(request).rank === 'signed-in') connection.once('close', dependencies.windows.addPage());
   follow(dependencies, request, listener, closing.signal).catch((error) => {
     dependencies.log.error({ err: error }, 'events could not be sent');

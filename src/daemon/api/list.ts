@@ -7,6 +7,7 @@ import type { Principal } from '../base/principal.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Hosts } from '../hosts/hosts.ts';
 import type { TerminalDescriber } from '../operations/describer.ts';
+import type { PortTracker } from '../ports/port-tracker.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { type App, answers, callOf, narrowedScope, needs } from './context.ts';
@@ -17,6 +18,7 @@ interface Dependencies {
   describer: TerminalDescriber;
   hosts: Hosts;
   fleet: Fleet;
+  ports: PortTracker;
 }
 
 const listedSchema = terminalSchema.extend({
@@ -32,11 +34,12 @@ function toJson(...parts: Iterable<TerminalInfo>[]): string {
   return `[${parts.flatMap((part) => Array.from(part, (terminal) => JSON.stringify(schema.parse(terminal))))}]`;
 }
 
-export function listRoute(app: App, { registry, describer, hosts, fleet }: Dependencies): void {
+export function listRoute(app: App, { registry, describer, hosts, fleet, ports }: Dependencies): void {
   const ownTerminals = ({ scope }: Principal): Terminal[] =>
     registry.all(scope).filter(({ record, isRunning }) => isRunning || record.exec?.visible !== false);
 
   async function list(principal: Principal, { limit, cursor }: ListPageRequest): Promise<string> {
+    await ports.refresh();
     if (limit !== undefined || cursor !== undefined)
       return toJson(await pageOf(hostLists(principal), { limit, cursor }));
     return toJson(await describer.describeAll(ownTerminals(principal)), fleet.remoteTerminals(principal));

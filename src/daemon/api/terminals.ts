@@ -41,6 +41,7 @@ import type { TerminalRestarter } from '../operations/restarter.ts';
 import type { TerminalRestorer } from '../operations/restorer.ts';
 import { sendSignal } from '../operations/signal.ts';
 import { wait } from '../operations/wait.ts';
+import type { PortTracker } from '../ports/port-tracker.ts';
 import type { RecordingStore } from '../recordings/recording-store.ts';
 import type { InputRequests } from '../secrets/input-requests.ts';
 import type { Registry } from '../terminals/registry.ts';
@@ -65,6 +66,7 @@ interface Dependencies {
   recordings: RecordingStore;
   journal: Journal;
   events: EventLog;
+  ports: PortTracker;
   site: Site;
 }
 
@@ -91,6 +93,7 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
     recordings,
     journal,
     events,
+    ports,
     site,
   } = dependencies;
   const response = answers(terminalSchema);
@@ -156,6 +159,7 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
     schema: { summary: 'Describe a terminal', params, response },
     async handler(request) {
       const terminal = registry.find(request.params.terminal, callOf(request).scope);
+      await ports.refresh();
       return { ...(await describe(terminal)), survivors: await survivorsOf(terminal) };
     },
   });

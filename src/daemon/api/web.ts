@@ -14,6 +14,7 @@ import type { Fleet } from '../hosts/fleet.ts';
 import type { Router } from '../hosts/router.ts';
 import { launcherFor } from '../operations/launch-defaults.ts';
 import type { Registry } from '../terminals/registry.ts';
+import { isFromThisMachine } from '../web/locality.ts';
 import type { Site } from '../web/site.ts';
 import type { Tickets } from '../web/tickets.ts';
 import { credentialOf } from './admission.ts';
@@ -146,6 +147,15 @@ export function webRoutes(app: App, dependencies: Dependencies): void {
       ticket: tickets.issue({ ...request.body, credential: credentialOf(request, site) }),
       pulseMs: milliseconds(config.settings.web.keepalive),
     }),
+  });
+
+  app.get('/locality', {
+    ...needs('person'),
+    schema: {
+      summary: 'Say whether a browser runs on this machine, and does not come through a tunnel',
+      response: answers(schemas.localitySchema),
+    },
+    handler: async ({ raw }) => ({ isSameMachine: await isFromThisMachine(raw) }),
   });
 
   app.get('/launcher', {

@@ -70,9 +70,9 @@ export class EventLog extends EventEmitter<{ event: [BerthEvent] }> {
     return this.select("type LIKE 'recording.%' AND host = ?", LOCAL_HOST);
   }
 
-  /** Returns a terminal's latest events, except those about viewers and resizes. */
+  /** Returns a terminal's latest events, except those about viewers, resizes and ports. */
   about(terminal: string): BerthEvent[] {
-    const significant = "type NOT LIKE 'viewer.%' AND type != 'terminal.resized'";
+    const significant = "type NOT LIKE 'viewer.%' AND type NOT IN ('terminal.resized', 'ports.changed')";
     return this.select(
       `terminal = ? AND ${significant} ORDER BY id DESC LIMIT ${EVENTS_OF_ONE_TERMINAL}`,
       terminal,

@@ -8,6 +8,7 @@ import { harnessOf } from '../agents/harness.ts';
 import { publicActor } from '../base/principal.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import type { Journal } from '../commands/journal.ts';
+import type { PortTracker } from '../ports/port-tracker.ts';
 import { RecordingObserver } from '../recordings/recording-observer.ts';
 import { isRestorable } from '../restore/interruption-rules.ts';
 import { type CurrentStatus, StatusMonitor } from '../status/monitor.ts';
@@ -40,6 +41,7 @@ export class TerminalDescriber {
   constructor(
     private readonly journal: Journal,
     private readonly site: Site,
+    private readonly ports: PortTracker,
     private readonly movedTo: (terminal: string) => string | null,
   ) {}
 
@@ -77,6 +79,7 @@ export class TerminalDescriber {
     const unread = Boolean(record.isUnread) && isNews(record, status);
     const { kind, name: openerName } = terminal.opener;
     const since = record.statusSince ?? endedAt ?? record.launchedAt;
+    const { ports, listeners } = this.ports.of(terminal);
     // No spreads: V8 adds each key after a spread slowly, and a list may have thousands of these.
     return {
       id,
@@ -102,6 +105,8 @@ export class TerminalDescriber {
       title: launch?.state.title ?? '',
       status: { state: status.state, source: status.source, message: status.message, since, unread },
       agent: agentOf(terminal),
+      ports,
+      listeners,
       lastLine: summary?.lastLine ?? '',
       lastLines: summary?.lastLines ?? [],
       runningCommand: running

@@ -5,7 +5,7 @@ import { closeInheritedDescriptors, closeOnExec, openPipe, readSocketOption, ses
 import { FileLock, isLocked } from '../posix/lock.ts';
 import { PosixPty } from '../posix/pty.ts';
 import { takeStopReports } from '../posix/stop-reports.ts';
-import { filesOpenBy, readLsof } from './lsof.ts';
+import { connectedSockets, filesOpenBy, holdersOf, listeningSockets, readLsof } from './lsof.ts';
 import { processName, readPs } from './ps.ts';
 import { sharedMemory } from './shared-memory.ts';
 import { system } from './system.ts';
@@ -36,6 +36,9 @@ export const darwin: Platform = {
   processName,
   sessionOf,
   socketTable: readLsof,
+  listeningSockets,
+  connectedSockets,
+  holdersOf,
 
   maxCanonicalLine: 1000,
   openPty: (source, listener) => new PosixPty(source, listener, { termios: TERMIOS, processName, setLimit() {} }),

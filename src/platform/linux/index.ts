@@ -23,6 +23,7 @@ import { sharedMemory } from './shared-memory.ts';
 import { socketTable } from './sockets.ts';
 import { system } from './system.ts';
 import { detachedEntryPoints } from './systemd.ts';
+import { connectedSockets, holdersOf, listeningSockets } from './tcp.ts';
 import { shortenTimeSlice } from './time-slice.ts';
 import { isReading, readsTerminal } from './tty-readers.ts';
 
@@ -48,6 +49,9 @@ export const linux: Platform = {
   isReading,
   readsTerminal,
   socketTable: async () => socketTable,
+  listeningSockets,
+  connectedSockets,
+  holdersOf,
 
   maxCanonicalLine: 4000,
   openPty: (source, listener) =>

@@ -18,6 +18,7 @@ import { useViews } from '../state/views.ts';
 import { closePanes, showActivity, useWindowState } from '../state/window-state.ts';
 import { activeActorOf } from '../view/active-actor.ts';
 import { actionItems, splitItems } from './menus.ts';
+import { Ports } from './ports.tsx';
 
 function Presence({ terminal }: { terminal: TerminalInfo }): ReactNode {
   const me = useMe();
@@ -87,6 +88,7 @@ export function PaneHeader({ terminal, isSplit }: { terminal: TerminalInfo; isSp
       <h2 className="truncate">{name}</h2>
       {host !== LOCAL_HOST && <HostBadge terminal={terminal} />}
       <span className="path muted truncate">{shortPath(cwd, host)}</span>
+      {!isGuest && terminal.hostState === 'online' && Boolean(terminal.ports?.length) && <Ports terminal={terminal} />}
       {recording && <span className="tag error">REC</span>}
       {terminal.hostState === 'online' ? <Presence terminal={terminal} /> : <div className="presence" />}
       {mayFit && (
