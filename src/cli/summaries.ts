@@ -1,9 +1,11 @@
 // Terminals in words, for lists and messages.
 
 import { homedir } from 'node:os';
+import { basename } from 'node:path';
 import { abbreviate, age } from '../common/text.ts';
 import { hasCrashed } from '../protocol/attention.ts';
 import { fullName, LOCAL_HOST, sharesName } from '../protocol/names.ts';
+import { repositoryOf } from '../protocol/repositories.ts';
 import type { ProcessInfo, TerminalInfo } from '../protocol/schemas.ts';
 import { type Column, table } from './table.ts';
 
@@ -11,6 +13,9 @@ const COLUMNS: Column[] = [
   { title: 'NAME', least: 14 },
   { title: 'ID' },
   { title: 'WORKSPACE', least: 12, keepsEnd: true },
+  { title: 'REPOSITORY', least: 10 },
+  { title: 'BRANCH', least: 12 },
+  { title: 'CHANGED' },
   { title: 'STATE' },
   { title: 'STATUS' },
   { title: 'PROFILE', least: 8 },
@@ -46,6 +51,10 @@ export function describeState({
   return keeperReachable ? (killRequestedAt ? 'ending' : state) : 'unreachable';
 }
 
+export function describeBranch({ branch }: { branch: string | null }): string {
+  return branch ?? '(detached)';
+}
+
 export function fromHome(path: string): string {
   try {
     return abbreviate(path, homedir());
@@ -55,17 +64,21 @@ export function fromHome(path: string): string {
   }
 }
 
-/** The workspace, the controller and the profile get a column only where they tell terminals apart. */
+/** Some columns are shown only where they tell terminals apart. */
 export function terminalTable(terminals: TerminalInfo[], width?: number): string[] {
+  const outsideWorktrees = terminals.filter(({ worktreeOf }) => !worktreeOf);
   const isShown: Record<string, boolean> = {
-    WORKSPACE: terminals.some((terminal) => sharesName(terminal, terminals)),
+    WORKSPACE: outsideWorktrees.some((terminal) => sharesName(terminal, outsideWorktrees)),
+    REPOSITORY: outsideWorktrees.length < terminals.length && new Set(terminals.map(repositoryOf)).size > 1,
+    BRANCH: terminals.some(({ git }) => git),
+    CHANGED: terminals.some(({ git }) => git?.changed),
     CONTROLLER: terminals.some(({ controller }) => controller),
     PROFILE: terminals.some(({ profile }) => profile !== terminals[0]?.profile),
   };
   const shown = <Cell>(cells: Cell[]): Cell[] =>
     cells.filter((_, index) => isShown[COLUMNS[index]?.title ?? ''] ?? true);
   const rows = terminals.map((terminal) => {
-    const { id, host, agent, foreground, command, viewers, activeAt, cwd, title } = terminal;
+    const { id, host, git, agent, foreground, command, viewers, activeAt, cwd, title } = terminal;
     const program = agent?.kind || foreground?.name || (command[0]?.split('/').at(-1) ?? '');
     const { state, message, since, unread } = terminal.status;
     const isTelling = terminal.state === 'running' ? state !== 'working' && state !== 'idle' : hasCrashed(terminal);
@@ -81,6 +94,9 @@ export function terminalTable(terminals: TerminalInfo[], width?: number): string
       fullName(terminal),
       id,
       showPath(terminal.workspace),
+      git ? basename(git.repository) : '',
+      git ? describeBranch(git) : '',
+      `${git?.changed || ''}`,
       ...stateCells,
       // An agent redraws its screen all the time, so its output says nothing of how long it has waited.
       age((agent && since) || activeAt),

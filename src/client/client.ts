@@ -33,7 +33,7 @@ import { randomId, type Transport } from './transport.ts';
 const part = encodeURIComponent;
 const PAGE_TERMINALS = 100;
 
-function withQuery(route: string, query: Record<string, string | number | undefined>): string {
+function withQuery(route: string, query: Record<string, string | number | boolean | undefined>): string {
   const pairs = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${part(value)}`));
   return pairs.length > 0 ? `${route}?${pairs.join('&')}` : route;
 }
@@ -58,20 +58,21 @@ export class Client {
     return this.requester.call('/terminals', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
   }
 
-  list({ workspaceOf }: api.ListRequest = {}): Promise<api.TerminalInfo[]> {
-    return this.requester.call(withQuery('/terminals', { workspaceOf }));
+  list({ workspaceOf, repositoryOf, fresh }: api.ListRequest = {}): Promise<api.TerminalInfo[]> {
+    return this.requester.call(withQuery('/terminals', { workspaceOf, repositoryOf, fresh }));
   }
 
   /** One page of the list. A terminal that exists from the first page to the last is on exactly one of them. */
-  async listPage({ workspaceOf, limit = PAGE_TERMINALS, cursor }: api.ListPageRequest = {}): Promise<api.ListPage> {
+  async listPage(request: api.ListPageRequest = {}): Promise<api.ListPage> {
+    const { workspaceOf, repositoryOf, fresh, limit = PAGE_TERMINALS, cursor } = request;
     const terminals = await this.requester.call<api.ListPage['terminals']>(
-      withQuery('/terminals', { workspaceOf, limit, cursor }),
+      withQuery('/terminals', { workspaceOf, repositoryOf, fresh, limit, cursor }),
     );
     return { terminals, next: terminals[limit - 1]?.cursor };
   }
 
-  get(terminal: string): Promise<api.TerminalInfo> {
-    return this.on(terminal, '');
+  get(terminal: string, { fresh }: api.GetRequest = {}): Promise<api.TerminalInfo> {
+    return this.on(terminal, withQuery('', { fresh }));
   }
 
   read(terminal: string, request: api.ReadRequest = {}): Promise<api.Reading> {

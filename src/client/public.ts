@@ -21,6 +21,7 @@ export type {
   BerthEvent,
   DaemonStatus,
   Exit,
+  GitSummary,
   Killed,
   ListPage,
   ListPageRequest,

@@ -73,6 +73,7 @@ import { turnListener } from './commands/turn-listener.ts';
 import { TypeAheadGuard } from './commands/type-ahead.ts';
 import { typingNoteListener } from './commands/typing-notes.ts';
 import { Git } from './git/git.ts';
+import { SummaryCache } from './git/summary-cache.ts';
 import { Broker } from './hosts/broker.ts';
 import { Fleet } from './hosts/fleet.ts';
 import { GatewayKey } from './hosts/gateway-key.ts';
@@ -103,6 +104,7 @@ import { OutcomeReporter } from './operations/exec/outcome-reporter.ts';
 import { PIPE_MARK_BYTES } from './operations/exec/pipes.ts';
 import { PromptSubmitter } from './operations/exec/prompt-submitter.ts';
 import { StdinWriter } from './operations/exec/stdin-writer.ts';
+import { GitSummaries } from './operations/git-summaries.ts';
 import { AgentInput } from './operations/input/agent-input.ts';
 import { DraftObserver } from './operations/input/draft-observer.ts';
 import { TerminalKiller } from './operations/killer.ts';
@@ -201,13 +203,14 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   // Operations.
   const placements = new Placements(table('placements'));
   const movedTo = (id: string): string | null => placements.movedTo(id);
-  const describer = new TerminalDescriber(journal, site, ports, movedTo);
+  const summaries = new SummaryCache(git);
+  const describer = new TerminalDescriber(journal, site, ports, new GitSummaries(summaries, registry, events), movedTo);
   const spawner = new Spawner({ registry, keepers, limits, turns, logins, config, paths });
   const killer = new TerminalKiller(registry, config, log);
   const restarter = new TerminalRestarter(registry, spawner, killer, profiles, catalog);
   const restorer = new TerminalRestorer({ restarter, keepers, catalog, journal: journal.store, screens, movedTo });
   const environments = new RunEnvironments(tokens, origins, logins);
-  const opener = new TerminalOpener({ registry, spawner, restarter, gate, origins, environments, profiles });
+  const opener = new TerminalOpener({ registry, spawner, restarter, gate, origins, environments, profiles, git });
   const submitter = new PromptSubmitter(gate, paths);
   const reporter = new OutcomeReporter(inputRequests, site);
   const runner = new ExecRunner({ registry, opener, submitter, reporter, journal, site });
@@ -223,7 +226,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const known = new KnownHosts(table('broker'));
   const hosts = new Hosts(table('hosts'), { config, events, tokens, presence, log, key, broker, known, placements });
   const activeAt = (): number => Math.max(0, ...registry.all().map((terminal) => terminal.activeAt));
-  const gateways = new GatewaySessions({ config, tokens, presence, site, activeAt });
+  const repositoryOf = (id: string): string | undefined => registry.repositoryOf(id);
+  const gateways = new GatewaySessions({ config, tokens, presence, site, activeAt, repositoryOf });
   const fleet = new Fleet(hosts, placements, site);
   const router = new Router(registry, hosts, placements, fleet);
   const switcher = new HostSwitcher({ registry, opener, describer, hosts, fleet, placements, site, config, events });
@@ -256,7 +260,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     const attempts = new AttemptLimiter(app);
     guardRoutes(app, { authenticator, gateways, tickets, attempts, tokens, presence, profiles, site });
     relayRoutes(app, { router, fleet, hosts, site });
-    listRoute(app, { registry, describer, hosts, fleet, ports });
+    listRoute(app, { registry, describer, hosts, fleet, ports, git });
     terminalRoutes(app, {
       registry,
       opener,
@@ -283,7 +287,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     execRoutes(app, { registry, runner, stdin, site });
     recordingRoutes(app, { registry, recordings, fleet, router });
     requestRoutes(app, { registry, approvals, dialogs, callers, grants, inputRequests, fleet });
-    accessRoutes(app, { registry, killer, profiles, tokens, origins, approvals, site, fleet, router });
+    accessRoutes(app, { registry, killer, profiles, tokens, origins, approvals, site, fleet, router, git });
     webRoutes(app, { site, tokens, tickets, attempts, config, registry, router, fleet });
     hostRoutes(app, { registry, hosts, broker, gateways, placements, switcher, tokens, tickets, config, site, paths });
     streamRoutes(app, { registry, router, fleet, site, config, stopping: api.stopping.signal });

@@ -39,6 +39,7 @@ export const EVENT_TYPES = [
   'status.changed',
   'status.read',
   'ports.changed',
+  'git.changed',
   'limit.refused',
 ] as const;
 

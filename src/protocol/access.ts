@@ -49,6 +49,7 @@ export const tokenSchema = z.object({
   scope: tokenScopeSchema,
   profile: z.string().nullable().describe('Null for all'),
   workspace: z.string().nullable().describe('Null for all'),
+  repository: z.string().optional().describe('For a run: the repository whose other worktrees it also reaches'),
   terminal: z.string().nullable().describe('The one terminal that the token is limited to'),
   type: z
     .enum(['bearer', 'run', 'link', 'browser', 'share', 'gateway'])
@@ -69,7 +70,9 @@ export const runRequestSchema = z.strictObject({
   workspaceOf: absolutePath.optional().describe("Limit the run to this directory. Default: the caller's workspace"),
   startedIn: absolutePath
     .optional()
-    .describe('Without `workspaceOf`: limit the run to the workspace that this directory is in'),
+    .describe(
+      "Without `workspaceOf`: limit the run to the workspace that this directory is in, and its repository's worktrees",
+    ),
   callerEnv: variables
     .optional()
     .describe(
@@ -91,6 +94,7 @@ export const whoamiSchema = z.object({
   scope: z.enum(['observe', 'exec', 'signed-in', 'owner']),
   profile: z.string().nullable(),
   workspace: z.string().nullable(),
+  repository: tokenSchema.shape.repository,
   terminal: z.string().optional().describe('The one that a share is for'),
   token: z.string().optional().describe("The id of the caller's"),
 });

@@ -61,6 +61,7 @@ export const behalfSchema = z.object({
   scope: z.object({
     workspace: z.string().nullable(),
     profile: nameSchema.nullable(),
+    repository: z.string().optional(),
     only: text.optional(),
     near: z.string().optional(),
   }),

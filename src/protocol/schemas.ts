@@ -49,6 +49,12 @@ export const exitSchema = z.object({
 export const processSchema = z.object({ pid: z.int(), name: z.string() });
 export const statusStateSchema = z.enum(['idle', 'working', 'blocked', 'maybe_blocked', 'done', 'error']);
 
+const gitSummarySchema = z.object({
+  repository: z.string().describe('Its main checkout, or the repository itself if that is bare'),
+  branch: z.string().nullable().describe('Null if HEAD is detached'),
+  changed: count.nullable().describe('Files that are uncommitted or untracked. Null until git has counted them'),
+});
+
 export const terminalSchema = z.object({
   id: z.string().describe('On another host, `host/` comes before this and every other id'),
   name: z.string(),
@@ -56,6 +62,7 @@ export const terminalSchema = z.object({
   hostState: hostStateSchema.describe('Unless it is online, all the rest is as it was last known'),
   movedTo: z.string().nullable().describe('The terminal that took its place when its workspace switched host'),
   workspace: z.string(),
+  worktreeOf: z.string().optional().describe('The repository, if the workspace is one of its linked worktrees'),
   profile: z.string(),
   cwd: z.string().describe("The program's current directory where the OS tells it, else the last that is known"),
   command: z.array(z.string()),
@@ -80,6 +87,7 @@ export const terminalSchema = z.object({
     .nullable()
     .optional()
     .describe('The coding agent that runs in it'),
+  git: gitSummarySchema.nullable().optional().describe('The checkout that `cwd` is in'),
   startedBy: actorSchema
     .extend({ terminal: z.string().nullable().describe('The terminal that they did it from') })
     .optional(),
@@ -235,8 +243,17 @@ export const takeSchema = z.strictObject({
 export const shutdownSchema = z.strictObject({
   force: z.boolean().optional().describe('Give programs no time to clean up, and go on even if one does not end'),
 });
-export const listSchema = z.object({
+export const getSchema = z.object({
+  fresh: z
+    .stringbool()
+    .optional()
+    .describe('Wait up to half a second for `git` to be counted anew. Otherwise it may be some seconds old'),
+});
+export const listSchema = getSchema.extend({
   workspaceOf: absolutePath.optional().describe('List only the terminals of the workspace that this directory is in'),
+  repositoryOf: absolutePath
+    .optional()
+    .describe("Like `workspaceOf`, but with all the worktrees of that workspace's repository"),
   limit: z.coerce
     .number<number>()
     .int()
@@ -409,12 +426,14 @@ export type SizePolicy = z.output<typeof sizePolicySchema>;
 export type Exit = z.output<typeof exitSchema>;
 export type ProcessInfo = z.output<typeof processSchema>;
 export type TerminalInfo = z.output<typeof terminalSchema>;
+export type GitSummary = z.output<typeof gitSummarySchema>;
 export type Caller = z.output<typeof callerSchema>;
 export type OpenRequest = z.output<typeof openSchema>;
 export type Opened = z.output<typeof openedSchema>;
 export type RestartRequest = z.output<typeof restartSchema>;
 export type ListPageRequest = z.output<typeof listSchema>;
-export type ListRequest = Pick<ListPageRequest, 'workspaceOf'>;
+export type ListRequest = Pick<ListPageRequest, 'workspaceOf' | 'repositoryOf' | 'fresh'>;
+export type GetRequest = z.output<typeof getSchema>;
 
 export interface ListPage {
   terminals: (TerminalInfo & { cursor?: string })[];

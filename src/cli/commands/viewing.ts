@@ -53,7 +53,7 @@ export function defineViewingCommands({ verb }: Definer): void {
 
   verb('list', listVerbs, 'list terminals', 'berth list', "berth list --json | jq -r '.[].name'")
     .alias('ls')
-    .option('--here', "list only this workspace's terminals")
+    .option('--here', "list only the terminals of this workspace and its repository's worktrees")
     .option('-n, --limit <count>', 'list one page of this many terminals, by host and oldest first; 0 for all', count)
     .option('--cursor <cursor>', 'list the page that starts after this cursor (default limit: 100)')
     .option('--watch', 'keep running, and update the list as it changes');

@@ -3,13 +3,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { printable, shellWord } from '../../common/text.ts';
 import { describeActor } from '../../protocol/actors.ts';
-import { byAttention, describeExit } from '../../protocol/attention.ts';
+import { describeExit } from '../../protocol/attention.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
+import { byAttentionAndRepository } from '../../protocol/repositories.ts';
 import type { ListPage, TerminalInfo } from '../../protocol/schemas.ts';
 import { CSI, setMode } from '../../screen/ansi.ts';
 import type { Invocation } from '../invocation.ts';
 import { restoreNotices } from '../restore-notice.ts';
-import { describeProcesses, describeState, terminalTable } from '../summaries.ts';
+import { describeBranch, describeProcesses, describeState, terminalTable } from '../summaries.ts';
 import { facts } from '../table.ts';
 import { toJson } from '../text.ts';
 
@@ -24,11 +25,11 @@ interface ListOptions {
 }
 
 /** A page keeps the API's order, so that pages can be joined. */
-async function fetchList({ client }: Invocation, { here, limit, cursor }: ListOptions): Promise<ListPage> {
-  const workspaceOf = here ? process.cwd() : undefined;
+async function fetchList({ client }: Invocation, { here, watch, limit, cursor }: ListOptions): Promise<ListPage> {
+  const request = { repositoryOf: here ? process.cwd() : undefined, fresh: watch ? undefined : true };
   if (!limit && cursor === undefined)
-    return { terminals: byAttention(await client.list({ workspaceOf })), next: undefined };
-  return client.listPage({ workspaceOf, limit: limit === 0 ? Number.MAX_SAFE_INTEGER : limit, cursor });
+    return { terminals: byAttentionAndRepository(await client.list(request)), next: undefined };
+  return client.listPage({ ...request, limit: limit === 0 ? Number.MAX_SAFE_INTEGER : limit, cursor });
 }
 
 export async function list(invocation: Invocation, options: ListOptions): Promise<void> {
@@ -83,8 +84,8 @@ function describeHandOvers({ count, interruptedWrites }: NonNullable<TerminalInf
 }
 
 export async function get(invocation: Invocation, reference: string): Promise<void> {
-  const terminal = await invocation.client.get(reference);
-  const { exit, status, harness, foreground, survivors = [], keeperAlive, keeperReachable, handOvers } = terminal;
+  const terminal = await invocation.client.get(reference, { fresh: true });
+  const { git, exit, status, harness, foreground, survivors = [], keeperAlive, keeperReachable, handOvers } = terminal;
   const from = terminal.startedBy?.terminal;
   const text = facts([
     ['name', terminal.name],
@@ -107,6 +108,9 @@ export async function get(invocation: Invocation, reference: string): Promise<vo
     ['title', terminal.title],
     ['directory', terminal.cwd],
     ['workspace', terminal.workspace],
+    ['repository', git?.repository],
+    ['branch', git && describeBranch(git)],
+    ['changed files', git?.changed],
     ['profile', terminal.profile],
     ['size', `${terminal.cols}x${terminal.rows} (${terminal.sizePolicy})`],
     ['opened by', describeActor(terminal.openedBy)],

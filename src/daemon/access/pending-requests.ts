@@ -182,6 +182,8 @@ export abstract class PendingRequests<Item extends PendingRequest> {
   }
 
   private isVisible(item: Item, { scope, actor }: Principal): boolean {
-    return canAccess(scope, item) && (actor.kind === 'person' || actor.id === item.actor.id);
+    if (actor.kind === 'person') return canAccess(scope, item);
+    // An agent's request to open a terminal in another worktree has no terminal yet by which it could be in scope.
+    return actor.id === item.actor.id && canAccess(scope.repository ? { ...scope, workspace: null } : scope, item);
   }
 }

@@ -22,6 +22,7 @@ const STORE_USE_EVERY_MS = 60_000;
 
 interface RunPlace {
   workspace: string;
+  repository?: string;
   origin: string | undefined;
   /** A coding agent runs in the terminal `origin`. */
   hasAgent: boolean;
@@ -183,7 +184,7 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
   startRun(
     caller: Principal,
     credential: string | undefined,
-    { workspace, origin, hasAgent }: RunPlace,
+    { workspace, repository, origin, hasAgent }: RunPlace,
     { name, callerEnv }: RunRequest,
   ): Run {
     const parent = caller.token === undefined ? undefined : this.get(caller.token);
@@ -208,6 +209,7 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
       actor: { id, kind: 'agent', name },
       scope: caller.rank === 'observe' ? 'observe' : 'exec',
       workspace,
+      repository,
       profile: caller.profile,
       origin,
       terminal: null,
@@ -252,7 +254,7 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
 
   /** A gateway's agent is a run here too, so that it is asked about, fenced and ended as any other. */
   registerRemoteRun(
-    run: Pick<StoredToken, 'id' | 'name' | 'scope' | 'workspace' | 'profile' | 'parent' | 'visitor'>,
+    run: Pick<StoredToken, 'id' | 'name' | 'scope' | 'workspace' | 'repository' | 'profile' | 'parent' | 'visitor'>,
     environment: Record<string, string>,
   ): StoredToken {
     const { id, name } = run;
@@ -268,7 +270,10 @@ export class Tokens extends EventEmitter<{ ended: [id: string] }> {
         hash: null,
         expiresAt: null,
       });
-    const isSame = known.workspace === run.workspace && known.environmentHash === fields.environmentHash;
+    const isSame =
+      known.workspace === run.workspace &&
+      known.repository === run.repository &&
+      known.environmentHash === fields.environmentHash;
     return isSame ? known : this.store.putBestEffort({ ...known, ...fields });
   }
 

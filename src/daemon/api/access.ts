@@ -3,19 +3,21 @@
 import * as z from 'zod';
 import * as schemas from '../../protocol/access.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import { repositoryOf } from '../../protocol/repositories.ts';
 import { nameSchema, type TerminalInfo } from '../../protocol/schemas.ts';
 import type { Profiles } from '../access/profiles.ts';
 import type { Tokens } from '../access/tokens.ts';
 import type { Origins } from '../agents/origins.ts';
 import type { Approvals } from '../approvals/approvals.ts';
 import { type Call, EVERYWHERE, isInScope } from '../base/principal.ts';
+import type { Git } from '../git/git.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Router } from '../hosts/router.ts';
 import type { TerminalKiller } from '../operations/killer.ts';
 import { checkDirectory } from '../operations/preflight.ts';
 import { StatusMonitor } from '../status/monitor.ts';
 import type { Registry } from '../terminals/registry.ts';
-import { workspaceWithin } from '../terminals/workspaces.ts';
+import { type Workspace, workspaceInReach } from '../terminals/workspaces.ts';
 import type { Site } from '../web/site.ts';
 import { credentialOf } from './admission.ts';
 import { type App, answers, callOf, idParams, needs } from './context.ts';
@@ -31,12 +33,27 @@ interface Dependencies {
   site: Site;
   fleet: Fleet;
   router: Router;
+  git: Git;
 }
 
 const { profileSchema, tokenSchema } = schemas;
 
+/**
+ * A run gets its repository's worktrees only from a caller who reaches them. An agent that another has started in a
+ * worktree, `terminal`, has that as its workspace.
+ */
+function reachOfRun(
+  { scope }: Call,
+  around: Workspace,
+  terminal?: Workspace,
+): { workspace: string; repository?: string } {
+  if (scope.workspace === null) return { workspace: around.workspace, repository: repositoryOf(around) };
+  const { repository } = scope;
+  return { workspace: (terminal && repositoryOf(terminal) === repository ? terminal : around).workspace, repository };
+}
+
 export function accessRoutes(app: App, dependencies: Dependencies): void {
-  const { registry, killer, profiles, tokens, origins, approvals, site, fleet } = dependencies;
+  const { registry, killer, profiles, tokens, origins, approvals, site, fleet, git } = dependencies;
 
   const remoteTerminals = (call: Call): TerminalInfo[] => fleet.remoteTerminals({ ...call, scope: EVERYWHERE });
 
@@ -160,9 +177,8 @@ export function accessRoutes(app: App, dependencies: Dependencies): void {
           'invalid_request',
           'A run needs a workspace. Give workspaceOf, or name one to berth mcp (--workspace).',
         );
-      const around = await workspaceWithin(directory, call.scope.workspace);
+      const around = await workspaceInReach(git, directory, call.scope);
       const exact = await checkDirectory(directory);
-      const workspace = asked === undefined ? around : exact;
       const origin = await origins.ofProcess(call, request.body.terminal);
       // A run works in the profile of its terminal, whichever is current.
       const surrounding = origin ?? registry.byId(request.body.terminal ?? '');
@@ -171,7 +187,13 @@ export function accessRoutes(app: App, dependencies: Dependencies): void {
       profiles.ensure(profile);
       const monitor = origin?.features.get(StatusMonitor);
       await monitor?.summarizeInTime();
-      const place = { workspace, origin: origin?.record.id, hasAgent: monitor?.agent !== undefined };
+      const hasAgent = monitor?.agent !== undefined;
+      const isOtherAgent = hasAgent && origin?.record.id !== tokens.get(call.token ?? '')?.origin;
+      const reach =
+        asked === undefined
+          ? reachOfRun(call, around, isOtherAgent ? origin?.record : undefined)
+          : { workspace: exact };
+      const place = { ...reach, origin: origin?.record.id, hasAgent };
       return tokens.startRun({ ...call, profile }, credentialOf(request, site), place, request.body);
     },
   });

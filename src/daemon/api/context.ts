@@ -74,5 +74,5 @@ export function post<Body extends z.ZodType, Answer extends z.ZodType>(
 export async function narrowedScope({ scope }: Call, directory: string | undefined): Promise<AccessScope | undefined> {
   if (directory === undefined) return scope;
   const workspace = await workspaceAt(directory, scope.workspace);
-  return workspace === undefined ? undefined : { ...scope, workspace, near: workspace };
+  return workspace === undefined ? undefined : { ...scope, workspace, repository: undefined, near: workspace };
 }

@@ -2,14 +2,17 @@
 
 import * as z from 'zod';
 import { LOCAL_HOST } from '../../protocol/names.ts';
+import { repositoryOf } from '../../protocol/repositories.ts';
 import { type ListPageRequest, listSchema, type TerminalInfo, terminalSchema } from '../../protocol/schemas.ts';
-import type { Principal } from '../base/principal.ts';
+import type { AccessScope, Principal } from '../base/principal.ts';
+import type { Git } from '../git/git.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Hosts } from '../hosts/hosts.ts';
 import type { TerminalDescriber } from '../operations/describer.ts';
 import type { PortTracker } from '../ports/port-tracker.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
+import { reachableWorkspace } from '../terminals/workspaces.ts';
 import { type App, answers, callOf, narrowedScope, needs } from './context.ts';
 import { type HostList, pageOf } from './list-pages.ts';
 
@@ -18,6 +21,7 @@ interface Dependencies {
   describer: TerminalDescriber;
   hosts: Hosts;
   fleet: Fleet;
+  git: Git;
   ports: PortTracker;
 }
 
@@ -34,24 +38,35 @@ function toJson(...parts: Iterable<TerminalInfo>[]): string {
   return `[${parts.flatMap((part) => Array.from(part, (terminal) => JSON.stringify(schema.parse(terminal))))}]`;
 }
 
-export function listRoute(app: App, { registry, describer, hosts, fleet, ports }: Dependencies): void {
+/** The caller's scope, narrowed to all checkouts of a directory's repository. Undefined if nothing is in both. */
+async function repositoryScope(git: Git, { scope }: Principal, directory: string): Promise<AccessScope | undefined> {
+  const found = await reachableWorkspace(git, directory, scope);
+  if (!found) return undefined;
+  return scope.workspace === null ? { ...scope, workspace: found.workspace, repository: repositoryOf(found) } : scope;
+}
+
+export function listRoute(app: App, { registry, describer, hosts, fleet, ports, git }: Dependencies): void {
   const ownTerminals = ({ scope }: Principal): Terminal[] =>
     registry.all(scope).filter(({ record, isRunning }) => isRunning || record.exec?.visible !== false);
 
-  async function list(principal: Principal, { limit, cursor }: ListPageRequest): Promise<string> {
+  async function list(principal: Principal, { limit, cursor, fresh }: ListPageRequest): Promise<string> {
     await ports.refresh();
     if (limit !== undefined || cursor !== undefined)
-      return toJson(await pageOf(hostLists(principal), { limit, cursor }));
-    return toJson(await describer.describeAll(ownTerminals(principal)), fleet.remoteTerminals(principal));
+      return toJson(await pageOf(hostLists(principal, fresh), { limit, cursor }));
+    return toJson(await describer.describeAll(ownTerminals(principal), fresh), fleet.remoteTerminals(principal));
   }
 
-  function hostLists(principal: Principal): HostList[] {
+  function hostLists(principal: Principal, isFresh?: boolean): HostList[] {
     const own: HostList = {
       host: LOCAL_HOST,
       entries: () =>
         ownTerminals(principal).map((terminal) => {
           const { id, createdAt } = terminal.record;
-          return { id, createdAt, describe: () => describer.describe(terminal) };
+          return {
+            id,
+            createdAt,
+            describe: () => describer.updateGit(terminal, isFresh).then(() => describer.describe(terminal)),
+          };
         }),
     };
     const others = hosts.all().map(
@@ -76,7 +91,8 @@ export function listRoute(app: App, { registry, describer, hosts, fleet, ports }
     },
     async handler(request, reply) {
       const call = callOf(request);
-      const scope = await narrowedScope(call, request.query.workspaceOf);
+      const { workspaceOf, repositoryOf: directory } = request.query;
+      const scope = await (directory ? repositoryScope(git, call, directory) : narrowedScope(call, workspaceOf));
       const json = scope ? await list({ ...call, scope }, request.query) : toJson();
       return reply.type('application/json; charset=utf-8').send(Buffer.from(json) as never);
     },

@@ -2,7 +2,7 @@
 
 import type { Recording } from '../../protocol/activity.ts';
 import { hostOf, LOCAL_HOST, withoutHost } from '../../protocol/names.ts';
-import type { AccessScope, Call } from '../base/principal.ts';
+import { type AccessScope, type Call, isAdmitted } from '../base/principal.ts';
 import type { JournalFilter, JournalStore } from '../commands/journal-store.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Router } from '../hosts/router.ts';
@@ -16,7 +16,7 @@ export function journalFilter(
   reference: string | undefined,
   scope: AccessScope,
 ): JournalFilter {
-  const admitted = registry.all().flatMap(({ record: { id } }) => (scope.admits?.(id) ? id : []));
+  const admitted = registry.all().flatMap(({ record: { id } }) => (isAdmitted(scope, id) ? id : []));
   const fence = { workspace: scope.workspace ?? undefined, profile: scope.profile ?? undefined, admitted };
   if (reference === undefined) return fence;
   if (registry.withId(reference, scope) || store.query({ ...fence, terminal: reference, limit: 1 }).length > 0)

@@ -5,7 +5,7 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { ForwardedIdentity } from '../../protocol/link.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
-import type { Caller, TerminalInfo } from '../../protocol/schemas.ts';
+import type { Caller, GetRequest, TerminalInfo } from '../../protocol/schemas.ts';
 import { API_PREFIX } from '../../protocol/version.ts';
 import type { EventSubject } from '../base/event-log.ts';
 import type { Call } from '../base/principal.ts';
@@ -72,13 +72,8 @@ async function route(
   if (SINGLE_RESOURCE_ROUTE.test(url)) {
     const { terminal, id = '' } = request.params as Record<string, string | undefined>;
     const remote = terminal === undefined ? router.byPrefix(call, id) : router.terminal(call, terminal);
-    return (
-      remote &&
-      to(
-        remote.host,
-        url.replace(/:\w+/, () => encodeURIComponent(remote.reference)),
-      )
-    );
+    const query = (request.query as GetRequest).fresh ? '?fresh=true' : '';
+    return remote && to(remote.host, url.replace(/:\w+/, () => encodeURIComponent(remote.reference)) + query);
   }
   if (url === '/launcher') {
     const { host = LOCAL_HOST, cwd } = request.query as Body;

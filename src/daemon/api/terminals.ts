@@ -156,10 +156,11 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
 
   app.get('/terminals/:terminal', {
     ...needs('observe'),
-    schema: { summary: 'Describe a terminal', params, response },
+    schema: { summary: 'Describe a terminal', params, querystring: schemas.getSchema, response },
     async handler(request) {
       const terminal = registry.find(request.params.terminal, callOf(request).scope);
       await ports.refresh();
+      await describer.updateGit(terminal, request.query.fresh);
       return { ...(await describe(terminal)), survivors: await survivorsOf(terminal) };
     },
   });

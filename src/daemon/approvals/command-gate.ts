@@ -4,6 +4,7 @@ import { realPathOf } from '../../platform/real-path.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Tokens } from '../access/tokens.ts';
 import type { ConfigFile } from '../base/config/file.ts';
+import { isWithin } from '../base/directories.ts';
 import type { KnownActor, RetryableCall } from '../base/principal.ts';
 import type { IsOthersProcess } from '../shell-analysis/signals.ts';
 import { type ApprovalVerdict, judge } from '../shell-analysis/verdict.ts';
@@ -57,10 +58,11 @@ export class CommandGate {
   judge(intent: Intent, shell: string): ApprovalVerdict {
     const { config, grants, tokens } = this;
     const { command: line, cwd, actor, othersShell } = intent;
-    // A run's own fence may be narrower than the terminal's workspace.
+    // A run's own fence may be narrower than the terminal's workspace, or be another worktree.
+    const fence = tokens.get(actor.id)?.workspace;
     const location = {
       cwd: realPathOf(cwd),
-      workspace: tokens.get(actor.id)?.workspace ?? intent.workspace,
+      workspace: fence && isWithin(fence, intent.workspace) ? fence : intent.workspace,
       realPathOf,
     };
     const subject = {

@@ -28,6 +28,10 @@ export interface AccessScope extends Scope {
    * For a token that is limited to a subdirectory of a workspace: whether the terminal was opened in that directory.
    */
   admits?(terminal: string): boolean;
+  /** The terminals in every checkout of this repository are in scope too. */
+  repository?: string;
+  /** Returns a terminal's repository. Without this, `repository` admits none. */
+  repositoryOf?(terminal: string): string | undefined;
   /** The workspace where a name is looked up first. It restricts nothing. */
   near?: string;
 }
@@ -98,8 +102,13 @@ export function isInScope(scope: Scope, target: Scope): boolean {
   return matches('profile') && matches('workspace');
 }
 
+/** Whether a terminal is in scope although its workspace is another. */
+export function isAdmitted({ admits, repository, repositoryOf }: AccessScope, terminal: string): boolean {
+  return Boolean(admits?.(terminal) || (repository !== undefined && repositoryOf?.(terminal) === repository));
+}
+
 export function canAccess(access: AccessScope, subject: Scope & { terminal: string | null }): boolean {
-  const scope = subject.terminal && access.admits?.(subject.terminal) ? { ...access, workspace: null } : access;
+  const scope = subject.terminal && isAdmitted(access, subject.terminal) ? { ...access, workspace: null } : access;
   return isInScope(scope, subject) && (access.only === undefined || access.only === subject.terminal);
 }
 

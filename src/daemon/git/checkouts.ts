@@ -43,14 +43,18 @@ function parseWorktree(record: string): Worktree {
   };
 }
 
+/** For a submodule, git lists its directory under `.git/modules`. That can name any checkout, so this must lead back. */
+async function submoduleRootOf(git: Git, gitDirectory: string): Promise<string | undefined> {
+  const root = await git.answer(gitDirectory, ['rev-parse', '--show-toplevel']);
+  return root && (await git.answer(root, ['rev-parse', '--absolute-git-dir'])) === gitDirectory ? root : undefined;
+}
+
 /** The first is the main checkout, or the bare repository. */
 export async function worktreesOf(git: Git, directory: string): Promise<Worktree[]> {
   const { stdout } = succeeded(await git.ask(directory, ['worktree', 'list', '--porcelain']), directory);
   const [main, ...linked] = stdout.toString().split('\n\n').filter(Boolean).map(parseWorktree);
   if (!main) return [];
-  // For a submodule, git names its directory under `.git/modules`.
-  const isSubmodule = main.path.includes('/.git/');
-  const path = isSubmodule ? await git.answer(main.path, ['rev-parse', '--show-toplevel']) : undefined;
+  const path = main.path.includes('/.git/') ? await submoduleRootOf(git, main.path) : undefined;
   return [{ ...main, path: path ?? main.path }, ...linked];
 }
 

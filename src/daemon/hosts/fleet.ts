@@ -4,6 +4,7 @@ import type * as z from 'zod';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import type { ForwardedIdentity } from '../../protocol/link.ts';
 import { fullName, hostOf, LOCAL_HOST, withoutHost } from '../../protocol/names.ts';
+import { repositoryOf } from '../../protocol/repositories.ts';
 import type { Approval, InputRequest } from '../../protocol/requests.ts';
 import type { BerthEvent, TerminalInfo } from '../../protocol/schemas.ts';
 import { type AccessScope, type Call, canAccess, EVERYWHERE, isInScope, type Principal } from '../base/principal.ts';
@@ -32,8 +33,17 @@ export class Fleet {
   scopeOn({ scope, forwarded }: Principal, host: string): AccessScope | undefined {
     if (host === LOCAL_HOST) return scope;
     if (forwarded || (scope.only !== undefined && hostOf(scope.only) !== host)) return undefined;
-    const near = scope.near && this.placements.on(host, scope.near);
-    return { ...scope, near, workspace: scope.workspace && this.placements.on(host, scope.workspace) };
+    const there = (directory: string): string => this.placements.on(host, directory);
+    return {
+      ...scope,
+      near: scope.near && there(scope.near),
+      workspace: scope.workspace && there(scope.workspace),
+      repository: scope.repository && there(scope.repository),
+      repositoryOf: (id) => {
+        const terminal = this.hosts.find(host).mirror.terminals.find((one) => one.id === id);
+        return terminal && repositoryOf(terminal);
+      },
+    };
   }
 
   identityOn(principal: Principal, host: string): ForwardedIdentity {

@@ -29,6 +29,7 @@ interface GatewaySessionDependencies {
   site: Site;
   /** When any terminal of this host was last active. */
   activeAt(): number;
+  repositoryOf(terminal: string): string | undefined;
 }
 
 export interface AcceptOptions {
@@ -65,13 +66,21 @@ export class GatewaySession implements Gateway {
   identify(header: unknown): Principal {
     const { actor, scope, profile, token, ...identity } = parseIdentity(header);
     const rank = this.trust?.scope === 'observe' ? 'observe' : identity.rank;
-    const visitor = { rank, scope, profile, forwarded: { gateway: this, token } };
+    const { repositoryOf } = this.dependencies;
+    const visitor = { rank, scope: { ...scope, repositoryOf }, profile, forwarded: { gateway: this, token } };
     const id = this.localId(actor.id);
     if (actor.kind === 'person') {
       const named = personNamed(actor.name);
       return { ...visitor, actor: actor.id === named.id ? named : { ...actor, id }, token: undefined };
     }
-    const run = { id, name: actor.name, scope: rank, workspace: scope.workspace, profile };
+    const run = {
+      id,
+      name: actor.name,
+      scope: rank,
+      workspace: scope.workspace,
+      repository: scope.repository,
+      profile,
+    };
     const origin = { parent: this.trust?.id ?? null, visitor: { gateway: this.key, token: actor.id } };
     return {
       ...visitor,

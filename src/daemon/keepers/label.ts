@@ -11,6 +11,8 @@ export interface TerminalDefinition {
   /** berth chose the name, and nobody has changed it. Records of the first release do not say. */
   isNameAutomatic?: boolean;
   workspace: string;
+  /** The repository, if the workspace is one of its linked worktrees. */
+  worktreeOf?: string;
   profile: string;
   cwd: string;
   command: string[];

@@ -18,6 +18,7 @@ import type { Terminal } from '../terminals/terminal.ts';
 import { isMasked } from '../terminals/unstored-values.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
 import type { Site } from '../web/site.ts';
+import type { GitSummaries } from './git-summaries.ts';
 
 const MAX_COMMAND_LENGTH = 500;
 
@@ -36,12 +37,17 @@ function directoryOf({ record, isRunning }: Terminal): string | undefined {
   return isRunning ? platform.workingDirectoryOf(record.pid) : undefined;
 }
 
+function lastDirectoryOf({ record }: Terminal): string {
+  return record.shellState?.cwd ?? record.cwd;
+}
+
 export class TerminalDescriber {
   /** `movedTo` returns the terminal that has replaced this one on another host. */
   constructor(
     private readonly journal: Journal,
     private readonly site: Site,
     private readonly ports: PortTracker,
+    private readonly git: GitSummaries,
     private readonly movedTo: (terminal: string) => string | null,
   ) {}
 
@@ -50,13 +56,20 @@ export class TerminalDescriber {
     return this.infoOf(terminal, current, directoryOf(terminal));
   }
 
+  /** Brings `git` up to date for the descriptions that follow, as far as a moment's wait allows. */
+  updateGit(terminal: Terminal, isFresh = false): Promise<void> {
+    return this.git.cache.update(new Set([directoryOf(terminal) ?? lastDirectoryOf(terminal)]), isFresh);
+  }
+
   /** Each description is made only when it is taken, so that a long list need not be in memory twice. */
-  async describeAll(terminals: Terminal[]): Promise<Iterable<TerminalInfo>> {
+  async describeAll(terminals: Terminal[], isFresh = false): Promise<Iterable<TerminalInfo>> {
     const asking = Promise.all(terminals.map(({ features }) => features.get(StatusMonitor).current()));
     // The directories are read while the keepers answer.
     await setImmediate();
     const directories = terminals.map(directoryOf);
-    return this.infosOf(terminals, await asking, directories);
+    const distinct = new Set(terminals.map((terminal, index) => directories[index] ?? lastDirectoryOf(terminal)));
+    const [statuses] = await Promise.all([asking, this.git.cache.update(distinct, isFresh)]);
+    return this.infosOf(terminals, statuses, directories);
   }
 
   private *infosOf(
@@ -80,12 +93,14 @@ export class TerminalDescriber {
     const { kind, name: openerName } = terminal.opener;
     const since = record.statusSince ?? endedAt ?? record.launchedAt;
     const { ports, listeners } = this.ports.of(terminal);
+    const cwd = (tty && directory) ?? lastDirectoryOf(terminal);
     // No spreads: V8 adds each key after a spread slowly, and a list may have thousands of these.
     return {
       id,
       name,
       host: LOCAL_HOST,
       workspace,
+      worktreeOf: record.worktreeOf,
       profile,
       command,
       shell,
@@ -99,7 +114,7 @@ export class TerminalDescriber {
       rows: grid.rows,
       hostState: 'online',
       movedTo: this.movedTo(id),
-      cwd: (tty && directory) ?? record.shellState?.cwd ?? record.cwd,
+      cwd,
       sequence: launch?.position ?? 0,
       sizePolicy: viewers.sizePolicy,
       title: launch?.state.title ?? '',
@@ -107,6 +122,7 @@ export class TerminalDescriber {
       agent: agentOf(terminal),
       ports,
       listeners,
+      git: this.git.of(terminal, cwd),
       lastLine: summary?.lastLine ?? '',
       lastLines: summary?.lastLines ?? [],
       runningCommand: running

@@ -12,6 +12,7 @@ import { maskArguments, maskCredentials } from '../base/credentials.ts';
 import { accountEnvironment } from '../base/environment.ts';
 import { newId } from '../base/ids.ts';
 import type { RetryableCall, Scope, WorkspaceRef } from '../base/principal.ts';
+import type { Git } from '../git/git.ts';
 import type { Label, TerminalDefinition } from '../keepers/label.ts';
 import { fixedByRequest } from '../logins/login-rules.ts';
 import { quoteWords } from '../shell-analysis/quotes.ts';
@@ -19,7 +20,7 @@ import { automaticName } from '../terminals/names.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { runsSameCommand, variableNames } from '../terminals/unstored-values.ts';
-import { workspaceWithin } from '../terminals/workspaces.ts';
+import { workspaceInReach } from '../terminals/workspaces.ts';
 import { callerEnvironment, NO_PAGER } from './environment.ts';
 import { checkDirectory, checkProgram, checkSize, chooseShell } from './preflight.ts';
 import { heldLabelOf, type TerminalRestarter } from './restarter.ts';
@@ -65,6 +66,7 @@ export interface OpenerDependencies {
   origins: Origins;
   environments: RunEnvironments;
   profiles: Profiles;
+  git: Git;
 }
 
 export class TerminalOpener {
@@ -72,7 +74,7 @@ export class TerminalOpener {
 
   /** `line` makes it the fresh terminal of an exec. */
   async open(given: OpenRequest, call: RetryableCall, line?: TerminalDefinition['exec']): Promise<Terminal> {
-    const { registry, spawner, restarter, gate, origins, environments, profiles } = this.dependencies;
+    const { registry, spawner, restarter, gate, origins, environments, profiles, git } = this.dependencies;
     const { actor } = call;
     const request = restrictAgentRequest(environments, given, call);
     const { profile = call.profile, name } = request;
@@ -85,7 +87,8 @@ export class TerminalOpener {
     const inherited = callerEnvironment(request);
     const env = { ...inherited, ...(line && NO_PAGER), ...request.env };
     const directory = request.cwd ?? scope.workspace ?? env.HOME ?? account.HOME;
-    const place = { workspace: await workspaceWithin(directory, scope.workspace), profile };
+    const { workspace, worktreeOf } = await workspaceInReach(git, directory, scope);
+    const place = { workspace, profile };
     const existing = findByName(registry, request, place);
     if (existing?.isRunning) return existing;
     if (name) registry.assertNameFree(name, place, scope);
@@ -135,6 +138,7 @@ export class TerminalOpener {
         id: newId('t'),
         epoch: 1,
         ...place,
+        worktreeOf,
         cwd,
         shell: isShell,
         createdAt,

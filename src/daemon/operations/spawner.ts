@@ -74,7 +74,7 @@ export class Spawner {
       (most) => `${workspace} already has ${most} running terminals`,
     );
     if (opener?.kind !== 'agent') return;
-    const inRun = inWorkspace.filter((one) => one.opener.id === opener.id);
+    const inRun = registry.running().filter((one) => one.opener.id === opener.id);
     limits.assertWithinLimit(
       'terminals_per_run',
       inRun.length,

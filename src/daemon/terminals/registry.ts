@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { BerthError } from '../../protocol/errors.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
+import { repositoryOf } from '../../protocol/repositories.ts';
 import type { EventLog } from '../base/event-log.ts';
 import {
   type AccessScope,
@@ -62,6 +63,11 @@ export class Registry extends EventEmitter<{ removed: [Terminal] }> {
 
   byId(id: string): Terminal | undefined {
     return this.terminals.get(id);
+  }
+
+  repositoryOf(id: string): string | undefined {
+    const terminal = this.terminals.get(id);
+    return terminal && repositoryOf(terminal.record);
   }
 
   running(scope = EVERYWHERE): Terminal[] {

@@ -15,7 +15,7 @@ const OFFLINE_AFTER_MS = 2500;
 /** Most commands start within this time of their approval, and are never shown as waiting. */
 const START_MS = 1000;
 /** These are most events, and change nothing but a terminal. */
-const TERMINAL_EVENTS = /^(status|viewer|command|control|recording|ports)\.|^terminal\.resized$/;
+const TERMINAL_EVENTS = /^(status|viewer|command|control|recording|git|ports)\.|^terminal\.resized$/;
 
 type Parts = 'terminals' | 'all';
 type OwnerState = Partial<ReturnType<typeof useDaemonState.getState>>;
