@@ -8,7 +8,14 @@ const NATIVE = ['koffi', '@photostructure/sqlite'];
 const INSTALLED_FOR_VERBS = ['@xterm/headless', 'smol-toml', 'uqr'];
 
 /** Large libraries that most processes never import. Each is a file in `dist/lib`. */
-const SEPARATE = ['@fastify/swagger', '@nats-io/transport-node', '@peculiar/x509', 'reflect-metadata', 'ws'];
+const SEPARATE = [
+  '@fastify/swagger',
+  '@nats-io/transport-node',
+  '@peculiar/x509',
+  'fuzzysort',
+  'reflect-metadata',
+  'ws',
+];
 
 /** What a library requires only for features that berth does not use, such as JSON Schema and `inject`. */
 const UNUSED = {

@@ -14,6 +14,7 @@ export class LineEditor {
     if (key === '\x03' || key === '\x1b' || (key === '\x04' && !this.bytes)) return 'cancelled';
     if (key === '\x7f' || key === '\b') this.bytes = this.bytes.replace(/[^\x80-\xbf][\x80-\xbf]*$/, '');
     else if (key === '\x15') this.bytes = '';
+    else if (key === '\x17' || key === '\x1b\x7f') this.bytes = this.bytes.replace(/[^ ]* *$/, '');
     else if (key >= ' ' && this.bytes.length < MAX_BYTES) this.bytes += key;
     return undefined;
   }

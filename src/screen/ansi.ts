@@ -43,6 +43,14 @@ export function defaultTabStops(cols: number): number[] {
   return Array.from({ length: Math.ceil(cols / 8) }, (_, index) => index * 8);
 }
 
+/**
+ * Gets the cursor to the start of an empty line without asking where it is:
+ * a row's worth of spaces wraps unless it began in the first column.
+ */
+export function startFreshLine(cols: number): string {
+  return `${' '.repeat(cols)}\r${CSI}2K`;
+}
+
 /** Blanks the screen row by row: some terminals copy it to their scrollback when it is erased all at once. */
 export function eraseRows(rows: number): string {
   return `${Array.from({ length: rows }, (_, y) => `${moveTo(0, y)}${CSI}2K`).join('')}${CSI}H`;

@@ -3,7 +3,7 @@
 
 import { concat, toBytes } from '../common/bytes.ts';
 import type { Grid } from '../protocol/grid.ts';
-import { CSI, eraseRows, setMode } from './ansi.ts';
+import { CSI, eraseRows, setMode, startFreshLine } from './ansi.ts';
 import { resetModes, resetTitles } from './modes.ts';
 import type { Screen } from './screen.ts';
 import { snapshot } from './snapshot.ts';
@@ -21,14 +21,6 @@ export interface OuterState {
    * So berth then paints over only this many rows above the cursor, and the rows below it.
    */
   rowsAboveCursor?: number;
-}
-
-/**
- * Gets the cursor to the start of an empty line without asking where it is:
- * a row's worth of spaces wraps unless it began in the first column.
- */
-export function startFreshLine(cols: number): string {
-  return `${' '.repeat(cols)}\r${CSI}2K`;
 }
 
 function makeRoom(window: Grid, { ownsScreen, rowsAboveCursor }: OuterState): string {

@@ -366,7 +366,7 @@ describe('keys', () => {
     await window.shows('pick a terminal');
     await window.type('q');
     await isOn('one');
-    await window.type(`${PREFIX}sj\rtyped\r`);
+    await window.type(`${PREFIX}stwo\rtyped\r`);
     await home.shows({ id: 'two' }, 'typed');
     await window.type(`${PREFIX}cecho new $((6 * 7))\r`);
     await window.shows('new 42');

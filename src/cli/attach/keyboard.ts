@@ -10,39 +10,53 @@ import type { ThemeProbe } from './theme.ts';
 
 const TOKEN = /\x1b\[M.{3}|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1bO.|[^\0-\x1f]+|./gs;
 const UNFINISHED = /\x1b(\[[0-?]{0,64}|\][^\x07\x1b]{0,64}\x1b?)?$/;
-const KITTY_KEY = /^\x1b\[(\d+)(?::(\d*))?(?::(\d+))?(?:;(\d*)(?::(\d))?(?:;[\d:]*)?)?u$/;
+/** In a menu, Escape and a character are one key, with Alt. */
+const FIRST_KEY =
+  /^(?:\x1b?\x1b(?:\[M.{3}|\[[0-?]*[ -/]*[@-~]|O.)|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|(?:\x1b(?!\x1b))?.[\x80-\xbf]*)/s;
+const KITTY_KEY = /^\x1b\[(\d+)(?::(\d*))?(?::(\d+))?(?:;(\d*)(?::(\d))?(?:;([\d:]*))?)?u$/;
 const OTHER_KEY = /^\x1b\[27;(\d+);(\d+)~$/;
 /** Focus and mouse reports, and the release of a key that is not a character. */
 const NOT_A_PRESS = /^\x1b\[([IO]$|[M<]|[\d;]+:3[~A-S]$)/;
+const RELEASE = /^\x1b\[[\d:]*;\d+:3[\d;:]*[u~A-S]$/;
 const SHIFT = 1;
+const ALT = 2;
+const SHIFTED: Record<string, string> = { '/': '?', '\t': '\x1b[Z' };
 const LOCKS = 64 | 128;
 /** In kitty's numbering: the lock keys, and Shift, Ctrl and the other modifiers on their own. */
 const isModifierKey = (code: number): boolean => (code >= 57358 && code <= 57360) || (code >= 57441 && code <= 57454);
+/** kitty numbers the keys that are no character in the Private Use Area. */
+const isCharacter = (code: number): boolean => code < 0xe000 || (code > 0xf8ff && code <= 0x10ffff);
 
 // How long the rest of a sequence is waited for. A lone Escape normally goes at once, as editors need.
 const ESCAPE_MS = 100;
 const SEQUENCE_MS = 250;
 const REPLY_MS = 3000;
+/** A paste that stalls for this long is over. */
+export const PASTE_PAUSE_MS = 3000;
 
 export interface KeyboardListener {
   /** The bytes are valid only during the call. */
   input(bytes: Uint8Array): void;
   /** The key after the prefix. */
   command(key: string): void;
+  /** While it is, Escape waits for the rest of a sequence, which would otherwise close the menu and reach the program. */
+  isMenuOpen(): boolean;
 }
 
 /** Converts a key press from any encoding to the classic one. Returns undefined for anything else. */
 function pressed(token: string): string | undefined {
-  const [, code, shifted, base, modifiers, event] = KITTY_KEY.exec(token) ?? [];
+  const [, code, shifted, base, modifiers, event, text] = KITTY_KEY.exec(token) ?? [];
   const [, otherModifiers, otherCode] = OTHER_KEY.exec(token) ?? [];
   const number = Number(code ?? otherCode);
   if (Number.isNaN(number)) return NOT_A_PRESS.test(token) ? undefined : token;
   if (event === '3' || isModifierKey(number)) return undefined;
   const held = (Number(modifiers || otherModifiers || 1) - 1) & ~LOCKS;
-  const toCharacter = (given: number): string => (given < 0x80 ? String.fromCharCode(given) : token);
+  const toCharacter = (given: number): string =>
+    isCharacter(given) ? Buffer.from(String.fromCodePoint(given)).toString('latin1') : token;
   const own = toCharacter(held & SHIFT && shifted ? Number(shifted) : number);
-  const character = held & SHIFT && own === '/' ? '?' : own;
-  if ((held & ~SHIFT) === 0) return character;
+  const character = held & SHIFT ? (SHIFTED[own] ?? own.replace(/^[a-z]$/, (letter) => letter.toUpperCase())) : own;
+  if ((held & ~SHIFT) === 0) return text ? text.split(':').map(Number).map(toCharacter).join('') : character;
+  if (held === ALT && character !== token) return `\x1b${character}`;
   // On a non-Latin layout the key is identified by its position. Ctrl-Shift-A is not Ctrl-A.
   const isControl = held === CTRL || (held === (CTRL | SHIFT) && /^[_^]$/.test(character));
   return (isControl && (controlCode(character) ?? controlCode(toCharacter(Number(base ?? 0))))) || token;
@@ -50,14 +64,20 @@ function pressed(token: string): string | undefined {
 
 /** Splits the input after its first token. The key is undefined if that token is not a key press. */
 export function firstKey(input: string): [key: string | undefined, rest: string] {
-  const [token = ''] = input.startsWith('\x1b') ? (input.match(TOKEN) ?? []) : (/^.[\x80-\xbf]*/s.exec(input) ?? []);
+  const [token = ''] = FIRST_KEY.exec(input) ?? [];
   return [pressed(token), input.slice(token.length)];
+}
+
+/** For input that was sent under other modes than its program's: keeps the key presses, in the classic encoding. */
+export function classicKeys(input: string): string {
+  return input.replace(TOKEN, (token) => (token.startsWith('\x1b') ? (pressed(token) ?? '') : token));
 }
 
 export class Keyboard {
   private readonly prefix: string | undefined;
   private isAfterPrefix = false;
   private isPasting = false;
+  private dropsReleases = false;
   private unfinished = '';
   private timer: NodeJS.Timeout | undefined;
   private pending = '';
@@ -75,22 +95,31 @@ export class Keyboard {
   }
 
   feed(bytes: Uint8Array): void {
-    const isBetweenKeys = !this.unfinished && !this.isAfterPrefix && !this.isPasting && this.taken.size === 0;
+    const isBetweenKeys = !this.unfinished && !this.isAfterPrefix && !this.isPasting;
     if (isBetweenKeys && isPrintableAscii(bytes)) {
       // The window has the focus, and saying so can wait until the key is on its way.
       this.listener.input(bytes);
+      this.dropsReleases = false;
       return this.focus.used();
     }
     clearTimeout(this.timer);
-    const text = this.unfinished + Buffer.from(bytes).toString('latin1');
+    const received = Buffer.from(bytes).toString('latin1');
+    if (this.unfinished === '\x1b' && !this.isPasting && !/^[[\]O]/.test(received)) this.flushUnfinished();
+    const text = this.unfinished + received;
     const end = UNFINISHED.exec(text.slice(-80))?.[0] ?? '';
     this.dispatch(text.slice(0, text.length - end.length));
     this.unfinished = end;
-    if (end === '\x1b' && !this.probe.isAwaited && !this.isPasting) return this.flushUnfinished();
+    const mayGoOn = this.probe.isAwaited || this.isPasting || this.listener.isMenuOpen();
+    if (end === '\x1b' && !mayGoOn) return this.flushUnfinished();
     if (!this.unfinished && !this.isPasting) return;
     const isReply = /^\x1b\]\d/.test(end) || (end.length > 1 && this.probe.isAwaited);
-    const ms = isReply || this.isPasting ? REPLY_MS : end === '\x1b' ? ESCAPE_MS : SEQUENCE_MS;
+    const ms = this.isPasting ? PASTE_PAUSE_MS : isReply ? REPLY_MS : end === '\x1b' ? ESCAPE_MS : SEQUENCE_MS;
     this.timer = setTimeout(() => this.flushUnfinished(), ms).unref();
+  }
+
+  /** Drops releases until the next press. A menu's last keys may come up when the program asks for releases again. */
+  menuClosed(): void {
+    this.dropsReleases = true;
   }
 
   private flushUnfinished(): void {
@@ -118,8 +147,9 @@ export class Keyboard {
     const key = pressed(token);
     this.focus.received(token, key !== undefined);
     const number = KITTY_KEY.exec(token)?.[1] ?? '';
+    this.dropsReleases &&= key === undefined;
     if (key === undefined) {
-      if (!this.taken.delete(number)) this.pending += token;
+      if (!this.taken.delete(number) && !(this.dropsReleases && RELEASE.test(token))) this.pending += token;
     } else if (this.isAfterPrefix && key !== this.prefix) {
       this.isAfterPrefix = false;
       if (number) this.taken.add(number);

@@ -1,12 +1,10 @@
-// What the prefix keys show: the picker and the help. They use the alternate screen, so they leave no trace.
+// What the prefix keys show: the help, and the parts that menus share. They use the alternate screen, so they leave no trace.
 
 import { printable } from '../../common/text.ts';
-import { clamp } from '../../protocol/grid.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
 import { CSI, moveTo } from '../../screen/ansi.ts';
 import { cut } from '../../screen/widths.ts';
 import { alertStyle } from '../requests.ts';
-import { terminalTable } from '../summaries.ts';
 import { wrap } from '../table.ts';
 import { windowSize } from './outer.ts';
 
@@ -16,6 +14,10 @@ export type MenuResult = TerminalInfo | string | null | undefined;
 export interface Menu {
   /** Drops the input that arrived together with the closing key, such as a paste's second line. */
   isPrivate?: boolean;
+  /** Has a paste marked as one. */
+  takesPastes?: boolean;
+  /** Keeps the menu current, until the signal says that it has closed. */
+  follow?(repaint: () => void, signal: AbortSignal): void;
   paint(): string;
   press(key: string): MenuResult | Promise<MenuResult>;
   /** A request is no longer pending. The menu is painted again afterwards. */
@@ -29,21 +31,18 @@ const KEYS = {
   l: 'last terminal',
   a: 'next that needs attention',
   c: 'new shell',
+  h: "this terminal's history, in your pager",
   t: 'take control',
   y: 'yield it',
   r: 'answer a pending request',
   o: 'type on while the journal cannot be written',
   '?': 'this help',
 };
-const UP = /^(k|\x10|\x1b[[O]A)$/;
-const DOWN = /^(j|\x0e|\t|\x1b[[O]B)$/;
 export const CANCEL = /^(q|\x03|\x1b)$/;
 
-export function page(lines: string[], selected = -1): string {
+export function page(lines: string[]): string {
   const { cols, rows } = windowSize();
-  const painted = lines
-    .slice(0, rows)
-    .map((line, y) => `${moveTo(0, y)}${y === selected ? `${CSI}7m` : ''}${cut(line, cols)}${CSI}0m`);
+  const painted = lines.slice(0, rows).map((line, y) => `${moveTo(0, y)}${cut(line, cols)}${CSI}0m`);
   return `${CSI}2J${painted.join('')}`;
 }
 
@@ -70,31 +69,5 @@ export function question(text: string, ifYes: () => Promise<MenuResult>): Menu {
   return {
     paint: () => page(wrap(`${printable(text)} [y/N]`, windowSize().cols)),
     press: (key) => (/^y$/i.test(key) ? ifYes() : null),
-  };
-}
-
-export function picker(terminals: TerminalInfo[], currentId: string): Menu {
-  let index = Math.max(
-    0,
-    terminals.findIndex(({ id }) => id === currentId),
-  );
-  return {
-    paint() {
-      const { cols, rows } = windowSize();
-      const [titles, ...lines] = terminalTable(terminals, Math.max(1, cols - 3));
-      const shown = Math.max(1, rows - 3);
-      const first = clamp(index - Math.floor(shown / 2), 0, Math.max(0, lines.length - shown));
-      const numbered = lines.map((line, i) => `${i < 9 ? i + 1 : ' '}  ${line}`).slice(first, first + shown);
-      return page(
-        [`   ${titles}`, ...numbered, '', 'Up, Down and Enter, or a number, to pick. Esc to go back.'],
-        1 + index - first,
-      );
-    },
-    press(key) {
-      if (UP.test(key) || DOWN.test(key))
-        index = (index + (UP.test(key) ? terminals.length - 1 : 1)) % terminals.length;
-      if (key === '\r') return terminals[index] ?? null;
-      return CANCEL.test(key) ? null : /^[1-9]$/.test(key) ? terminals[Number(key) - 1] : undefined;
-    },
   };
 }

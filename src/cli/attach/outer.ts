@@ -6,7 +6,7 @@ import type { Output } from '../../client/attachment.ts';
 import { writeDirectly } from '../../platform/direct-io.ts';
 import { system } from '../../platform/system.ts';
 import type { Grid } from '../../protocol/grid.ts';
-import { CSI, moveTo } from '../../screen/ansi.ts';
+import { CSI, moveTo, setMode } from '../../screen/ansi.ts';
 import { noticeLine } from '../../screen/notice.ts';
 import { Focus } from './focus.ts';
 import { OutputAcks } from './output-acks.ts';
@@ -25,6 +25,21 @@ function setBlocking(isBlocking: boolean): void {
   (process.stdout as unknown as { _handle?: { setBlocking(on: boolean): void } })._handle?.setBlocking(isBlocking);
 }
 
+function stty(...settings: string[]): string {
+  const { stdout } = spawnSync('stty', settings, {
+    stdio: ['inherit', 'pipe', 'ignore'],
+    env: { PATH: `${system.standardPath}:${process.env.PATH}` },
+  });
+  return `${stdout ?? ''}`.trim();
+}
+
+function makeRaw(): void {
+  process.stdin.setRawMode(true);
+  // Node's raw mode still turns LF into CR LF, and programs move the cursor down with a bare LF.
+  stty('-opost');
+  setBlocking(false);
+}
+
 export class OuterTerminal {
   readonly acks = process.env.SSH_CONNECTION ? new OutputAcks((bytes) => this.write(bytes)) : undefined;
   readonly focus = new Focus();
@@ -37,15 +52,35 @@ export class OuterTerminal {
 
   take(): void {
     this.isTaken = true;
-    process.stdin.setRawMode(true);
-    // Node's raw mode still turns LF into CR LF, and programs move the cursor down with a bare LF.
-    spawnSync('stty', ['-opost'], {
-      stdio: ['inherit', 'ignore', 'ignore'],
-      env: { PATH: `${system.standardPath}:${process.env.PATH}` },
-    });
-    setBlocking(false);
+    makeRaw();
     void this.write(PUSH_TITLE);
     this.acks?.start();
+  }
+
+  /** Lends the tty to another program, on the alternate screen so that it leaves no trace. Nothing may use it meanwhile. */
+  async lend(run: () => Promise<void>): Promise<void> {
+    this.resetModes();
+    await this.write(`${setMode(1049, true)}${CSI}H`);
+    process.stdin.setRawMode(false);
+    const settings = stty('-g');
+    // The default prefix is also the key that makes a program dump its core.
+    stty('quit', 'undef', 'susp', 'undef');
+    try {
+      await run();
+    } finally {
+      // Node will restore the settings that it finds now, so those have to be the user's again.
+      stty(settings);
+      makeRaw();
+      // The program may have left the alternate screen itself. Leaving it twice would move the cursor.
+      void this.write(setMode(1049, true) + setMode(1049, false));
+      // The window's changes were reported only to that program.
+      process.emit('SIGWINCH', 'SIGWINCH');
+    }
+  }
+
+  /** The outer terminal has rewrapped its lines, or pulled some from its scrollback, so any row may be in use. */
+  resized(): void {
+    if (this.usedRows > 0) this.usedRows = windowSize().rows;
   }
 
   /** Resolves once the terminal has accepted the data. */

@@ -1,4 +1,4 @@
-// What each key after the prefix does. The session handles detaching itself.
+// What each key after the prefix does. The session handles detaching and the history itself.
 
 import type { Client } from '../../client/client.ts';
 import { describeActor } from '../../protocol/actors.ts';
@@ -7,7 +7,7 @@ import { codeOf } from '../../protocol/errors.ts';
 import { fitGrid } from '../../protocol/grid.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
 import type { Invocation } from '../invocation.ts';
-import { help, type Menu, type MenuResult, picker, question } from './menus.ts';
+import { help, type Menu, type MenuResult, question } from './menus.ts';
 import { windowSize } from './outer.ts';
 import { requestMenu } from './request-menus.ts';
 
@@ -53,7 +53,16 @@ async function take({ client, current: { id }, prefix, watch }: KeyContext): Pro
 
 export const PREFIX_KEYS: Record<string, (context: KeyContext) => Promise<MenuResult | Menu>> = {
   '?': async ({ prefix }) => help(prefix),
-  s: async (context) => picker(await running(context), context.current.id),
+  async s({ client, current, invocation: { transport } }) {
+    const { Switcher } = await import('./switcher/switcher.ts');
+    return new Switcher({
+      client,
+      currentId: current.id,
+      insideId: process.env.BERTH_TERMINAL,
+      window: windowSize,
+      isDaemonUp: () => transport.isListening(),
+    });
+  },
   n: async (context) =>
     next(await running(context), context) ?? `there is no other terminal. ${context.prefix} c opens one`,
   l: async (context) =>

@@ -13,14 +13,14 @@ import { describeExit } from '../../protocol/attention.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { fullName, referenceTo } from '../../protocol/names.ts';
 import type { Exit, TerminalInfo } from '../../protocol/schemas.ts';
-import { setMode } from '../../screen/ansi.ts';
-import { Mode } from '../../screen/state.ts';
 import { attachCommand, type Invocation } from '../invocation.ts';
 import { Alerts } from './alerts.ts';
-import { firstKey, Keyboard } from './keyboard.ts';
+import { classicKeys, firstKey, Keyboard } from './keyboard.ts';
+import { MenuScreen } from './menu-screen.ts';
 import type { Menu, MenuResult } from './menus.ts';
 import { OuterTerminal, windowSize } from './outer.ts';
 import { PREFIX_KEYS } from './prefix-keys.ts';
+import { switchMark } from './switch-mark.ts';
 import { ThemeProbe } from './theme.ts';
 import { AttachedView } from './view.ts';
 
@@ -52,7 +52,13 @@ export class AttachSession {
   private current!: TerminalInfo;
   private last: TerminalInfo | undefined;
   private view: AttachedView | undefined;
-  private menu: Menu | undefined;
+  private menu: MenuScreen | undefined;
+  /** Settles when the pager has given the tty back. */
+  private paging: Promise<void> | undefined;
+  /** Counts what has replaced a terminal's modes: menus, pagers and switches. */
+  private scene = 0;
+  /** Input from before this scene was meant for a pager. */
+  private sceneAfterPager = 0;
   /** The terminal to go back to, while the last screen of one that had already ended is shown. */
   private returnTo: TerminalInfo | undefined;
   /** How much of each terminal's history the outer scrollback has. */
@@ -61,7 +67,8 @@ export class AttachSession {
   private queue: Promise<unknown> = Promise.resolve();
   private queued = 0;
   private end: (ending: EndReason) => void = () => {};
-  private isEnding = false;
+  private readonly ending = new AbortController();
+  private hasLeftScreen = false;
   private hasDroppedInput = false;
 
   constructor(
@@ -76,6 +83,7 @@ export class AttachSession {
       {
         input: (bytes) => this.input(bytes),
         command: (key) => this.enqueue(() => this.menu ?? this.command(key)),
+        isMenuOpen: () => this.menu !== undefined,
       },
       this.outer.acks,
     );
@@ -91,7 +99,6 @@ export class AttachSession {
     // A switch of profile elsewhere must not hide this terminal from the one who is looking at it.
     const { client, options } = this.invocation;
     this.client = options.allProfiles ? client : client.inProfile(terminal.profile);
-    const listening = new AbortController();
     const ending = await new Promise<EndReason>((resolve) => {
       this.end = resolve;
       compileEagerly();
@@ -102,10 +109,10 @@ export class AttachSession {
       this.show();
       if (welcome) this.view?.showBanner([this.bannerTitle(), ...welcome]);
       this.alerts.start(this.client);
-      this.followMoves(listening.signal).catch(() => {});
+      this.followMoves(this.ending.signal).catch(() => {});
     });
-    this.isEnding = true;
-    listening.abort();
+    this.ending.abort();
+    if (this.paging) await Promise.race([this.paging.catch(() => {}), sleep(DELIVERY_MS)]);
     this.alerts.stop();
     await this.hide();
     await this.probe.settled();
@@ -113,6 +120,10 @@ export class AttachSession {
     await this.outer.restore();
     this.stdin.pause();
     return this.conclude(ending);
+  }
+
+  private get isEnding(): boolean {
+    return this.ending.signal.aborted;
   }
 
   private bannerTitle(): string {
@@ -128,10 +139,14 @@ export class AttachSession {
     this.stdin.on('end', hangUp).on('error', hangUp).resume();
     stdout.removeAllListeners('error').on('error', hangUp);
     stdout.on('resize', () => {
-      if (this.menu) void this.outer.write(this.menu.paint());
-      this.view?.attachment.resize(windowSize());
+      this.outer.resized();
+      void this.menu?.paint();
+      this.view?.resize();
     });
-    for (const signal of ENDING_SIGNALS) process.on(signal, () => this.end({ reason: 'signalled', signal }));
+    // Ctrl-C is a signal while the pager starts and ends.
+    const isForPager = (signal: string): boolean => signal === 'SIGINT' && this.paging !== undefined;
+    for (const signal of ENDING_SIGNALS)
+      process.on(signal, () => isForPager(signal) || this.end({ reason: 'signalled', signal }));
     process.on('SIGTSTP', () => this.enqueue(() => this.suspend()));
   }
 
@@ -165,20 +180,23 @@ export class AttachSession {
   private input(bytes: Uint8Array): void {
     if (this.queued === 0 && !this.menu && !this.returnTo && !this.isEnding) return this.send(bytes);
     const input = Buffer.from(bytes).toString('latin1');
-    this.enqueue(() => this.type(input));
+    const { scene } = this;
+    this.enqueue(() => this.type(input, scene));
   }
 
-  private async type(input: string): Promise<void> {
+  /** `scene` is the one in which the input arrived. */
+  private async type(input: string, scene: number): Promise<void> {
+    if (scene < this.sceneAfterPager) return;
     let bytes = input;
-    while (this.menu && bytes) {
-      const [key, rest] = firstKey(bytes);
-      bytes = rest;
-      const { isPrivate } = this.menu;
-      if (key) await this.pressInMenu(this.menu, key);
-      if (isPrivate && !this.menu) return;
+    if (this.menu) {
+      const closing = await this.menu.type(input);
+      if (!closing) return;
+      await this.follow(closing.choice);
+      bytes = closing.rest;
     }
     if (this.returnTo && firstKey(bytes)[0]) return this.switchTo(this.returnTo);
-    this.send(Buffer.from(bytes, 'latin1'));
+    if (scene !== this.scene) bytes = classicKeys(bytes);
+    if (bytes) this.send(Buffer.from(bytes, 'latin1'));
   }
 
   private send(bytes: Uint8Array): void {
@@ -193,6 +211,7 @@ export class AttachSession {
 
   private async command(key: string): Promise<void> {
     if (key === 'd') return this.end({ reason: 'detached' });
+    if (key === 'h') return this.showHistory();
     const { client, invocation, prefix, watch, current, last } = this;
     const noticed = this.alerts.notice?.request;
     const result = await PREFIX_KEYS[key]?.({ client, invocation, prefix, watch, current, last, noticed });
@@ -204,14 +223,19 @@ export class AttachSession {
     if (choice && typeof choice === 'object' && choice.id !== this.current.id) return this.switchTo(choice);
     if (this.menu) {
       this.closeMenu();
-      this.view?.uncover();
+      await this.uncover();
     }
     if (typeof choice === 'string') this.view?.flash(printable(choice));
   }
 
   private async followMoves(signal: AbortSignal): Promise<void> {
     for await (const { type, terminal } of this.client.events({ signal }))
-      if (type === 'terminal.moved' && terminal === this.current.id) this.enqueue(() => this.followMove());
+      if (type === 'terminal.moved' && terminal === this.current.id) this.afterMenu(() => this.followMove());
+  }
+
+  /** Closing a menu unasked would send the keys that were meant for it to a program. */
+  private afterMenu(action: () => unknown): void {
+    this.enqueue(() => (this.menu ? this.menu.onClose(() => this.afterMenu(action)) : action()));
   }
 
   /** Follows a host switch, and returns whether it did. A terminal that had moved before it was shown is not followed. */
@@ -232,35 +256,68 @@ export class AttachSession {
     if (this.current.state === 'running' || !this.returnTo) return this.end(closed);
     const how = closed.reason === 'exited' ? describeExit(closed.exit) : 'was lost';
     this.outer.leaveScreen();
+    this.hasLeftScreen = true;
     void this.outer.write(`[${printable(fullName(this.current))} ${how}. Press any key to go back]\r\n`);
   }
 
   private openMenu(menu: Menu): void {
+    this.scene++;
     this.view?.coverUp();
-    this.menu = menu;
-    this.outer.resetModes();
-    void this.outer.write(setMode(1049, true) + setMode(Mode.cursorVisible, false) + menu.paint());
-  }
-
-  private async pressInMenu(menu: Menu, key: string): Promise<void> {
-    const choice = await (async () => menu.press(key))().catch(messageOf);
-    await (choice === undefined ? this.outer.write(menu.paint()) : this.follow(choice));
-  }
-
-  private requestEnded(id: string): void {
-    if (!this.menu?.requestEnded) return;
-    this.menu.requestEnded(id);
-    void this.outer.write(this.menu.paint());
+    this.menu = new MenuScreen(this.outer, menu);
   }
 
   private closeMenu(): void {
-    if (this.menu) void this.outer.write(setMode(1049, false) + setMode(Mode.cursorVisible, true));
+    if (!this.menu) return;
+    this.scene++;
+    this.keyboard.menuClosed();
+    this.menu.close();
     this.menu = undefined;
+  }
+
+  /** Draws the terminal again, after a menu or the pager. */
+  private async uncover(): Promise<void> {
+    if (this.view?.canUncover) return this.view.uncover();
+    // The last screen of a terminal that had ended is still there.
+    if (this.hasLeftScreen) return;
+    await this.hide();
+    this.show(true);
+  }
+
+  private async showHistory(): Promise<void> {
+    const { pageHistory } = await import('./history.ts');
+    this.view?.coverUp();
+    this.alerts.stop();
+    await this.probe.settled();
+    await this.outer.acks?.settled();
+    if (this.isEnding) return;
+    this.stdin.pause();
+    this.sceneAfterPager = ++this.scene;
+    this.paging = this.outer.lend(() => pageHistory(this.client, this.current.id, this.ending.signal));
+    const failure = await this.paging.catch(messageOf);
+    this.keyboard.menuClosed();
+    this.stdin.resume();
+    // A signal is reported a turn later than it arrives.
+    await sleep(1);
+    this.paging = undefined;
+    if (this.isEnding) return;
+    await this.uncover();
+    this.alerts.start(this.client);
+    if (failure) this.view?.flash(printable(failure));
+  }
+
+  private requestEnded(id: string): void {
+    this.menu?.menu.requestEnded?.(id);
+    void this.menu?.paint();
   }
 
   private async switchTo(terminal: TerminalInfo): Promise<void> {
     await this.hide();
+    this.scene++;
     this.outer.leaveScreen();
+    const isReturn = this.positions.get(terminal.id)?.epoch === terminal.epoch;
+    void this.outer.write(
+      switchMark({ from: fullName(this.current), to: fullName(terminal), isReturn }, windowSize().cols),
+    );
     if (!this.returnTo) this.last = this.current;
     this.returnTo = terminal.state === 'running' ? undefined : this.last;
     this.current = terminal;
@@ -279,11 +336,13 @@ export class AttachSession {
     this.alerts.start(this.client);
   }
 
-  private show(): void {
+  /** `inPlace` draws over what the last view of the same terminal has left on the screen. */
+  private show(inPlace = false): void {
     if (this.isEnding) return;
+    this.hasLeftScreen = false;
     const { id } = this.current;
     const position = this.positions.get(id);
-    const resume = position && { epoch: position.epoch, top: position.top, ownsScreen: false };
+    const resume = position && { ...position, ownsScreen: inPlace && position.ownsScreen };
     const view = new AttachedView(this.client, this.outer, id, this.prefix, {
       watch: this.watch,
       resume,
@@ -291,7 +350,7 @@ export class AttachSession {
     });
     this.view = view;
     void view.attachment.closed.then(
-      (closed) => closed.reason === 'detached' || this.enqueue(() => this.closed(view, closed)),
+      (closed) => closed.reason === 'detached' || this.afterMenu(() => this.closed(view, closed)),
     );
   }
 

@@ -31,8 +31,12 @@ export class AttachedView {
   private hasNotice = false;
   private noticeGone: (() => void) | undefined;
   private droppedBytes = 0;
-  /** While a menu covers the view: the line up to which the outer scrollback is complete. 'lifting' awaits a snapshot. */
-  private cover: { top: number | undefined } | 'lifting' | undefined = 'lifting';
+  /** While nothing is drawn: what the outer terminal has. A cover that is lifting awaits a snapshot. */
+  private cover: { position: Attachment['position']; isLifting: boolean } | undefined;
+  /** Whether the outer screen is this terminal's, since a snapshot has been drawn. */
+  private ownsScreen: boolean;
+  private isClosed = false;
+  private missedResize = false;
 
   constructor(
     client: Client,
@@ -42,6 +46,8 @@ export class AttachedView {
     options: Pick<AttachOptions, 'watch' | 'resume' | 'theme'>,
   ) {
     this.host = hostOf(id) === LOCAL_HOST ? undefined : hostOf(id);
+    this.cover = { position: options.resume, isLifting: true };
+    this.ownsScreen = options.resume?.ownsScreen ?? false;
     const { SSH_AUTH_SOCK: agent, ...login } = loginOf(process.env);
     this.attachment = client.attach(id, {
       ...options,
@@ -53,8 +59,9 @@ export class AttachedView {
       login: this.host ? undefined : login,
       inside: process.env.BERTH_TERMINAL?.slice(0, 64),
       onSnapshot: (snapshot) => {
-        if (this.cover === 'lifting') this.cover = undefined;
-        if (this.cover) return;
+        if (this.isCovered) return;
+        this.cover = undefined;
+        this.ownsScreen = true;
         outer.resetModes();
         const drawing = outer.draw(snapshot);
         if (!this.flashed) this.banner?.afterSnapshot(snapshot);
@@ -81,23 +88,33 @@ export class AttachedView {
     outer.focus.on('changed', reportLooking);
     void this.attachment.closed.then(() => {
       this.isConnected = false;
+      this.isClosed = true;
       outer.focus.off('changed', reportLooking);
       clearTimeout(this.outageTimer);
       clearTimeout(this.flashed?.timer);
     });
   }
 
-  /** How much of the terminal's history the outer scrollback has. */
+  /** How much of the terminal the outer one has, in the form that a new view resumes from. */
   get position(): Attachment['position'] {
-    const { position } = this.attachment;
-    return position && typeof this.cover === 'object' ? { ...position, top: this.cover.top ?? position.top } : position;
+    const position = this.cover ? this.cover.position : this.attachment.position;
+    return position && { epoch: position.epoch, top: position.top, ownsScreen: this.ownsScreen };
+  }
+
+  /** Whether `uncover` can draw what was missed. If not, a new view has to. */
+  get canUncover(): boolean {
+    return this.ownsScreen && !this.isClosed && this.position?.epoch === this.attachment.position?.epoch;
+  }
+
+  private get isCovered(): boolean {
+    return this.cover?.isLifting === false;
   }
 
   /** Call this before the first snapshot. The first line is a title. */
   showBanner(lines: string[]): void {
     this.banner = new Banner(this.outer, lines, (from) => {
       this.attachment.repaint(from);
-      if (from !== undefined) this.cover = 'lifting';
+      if (from !== undefined) this.cover = { position: this.position, isLifting: true };
     });
   }
 
@@ -108,14 +125,22 @@ export class AttachedView {
 
   /** Draws nothing until `uncover`. The view stays attached, or it would lose control of the terminal's size. */
   coverUp(): void {
-    this.cover = { top: this.position?.top };
+    this.cover = { position: this.position, isLifting: false };
     this.reportLooking();
   }
 
   uncover(): void {
-    this.attachment.repaint(this.position?.top);
-    this.cover = 'lifting';
+    const { position } = this;
+    this.cover = { position, isLifting: true };
+    if (this.missedResize) this.resize();
+    this.attachment.repaint(position?.top);
     this.reportLooking();
+  }
+
+  /** The snapshot after a resize allows for the lines that the outer terminal has moved, so it must not be dropped. */
+  resize(): void {
+    this.missedResize = this.isCovered;
+    if (!this.isCovered) this.attachment.resize(windowSize());
   }
 
   /** Shows a line for a moment. The daemon paints it, since only that knows what the program's output does to a row. */
@@ -138,18 +163,19 @@ export class AttachedView {
   async clearNotice(): Promise<void> {
     if (this.flashed) this.withdraw(this.flashed.text);
     if (!this.hasNotice || !this.isConnected) return;
-    if (typeof this.cover === 'object') this.uncover();
+    if (this.isCovered) this.uncover();
     await new Promise<void>((resolve) => {
       this.noticeGone = resolve;
     });
   }
 
   private reportLooking(): void {
-    this.attachment.setLooking(this.outer.focus.isFocused && typeof this.cover !== 'object');
+    this.attachment.setLooking(this.outer.focus.isFocused && !this.isCovered);
   }
 
   /** Shows a line until the daemon is back. */
   private notice(text: string): void {
+    if (this.isCovered) return;
     this.outer.notice(text);
     this.attachment.repaint();
   }

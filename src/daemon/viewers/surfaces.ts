@@ -82,6 +82,11 @@ export class OuterSurface implements Surface {
   private printedAllLines = false;
   /** The emulator's `shifted` when it was last sent anything. */
   private shifted: number | undefined;
+  /**
+   * For a viewer that has come back to this terminal: the first line that it was sent since. Its scrollback has other
+   * terminals' lines above that one.
+   */
+  private returnedAt: number | undefined;
   private usedRows = 0;
   private sentUndo: string | undefined;
 
@@ -90,7 +95,9 @@ export class OuterSurface implements Surface {
     private seen: OuterState,
     /** Output that passed through would run into a notice or scroll it away, so a viewport is painted meanwhile. */
     public notice: string | undefined,
-  ) {}
+  ) {
+    this.returnedAt = seen.ownsScreen ? undefined : seen.top;
+  }
 
   get origin(): Point | undefined {
     return this.viewport?.origin;
@@ -168,12 +175,17 @@ export class OuterSurface implements Surface {
     // If the grid followed the window, it moved the same ones. If not, they are those that no longer fit above the cursor.
     const pushed = this.viewport ? 0 : Math.max(0, rowsAboveCursor + 1 - this.window.rows);
     const moved = this.fits(screen) ? emulator.shifted - (this.shifted ?? emulator.shifted) : pushed;
-    this.seen = { top: top === undefined ? top : top + moved, ownsScreen, rowsAboveCursor };
+    const newTop = top === undefined ? top : top + moved;
+    // The rows that came back from above the point of return are not this terminal's, so they are not painted over.
+    const foreign = Math.max(0, (this.returnedAt ?? Number.NEGATIVE_INFINITY) - (newTop ?? 0));
+    if (foreign > 0) this.returnedAt = newTop;
+    this.seen = { top: newTop, ownsScreen, rowsAboveCursor: rowsAboveCursor - foreign };
     this.wasResized = false;
   }
 
   /** The last launch's screen scrolls up and stays. */
   relaunched(): void {
     this.seen = { top: undefined, ownsScreen: false };
+    this.returnedAt = undefined;
   }
 }
