@@ -22,8 +22,8 @@ const COLOR_PAGERS = ['bat', 'batcat', 'delta', 'moar', 'moor', 'more', 'ov'];
 const PROGRAM = /^(?:\w+=\S*\s+)*(\S+)/;
 const SHELL_OPERATOR = /[|&;<>#\n]/;
 
-/** The shell outlives Ctrl-C, so it ends only when the pager does. */
-const PLAIN_SCRIPT = 'trap : INT; eval "$1"';
+/** A trap waits for the command that runs, so the shell ends only when the pager has. */
+const PLAIN_SCRIPT = 'trap : INT; trap "exit 143" TERM; eval "$1"';
 /** `set -m` makes the pager's process group the tty's foreground, until it ends. The group's id goes to descriptor 3. */
 const JOB_SCRIPT = `set -m; trap : INT; "$0" -c 'trap "" TSTP QUIT; echo $$ >&3; ${PLAIN_SCRIPT} 3>&-' "$0" "$1"; exit $?`;
 const CANNOT_RUN = [126, 127];
