@@ -10,6 +10,7 @@ import { benchJournal } from './journal.ts';
 import { benchCommands, benchFirstScreen, benchResize } from './latency.ts';
 import { GRID, HISTORY } from './loads.ts';
 import { benchParked, benchScale } from './scale.ts';
+import { benchSearch } from './search.ts';
 import { benchInterrupt } from './slow-link.ts';
 import { benchSpinners } from './spinners.ts';
 import { ROUNDS } from './statistics.ts';
@@ -26,6 +27,7 @@ const PARTS: Record<string, (folder: string) => unknown> = {
   history: benchHistory,
   parked: benchParked,
   crowd: benchScale,
+  search: benchSearch,
   relay: benchRelay,
   fleet: benchFleet,
   journal: benchJournal,
@@ -38,6 +40,7 @@ const NEEDS: Record<string, string[]> = {
   spinners: ['tmux'],
   history: ['tmux'],
   parked: ['tmux'],
+  search: ['tmux'],
   relay: ['ssh', 'sshd', 'nats-server'],
   fleet: ['nats-server'],
 };

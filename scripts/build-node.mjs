@@ -137,6 +137,7 @@ export function buildPrograms() {
       { 'daemon-main': 'src/daemon/main.ts' },
       { plugins: [separating(SEPARATE.filter((name) => name !== 'ws'))], minifySyntax: true },
     ),
+    bundle({ search: 'src/daemon/operations/search/thread-main.ts' }, { minifySyntax: true }),
     bundle(Object.fromEntries(SEPARATE.map((library) => [fileOf(library), library])), {}),
     // The keeper is one file, read once: it outlives the installation that it was started from.
     bundle(

@@ -21,6 +21,7 @@ import type * as projects from '../protocol/projects.ts';
 import type * as requests from '../protocol/requests.ts';
 import type { Restored, RestoreRequest } from '../protocol/restore.ts';
 import type * as api from '../protocol/schemas.ts';
+import type { Located, SearchHit, SearchRequest, TextAnchor } from '../protocol/search.ts';
 import type * as web from '../protocol/web.ts';
 import { Attachment, type AttachOptions } from './attachment.ts';
 import { type ExecOptions, ExecStreams } from './exec-streams.ts';
@@ -353,6 +354,16 @@ export class Client {
 
   diagnose(terminal: string, options?: CallOptions): Promise<Diagnosis> {
     return this.on(terminal, '/diagnose', { body: {}, ...options });
+  }
+
+  /** Finds text in the screens and histories of all terminals in scope. */
+  search(request: SearchRequest, options?: CallOptions): Promise<SearchHit[]> {
+    return this.requester.call('/search', { body: request, ...options });
+  }
+
+  /** Says where the line of a hit is now. */
+  locate(terminal: string, anchor: TextAnchor): Promise<Located> {
+    return this.on(terminal, '/locate', { body: anchor });
   }
 
   landmarks(terminal: string): Promise<{ lines: number[] }> {

@@ -36,6 +36,7 @@ export type {
   WriteRequest,
   Written,
 } from '../protocol/schemas.ts';
+export type { Located, SearchHit, SearchRequest, TextAnchor } from '../protocol/search.ts';
 export type { Launcher, Link, Shared } from '../protocol/web.ts';
 export type { Attachment, AttachOptions, Closed, Output, Snapshot } from './attachment.ts';
 export type { Client } from './client.ts';

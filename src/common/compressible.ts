@@ -16,6 +16,11 @@ export class Compressible {
     return this.compression ? this.compression.inflate(this.bytes) : this.bytes;
   }
 
+  /** The bytes as they are held, to send to another thread. */
+  get stored(): { bytes: Uint8Array; isCompressed: boolean } {
+    return { bytes: this.bytes, isCompressed: this.compression !== undefined };
+  }
+
   /** Returns the same array each time, so that a caller can tell what it has saved before. */
   compressed(compression: Compression): Uint8Array {
     if (!this.compression) this.bytes = compression.deflate(this.bytes);

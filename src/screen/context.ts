@@ -1,4 +1,5 @@
 import type { Theme } from '../protocol/stream-schemas.ts';
+import type { CommandSpans } from './command-spans.ts';
 import type { Prompt } from './prompt.ts';
 import type { Settings } from './state.ts';
 import type { Emulator } from './xterm/emulator.ts';
@@ -17,6 +18,7 @@ export interface HandlerContext {
   readonly emulator: Emulator;
   readonly settings: Settings;
   prompt: Prompt | undefined;
+  readonly commands: CommandSpans;
   readonly theme: Theme;
   readonly allowsClipboard: boolean;
   /** Sends sequences to both the emulator and the viewers. */

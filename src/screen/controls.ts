@@ -109,8 +109,12 @@ const changeAnsiModes: Handler = (context, modes, { name }) => {
 };
 
 const eraseInDisplay: Handler = (context, values, sequence) => {
-  if (values[0] === 3) context.eraseHistory();
-  else (sequence.name === 'J' ? pass : passAndRepair('screen'))(context, values, sequence);
+  const [extent] = values;
+  if (extent === 3) return context.eraseHistory();
+  (sequence.name === 'J' ? pass : passAndRepair('screen'))(context, values, sequence);
+  const { active, history, x, y } = context.emulator;
+  if (active !== 'primary' || extent === 1) return;
+  context.commands.erased(extent === 2 ? history.lineAt(0) : history.lineAt(y) + Number(x > 0));
 };
 
 const changeKittyFlags: Handler = (context, [first = 0, how = 1], { name }) => {
@@ -176,6 +180,7 @@ function fullReset(context: HandlerContext): void {
   const { settings, emulator } = context;
   context.draw(resetModes(settings, emulator));
   context.draw(`${CSI}H${onAlternate(SAVE_CURSOR)}${SAVE_CURSOR}${CSI}2J`);
+  context.commands.erased(emulator.history.lineAt(0));
   context.eraseHistory();
   context.resetSettings();
 }

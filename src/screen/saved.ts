@@ -3,6 +3,8 @@
 import { concat } from '../common/bytes.ts';
 import type { Compression } from '../common/compressible.ts';
 import type { Grid } from '../protocol/grid.ts';
+import { CommandSpans } from './command-spans.ts';
+import { type ScreenText, screenTextOf } from './packed-text.ts';
 import type { Prompt } from './prompt.ts';
 import { Screen, type ScreenOptions } from './screen.ts';
 import { snapshot, wrapsOverEmptyCell } from './snapshot.ts';
@@ -15,6 +17,9 @@ export interface SavedFacts {
   /** Those on the snapshot's rows. */
   landmarks?: number[];
   prompt?: Prompt;
+  /** Release 1 had neither of these. */
+  linesAbove?: number;
+  text?: ScreenText;
 }
 
 export interface SavedScreen {
@@ -33,6 +38,8 @@ export function* saveScreen(screen: Screen, compression: Compression): Generator
     wrapsOverEmptyCell: wrapsOverEmptyCell(emulator),
     landmarks: emulator.landmarks(false),
     prompt: screen.prompt,
+    linesAbove: emulator.history.linesAbove,
+    text: screenTextOf(screen),
   };
   const bytes = concat([yield* snapshot(screen, TAIL_ROWS), screen.remainder()]);
   return { facts, bytes, history: yield* emulator.history.save(compression) };
@@ -48,7 +55,9 @@ export function* restoreScreen(
   yield* screen.feed(bytes);
   if (history) emulator.history.restore(history, compression);
   emulator.top = facts.top;
+  emulator.history.linesAbove = facts.linesAbove ?? emulator.history.linesAbove;
   screen.prompt = facts.prompt;
+  screen.commands = new CommandSpans(facts.text?.commands);
   if (facts.wrapsOverEmptyCell) emulator.emptyLastCell();
   for (const line of facts.landmarks ?? []) {
     emulator.addLandmark(line);

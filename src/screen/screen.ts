@@ -4,6 +4,7 @@ import { MiB, toBytes } from '../common/bytes.ts';
 import type { Grid } from '../protocol/grid.ts';
 import type { Theme } from '../protocol/stream-schemas.ts';
 import { ERASE_HISTORY } from './ansi.ts';
+import { CommandSpans } from './command-spans.ts';
 import { handleCommand } from './commands.ts';
 import type { HandlerContext, Signal } from './context.ts';
 import { handleControl, handleEscape } from './controls.ts';
@@ -42,6 +43,7 @@ export class Screen implements HandlerContext {
   readonly emulator: Emulator;
   settings = new Settings();
   prompt: Prompt | undefined;
+  commands = new CommandSpans();
   listener: ScreenListener | undefined;
   private readonly scanner: Scanner;
 

@@ -1,4 +1,4 @@
-// Decodes one character at a time, for the loops that also have to know where each one ends.
+// Decodes and encodes one character at a time, for the loops that also have to know where each one ends.
 
 /** 0 unless the byte starts a character beyond ASCII. */
 export function utf8Length(lead: number): number {
@@ -15,4 +15,12 @@ export function decodeAt(bytes: ArrayLike<number>, start: number, length: number
   }
   if (length === 3 && (code < 0x800 || (code >= 0xd800 && code <= 0xdfff))) return -1;
   return length === 4 && (code < 0x10000 || code > 0x10ffff) ? -1 : code;
+}
+
+/** Returns the offset after the character. */
+export function encodeAt(bytes: Uint8Array, start: number, code: number): number {
+  const length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+  bytes[start] = length === 1 ? code : (0xf00 >> length) | (code >> (6 * (length - 1)));
+  for (let i = 1; i < length; i++) bytes[start + i] = 0x80 | ((code >> (6 * (length - 1 - i))) & 0x3f);
+  return start + length;
 }

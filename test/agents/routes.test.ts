@@ -56,6 +56,8 @@ const ROUTES = {
   'POST /agents': [ACTORS, { kind: 'none' }],
   'POST /projects/confirm': [PEOPLE, { path: '/none/berth.toml', digest: 'none' }],
   'POST /journal': [ALL],
+  'POST /search': [ALL, { text: 'x' }],
+  'POST /terminals/{terminal}/locate': [ALL, { epoch: 1, line: 1, offset: 0 }],
   'POST /exec': [ACTORS, { command: 'true', terminal: 'none' }],
   'GET /recordings': [ALL],
   'GET /recordings/{id}': [ALL],

@@ -53,6 +53,20 @@ describe.for(['bySsh', 'byNats'])("%s, a host's terminal", (way) => {
     expect(await home.client.journal({ before: second.id })).toEqual(earlier);
   });
 
+  test("is searched along with the gateway's own", async ({ shared: { home, id } }) => {
+    await home.client.exec({ terminal: id, command: 'seq 7001 7003' });
+    const own = await home.open('echo 7009');
+    await home.ends(own);
+    const hits = await home.client.search({ text: '^700\\d', regex: true, limit: 3 });
+    await home.client.remove(own.id);
+    expect(hits).toMatchObject([
+      { terminal: own.id, text: '7009' },
+      { terminal: id, text: '7002', command: 'seq 7001 7003' },
+      { terminal: id, text: '7003' },
+    ]);
+    expect(await home.client.locate(id, hits[1].anchor)).toMatchObject({ line: hits[1].line });
+  });
+
   test('is renamed and ended, and its events name the host', async ({ shared: { home, id } }) => {
     await home.berth(['rename', 'box/dev', 'old']);
     await home.berth(['kill', 'box/old']);

@@ -6,6 +6,7 @@ import { time } from '../times.ts';
 import type { Definer, Verbs } from './definer.ts';
 
 const scriptVerbs: Verbs = () => import('../verbs/scripts.ts');
+const searchVerbs: Verbs = () => import('../verbs/search.ts');
 const journalVerbs: Verbs = () => import('../verbs/journal.ts');
 const execVerbs: Verbs = () => import('../verbs/exec.ts');
 const recordVerbs: Verbs = () => import('../verbs/recordings.ts');
@@ -28,6 +29,24 @@ export function defineScriptingCommands({ verb }: Definer): void {
     .option('--lines <from-to>', 'print only this range of lines, such as 10-20', lineRange)
     .option('--grep <regexp>', 'print only the lines that match')
     .option('--ansi', 'keep colours and links');
+
+  verb(
+    'search <text>',
+    searchVerbs,
+    'find text in the screens and histories of all terminals; exit with 1 if there is none',
+    'berth search EADDRINUSE',
+    "berth search --regex 'localhost:\\d+' --here",
+  )
+    .option('--regex', 'take the text as a regular expression')
+    .option('--match-case', 'tell upper case from lower case')
+    .option('--here', "only in this project's terminals")
+    .option('-t, --terminal <terminal>', 'only in this terminal')
+    .option('--host <host>', "only in this host's terminals")
+    .option(
+      '-n, --limit <count>',
+      'how many hits to print, up to 5000; each terminal gives its newest (default: 200)',
+      count,
+    );
 
   verb(
     'write <terminal> <text>',

@@ -79,8 +79,11 @@ async function principalOf(dependencies: Dependencies, request: FastifyRequest, 
   });
 }
 
+/** Each warning takes a line. The newest is first, so it is the last to be cut. */
 export function warn(reply: FastifyReply, warning: string): void {
-  reply.header(WARNING_HEADER, encodeURIComponent(Buffer.from(warning.slice(0, MAX_WARNING_LENGTH)).toString()));
+  const earlier = reply.getHeader(WARNING_HEADER);
+  const all = earlier ? `${warning}\n${decodeURIComponent(`${earlier}`)}` : warning;
+  reply.header(WARNING_HEADER, encodeURIComponent(Buffer.from(all.slice(0, MAX_WARNING_LENGTH)).toString()));
 }
 
 async function admit(

@@ -46,8 +46,7 @@ async function repositoryScope(git: Git, { scope }: Principal, directory: string
 }
 
 export function listRoute(app: App, { registry, describer, hosts, fleet, ports, git }: Dependencies): void {
-  const ownTerminals = ({ scope }: Principal): Terminal[] =>
-    registry.all(scope).filter(({ record, isRunning }) => isRunning || record.exec?.visible !== false);
+  const ownTerminals = ({ scope }: Principal): Terminal[] => registry.listed(scope);
 
   async function list(principal: Principal, { limit, cursor, fresh }: ListPageRequest): Promise<string> {
     await ports.refresh();

@@ -11,7 +11,7 @@ import { listenPrivately, trustedPeer } from '../../platform/sockets.ts';
 import { BerthError, ERROR_STATUS, type ErrorReport } from '../../protocol/errors.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import { CLOSE_DAEMON_STOPPED, MAX_VIEWER_FRAME_BYTES, SUBPROTOCOL } from '../../protocol/stream.ts';
-import { API_PREFIX, WARNING_HEADER } from '../../protocol/version.ts';
+import { API_PREFIX } from '../../protocol/version.ts';
 import type { ConfigFile } from '../base/config/file.ts';
 import { isOwnerOrSignedIn } from '../base/principal.ts';
 import type { Database } from '../base/storage/database.ts';
@@ -122,8 +122,7 @@ export class ApiServer {
         !(admission instanceof BerthError) &&
         isOwnerOrSignedIn(admission) &&
         database.damage;
-      const other = reply.getHeader(WARNING_HEADER);
-      if (damage) warn(reply, other ? `${damage}\n${decodeURIComponent(`${other}`)}` : damage);
+      if (damage) warn(reply, damage);
       done();
     });
     app.setErrorHandler(async (thrown: FastifyError, request, reply) => {

@@ -15,32 +15,50 @@ const POLL_MS = 100;
 const threads = new Semaphore<object>(4);
 
 const THREAD = `const { parentPort, workerData: { regexp, texts } } = require('node:worker_threads');
-  parentPort.postMessage(texts.map((text) => regexp.exec(text)?.[0] ?? null));`;
+  const toMatch = (found) => found && { index: found.index, text: found[0] };
+  parentPort.postMessage(texts.map((text) => toMatch(regexp.exec(text))));`;
 
 const call = new Script('job()');
 const sandbox = createContext({});
 
-type Matches = (string | null)[];
+export interface Match {
+  index: number;
+  text: string;
+}
+
+type Matches = (Match | null)[];
+
+export function matchIn(regexp: RegExp, text: string): Match | null {
+  const found = regexp.exec(text);
+  return found && { index: found.index, text: found[0] };
+}
 
 function processorMs(): number {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1000;
 }
 
-export function compilePattern(source: string): RegExp {
+export function compilePattern(source: string, flags = ''): RegExp {
   try {
-    return new RegExp(source, 'mu');
+    return new RegExp(source, `mu${flags}`);
   } catch {
     // Unicode mode refuses escapes such as \- that people write out of habit.
   }
   try {
-    return new RegExp(source, 'm');
+    return new RegExp(source, `m${flags}`);
   } catch (error) {
     throw new BerthError(
       'invalid_pattern',
       `${messageOf(error)}. To match a character such as ( or [ itself, put \\ before it.`,
     );
   }
+}
+
+export function patternTooSlow(): BerthError {
+  return new BerthError(
+    'pattern_too_slow',
+    'The regular expression takes too long. Nested repeats such as (a+)+ are the usual cause.',
+  );
 }
 
 /** Runs a job that uses a user's regular expressions. Returns undefined if it exceeds the time limit. */
@@ -74,15 +92,12 @@ async function matchOnThread(regexp: RegExp, texts: string[]): Promise<Matches> 
   } finally {
     void thread.terminate();
   }
-  throw new BerthError(
-    'pattern_too_slow',
-    'The regular expression takes too long. Nested repeats such as (a+)+ are the usual cause.',
-  );
+  throw patternTooSlow();
 }
 
 /** Returns the match in each text, or null where there is none. */
 export async function matchEach(regexp: RegExp, texts: string[]): Promise<Matches> {
-  const matches = withTimeLimit(() => texts.map((text) => regexp.exec(text)?.[0] ?? null), INLINE_MS);
+  const matches = withTimeLimit(() => texts.map((text) => matchIn(regexp, text)), INLINE_MS);
   if (matches) return matches;
   await threads.acquire(texts);
   return matchOnThread(regexp, texts).finally(() => threads.release(texts));

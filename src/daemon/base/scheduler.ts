@@ -33,6 +33,11 @@ export class Scheduler {
     return this.waiting.length >= BUSY_QUEUE_LENGTH;
   }
 
+  /** The milliseconds since a person last pressed a key in any terminal. */
+  get sinceKeyMs(): number {
+    return this.sinceKeyElsewhere(this);
+  }
+
   typedInto(source: object): void {
     this.typing = { source, at: performance.now() };
   }

@@ -19,6 +19,7 @@ import type { Journal } from './journal.ts';
 import type { JournalEntry } from './journal-store.ts';
 import type { Mark } from './marks.ts';
 import { parseMark } from './marks.ts';
+import { beginSpan, endSpan } from './output-spans.ts';
 
 export interface SavedCommands {
   tracker: CommandState;
@@ -59,11 +60,13 @@ export class CommandObserver extends EventEmitter<CommandEvents> implements LogO
     this.execNonce = saved?.execNonce;
     this.tracker = new CommandTracker(saved?.tracker ?? initialCommandState(handle.label), {
       context: ({ position, logTime }) => this.rowContext(position, logTime),
-      started: (command, point) => {
+      started: (command, point, prompt) => {
+        if ('screen' in point) beginSpan(point.screen, command, prompt);
         this.emit('started', command, point);
         journal.record(command.entry);
       },
       ended: (command, point) => {
+        if ('screen' in point) endSpan(point.screen);
         this.emit('ended', command, point);
         journal.record(command.entry);
       },
@@ -75,7 +78,7 @@ export class CommandObserver extends EventEmitter<CommandEvents> implements LogO
   rowContext(position: number | string, logTime: number): RowContext {
     const { handle, record, recordingAt } = this.dependencies;
     const { id: terminal, name, workspace, profile } = record();
-    return { key: `${handle.key}@${position}`, terminal, name, workspace, profile, recording: recordingAt(logTime) };
+    return { key: rowKey(handle.key, position), terminal, name, workspace, profile, recording: recordingAt(logTime) };
   }
 
   launched(point: LogPoint, tail: Tail): void {
@@ -136,6 +139,10 @@ export class CommandObserver extends EventEmitter<CommandEvents> implements LogO
     this.execNonce = undefined;
     this.emit('shellReturned');
   }
+}
+
+export function rowKey(launchKey: string, position: number | string): string {
+  return `${launchKey}@${position}`;
 }
 
 export function commandsOf(launch: Launch): CommandTracker {

@@ -11,7 +11,14 @@ import type { Note } from '../keepers/notes.ts';
 import type { LogPoint, Moment } from '../launch/observer.ts';
 import type { Command, CommandState } from './command-state.ts';
 import type { JournalEntry } from './journal-store.ts';
-import { anchorAtCursor, hasLeftLine, isAtShellPrompt, readTypedLine, textBeforeCursor } from './typed-line.ts';
+import {
+  type Anchor,
+  anchorAtCursor,
+  hasLeftLine,
+  isAtShellPrompt,
+  readTypedLine,
+  textBeforeCursor,
+} from './typed-line.ts';
 
 const REPLACES_SHELL = /^exec +(-l +)?(\S*\/)?(\w*sh|"?\$(SHELL|0)"?)( +-+\w+)*$/;
 const RECENT_COMMANDS = 4;
@@ -22,8 +29,9 @@ export type RowContext = Pick<JournalEntry, 'key' | 'terminal' | 'name' | 'works
 
 export interface CommandListener {
   context(point: LogPoint): RowContext;
-  started(command: Command, point: LogPoint): void;
-  ended(command: Command, point: LogPoint): void;
+  /** `prompt` is where it was typed, if that is known. */
+  started(command: Command, point: LogPoint | Moment, prompt?: Anchor): void;
+  ended(command: Command, point: LogPoint | Moment): void;
 }
 
 type Outcome = Pick<JournalRow, 'outcome' | 'exitCode' | 'signal'>;
@@ -122,7 +130,7 @@ export class CommandTracker {
       const command = this.create(line, 'estimated', { ...moment(), position: guess.position });
       command.entry = { ...command.entry, ...UNKNOWN, cwd: guess.cwd ?? command.entry.cwd };
       this.own.estimated = command;
-      this.listener.started(command, moment());
+      this.listener.started(command, moment(), guess.anchor);
     }
   }
 
@@ -163,7 +171,7 @@ export class CommandTracker {
   begin(line: string, detectedBy: 'marker' | 'exec', moment: LogPoint): void {
     const state = this.own;
     this.finish(UNKNOWN, moment);
-    const { exec } = state;
+    const { exec, anchors } = state;
     const command = exec
       ? { ...this.create(exec.line, 'exec', moment, exec), exec: exec.id }
       : this.create(line, detectedBy, moment);
@@ -175,7 +183,7 @@ export class CommandTracker {
       recent: [...state.recent.slice(1 - RECENT_COMMANDS), command],
     });
     if (state.phase !== 'unhooked') state.phase = 'running';
-    this.listener.started(command, moment);
+    this.listener.started(command, moment, anchors[0]);
     if (state.phase === 'running' && REPLACES_SHELL.test(command.entry.command)) this.unhooked(moment);
   }
 

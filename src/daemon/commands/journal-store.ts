@@ -74,6 +74,11 @@ export class JournalStore {
     return this.database.prepare('SELECT 1 FROM journal WHERE key = ?').get(key) !== undefined;
   }
 
+  commandOf(key: string): string | undefined {
+    const row = this.database.prepare('SELECT command FROM journal WHERE key = ?').get(key);
+    return (row as Pick<JournalRow, 'command'> | undefined)?.command;
+  }
+
   /** Sets the outcome of a lost terminal's running command to `unknown`. */
   markLost(terminal: string): void {
     this.database

@@ -19,6 +19,10 @@ import { startStepTimeout } from './step-timeout.ts';
 /** How long a request to all hosts waits for the slowest. */
 const GATHER_TIMEOUT_MS = 2000;
 
+function isRefusal(error: unknown): boolean {
+  return error instanceof BerthError && error.code !== 'host_interrupted' && error.code !== 'host_unreachable';
+}
+
 export class Fleet {
   constructor(
     private readonly hosts: Hosts,
@@ -102,15 +106,21 @@ export class Fleet {
   async gather<Item>(
     call: Call,
     schema: z.ZodType<Item>,
-    request: Pick<HostRequest, 'path' | 'body'>,
+    request: Pick<HostRequest, 'path' | 'body' | 'warn'>,
+    timeoutMs = GATHER_TIMEOUT_MS,
   ): Promise<Item[]> {
     const hosts = this.hosts.all().filter(({ name }) => this.scopeOn(call, name));
     if (hosts.length === 0) return [];
     const timeout = new AbortController();
-    const stopWaiting = startStepTimeout(GATHER_TIMEOUT_MS, () => timeout.abort());
+    const stopWaiting = startStepTimeout(timeoutMs, () => timeout.abort());
+    const signal = AbortSignal.any([timeout.signal, call.cancelled]);
     const askOne = (host: Host): Promise<unknown> | undefined =>
       host.state === 'online'
-        ? host.ask({ ...request, identity: this.identityOn(call, host.name), signal: timeout.signal }).catch(() => {})
+        ? host.ask({ ...request, identity: this.identityOn(call, host.name), signal }).catch((error) => {
+            if (!isRefusal(error)) return undefined;
+            call.warn(`This leaves out ${host.name}. ${messageOf(error)}`);
+            return [];
+          })
         : undefined;
     const answers = await Promise.all(hosts.map(askOne));
     stopWaiting();

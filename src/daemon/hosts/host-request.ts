@@ -18,6 +18,8 @@ export interface HostRequest {
   body?: unknown;
   identity: ForwardedIdentity;
   signal?: AbortSignal;
+  /** Gets the warning that comes with the answer, if there is one. */
+  warn?(warning: string): void;
 }
 
 export function identityHeaders(identity: ForwardedIdentity): Record<string, string> {

@@ -7,7 +7,7 @@ import { BerthError, messageOf } from '../../protocol/errors.ts';
 import type { HostInfo } from '../../protocol/hosts.ts';
 import type { LinkMessages } from '../../protocol/link.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
-import { LINK_VERSION } from '../../protocol/version.ts';
+import { LINK_VERSION, WARNING_HEADER } from '../../protocol/version.ts';
 import type { ConfigFile } from '../base/config/file.ts';
 import { milliseconds } from '../base/config/file.ts';
 import type { EventLog } from '../base/event-log.ts';
@@ -190,7 +190,11 @@ export class Host extends EventEmitter<{ settled: [] }> {
   }
 
   ask<Answer>(request: HostRequest): Promise<Answer> {
-    return this.send(request, async (response) => qualify(this.name, (await readJson(response)) as Answer));
+    return this.send(request, async (response) => {
+      const warning = response.headers[WARNING_HEADER];
+      if (warning) request.warn?.(`On ${this.name}: ${decodeURIComponent(`${warning}`)}`);
+      return qualify(this.name, (await readJson(response)) as Answer);
+    });
   }
 
   private async reconnection(): Promise<void> {

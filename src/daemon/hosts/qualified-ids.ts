@@ -30,6 +30,8 @@ export function qualifyError(host: string, { code, message, approval, file }: Be
   // The gateway has checked the request, so only an older host finds a key in it that it does not know.
   if (code === 'invalid_request' && message.includes('Unrecognized key'))
     return new BerthError(code, `berth on ${host} is too old for this request. Upgrade it there. (${message})`);
+  if (code === 'not_found' && message.startsWith('There is no route'))
+    return new BerthError(code, `berth on ${host} is too old for this request. Upgrade it there.`);
   const text = code === 'ambiguous_name' ? message.replace(ID_IN_CANDIDATES, `  ${host}/`) : message;
   const reworded = `On ${host}: ${qualifyText(host, 'reason', text)}`;
   return new BerthError(code, reworded, qualify(host, approval, 'approval'), qualify(host, file));

@@ -5,8 +5,11 @@
 import { promisify } from 'node:util';
 import { deflateRaw, inflateRaw } from 'node:zlib';
 import { Codec, frameLengthAt } from '../../protocol/frames.ts';
+import type { PackedText } from '../../screen/packed-text.ts';
 import type { SavedFacts, SavedScreen } from '../../screen/saved.ts';
+import { savedBlocks } from '../../screen/xterm/history/history.ts';
 import type { SavedScrollback } from '../../screen/xterm/scrollback.ts';
+import { zlib } from './compression.ts';
 import type { ReaderState } from './log-reader.ts';
 import { type SavedTail, Tail, type TailBounds } from './tail.ts';
 import { type TailBlock, TailBlockWriter } from './tail-block.ts';
@@ -81,10 +84,27 @@ export async function packBody(
   return [codec.encode('deflated', {}, head), ...parts, ...tail.parts];
 }
 
+async function headOf(bytes: Uint8Array): Promise<ReturnType<typeof codec.decode>> {
+  const frame = codec.decode(bytes.subarray(0, frameLengthAt(bytes, 0)));
+  return frame?.kind === 'deflated' ? codec.decode(await promisify(inflateRaw)(frame.body)) : frame;
+}
+
+/** Returns only the text, which refers to `bytes`. Undefined if the body does not have that ready. */
+export async function unpackText(bytes: Uint8Array): Promise<PackedText | undefined> {
+  let at = frameLengthAt(bytes, 0);
+  const frame = await headOf(bytes);
+  if (frame?.kind !== 'head' || !frame.header.screen.text) return undefined;
+  const { history, historyParts } = frame.header;
+  const parts = historyParts.map(([, length]) => {
+    at += length;
+    return bytes.subarray(at - length, at);
+  });
+  return { ...frame.header.screen.text, blocks: savedBlocks({ ...history, parts }, zlib) };
+}
+
 export async function unpackBody(bytes: Uint8Array): Promise<UnpackedBody> {
   let at = frameLengthAt(bytes, 0);
-  let frame = codec.decode(bytes.subarray(0, at));
-  if (frame?.kind === 'deflated') frame = codec.decode(await promisify(inflateRaw)(frame.body));
+  const frame = await headOf(bytes);
   if (frame?.kind === 'v1') return fromV1(frame.header, frame.body);
   if (frame?.kind !== 'head') throw new Error('the checkpoint is from a newer berth');
   const ids = new Map<Uint8Array, number>();

@@ -9,6 +9,7 @@ import type { Grid } from '../../protocol/grid.ts';
 import type { LogEntry } from '../../protocol/keeper.ts';
 import type { Exit } from '../../protocol/schemas.ts';
 import type { Theme } from '../../protocol/stream-schemas.ts';
+import type { PackedText } from '../../screen/packed-text.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { bytes } from '../base/config/file.ts';
 import type { ClassOf } from '../base/feature-set.ts';
@@ -248,13 +249,13 @@ export class Launch extends EventEmitter<LaunchEvents> {
   }
 
   /** Runs a job on the screen, waking that if need be. The log is not read meanwhile, so `position` stands still. */
-  async withScreen<T>(job: (screen: Screen) => Steps<T>): Promise<T> {
-    await this.replayed();
-    return this.mutex.run(async () => {
-      if (this.isClosed)
-        throw new BerthError('terminal_lost', "The terminal's screen is gone. Use restart to start it anew.");
-      return this.dependencies.scheduler.run(job(await this.loader.wake()));
-    });
+  withScreen<T>(job: (screen: Screen) => Steps<T>): Promise<T> {
+    return this.exclusively(async () => this.dependencies.scheduler.run(job(await this.loader.wake())));
+  }
+
+  /** All of its text as it is now. A parked screen stays parked. */
+  packedText(): Promise<PackedText> {
+    return this.exclusively(() => this.loader.text());
   }
 
   /** Like `withScreen`, for a job that takes one step. */
@@ -282,6 +283,15 @@ export class Launch extends EventEmitter<LaunchEvents> {
 
   private get needsScreen(): boolean {
     return !this.isParked || this.reader.needsScreen || this.checkpoints.position === 0;
+  }
+
+  private async exclusively<T>(job: () => Promise<T>): Promise<T> {
+    await this.replayed();
+    return this.mutex.run(async () => {
+      if (this.isClosed)
+        throw new BerthError('terminal_lost', "The terminal's screen is gone. Use restart to start it anew.");
+      return job();
+    });
   }
 
   private awaitOutput(progress: Promise<unknown>): Promise<unknown> {

@@ -2,11 +2,13 @@
 
 import type { Memory } from '../../platform/memory.ts';
 import type { Grid } from '../../protocol/grid.ts';
+import { type PackedText, packedTextOf } from '../../screen/packed-text.ts';
 import { restoreScreen } from '../../screen/saved.ts';
 import type { ScreenOptions } from '../../screen/screen.ts';
 import { Screen } from '../../screen/screen.ts';
 import type { Scheduler } from '../base/scheduler.ts';
 import type { LaunchHandle } from '../keepers/launch-handle.ts';
+import { unpackText } from './checkpoint.ts';
 import type { CheckpointStore } from './checkpoint-store.ts';
 import { zlib } from './compression.ts';
 import type { LogReader } from './log-reader.ts';
@@ -50,6 +52,13 @@ export class ScreenLoader {
     } catch (error) {
       return this.reset(error);
     }
+  }
+
+  /** It wakes a parked screen only if the checkpoint is from a release that did not store its text. */
+  async text(): Promise<PackedText> {
+    const { handle, reader } = this.dependencies;
+    const stored = !this.screen && reader.position > 0 && (await unpackText(await handle.getCheckpoint()));
+    return stored || packedTextOf(this.screen ?? (await this.wake()));
   }
 
   /** Stores a checkpoint. It then drops the screen, unless `keepScreen` is set or more output has come. */

@@ -57,6 +57,11 @@ export class Registry extends EventEmitter<{ removed: [Terminal] }> {
     return [...this.terminals.values()].filter((terminal) => canAccess(scope, terminal.subject));
   }
 
+  /** Leaves out the terminals of hidden execs that have ended. */
+  listed(scope: AccessScope): Terminal[] {
+    return this.all(scope).filter(({ record, isRunning }) => isRunning || record.exec?.visible !== false);
+  }
+
   recordsIn({ workspace, profile }: WorkspaceRef): TerminalRecord[] {
     return this.all({ workspace, profile }).map(({ record }) => record);
   }

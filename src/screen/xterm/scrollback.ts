@@ -3,6 +3,7 @@
 
 import type { Compression } from '../../common/compressible.ts';
 import { blankCells, readText, usedCells, wrappingLength } from './cells.ts';
+import type { Block } from './history/block.ts';
 import { History, type SavedHistory } from './history/history.ts';
 import { LANDMARK, WRAPPED } from './history/row-index.ts';
 import type { Buffer, Cells, Core, Line } from './internals.ts';
@@ -21,6 +22,8 @@ function startOf(line: Cells): string {
 }
 
 export class Scrollback {
+  /** How many lines have ever started above the screen. Wrapped rows count as one line, so a line's number never changes. */
+  linesAbove = 0;
   private readonly history: History;
   /** The unpacked rows on which commands were entered, with their first characters. These show if one is erased. */
   private readonly landmarks = new WeakMap<Cells, string>();
@@ -35,6 +38,18 @@ export class Scrollback {
 
   get length(): number {
     return Math.min(this.capacity, this.history.length + this.buffer.ybase);
+  }
+
+  /** How many of its rows xterm.js still holds. */
+  get unpackedRows(): number {
+    return this.buffer.ybase;
+  }
+
+  /** The number of the line that the oldest row is part of. */
+  get firstLine(): number {
+    const { length, unpackedRows } = this;
+    if (length === unpackedRows) return this.lineAt(-length);
+    return this.lineAt(-unpackedRows - 1) - this.history.linesAfter(unpackedRows - length);
   }
 
   private get buffer(): Buffer {
@@ -55,10 +70,31 @@ export class Scrollback {
     return y >= -ybase ? lines.get(ybase + y)._isWrapped : this.history.isWrapped(ybase + y);
   }
 
+  /** The absolute number of the line that row `y` is part of. */
+  lineAt(y: number): number {
+    let line = this.linesAbove;
+    for (let row = 0; row <= y; row++) if (!this.isWrapped(row)) line++;
+    for (let row = -1; row > y; row--) if (!this.isWrapped(row)) line--;
+    return line;
+  }
+
+  /** The first row that is left of a line, or undefined if there is none. */
+  rowOf(line: number): number | undefined {
+    let y = this.core._bufferService.rows - 1;
+    let current = this.lineAt(y);
+    for (; y > -this.length && (current > line || this.isWrapped(y)); y--) if (!this.isWrapped(y)) current--;
+    return current === line ? y : undefined;
+  }
+
+  blocks(): Block[] {
+    return this.history.packed();
+  }
+
   /** Call this before xterm.js scrolls a row off the screen, and drops its oldest. */
   beforeScroll(): void {
     const { buffer, capacity } = this;
     const { lines } = buffer;
+    if (!lines.get(buffer.ybase)._isWrapped) this.linesAbove++;
     if (!lines.isFull) return;
     // In xterm.js the saved cursor goes up with the text for as long as the history grows.
     if (buffer.savedY > 0 && this.length < capacity) buffer.savedY--;
@@ -102,7 +138,10 @@ export class Scrollback {
     const { lines, ybase } = buffer;
     const blank = blankCells(this.core._bufferService.cols);
     const rowAt = (index: number): Cells => (index < Math.min(lines.length, ybase + count) ? lines.get(index) : blank);
-    for (let index = 0; index < ybase + count; index++) this.pack(rowAt(index), rowAt(index + 1));
+    for (let index = 0; index < ybase + count; index++) {
+      this.pack(rowAt(index), rowAt(index + 1));
+      if (index >= ybase && !rowAt(index)._isWrapped) this.linesAbove++;
+    }
     lines.length = 0;
     history.keep(-length - count, 0);
     const top = history.reflow(cols, -count);
@@ -119,6 +158,7 @@ export class Scrollback {
     lines.length = 0;
     lines.maxLength = Math.min(capacity, TAIL_ROWS) + core._bufferService.rows;
     for (let y = first; y < first + tail + core._bufferService.rows; y++) lines.push(this.unpack(y));
+    for (let y = first + tail; y < 0; y++) if (!history.isWrapped(y)) this.linesAbove--;
     buffer.ybase = buffer.ydisp = tail;
     history.keep(first - (Math.min(top, capacity) - tail), first);
   }

@@ -1,4 +1,4 @@
-// The command palette: terminals, actions and profiles, by a few letters.
+// The command palette: terminals, actions and profiles by a few letters, and then text that terminals have printed.
 
 import { Command } from 'cmdk';
 import { type ReactNode, useState } from 'react';
@@ -14,6 +14,7 @@ import { switchProfile } from '../operations/router.ts';
 import { useDaemonState } from '../state/daemon-state.ts';
 import { closeDialog, runOrToast } from '../state/overlays.ts';
 import { useWindowState } from '../state/window-state.ts';
+import { SearchHits, useSearch } from './search-hits.tsx';
 
 export interface PaletteItem {
   group: string;
@@ -72,7 +73,8 @@ export function Palette({ actions }: { actions: PaletteItem[] }): ReactNode {
   const found = items
     .filter((item) => rank(item, query) !== undefined)
     .sort((a, b) => Number(rank(a, query)) - Number(rank(b, query)));
-  function choose({ run }: PaletteItem): void {
+  const { hits, isSearching, problem } = useSearch(query);
+  function choose(run: () => unknown): void {
     // The focus has to be back in the page before an action moves it.
     flushSync(closeDialog);
     void runOrToast(run);
@@ -80,14 +82,18 @@ export function Palette({ actions }: { actions: PaletteItem[] }): ReactNode {
   return (
     <Dialog title="Command palette" kind="palette">
       <Command label="Command palette" shouldFilter={false} loop>
-        <Command.Input value={query} onValueChange={setQuery} placeholder="Go to a terminal, or do something…" />
+        <Command.Input
+          value={query}
+          onValueChange={setQuery}
+          placeholder="Go to a terminal, do something, or find text…"
+        />
         <Command.List>
           {[...new Set(found.map(({ group }) => group))].map((group) => (
             <Command.Group key={group} heading={group}>
               {found
                 .filter((item) => item.group === group)
                 .map((item) => (
-                  <Command.Item key={item.key} value={item.key} onSelect={() => choose(item)}>
+                  <Command.Item key={item.key} value={item.key} onSelect={() => choose(item.run)}>
                     {item.icon}
                     <span>{item.title}</span>
                     <span className="muted truncate">{item.detail}</span>
@@ -96,10 +102,11 @@ export function Palette({ actions }: { actions: PaletteItem[] }): ReactNode {
                 ))}
             </Command.Group>
           ))}
+          <SearchHits hits={hits} choose={choose} />
         </Command.List>
-        {found.length === 0 && (
+        {(problem || found.length + hits.length === 0) && (
           <p className="body muted" role="status">
-            Nothing matches.
+            {problem ?? (isSearching ? 'Searching…' : 'Nothing matches.')}
           </p>
         )}
       </Command>

@@ -91,8 +91,8 @@ export interface Painter {
   /** Scrolls by whole lines, as a wheel at that point would. */
   scroll(lines: number, at: { clientX: number; clientY: number }): void;
   scrollBackTo(lines: number): void;
-  /** Empty text clears the matches. */
-  find(text: string, how: { backwards?: boolean; matchCase?: boolean; isRefinement?: boolean }): void;
+  /** Empty text clears the matches. It goes on from the current match, or starts at `fromRow`, numbered as in `row`. */
+  find(text: string, how: { backwards?: boolean; matchCase?: boolean; isRefinement?: boolean; fromRow?: number }): void;
   /** Handles a key as if it came from the keyboard, with or without the focus. */
   press(event: KeyboardEvent): void;
   paste(text: string): void;

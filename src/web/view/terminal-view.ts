@@ -34,6 +34,8 @@ export interface ViewState {
   isSizedElsewhere: boolean;
   isScrolledBack: boolean;
   matches?: FindMatches;
+  /** How many snapshots with the history have been drawn. */
+  wholeSnapshots?: number;
 }
 
 export interface ViewSettings extends Omit<Appearance, 'quietCursor'> {
@@ -124,6 +126,11 @@ export class TerminalView {
 
   get painter(): Painter {
     return this.paintQueue.painter;
+  }
+
+  /** The absolute number of the screen's top row, as it is drawn. */
+  get top(): number {
+    return this.paintQueue.top;
   }
 
   get diagnostics(): ViewerFacts {
@@ -270,7 +277,7 @@ export class TerminalView {
         const { grid, epoch } = snapshot;
         if ((await this.paintQueue.snapshot(snapshot)) === 'superseded') return;
         if (this.zoom?.fittedTo && this.state.grid && !sameGrid(grid, this.state.grid)) this.zoom = undefined;
-        this.update({ grid, epoch });
+        this.update({ grid, epoch, wholeSnapshots: (this.state.wholeSnapshots ?? 0) + Number(!snapshot.partial) });
         this.layOut();
         this.flushInputAtPrompt();
         if (this.queuedInput.length > 0) setTimeout(() => this.flushInput(), PROMPT_MS);

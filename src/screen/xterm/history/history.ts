@@ -6,7 +6,7 @@ import { Compressible, type Compression } from '../../../common/compressible.ts'
 import { eraseCells } from '../cells.ts';
 import type { Cells, Extended } from '../internals.ts';
 import { type Block, BlockWriter, copyRows, withLandmark } from './block.ts';
-import { LANDMARK, type Piece, WRAPPED } from './row-index.ts';
+import { countLines, LANDMARK, type Piece, WRAPPED } from './row-index.ts';
 import { WrappedBlock } from './wrapped-block.ts';
 
 /** Before compression. Only a vast history with a colour in every cell is this large. It loses its older part. */
@@ -18,6 +18,13 @@ export interface SavedHistory {
   sizes: number[];
   /** Each block's index and content. A finished block gives the same two arrays each time. */
   parts: Uint8Array[];
+}
+
+export function savedBlocks({ sizes, parts }: SavedHistory, compression: Compression): Block[] {
+  return sizes.map((size, number) => {
+    const [index, content] = parts.slice(2 * number, 2 * number + 2) as [Uint8Array, Uint8Array];
+    return { index, content: new Compressible(content, compression), size };
+  });
 }
 
 export class History {
@@ -45,6 +52,20 @@ export class History {
   private get blocks(): WrappedBlock[] {
     this.readable ??= this.writer.rows > 0 ? [...this.finished, this.wrap(this.writer.toBlock())] : [...this.finished];
     return this.readable;
+  }
+
+  /** All the rows, oldest first. Later changes leave these blocks as they are. */
+  packed(): Block[] {
+    const blocks = this.blocks.map(({ block }) => block);
+    this.changed();
+    return blocks;
+  }
+
+  /** How many lines start after row `y`. Only the oldest rows, up to that one, are wrapped to find out. */
+  linesAfter(y: number): number {
+    let lines = this.blocks.reduce((sum, { block }) => sum + countLines(block.index), 0);
+    for (let row = -this.length; row <= y; row++) if (!this.isWrapped(row)) lines--;
+    return lines;
   }
 
   /** Takes a row of the current width. If it is `WRAPPED`, the newest row must be full. */
@@ -129,12 +150,8 @@ export class History {
     return saved;
   }
 
-  restore({ column, sizes, parts }: SavedHistory, compression: Compression): void {
-    const blocks = sizes.map((size, number) => {
-      const [index, content] = parts.slice(2 * number) as [Uint8Array, Uint8Array];
-      return { index, content: new Compressible(content, compression), size };
-    });
-    this.load(blocks, column);
+  restore(saved: SavedHistory, compression: Compression): void {
+    this.load(savedBlocks(saved, compression), saved.column);
   }
 
   /** Starts over with these blocks. The last goes back into the writer, so that no run of small blocks builds up. */

@@ -2,8 +2,9 @@
 // Checkpoints hold this format, so a code never changes its meaning.
 
 import { DEL, SPACE } from '../../ascii.ts';
+import { encodeAt } from '../../utf8.ts';
 import { HAS_EXTENDED } from '../attributes.ts';
-import { type Cells, EMPTY, type Extended, IS_COMBINED, WIDTH_SHIFT } from '../internals.ts';
+import { type Cells, CODE_POINT, EMPTY, type Extended, IS_COMBINED, WIDTH_SHIFT } from '../internals.ts';
 
 const EMPTY_CELL = 0;
 /** The second half of a wide character. */
@@ -17,6 +18,8 @@ const BACKGROUND = 4;
 const EXTENDED = 5;
 
 export const MAX_PACKED_CELL_BYTES = 5 + 5 + 7 + 8;
+/** Bytes of text for each packed byte. Six bytes can stand for a cell's longest string. */
+export const MAX_TEXT_GROWTH = 20;
 
 /** What a block keeps beside the cells. */
 export interface SideTables {
@@ -139,4 +142,35 @@ export function unpackCells(
     target++;
   }
   return target;
+}
+
+/** Writes a packed row's text at `offset` as UTF-8, and returns the offset after it. Empty cells at its end are left out. */
+export function writeText(
+  { bytes, strings }: OpenBlock,
+  start: number,
+  end: number,
+  out: Uint8Array,
+  offset: number,
+): number {
+  let target = offset;
+  let emptyFrom = offset;
+  let emptyTo = offset;
+  for (let at = start; at < end; ) {
+    const code = bytes[at++] as number;
+    if (code >= SPACE) out[target++] = code;
+    else if (code >= FOREGROUND) at += code === EXTENDED ? 6 : 4;
+    else if (code === EMPTY_CELL) {
+      if (target > emptyTo) emptyFrom = target;
+      out[target++] = SPACE;
+      emptyTo = target;
+    } else if (code === OTHER_CELL) {
+      const content = readNumber(bytes, at, 3);
+      if (content & IS_COMBINED)
+        for (const character of strings[readNumber(bytes, at + 3, 2)] ?? '')
+          target = encodeAt(out, target, character.codePointAt(0) as number);
+      else target = encodeAt(out, target, content & CODE_POINT || SPACE);
+      at += content & IS_COMBINED ? 5 : 3;
+    }
+  }
+  return target > emptyTo ? target : emptyFrom;
 }

@@ -70,6 +70,13 @@ export class IndexCursor {
   }
 }
 
+/** How many lines start in a block. */
+export function countLines(index: Uint8Array): number {
+  let lines = 0;
+  for (const row = new IndexCursor(index); row.next(); ) if (!(row.flags & WRAPPED)) lines++;
+  return lines;
+}
+
 /** The part of a stored row that goes on one row of the current width. The piece at column 0 starts that row. */
 export type Piece = CellRange & Pick<IndexCursor, 'entry' | 'flags'>;
 

@@ -180,7 +180,8 @@ class XtermPainter implements Painter {
     terminal.refresh(0, terminal.rows - 1);
   }
 
-  find(text: string, { backwards, matchCase, isRefinement }: Parameters<Painter['find']>[1]): void {
+  find(text: string, { backwards, matchCase, isRefinement, fromRow }: Parameters<Painter['find']>[1]): void {
+    if (fromRow !== undefined) this.selectCellBefore(fromRow);
     const { selection, palette, foreground } = this.colors;
     const marks = { matchOverviewRuler: palette[3] ?? foreground, activeMatchColorOverviewRuler: foreground };
     const decorations = { ...marks, matchBackground: selection, activeMatchBorder: palette[3] };
@@ -213,6 +214,14 @@ class XtermPainter implements Painter {
     this.webgl?.release();
     this.terminal.dispose();
     this.strict.dispose();
+  }
+
+  /** The search add-on goes on from the selection, or from the top if there is none. */
+  private selectCellBefore(y: number): void {
+    const { terminal } = this;
+    const row = terminal.buffer.active.baseY + y;
+    if (row > 0) terminal.select(terminal.cols - 1, row - 1, 1);
+    else terminal.clearSelection();
   }
 
   private parse(data: string | Uint8Array): Promise<void> {
