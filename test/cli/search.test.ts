@@ -79,3 +79,9 @@ test.for([
 ])('%j is refused with %s', async ([request, code], { home }) => {
   await expect(home.client.search(request)).rejects.toMatchObject({ code });
 });
+
+test('a pattern that backtracks without end is refused, and the next search works', async ({ home }) => {
+  await home.ends(await home.open(`echo ${'a'.repeat(60)}!`));
+  await expect(home.client.search({ text: '(a+)+$', regex: true })).rejects.toMatchObject({ code: 'pattern_too_slow' });
+  expect(await home.client.search({ text: 'a!' })).toHaveLength(1);
+});

@@ -70,6 +70,7 @@ export async function useKeeper(home, file, frames) {
   await handOver(home, file, frames);
 
   expect(await client.list()).toMatchObject([{ name: 'frozen', title: 'frozen', lastLine: '日本', parked: true }]);
+  expect(await client.search({ text: '^(1|日本)$', regex: true })).toMatchObject([{ line: 1 }, { line: 61 }]);
   expect(await home.text(terminal)).toMatch(/60\n日本$/);
   expect(await home.text(terminal, { scrollback: true, ansi: true })).toBe(frames.text);
   // It ends the sequence that the checkpoint had only the start of.

@@ -39,20 +39,6 @@ describe.for(['bySsh', 'byNats'])("%s, a host's terminal", (way) => {
     expect(recording).toMatch(/^box\//);
   });
 
-  test("has rows that name who ran them, merged with the gateway's own", async ({ shared: { home, box, id } }) => {
-    await home.client.exec({ host: 'box', command: 'echo earlier' });
-    const earlier = await home.client.journal();
-    expect(earlier[0].command).toBe('echo earlier');
-    const guest = await home.guest({ person: 'reviewer' });
-    await eventually(() => guest.take('box/dev', { from: userInfo().username }));
-    await guest.exec({ terminal: 'box/dev', command: 'echo theirs' });
-    await home.client.exec({ command: 'echo here', cwd: home.work });
-    expect((await box.client.journal({ limit: 1 }))[0].actor).toEqual({ kind: 'person', name: 'reviewer' });
-    const [first, second] = await home.client.journal({ limit: 2 });
-    expect([first.command, second.command, second.terminal]).toEqual(['echo here', 'echo theirs', id]);
-    expect(await home.client.journal({ before: second.id })).toEqual(earlier);
-  });
-
   test("is searched along with the gateway's own", async ({ shared: { home, id } }) => {
     await home.client.exec({ terminal: id, command: 'seq 7001 7003' });
     const own = await home.open('echo 7009');
@@ -65,6 +51,20 @@ describe.for(['bySsh', 'byNats'])("%s, a host's terminal", (way) => {
       { terminal: id, text: '7003' },
     ]);
     expect(await home.client.locate(id, hits[1].anchor)).toMatchObject({ line: hits[1].line });
+  });
+
+  test("has rows that name who ran them, merged with the gateway's own", async ({ shared: { home, box, id } }) => {
+    await home.client.exec({ host: 'box', command: 'echo earlier' });
+    const earlier = await home.client.journal();
+    expect(earlier[0].command).toBe('echo earlier');
+    const guest = await home.guest({ person: 'reviewer' });
+    await eventually(() => guest.take('box/dev', { from: userInfo().username }));
+    await guest.exec({ terminal: 'box/dev', command: 'echo theirs' });
+    await home.client.exec({ command: 'echo here', cwd: home.work });
+    expect((await box.client.journal({ limit: 1 }))[0].actor).toEqual({ kind: 'person', name: 'reviewer' });
+    const [first, second] = await home.client.journal({ limit: 2 });
+    expect([first.command, second.command, second.terminal]).toEqual(['echo here', 'echo theirs', id]);
+    expect(await home.client.journal({ before: second.id })).toEqual(earlier);
   });
 
   test('is renamed and ended, and its events name the host', async ({ shared: { home, id } }) => {
