@@ -20,7 +20,7 @@ export function defineTerminalCommands({ verb }: Definer): void {
   );
   verb('rename <terminal> <name>', terminalVerbs, 'rename a terminal', 'berth rename web frontend');
   verb(
-    'restart <terminal>',
+    'restart <terminal...>',
     terminalVerbs,
     "start a terminal's program again, with the same name and directory",
     'berth restart web',
@@ -42,13 +42,13 @@ export function defineTerminalCommands({ verb }: Definer): void {
     )
     .option('--dismiss', 'remove the terminals, and do not restore them');
   verb(
-    'kill <terminal>',
+    'kill <terminal...>',
     terminalVerbs,
     "end a terminal's program and the processes that it started",
-    'berth kill web',
+    'berth kill web worker',
     'berth kill web --keep-detached',
   ).option('--keep-detached', 'spare detached processes, such as daemons and nohup jobs');
-  verb('remove <terminal>', terminalVerbs, 'remove a terminal that has ended', 'berth remove web').alias('rm');
+  verb('remove <terminal...>', terminalVerbs, 'remove a terminal that has ended', 'berth remove web').alias('rm');
 
   verb(
     'take <terminal>',

@@ -6,8 +6,9 @@ import { describeActor } from '../../protocol/actors.ts';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import { DEFAULT_WAIT_MS } from '../../protocol/limits.ts';
-import type { KillRequest, RestartRequest } from '../../protocol/schemas.ts';
+import type { Killed, KillRequest, RestartRequest } from '../../protocol/schemas.ts';
 import type { Invocation } from '../invocation.ts';
+import { forEachTerminal } from '../several-terminals.ts';
 import { describeProcesses } from '../summaries.ts';
 
 /** Waits for approval if the call needs it, as it may when an agent runs `berth`. */
@@ -27,22 +28,31 @@ export async function rename(invocation: Invocation, terminal: string, name: str
   invocation.report(await invocation.client.rename(terminal, name));
 }
 
-export async function restart(invocation: Invocation, terminal: string, { env }: RestartRequest): Promise<void> {
-  invocation.report(await invocation.client.restart(terminal, { ...invocation.caller(), env }));
+export function restart(invocation: Invocation, terminals: string[], { env }: RestartRequest): Promise<void> {
+  return forEachTerminal(invocation, terminals, {
+    run: (terminal) => invocation.client.restart(terminal, { ...invocation.caller(), env }),
+  });
 }
 
-export async function remove(invocation: Invocation, terminal: string): Promise<void> {
-  invocation.report(await approved(invocation, () => invocation.client.remove(terminal)));
+export function remove(invocation: Invocation, terminals: string[]): Promise<void> {
+  return forEachTerminal(invocation, terminals, {
+    run: (terminal) => approved(invocation, () => invocation.client.remove(terminal)),
+  });
 }
 
-export async function kill(invocation: Invocation, terminal: string, options: KillRequest): Promise<void> {
-  const killed = await approved(invocation, () => invocation.client.kill(terminal, options));
-  const { name, ended, spared } = killed;
+function describeKill({ name, ended, spared }: Killed): string {
   const lines = [
     ended.length > 0 ? `Ended ${name}: ${describeProcesses(ended)}` : `${name} had already ended.`,
     ...(spared.length > 0 ? [`Spared: ${describeProcesses(spared)}`] : []),
   ];
-  invocation.report(killed, lines.map(printable).join('\n'));
+  return lines.map(printable).join('\n');
+}
+
+export function kill(invocation: Invocation, terminals: string[], options: KillRequest): Promise<void> {
+  return forEachTerminal(invocation, terminals, {
+    run: (terminal) => approved(invocation, () => invocation.client.kill(terminal, options)),
+    describe: describeKill,
+  });
 }
 
 export async function take(invocation: Invocation, reference: string, { from }: { from?: string }): Promise<void> {
