@@ -6,6 +6,7 @@ import { defineAccessCommands } from './commands/access.ts';
 import { defineAgentCommands } from './commands/agents.ts';
 import { definerFor } from './commands/definer.ts';
 import { defineHostCommands } from './commands/hosts.ts';
+import { defineProjectCommands } from './commands/projects.ts';
 import { defineRequestCommands } from './commands/requests.ts';
 import { defineScriptingCommands } from './commands/scripting.ts';
 import { defineSystemCommands } from './commands/system.ts';
@@ -28,6 +29,7 @@ const GROUPS = [
   defineViewingCommands,
   defineScriptingCommands,
   defineTerminalCommands,
+  defineProjectCommands,
   defineAgentCommands,
   defineRequestCommands,
   defineAccessCommands,

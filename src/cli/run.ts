@@ -14,7 +14,7 @@ import { toJson } from './text.ts';
 const EXIT_CODES: Partial<Record<ErrorCode, number>> = { invalid_request: 2, invalid_pattern: 2, timeout: 124 };
 
 /** These verbs open terminals, or serve clients that will. */
-const OPENING_VERBS = ['home', 'open', 'exec', 'restart', 'restore', 'agent', 'mcp', 'web', 'stdio'];
+const OPENING_VERBS = ['home', 'open', 'exec', 'restart', 'restore', 'up', 'agent', 'mcp', 'web', 'stdio'];
 /** These verbs stop the daemon, replace it themselves, or must not wait for one. */
 const VERBS_WITHOUT_DAEMON_CHECK = ['daemon', 'shutdown', 'completion', 'complete', 'setup', 'hook'];
 

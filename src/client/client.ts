@@ -26,6 +26,7 @@ import type * as web from '../protocol/web.ts';
 import { Attachment, type AttachOptions } from './attachment.ts';
 import { type ExecOptions, ExecStreams } from './exec-streams.ts';
 import { type NotificationListener, NotificationStream } from './notification-stream.ts';
+import { type ProjectOptions, withProgress } from './project-progress.ts';
 import { type CallOptions, type ClientOptions, Requester, type RequestOptions, withTimeLeft } from './requester.ts';
 import { type RestoreOptions, restoreSeveral } from './several-restores.ts';
 import { firstMet, type WaitedOn, waitOnSeveral } from './several-waits.ts';
@@ -150,6 +151,20 @@ export class Client {
 
   transcript(terminal: string, request: agents.TranscriptRequest = {}): Promise<agents.Transcript> {
     return this.on(terminal, '/transcript', { body: request });
+  }
+
+  /** Checks the berth.toml of the project that `cwd` is in, and lists its terminals. */
+  project(query: projects.ProjectQuery = {}): Promise<projects.ProjectInfo> {
+    return this.requester.call('/projects/describe', { body: query });
+  }
+
+  /** Starts what a berth.toml lists and is missing. It rejects with `project_unconfirmed` if the file is new or has changed. */
+  up(request: projects.UpRequest = {}, options: ProjectOptions = {}): Promise<projects.ProjectResult> {
+    return this.onProject('/projects/up', request, options);
+  }
+
+  down(request: projects.DownRequest = {}, options: ProjectOptions = {}): Promise<projects.ProjectResult> {
+    return this.onProject('/projects/down', request, options);
   }
 
   /** Confirms the `file` of a `project_unconfirmed` error. Call it only once a person has seen that text. */
@@ -487,6 +502,15 @@ export class Client {
   /** Follows what needs a person, as `berth attach` does. It resumes after an outage. */
   notifications(listener: NotificationListener): NotificationStream {
     return new NotificationStream(this.transport, this.requester.pathOf('/notifications'), listener);
+  }
+
+  private onProject(
+    route: string,
+    { requestId = randomId(), ...request }: projects.DownRequest,
+    options: ProjectOptions,
+  ): Promise<projects.ProjectResult> {
+    const sent = { body: { ...request, requestId }, signal: options.signal };
+    return withProgress(this, requestId, options, () => this.requester.call(route, sent));
   }
 
   private async on<T>(terminal: string, action: string, call?: RequestOptions): Promise<T> {

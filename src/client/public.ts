@@ -14,6 +14,7 @@ export type { Diagnosis } from '../protocol/diagnosis.ts';
 export { BerthError, type ErrorCode, type ProjectFile } from '../protocol/errors.ts';
 export type { Grid } from '../protocol/grid.ts';
 export type { BrokerInfo, HostInfo, Placement, Switched } from '../protocol/hosts.ts';
+export type { DownRequest, ProjectInfo, ProjectResult, ProjectStep, UpRequest } from '../protocol/projects.ts';
 export type { Approval, Grant, InputRequest } from '../protocol/requests.ts';
 export type { Restored, RestoreRequest } from '../protocol/restore.ts';
 export type {
@@ -43,5 +44,6 @@ export type { Client } from './client.ts';
 export type { ExecChunk, ExecOptions } from './exec-streams.ts';
 export type { NotificationListener, NotificationStream } from './notification-stream.ts';
 export { Owner } from './owner.ts';
+export type { ProjectOptions } from './project-progress.ts';
 export type { RestoreOptions } from './several-restores.ts';
 export type { WaitedOn } from './several-waits.ts';

@@ -112,6 +112,8 @@ import { TerminalKiller } from './operations/killer.ts';
 import { repairAfterLoss } from './operations/loss-repair.ts';
 import { TerminalMaintenance } from './operations/maintenance.ts';
 import { TerminalOpener } from './operations/opener.ts';
+import { EntryStarter } from './operations/projects/entry-starter.ts';
+import { watchReadyText } from './operations/projects/ready-text.ts';
 import { TerminalRestarter } from './operations/restarter.ts';
 import { TerminalRestorer } from './operations/restorer.ts';
 import { RunEnvironments } from './operations/run-environment.ts';
@@ -209,7 +211,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const describer = new TerminalDescriber(journal, site, ports, new GitSummaries(summaries, registry, events), movedTo);
   const spawner = new Spawner({ registry, keepers, limits, turns, logins, config, paths });
   const killer = new TerminalKiller(registry, config, log);
-  const restarter = new TerminalRestarter(registry, spawner, killer, profiles, catalog);
+  const restarter = new TerminalRestarter(registry, spawner, killer, profiles, catalog, projects);
   const restorer = new TerminalRestorer({ restarter, keepers, catalog, journal: journal.store, screens, movedTo });
   const environments = new RunEnvironments(tokens, origins, logins);
   const opener = new TerminalOpener({ registry, spawner, restarter, gate, origins, environments, profiles, git });
@@ -219,6 +221,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const stdin = new StdinWriter(gate, paths);
   const agentInput = new AgentInput(gate, terminations, submitter, journal);
   const driver = new AgentDriver({ catalog, opener, gate, callers, journal: agentJournal, requests: originRequests });
+  const starter = new EntryStarter(registry, opener, restarter, driver);
   const dialogs = new DialogAnswers(registry);
   const maintenance = new TerminalMaintenance(registry, killer, config, log);
 
@@ -283,7 +286,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       site,
     });
     agentRoutes(app, { registry, catalog, driver, describer, site });
-    projectRoutes(app, { projects, callers });
+    projectRoutes(app, { registry, projects, starter, killer, terminations, origins, callers, events, site });
     conversationRoutes(app, new ConversationReports(registry, catalog));
     journalRoutes(app, { registry, journal, hosts, fleet, router });
     searchRoutes(app, { registry, searcher: new Searcher(scheduler, journal.store), hosts, fleet, router });
@@ -358,6 +361,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     ports.watch(terminal);
     interruptions.watch(terminal);
     trackForRestore(terminal, log);
+    watchReadyText(terminal);
     return terminal;
   }
 

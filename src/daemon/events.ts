@@ -41,6 +41,7 @@ export const EVENT_TYPES = [
   'ports.changed',
   'git.changed',
   'limit.refused',
+  'project.progress',
 ] as const;
 
 export type EventType = (typeof EVENT_TYPES)[number];

@@ -99,6 +99,10 @@ export const terminalSchema = z.object({
   controller: actorSchema.nullable(),
   openedBy: actorSchema,
   key: z.string().optional().describe('The one that it was opened with'),
+  project: z
+    .object({ root: z.string().describe('The directory of the file'), name: z.string() })
+    .optional()
+    .describe('The entry of a berth.toml that `up` has started it for'),
   context: z.record(z.string(), z.string()).optional().describe('The public facts that this launch was given'),
   viewers: count,
   watchers: z.array(actorSchema).describe('Whose viewers those are'),

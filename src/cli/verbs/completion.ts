@@ -32,6 +32,17 @@ async function terminalWords({ client, options: { here } }: Invocation): Promise
   return all.map((terminal) => (shared.has(terminal.id) ? terminal.id : fullName(terminal)));
 }
 
+async function entryWords({ client, here }: Invocation): Promise<string[]> {
+  const project = await client.project({ cwd: here }).catch(() => undefined);
+  return project?.terminals.map(({ name }) => name) ?? [];
+}
+
+/** The arguments whose values the daemon knows, by their names. */
+const LOOKED_UP: Record<string, (invocation: Invocation) => Promise<string[]>> = {
+  terminal: terminalWords,
+  entry: entryWords,
+};
+
 async function candidates(invocation: Invocation, program: Command, words: string[]): Promise<readonly string[]> {
   const help = program.createHelp();
   const [verb, ...rest] = words.slice(0, -1);
@@ -49,10 +60,13 @@ async function candidates(invocation: Invocation, program: Command, words: strin
   const awaited = valued(rest.at(-1));
   if (awaited) return awaited.argChoices ?? [];
   const given = rest.filter((word, index) => !word.startsWith('-') && !valued(rest[index - 1]));
-  const argument = command.registeredArguments[given.length];
-  if (argument?.name() !== 'terminal') return argument?.argChoices ?? [];
+  const last = command.registeredArguments.at(-1);
+  const argument = command.registeredArguments[given.length] ?? (last?.variadic ? last : undefined);
+  const wordsOf = LOOKED_UP[argument?.name() ?? ''];
+  if (!wordsOf) return argument?.argChoices ?? [];
   // Pressing Tab starts no daemon.
-  return (await invocation.transport.isListening()) ? terminalWords(invocation) : [];
+  const known = (await invocation.transport.isListening()) ? await wordsOf(invocation) : [];
+  return known.filter((word) => !given.includes(word));
 }
 
 export async function completion(_invocation: Invocation, shell: keyof typeof SCRIPTS): Promise<void> {

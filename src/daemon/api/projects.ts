@@ -1,17 +1,64 @@
 // The routes for a project's berth.toml.
 
 import { BerthError } from '../../protocol/errors.ts';
+import { LOCAL_HOST } from '../../protocol/names.ts';
 import * as schemas from '../../protocol/projects.ts';
 import type { AgentCallers } from '../agents/agent-callers.ts';
-import type { Projects } from '../projects/projects.ts';
+import { accountEnvironment } from '../base/environment.ts';
+import type { Call } from '../base/principal.ts';
+import { withCallerEnvironment } from '../operations/launch-defaults.ts';
+import { type DownDependencies, down } from '../operations/projects/down.ts';
+import { type UpDependencies, up } from '../operations/projects/up.ts';
+import type { Site } from '../web/site.ts';
 import { type App, answers, callOf, needs } from './context.ts';
 
-interface Dependencies {
-  projects: Projects;
+interface Dependencies extends UpDependencies, DownDependencies {
   callers: AgentCallers;
+  site: Site;
 }
 
-export function projectRoutes(app: App, { projects, callers }: Dependencies): void {
+function directoryOf({ cwd }: schemas.ProjectQuery, { scope }: Call): string {
+  return cwd ?? scope.workspace ?? accountEnvironment().HOME;
+}
+
+export function projectRoutes(app: App, dependencies: Dependencies): void {
+  const { projects, callers, site } = dependencies;
+  app.post('/projects/describe', {
+    ...needs('exec'),
+    schema: {
+      summary: "Check a project's berth.toml, and list its terminals",
+      body: schemas.projectQuerySchema,
+      response: answers(schemas.projectSchema),
+    },
+    async handler(request) {
+      const call = callOf(request);
+      const project = await projects.around(directoryOf(request.body, call), call.scope.workspace);
+      const terminals = Array.from(project.entries, ([name, { after }]) => ({ name, after }));
+      return { host: LOCAL_HOST, root: project.root, confirmed: await projects.isConfirmed(project), terminals };
+    },
+  });
+  app.post('/projects/up', {
+    ...needs('exec'),
+    schema: {
+      summary: "Start the terminals of a project's berth.toml that do not run, and wait until they are ready",
+      body: schemas.upSchema,
+      response: answers(schemas.projectResultSchema),
+    },
+    async handler(request) {
+      const call = callOf(request);
+      const project = await projects.around(directoryOf(request.body, call), call.scope.workspace);
+      return up(dependencies, await projects.confirmed(project), withCallerEnvironment(site, request.body, call), call);
+    },
+  });
+  app.post('/projects/down', {
+    ...needs('exec'),
+    schema: {
+      summary: 'End the terminals that `up` has started in a project',
+      body: schemas.downSchema,
+      response: answers(schemas.projectResultSchema),
+    },
+    handler: (request) => down(dependencies, directoryOf(request.body, callOf(request)), request.body, callOf(request)),
+  });
   app.post('/projects/confirm', {
     ...needs('person'),
     schema: {

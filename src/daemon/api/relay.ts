@@ -28,7 +28,7 @@ interface Dependencies {
 
 /** `/share` is left out, since the gateway makes share links itself. */
 const SINGLE_RESOURCE_ROUTE = /^\/(terminals|approvals|input-requests|grants|recordings)\/:\w+(?!\/share)(\/|$)/;
-const LAUNCHES = /^POST \/(terminals|exec|agents)$/;
+const LAUNCHES = /^POST \/(terminals|exec|agents|projects\/\w+)$/;
 /** After any other request, the mirror is refreshed so that the next list shows the change. */
 const CHANGES_NO_LIST =
   /^GET |\/(read|wait|outcome|output|stdin|quote|printed|write|keys|message|landmarks|locate|events|diagnose|direct|transcript)$/;

@@ -46,14 +46,14 @@ export function isOnlyEndingKeys(terminal: Terminal, keys: string, actor: KnownA
 export class TerminationGate {
   constructor(private readonly gate: CommandGate) {}
 
-  async permitEnding(terminal: Terminal, verb: 'kill' | 'remove', call: Call): Promise<void> {
+  async permitEnding(terminal: Terminal, verb: 'kill' | 'remove', call: Call, timeoutMs?: number): Promise<void> {
     if (!terminal.control.needsApprovalToEnd(call.actor)) return;
     const { name, launchedAt } = terminal.record;
     if (verb === 'remove' && terminal.isRunning)
       throw new BerthError('terminal_running', `${name} is still running, so it cannot be removed.`);
     const allows =
       verb === 'kill' ? `closing ${name}, which ends all that runs in it` : `forgetting ${name} and its output`;
-    await this.askWithoutWaiting(terminal, { verb: [verb], allows, during: launchedAt }, call);
+    await this.askAndSpend(terminal, { verb: [verb], allows, during: launchedAt }, call, timeoutMs);
   }
 
   async permitSignal(terminal: Terminal, signal: string, call: Call): Promise<void> {
@@ -64,11 +64,7 @@ export class TerminationGate {
     const sparesShell = /^((SIG)?INT|2)$/i.test(signal) || ((await terminal.probe())?.foregroundGroup ?? pid) !== pid;
     if (sparesShell && runsCommandOf(terminal, call.actor)) return;
     const allows = `sending this signal once to what runs in ${name}`;
-    await this.askWithoutWaiting(
-      terminal,
-      { verb: ['signal', signal], allows, during: startOfCommand(terminal) },
-      call,
-    );
+    await this.askAndSpend(terminal, { verb: ['signal', signal], allows, during: startOfCommand(terminal) }, call);
   }
 
   /** For keys that would reach a program. Returns the function that uses their approval up, if they need one. */
@@ -91,9 +87,9 @@ export class TerminationGate {
     );
   }
 
-  /** These routes take no time limit, so they do not wait: the first call after the approval uses it. */
-  private async askWithoutWaiting(terminal: Terminal, termination: Termination, call: Call): Promise<void> {
-    const spend = await this.ask(terminal, termination, retryable(call, { timeoutMs: 1 }));
+  /** A route that takes no time limit does not wait: the first call after the approval uses it. */
+  private async askAndSpend(terminal: Terminal, termination: Termination, call: Call, timeoutMs = 1): Promise<void> {
+    const spend = await this.ask(terminal, termination, retryable(call, { timeoutMs }));
     terminal.control.needsApprovalToEnd(call.actor);
     spend();
   }

@@ -4,6 +4,18 @@ import type { Resources } from '../../protocol/resources.ts';
 import type { SizePolicy } from '../../protocol/schemas.ts';
 import type { KnownActor } from '../base/principal.ts';
 
+/** The entry of a berth.toml that `up` has started a terminal for. */
+export interface Membership {
+  /** The directory of the file. */
+  root: string;
+  name: string;
+  /** Of what the entry said to run. */
+  digest: string;
+  /** All the entries that it comes after, directly or not. */
+  after: string[];
+  ready?: string;
+}
+
 /** The fields of a terminal that stay the same from one launch to the next. Only a rename changes them. */
 export interface TerminalDefinition {
   id: string;
@@ -38,6 +50,7 @@ export interface TerminalDefinition {
   /** The names of the variables that were given with `--env`. Never their values. */
   variables?: string[];
   cleanEnv?: boolean;
+  project?: Membership;
   createdAt: string;
 }
 

@@ -138,6 +138,7 @@ export class TerminalDescriber {
       openedBy: publicActor(terminal.opener),
       startedBy: { kind, name: openerName, terminal: record.openedFrom ?? null },
       key: record.key,
+      project: record.project && { root: record.project.root, name: record.project.name },
       context: record.context,
       viewers: viewers.size,
       watchers: viewers.actors.map(publicActor),

@@ -15,8 +15,9 @@ import type { RetryableCall, Scope, WorkspaceRef } from '../base/principal.ts';
 import type { Git } from '../git/git.ts';
 import type { Label, TerminalDefinition } from '../keepers/label.ts';
 import { fixedByRequest } from '../logins/login-rules.ts';
+import { terminalOfEntry } from '../projects/membership.ts';
 import { quoteWords } from '../shell-analysis/quotes.ts';
-import { automaticName } from '../terminals/names.ts';
+import { automaticName, freeName } from '../terminals/names.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { runsSameCommand, variableNames } from '../terminals/unstored-values.ts';
@@ -28,6 +29,9 @@ import type { RunEnvironments } from './run-environment.ts';
 import { DEFAULT_UMASK, type Spawner } from './spawner.ts';
 
 const DEFAULT_GRID: Grid = { cols: 120, rows: 40 };
+
+/** Only `up` gives `project`. That then stands in for the name, so no other terminal is taken for the entry's. */
+type Opening = OpenRequest & Pick<TerminalDefinition, 'project'>;
 
 /** Finds the terminal with the requested name in this workspace, unless it runs another command. */
 function findByName(registry: Registry, { name, command }: OpenRequest, place: WorkspaceRef): Terminal | undefined {
@@ -73,11 +77,12 @@ export class TerminalOpener {
   constructor(private readonly dependencies: OpenerDependencies) {}
 
   /** `line` makes it the fresh terminal of an exec. */
-  async open(given: OpenRequest, call: RetryableCall, line?: TerminalDefinition['exec']): Promise<Terminal> {
+  async open(given: Opening, call: RetryableCall, line?: TerminalDefinition['exec']): Promise<Terminal> {
     const { registry, spawner, restarter, gate, origins, environments, profiles, git } = this.dependencies;
     const { actor } = call;
     const request = restrictAgentRequest(environments, given, call);
     const { profile = call.profile, name } = request;
+    const { project } = given;
     if (call.rank !== 'owner' && profile !== (call.scope.profile ?? profile))
       throw new BerthError('forbidden', `This caller is fenced to the profile ${call.scope.profile}.`);
     const scope = { ...call.scope, profile };
@@ -87,9 +92,13 @@ export class TerminalOpener {
     const inherited = callerEnvironment(request);
     const env = { ...inherited, ...(line && NO_PAGER), ...request.env };
     const directory = request.cwd ?? scope.workspace ?? env.HOME ?? account.HOME;
-    const { workspace, worktreeOf } = await workspaceInReach(git, directory, scope);
+    const ofDirectory = await workspaceInReach(git, directory, scope);
+    // A project's terminals stay together, wherever each of them starts.
+    const { workspace, worktreeOf } = project ? await workspaceInReach(git, project.root, scope) : ofDirectory;
     const place = { workspace, profile };
-    const existing = findByName(registry, request, place);
+    const findSame = (): Terminal | undefined =>
+      project ? terminalOfEntry(registry, project, scope) : findByName(registry, request, place);
+    const existing = findSame();
     if (existing?.isRunning) return existing;
     if (name) registry.assertNameFree(name, place, scope);
     if (existing?.record.harness?.resume && actor.kind === 'person') {
@@ -115,7 +124,7 @@ export class TerminalOpener {
         ...place,
         actor,
         terminal: null,
-        name: name ?? null,
+        name: name ?? project?.name ?? null,
         command: exec.line,
         cwd,
         env: request.env ?? {},
@@ -129,11 +138,13 @@ export class TerminalOpener {
 
     const openedFrom = (await origins.ofCall(call))?.record.id;
     const terminal = await registry.admissions.run(() => {
-      const sameName = findByName(registry, request, place);
+      const sameName = findSame();
       const reusable = findRepeated(registry, request, call, scope) ?? (sameName?.isRunning ? sameName : undefined);
       if (reusable) return reusable;
       const createdAt = new Date().toISOString();
       const isShell = !request.command && !line;
+      const running = (): TerminalDefinition[] => registry.running(place).map(({ record }) => record);
+      const chosenName = project ? freeName(project.name, running()) : name;
       const label: Label = {
         id: newId('t'),
         epoch: 1,
@@ -152,8 +163,9 @@ export class TerminalOpener {
         },
         variables: variableNames(request.env),
         cleanEnv: request.cleanEnv,
-        name: name ?? automaticName({ ...place, command, shell: isShell, exec: line }, registry.recordsIn(place)),
-        isNameAutomatic: name === undefined,
+        name: chosenName ?? automaticName({ ...place, command, shell: isShell, exec: line }, registry.recordsIn(place)),
+        isNameAutomatic: chosenName === undefined,
+        project,
         harness: request.harness,
         fixedVariables: fixedByRequest(request),
         opener: actor,

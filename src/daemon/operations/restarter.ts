@@ -8,6 +8,8 @@ import { TranscriptFollower } from '../agents/transcript-follower.ts';
 import type { Environment } from '../base/environment.ts';
 import { EVERYWHERE } from '../base/principal.ts';
 import type { HeldLabel, Label } from '../keepers/label.ts';
+import { valuesInFile } from '../projects/membership.ts';
+import type { Projects } from '../projects/projects.ts';
 import { isExec } from '../restore/interruption-rules.ts';
 import type { AgentCatalog } from '../status/agent-catalog.ts';
 import { automaticName, hasAutomaticName } from '../terminals/names.ts';
@@ -68,7 +70,16 @@ export class TerminalRestarter {
     private readonly killer: TerminalKiller,
     private readonly profiles: Profiles,
     private readonly catalog: AgentCatalog,
+    private readonly projects: Projects,
   ) {}
+
+  /** Adds the values that a project's terminal has lost with its keeper, from the project's file. */
+  async withProjectValues<Request extends SuppliedValues>(terminal: Terminal, request: Request): Promise<Request> {
+    const { project } = terminal.record;
+    if (!project || heldLabelOf(terminal)) return request;
+    const { env, wholeCommand } = await valuesInFile(this.projects, project);
+    return { ...request, wholeCommand, env: { ...env, ...request.env } };
+  }
 
   /** For a harness, this resumes its agent even after a failed recovery. */
   restart(terminal: Terminal, caller: RestartRequest): Promise<void> {
@@ -104,7 +115,7 @@ export class TerminalRestarter {
     const { registry, spawner, catalog } = this;
     if (terminal.record.agent) await terminal.features.get(TranscriptFollower).catchUp();
     const { record } = registry.find(terminal.record.id, EVERYWHERE);
-    const spec = relaunchSpecFor(terminal, caller);
+    const spec = relaunchSpecFor(terminal, await this.withProjectValues(terminal, caller));
     const { command: first, resume, env: given } = spec;
     const context = caller.context ?? contextOf(record, heldLabelOf(terminal));
     const callerEnv = callerEnvironment({ ...caller, cleanEnv: caller.cleanEnv || record.cleanEnv });
@@ -137,7 +148,7 @@ export class TerminalRestarter {
   async start(
     terminal: Terminal,
     plan: LaunchPlan,
-    changes: Pick<Label, 'isRecovery'> & RestoreState = {},
+    changes: Partial<Pick<Label, 'isRecovery' | 'project' | 'requestId' | 'variables'>> & RestoreState = {},
   ): Promise<void> {
     const { registry, spawner, killer, profiles } = this;
     const { first, resume, resumption, restoration = null, context, given, ...launch } = plan;

@@ -85,7 +85,7 @@ export class TerminalRestorer {
     Object.assign(result, { cwd, typed: shell?.line?.text ?? null });
     const caller = {
       ...request,
-      env: variablesFor(record, request),
+      env: variablesFor(record, await restarter.withProjectValues(terminal, request)),
       callerEnv: await this.inheritedBy(record, request),
     };
     const restoration = {

@@ -184,7 +184,11 @@ async function untilMet(
   return { match: null };
 }
 
-export async function wait(terminal: Terminal, request: WaitRequest, { actor, cancelled }: Call): Promise<Waited> {
+export async function wait(
+  terminal: Terminal,
+  request: WaitRequest,
+  { actor, cancelled }: Pick<Call, 'actor' | 'cancelled'>,
+): Promise<Waited> {
   const { timeoutMs = DEFAULT_WAIT_MS } = request;
   const ending = new AbortController();
   const stopTimer = startTimer(timeoutMs || Number.POSITIVE_INFINITY, () => ending.abort());

@@ -33,6 +33,11 @@ export function noProjectError(directory: string): BerthError {
   );
 }
 
+export function unknownEntryError(root: string, name: string, known: string[]): BerthError {
+  const listed = known.length > 0 ? `It has: ${known.join(', ')}` : 'It has none.';
+  return new BerthError('terminal_not_found', `The project in ${root} has no terminal "${name}". ${listed}`);
+}
+
 /** In each method, `fence` is the workspace that the caller is limited to. */
 export class Projects {
   readonly files = new ProjectFiles();

@@ -35,10 +35,15 @@ export function hasAutomaticName(terminal: NamedRecord): boolean {
 
 /** `neighbours` are the workspace's other terminals. An exited one keeps a name that a user chose, for its restart. */
 export function automaticName(terminal: NameSource, neighbours: NamedRecord[]): string {
-  const base = baseNameOf(terminal);
-  const taken = new Set(neighbours.flatMap((one) => (one.state === 'exited' && hasAutomaticName(one) ? [] : one.name)));
+  const holders = neighbours.filter((one) => one.state !== 'exited' || !hasAutomaticName(one));
+  return freeName(baseNameOf(terminal), holders);
+}
+
+/** `base`, or that with the first number which none of `holders` has. */
+export function freeName(base: string, holders: { name: string }[]): string {
+  const taken = new Set(holders.map(({ name }) => name));
   let name = base;
-  for (let number = 2; taken.has(name); number++) name = `${base}-${number}`;
+  for (let number = 2; taken.has(name); number++) name = `${[...base].slice(0, 59).join('')}-${number}`;
   return name;
 }
 

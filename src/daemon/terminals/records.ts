@@ -64,6 +64,8 @@ export interface TerminalRecord extends Label, RestoreState {
   /** The coding agent that runs here, or did when the terminal ended. */
   agent?: AgentRecord;
   dialog?: DialogRecord;
+  /** The last launch that has shown the text by which its project knows that it is ready. */
+  readyEpoch?: number;
 }
 
 /** A failed write is logged and nothing more: a full disk must not keep anyone from the shell that would free it. */

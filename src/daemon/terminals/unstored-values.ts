@@ -26,8 +26,8 @@ export interface RelaunchSpec {
   env: Environment;
 }
 
-/** What the caller supplies for a new launch. `harness` only replaces a resume line that is no longer known. */
-export type SuppliedValues = Pick<TerminalDefinition, 'harness'> & { env?: Environment };
+/** What the caller supplies for a new launch. `harness` and `wholeCommand` only replace what is no longer known. */
+export type SuppliedValues = Pick<TerminalDefinition, 'harness'> & { env?: Environment; wholeCommand?: string[] };
 
 export function hasMask(words: string[]): boolean {
   return words.some((word) => word.includes(MASK));
@@ -128,7 +128,7 @@ export function relaunchSpecOf(
   supplied: SuppliedValues,
 ): RelaunchSpec {
   const { variables = [] } = stored;
-  const command = held ? firstCommand(held) : stored.command;
+  const command = held ? firstCommand(held) : (supplied.wholeCommand ?? stored.command);
   const known = (held ?? stored).harness?.resume;
   const isMaskedHere = held ? !known && holdsMasked(held) : stored.isMasked === true;
   const isUnusable = isMaskedHere && hasMask(known ? [known] : command);

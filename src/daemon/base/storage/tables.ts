@@ -46,6 +46,7 @@ const DOCUMENTS = {
     opener: actor.optional(),
     exec: z.object({ line: text }).optional(),
     harness: z.object({ resume: text.optional() }).optional(),
+    project: z.object({ root: text, name: text, digest: text, after: texts }).optional(),
     kill: z.object({ requestedAt: time, known: texts, isDone: z.boolean() }).nullable(),
     control: z
       .object({ generation: z.int(), hold: z.object({ actor }).optional(), displaced: actor.optional() })

@@ -48,12 +48,28 @@ function assertIsPrompt({ name, ownCommand }: AgentDefinition, text: string, { a
     );
 }
 
+/** Resolves once the agent is ready, has taken its first prompt or is blocked, or to false when the time is up. */
+export async function untilAgentStarted(terminal: Terminal, hasPrompt: boolean, call: RetryableCall): Promise<boolean> {
+  for (; performance.now() < call.deadline; await sleep(POLL_MS, undefined, { signal: call.cancelled })) {
+    const readiness = await readinessOf(terminal);
+    const { name, id, exit } = terminal.record;
+    if (exit)
+      throw new BerthError(
+        'terminal_exited',
+        `${name} ${describeExit(exit)} before it was ready. See why with: berth read ${id}`,
+      );
+    if (readiness === 'blocked') return true;
+    if (hasPrompt ? await terminal.features.get(PromptQueue).deliver() : readiness === 'ready') return true;
+  }
+  return false;
+}
+
 export class AgentDriver {
   constructor(private readonly dependencies: Dependencies) {}
 
-  /** Returns when the agent is ready or has taken its prompt, when it is blocked, or when the time is up. */
-  async start({ kind, args = [], prompt, ...request }: StartAgentRequest, call: RetryableCall): Promise<Terminal> {
-    const { catalog, opener } = this.dependencies;
+  /** The program that starts an agent. It throws if the caller may not give the agent this prompt. */
+  programOf(kind: string, prompt: string | undefined, call: RetryableCall): string {
+    const { catalog } = this.dependencies;
     const agent = catalog.find(kind);
     const [program] = agent?.programs ?? [];
     if (!agent || program === undefined) {
@@ -61,25 +77,21 @@ export class AgentDriver {
       throw new BerthError('invalid_request', `There is no agent "${kind}". Give one of: ${kinds.join(', ')}`);
     }
     if (prompt !== undefined) assertIsPrompt(agent, prompt, call);
+    return program;
+  }
+
+  /** Returns when the agent is ready or has taken its prompt, when it is blocked, or when the time is up. */
+  async start({ kind, args = [], prompt, ...request }: StartAgentRequest, call: RetryableCall): Promise<Terminal> {
+    const { opener } = this.dependencies;
+    const program = this.programOf(kind, prompt, call);
     const terminal = await opener.open({ ...request, command: [program, ...args], harness: {} }, call);
     if (prompt !== undefined && terminal.record.requestId !== call.id)
       throw new BerthError(
         'name_taken',
         `${terminal.record.name} is already running. Choose another name, or prompt it with: berth agent ask`,
       );
-    const queue = terminal.features.get(PromptQueue);
-    if (prompt !== undefined && terminal.isRunning) await queue.add(prompt, call);
-    for (; performance.now() < call.deadline; await sleep(POLL_MS, undefined, { signal: call.cancelled })) {
-      const readiness = await readinessOf(terminal);
-      const { name, id, exit } = terminal.record;
-      if (exit)
-        throw new BerthError(
-          'terminal_exited',
-          `${name} ${describeExit(exit)} before it was ready. See why with: berth read ${id}`,
-        );
-      if (readiness === 'blocked') break;
-      if (prompt === undefined ? readiness === 'ready' : await queue.deliver()) break;
-    }
+    if (prompt !== undefined && terminal.isRunning) await terminal.features.get(PromptQueue).add(prompt, call);
+    await untilAgentStarted(terminal, prompt !== undefined, call);
     return terminal;
   }
 
