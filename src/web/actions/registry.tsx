@@ -4,6 +4,7 @@ import type { TerminalInfo } from '../../client/browser/index.ts';
 import { SwitchHostDialog, switchProblem } from '../dialogs/hosts.tsx';
 import { PairDialog, ShareDialog } from '../dialogs/links.tsx';
 import { Palette, type PaletteItem } from '../dialogs/palette.tsx';
+import { projectDown, projectUp, runningInProject } from '../dialogs/projects.tsx';
 import { SettingsDialog } from '../dialogs/settings.tsx';
 import type { BindableAction } from '../dialogs/shortcuts.tsx';
 import { NewTerminalDialog, RenameDialog } from '../dialogs/terminals.tsx';
@@ -175,6 +176,14 @@ export const ACTIONS = {
   restart: { title: 'Restart', ...needsHost, on: restart },
   end: { title: 'End…', ...needsHost, when: isRunning, on: endTerminal },
   remove: { title: 'Remove from the list', when: (one) => !isRunning(one), on: remove },
+  projectUp: { title: 'Project up', detail: 'start the terminals of berth.toml', ...needsHost, on: projectUp },
+  projectDown: {
+    title: 'Project down…',
+    detail: 'end the terminals of berth.toml',
+    ...needsHost,
+    when: (one) => runningInProject(one).length > 0,
+    on: projectDown,
+  },
   overview: { title: 'Overview', run: () => showPage('overview') },
   grid: { title: 'Grid of live terminals', run: () => showPage('grid') },
   inbox: { title: 'Inbox', run: () => showPage('inbox') },

@@ -97,7 +97,7 @@ export function RestoreDialog({ terminals }: { terminals: TerminalInfo[] }): Rea
 
   return (
     <Dialog title="Restore terminals" isWide>
-      <div className="body restore">
+      <div className="body steps">
         {!plan && !problem && <Spinner>Making the plan…</Spinner>}
         <ul>
           {steps.map((step) => (
