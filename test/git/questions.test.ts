@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -47,7 +47,8 @@ describe('a question', () => {
     expect(readFileSync(`${root}/.git/index`)).toEqual(index);
 
     // Plain git runs each of them.
-    for (const path of [...'abcde', 'sub']) await safe.run(root, ['diff', path]).catch(() => {});
+    for (const path of [...'abcde', 'sub'])
+      spawnSync('git', ['-C', root, 'diff', path], { env: { PATH: process.env.PATH } });
     git(root, 'diff', '--no-ext-diff', 'c');
     git(root, 'read-tree', '--empty');
     expect(ran().sort().join(' ')).toBe('clean command external fsmonitor hook process submodule textconv');

@@ -2,7 +2,7 @@
 
 import { devNull } from 'node:os';
 import { BRANCH_PREFIX, type Checkout } from './checkouts.ts';
-import { type Git, succeeded } from './git.ts';
+import type { Git } from './git.ts';
 
 const ORIGIN_PREFIX = 'refs/remotes/origin/';
 const USUAL_DEFAULTS = ['main', 'master', 'trunk'];
@@ -48,6 +48,5 @@ export async function baseOf(git: Git, { root, branch }: Pick<Checkout, 'root' |
   if (forked) return forked;
   const head = await git.answer(root, ['rev-parse', '--quiet', '--verify', 'HEAD']);
   if (head) return { name: 'HEAD', commit: head };
-  const { stdout } = succeeded(await git.ask(root, ['hash-object', '-t', 'tree', devNull]), root);
-  return { name: 'HEAD', commit: stdout.toString().trim() };
+  return { name: 'HEAD', commit: await git.run(root, ['hash-object', '-t', 'tree', devNull]) };
 }

@@ -1,6 +1,6 @@
 // Which checkout and repository a directory is in. git's own list of worktrees is the only registry.
 
-import { type Git, succeeded } from './git.ts';
+import type { Git } from './git.ts';
 
 export const BRANCH_PREFIX = 'refs/heads/';
 
@@ -50,12 +50,11 @@ async function submoduleRootOf(git: Git, gitDirectory: string): Promise<string |
 }
 
 /** The first is the main checkout, or the bare repository. */
-export async function worktreesOf(git: Git, directory: string): Promise<Worktree[]> {
-  const { stdout } = succeeded(await git.ask(directory, ['worktree', 'list', '--porcelain']), directory);
-  const [main, ...linked] = stdout.toString().split('\n\n').filter(Boolean).map(parseWorktree);
-  if (!main) return [];
+export async function worktreesOf(git: Git, directory: string): Promise<[Worktree, ...Worktree[]]> {
+  const [first = '', ...rest] = (await git.run(directory, ['worktree', 'list', '--porcelain'])).split('\n\n');
+  const main = parseWorktree(first);
   const path = main.path.includes('/.git/') ? await submoduleRootOf(git, main.path) : undefined;
-  return [{ ...main, path: path ?? main.path }, ...linked];
+  return [{ ...main, path: path ?? main.path }, ...rest.map(parseWorktree)];
 }
 
 export async function branchOf(git: Git, root: string): Promise<string | null> {
@@ -70,7 +69,7 @@ export async function locate(git: Git, directory: string): Promise<Omit<Checkout
   if (own === common) return { root, repository: root };
   // Anyone can write a `.git` file that names a repository. The repository must name the checkout too.
   const [main, ...linked] = await worktreesOf(git, root);
-  return { root, repository: main && linked.some(({ path }) => path === root) ? main.path : root };
+  return { root, repository: linked.some(({ path }) => path === root) ? main.path : root };
 }
 
 /** Undefined if the directory is in no checkout. */

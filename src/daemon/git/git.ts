@@ -1,6 +1,6 @@
 // The daemon's one way to run git.
 // A repository's config and attributes can name programs, and berth looks into every directory that a terminal enters.
-// So a question runs none of them, writes nothing, and uses no network.
+// So git runs none of them here, leaves the index alone, and uses no network. What needs hooks or filters runs in a terminal.
 
 import { devNull } from 'node:os';
 import { BerthError } from '../../protocol/errors.ts';
@@ -93,14 +93,10 @@ export class Git {
     return code === 0 && !isTruncated ? stdout.toString().replace(/\n$/, '') : undefined;
   }
 
-  /**
-   * Runs git as its caller would, with the repository's hooks and filters, and throws if it fails.
-   * For an agent, this needs the same permit as typing the command.
-   */
-  async run(directory: string, args: string[], options: GitOptions & { env?: Environment } = {}): Promise<GitResult> {
-    const inherited = Object.entries(options.env ?? {}).filter(([name]) => !/^GIT_(?!SSH|LFS_)/.test(name));
-    const env = { ...this.environment, ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: '0' };
-    return succeeded(await this.processes.run(directory, ['--no-pager', ...args], env, options), directory);
+  /** Like `answer`, but throws what git said if it fails. */
+  async run(directory: string, question: Question, options?: GitOptions): Promise<string> {
+    const { stdout } = succeeded(await this.ask(directory, question, options), directory);
+    return stdout.toString().replace(/\n$/, '');
   }
 
   private async filterSettings(directory: string, { timeoutMs }: GitOptions): Promise<string[]> {
