@@ -12,6 +12,7 @@ import { defineScriptingCommands } from './commands/scripting.ts';
 import { defineSystemCommands } from './commands/system.ts';
 import { defineTerminalCommands } from './commands/terminals.ts';
 import { defineViewingCommands } from './commands/viewing.ts';
+import { defineWorktreeCommands } from './commands/worktrees.ts';
 import type { Invocation } from './invocation.ts';
 
 const OVERVIEW = `
@@ -31,6 +32,7 @@ const GROUPS = [
   defineTerminalCommands,
   defineProjectCommands,
   defineAgentCommands,
+  defineWorktreeCommands,
   defineRequestCommands,
   defineAccessCommands,
   defineHostCommands,

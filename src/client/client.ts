@@ -23,6 +23,7 @@ import type { Restored, RestoreRequest } from '../protocol/restore.ts';
 import type * as api from '../protocol/schemas.ts';
 import type { Located, SearchHit, SearchRequest, TextAnchor } from '../protocol/search.ts';
 import type * as web from '../protocol/web.ts';
+import type * as worktrees from '../protocol/worktrees.ts';
 import { Attachment, type AttachOptions } from './attachment.ts';
 import { type ExecOptions, ExecStreams } from './exec-streams.ts';
 import { type NotificationListener, NotificationStream } from './notification-stream.ts';
@@ -31,6 +32,7 @@ import { type CallOptions, type ClientOptions, Requester, type RequestOptions, w
 import { type RestoreOptions, restoreSeveral } from './several-restores.ts';
 import { firstMet, type WaitedOn, waitOnSeveral } from './several-waits.ts';
 import { randomId, type Transport } from './transport.ts';
+import { type OpenOptions, untilPrepared } from './worktree-wait.ts';
 
 const part = encodeURIComponent;
 const PAGE_TERMINALS = 100;
@@ -56,8 +58,8 @@ export class Client {
     return new Client(this.transport, { ...this.options, profile, allProfiles: false });
   }
 
-  open(request: api.OpenRequest = {}, options?: CallOptions): Promise<api.Opened> {
-    return this.requester.call('/terminals', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
+  open(request: api.OpenRequest = {}, options?: OpenOptions): Promise<api.Opened> {
+    return this.launch('/terminals', request, options);
   }
 
   list({ workspaceOf, repositoryOf, fresh }: api.ListRequest = {}): Promise<api.TerminalInfo[]> {
@@ -131,8 +133,8 @@ export class Client {
   }
 
   /** Returns once the agent is ready, has taken its prompt or is blocked, or as it is when the time is up. */
-  startAgent(request: agents.StartAgentRequest, options?: CallOptions): Promise<api.Opened> {
-    return this.requester.call('/agents', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
+  startAgent(request: agents.StartAgentRequest, options?: OpenOptions): Promise<api.Opened> {
+    return this.launch('/agents', request, options);
   }
 
   /** Prompts a coding agent, and waits until it stops working. After a daemon restart it does not prompt it again. */
@@ -175,6 +177,17 @@ export class Client {
     callerEnv,
   }: projects.ConfirmProjectRequest): Promise<projects.ConfirmedProject> {
     return this.requester.call('/projects/confirm', { body: { host, path, digest, callerEnv } });
+  }
+
+  /** The main checkout comes first. */
+  worktrees(request: worktrees.ListWorktreesRequest = {}): Promise<worktrees.WorktreeInfo[]> {
+    return this.requester.call('/worktrees/list', { body: request });
+  }
+
+  /** Ends its terminals and keeps its branch. Without `force`, it may reject with `uncommitted_work`. */
+  removeWorktree(request: worktrees.RemoveWorktreeRequest, options?: CallOptions): Promise<worktrees.RemovedWorktree> {
+    const body = withTimeLeft({ requestId: randomId(), ...request });
+    return this.requester.call('/worktrees/remove', { body, ...options });
   }
 
   /** Taking control from another person needs their name as `from`. */
@@ -511,6 +524,13 @@ export class Client {
   ): Promise<projects.ProjectResult> {
     const sent = { body: { ...request, requestId }, signal: options.signal };
     return withProgress(this, requestId, options, () => this.requester.call(route, sent));
+  }
+
+  private launch(route: string, request: api.OpenRequest, options: OpenOptions = {}): Promise<api.Opened> {
+    const identified = { requestId: randomId(), ...request };
+    return untilPrepared(this, options, (fields) =>
+      this.requester.call(route, { body: withTimeLeft({ ...identified, ...fields }), signal: options.signal }),
+    );
   }
 
   private async on<T>(terminal: string, action: string, call?: RequestOptions): Promise<T> {

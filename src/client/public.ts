@@ -39,6 +39,7 @@ export type {
 } from '../protocol/schemas.ts';
 export type { Located, SearchHit, SearchRequest, TextAnchor } from '../protocol/search.ts';
 export type { Launcher, Link, Shared } from '../protocol/web.ts';
+export type { RemovedWorktree, RemoveWorktreeRequest, WorktreeInfo } from '../protocol/worktrees.ts';
 export type { Attachment, AttachOptions, Closed, Output, Snapshot } from './attachment.ts';
 export type { Client } from './client.ts';
 export type { ExecChunk, ExecOptions } from './exec-streams.ts';
@@ -47,3 +48,4 @@ export { Owner } from './owner.ts';
 export type { ProjectOptions } from './project-progress.ts';
 export type { RestoreOptions } from './several-restores.ts';
 export type { WaitedOn } from './several-waits.ts';
+export type { OpenOptions } from './worktree-wait.ts';

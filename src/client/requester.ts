@@ -52,8 +52,8 @@ async function readJson<T>({ status, body }: Response, { reword = String }: Tran
   for await (const piece of body) text += piece;
   const value = JSON.parse(text);
   if (status < 400) return value;
-  const { code, message, approval, file } = value.error;
-  throw new BerthError(code, reword(message), approval, file);
+  const { code, message, approval, file, terminal } = value.error;
+  throw new BerthError(code, reword(message), approval, file, terminal);
 }
 
 /** Returns a body whose `timeoutMs` shrinks, so that a retry gets only the time that is left. */

@@ -48,6 +48,7 @@ import { systemRoutes } from './api/system.ts';
 import { terminalRoutes } from './api/terminals.ts';
 import { TokenListener } from './api/token-listener.ts';
 import { webRoutes } from './api/web.ts';
+import { worktreeRoutes } from './api/worktrees.ts';
 import { Approvals } from './approvals/approvals.ts';
 import { CommandGate } from './approvals/command-gate.ts';
 import { Grants } from './approvals/grants.ts';
@@ -119,6 +120,10 @@ import { TerminalRestorer } from './operations/restorer.ts';
 import { RunEnvironments } from './operations/run-environment.ts';
 import { Searcher } from './operations/search/searcher.ts';
 import { Spawner } from './operations/spawner.ts';
+import { WorktreePermits } from './operations/worktrees/permits.ts';
+import { Repositories } from './operations/worktrees/repositories.ts';
+import { WorktreeOpener } from './operations/worktrees/worktree-opener.ts';
+import { WorktreeRemover } from './operations/worktrees/worktree-remover.ts';
 import { PortTracker } from './ports/port-tracker.ts';
 import { Confirmations } from './projects/confirmations.ts';
 import { Projects } from './projects/projects.ts';
@@ -215,12 +220,23 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const restorer = new TerminalRestorer({ restarter, keepers, catalog, journal: journal.store, screens, movedTo });
   const environments = new RunEnvironments(tokens, origins, logins);
   const opener = new TerminalOpener({ registry, spawner, restarter, gate, origins, environments, profiles, git });
+  const repositories = new Repositories(git, registry, summaries);
+  const permits = new WorktreePermits(gate);
+  const worktreeOpener = new WorktreeOpener({ git, registry, opener, repositories, permits, projects, summaries });
+  const remover = new WorktreeRemover({ git, registry, killer, gate, origins, repositories, summaries });
   const submitter = new PromptSubmitter(gate, paths);
   const reporter = new OutcomeReporter(inputRequests, site);
   const runner = new ExecRunner({ registry, opener, submitter, reporter, journal, site });
   const stdin = new StdinWriter(gate, paths);
   const agentInput = new AgentInput(gate, terminations, submitter, journal);
-  const driver = new AgentDriver({ catalog, opener, gate, callers, journal: agentJournal, requests: originRequests });
+  const driver = new AgentDriver({
+    catalog,
+    opener: worktreeOpener,
+    gate,
+    callers,
+    journal: agentJournal,
+    requests: originRequests,
+  });
   const starter = new EntryStarter(registry, opener, restarter, driver);
   const dialogs = new DialogAnswers(registry);
   const maintenance = new TerminalMaintenance(registry, killer, config, log);
@@ -268,7 +284,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     listRoute(app, { registry, describer, hosts, fleet, ports, git });
     terminalRoutes(app, {
       registry,
-      opener,
+      opener: worktreeOpener,
       restarter,
       restorer,
       killer,
@@ -287,6 +303,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     });
     agentRoutes(app, { registry, catalog, driver, describer, site });
     projectRoutes(app, { registry, projects, starter, killer, terminations, origins, callers, events, site });
+    worktreeRoutes(app, { repositories, remover });
     conversationRoutes(app, new ConversationReports(registry, catalog));
     journalRoutes(app, { registry, journal, hosts, fleet, router });
     searchRoutes(app, { registry, searcher: new Searcher(scheduler, journal.store), hosts, fleet, router });

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../client/client.ts';
 import { randomId } from '../client/transport.ts';
 import { BerthError } from '../protocol/errors.ts';
-import { awaitingApproval, denied, notApproved, type ToolResult } from './results.ts';
+import { awaitingApproval, denied, notApproved, preparingWorktree, type ToolResult } from './results.ts';
 
 /** The first attempt is short and never cancelled: its result names the approval that a cancellation withdraws. */
 const FIRST_MS = 1000;
@@ -127,7 +127,8 @@ export class PendingCalls {
   private async attempt(pending: PendingCall, client: Client, ms: number, signal?: AbortSignal): Promise<ToolResult> {
     const request = { requestId: pending.requestId, timeoutMs: Math.max(1, Math.ceil(ms)) };
     const answer = await pending.send({ client, request, signal }).catch((thrown): ToolResult => {
-      const { code, approval, message } = BerthError.from(thrown);
+      const { code, approval, terminal, message } = BerthError.from(thrown);
+      if (code === 'worktree_preparing') return preparingWorktree(terminal ?? '');
       if (code === 'pending_approval') return awaitingApproval(approval ?? '');
       if (code === 'approval_denied') return denied(approval ?? null, message);
       throw thrown;

@@ -32,6 +32,7 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
   invalid_pattern: "Patterns are JavaScript's regular expressions.",
   no_prompt: 'terminal_read shows what it is doing.',
   dialog_open: 'Only a person can answer it. Tell them. terminal_read shows it.',
+  project_unconfirmed: 'Ask the person to run: berth up',
   no_agent: 'agent_start starts one.',
   prompt_not_taken: 'Look with terminal_read.',
   unauthorized: 'Tell the person; this server has to be started anew.',
@@ -107,6 +108,12 @@ export function commandResult(result: Executed): ToolResult {
   return { data: { ...data, output }, untrusted: ['output'], next };
 }
 
+export function preparingWorktree(terminal: string): ToolResult {
+  const next =
+    'The worktree is still being set up in this terminal, and nothing else has started. Repeat this call to go on.';
+  return { data: { terminal, outcome: 'running' }, next };
+}
+
 export function awaitingApproval(approval: string, blockedReason?: string): ToolResult {
   if (blockedReason)
     return {
@@ -162,11 +169,13 @@ export function success({ data, untrusted = [], next }: ToolResult): CallToolRes
   };
 }
 
-/** An agent has tools, not the command line. A dialog's words are left out, since an error has no fence. */
+/** An agent has tools, not the command line. A dialog's words and a program's are left out, since an error has no fence. */
 function forAgent({ code, message }: BerthError): string {
   if (code === 'dialog_open')
     return message.replace(/ \(.*\), so /s, ', so ').replace(' Answer it in the terminal.', '');
   return message
+    .replace(/\n {2}\| .*/g, '')
+    .replace(/See its output with: berth read (\S+)$/, 'terminal_read with terminal "$1" gives its output.')
     .replace(/ (See|See which there are with|See why with|Look with|Start one with): berth [\w /-]+$/, '')
     .replace('with: berth agent ask', 'with agent_ask.')
     .replace(' --cwd', ' cwd');

@@ -13,6 +13,8 @@ export const launch = {
   env: z.record(z.string(), z.string()).optional().describe('Extra variables; always need approval'),
 };
 
+export const worktree = z.string().optional().describe('A branch. Starts in its git worktree, made if needed');
+
 export const summarySchema = terminalSchema.pick({
   ...({ id: true, name: true, host: true, workspace: true, profile: true, cwd: true, state: true, pid: true } as const),
   ...({ cols: true, rows: true, title: true, status: true, controller: true, viewers: true, exit: true } as const),

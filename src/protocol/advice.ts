@@ -3,7 +3,10 @@
 
 const REWORDINGS: [RegExp, string][] = [
   // "See which there are with: berth list". The page shows these lists itself.
-  [/ See[\w ]*: berth (list|get|read|journal|host|profile|grants|approvals|input-requests|record|token)\b[^.\n]*$/, ''],
+  [
+    / See[\w ]*: berth (list|get|read|journal|host|profile|grants|approvals|input-requests|record|token|worktree)\b[^.\n]*$/,
+    '',
+  ],
   // "End it first with: berth kill ID". The page has buttons for these.
   [/ with: berth (kill|restart|take|approve) \S+$/, '.'],
   // "Name it with: berth web --url URL". The page cannot do these.

@@ -9,6 +9,7 @@ export const ERROR_STATUS = {
   program_not_found: 400,
   program_not_executable: 400,
   bad_directory: 400,
+  not_a_repository: 400,
   unauthorized: 401,
   bad_ticket: 401,
   forbidden: 403,
@@ -23,6 +24,7 @@ export const ERROR_STATUS = {
   token_not_found: 404,
   terminal_not_found: 404,
   recording_not_found: 404,
+  worktree_not_found: 404,
   no_command: 404,
   timeout: 408,
   terminal_busy: 409,
@@ -53,6 +55,12 @@ export const ERROR_STATUS = {
   profile_archived: 409,
   output_lost: 409,
   input_lost: 409,
+  /** A new worktree's checkout or setup still runs. The same request goes on waiting. */
+  worktree_preparing: 409,
+  setup_failed: 409,
+  uncommitted_work: 409,
+  worktree_unremovable: 409,
+  worktree_unfinished: 409,
   request_too_large: 413,
   limit_reached: 429,
   too_many_attempts: 429,
@@ -90,6 +98,8 @@ export interface ErrorReport {
   /** The id of the approval that the error is about. */
   approval?: string;
   file?: ProjectFile;
+  /** The id of the terminal that a worktree's checkout or setup runs in. */
+  terminal?: string;
 }
 
 /** An error meant for the user. Its message states the cause and the next step. */
@@ -101,8 +111,13 @@ export class BerthError extends Error {
     message: string,
     readonly approval?: string,
     readonly file?: ProjectFile,
+    readonly terminal?: string,
   ) {
     super(message);
+  }
+
+  static about(terminal: string, code: ErrorCode, message: string): BerthError {
+    return new BerthError(code, message, undefined, undefined, terminal);
   }
 
   static from(error: unknown): BerthError {
@@ -119,8 +134,8 @@ export class BerthError extends Error {
   }
 
   toJSON(): ErrorReport {
-    const { code, message, approval, file } = this;
-    return { code, message, ...(approval && { approval }), ...(file && { file }) };
+    const { code, message, approval, file, terminal } = this;
+    return { code, message, ...(approval && { approval }), ...(file && { file }), ...(terminal && { terminal }) };
   }
 }
 

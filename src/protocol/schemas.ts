@@ -200,6 +200,15 @@ export const openSchema = callerSchema.extend({
   cwd: absolutePath
     .optional()
     .describe("The absolute path to start in. Default: the token's workspace, or else the home directory"),
+  worktree: withoutNul
+    .min(1)
+    .max(255)
+    .optional()
+    .describe('A branch of the repository that `cwd` is in. Start in its worktree, which is made if there is none'),
+  waitForSetup: z
+    .boolean()
+    .optional()
+    .describe('If false, answer `worktree_preparing` as soon as a setup runs, and not only after `timeoutMs`'),
   grid: gridSchema.optional().describe("The terminal's first size, in columns and rows"),
   sizePolicy: sizePolicySchema
     .optional()
@@ -422,6 +431,7 @@ export const failureSchema = z.object({ code: z.string(), message: z.string(), a
 export const errorSchema = z.object({
   error: failureSchema.extend({
     file: projectFileSchema.optional().describe('For `project_unconfirmed`: the berth.toml to show to a person'),
+    terminal: z.string().optional().describe("The terminal of a worktree's checkout or setup"),
   }),
 });
 

@@ -19,6 +19,8 @@ const TYPISTS = [...ACTORS, 'typing guest'];
 const ROUTES = {
   'GET /terminals': [WATCHERS],
   'POST /terminals': [ACTORS, { command: ['/no/such/program'] }],
+  'POST /worktrees/list': [ALL, {}],
+  'POST /worktrees/remove': [ACTORS, { worktree: 'none' }],
   'GET /terminals/{terminal}': [WATCHERS],
   'DELETE /terminals/{terminal}': [ACTORS],
   'GET /terminals/{terminal}/stream': [WATCHERS],

@@ -12,6 +12,7 @@ function defineSubcommands(verb: DefineSubcommand): void {
     'start <kind> [args...]',
     'start a coding agent, and print its id once it is ready or blocked',
     "berth agent start claude --name fix --prompt 'Fix the failing test'",
+    "berth agent start claude --worktree fix-x --prompt 'Fix the login form'",
     'berth agent start codex --cwd ../api -- --model o3',
   )
     .usage('[options] <kind> [-- args...]')
@@ -19,6 +20,8 @@ function defineSubcommands(verb: DefineSubcommand): void {
     .option('--prompt <text>', 'give it this prompt as soon as it takes one; - reads standard input')
     .option('--host <host>', "the host to start it on (default: the workspace's host)")
     .option('--cwd <directory>', 'the directory to start in (default: the current one)')
+    .option('-w, --worktree <branch>', "start in this branch's worktree, and make that if there is none")
+    .option('-y, --yes', 'with --worktree: confirm a new or changed berth.toml without being asked')
     .option('--size <size>', "the terminal's first size, such as 120x40", grid)
     .option('-e, --env <name=value>', 'set an environment variable; may be repeated', assignments)
     .option('--timeout <duration>', 'return after this long, ready or not; 0 for no limit (default: 2m)', duration);

@@ -19,11 +19,14 @@ export function defineViewingCommands({ verb }: Definer): void {
     'start the login shell or a program, and attach',
     'berth open --name notes -- vim notes.md',
     'berth open --detach --name web --env PORT=8080 -- npm run dev',
+    'berth open --worktree fix-x',
   )
     .usage('[options] [-- program args...]')
     .option('-n, --name <name>', 'name the terminal; if this workspace already runs one of this name, use that one')
     .option('--host <host>', "the host to open it on (default: the workspace's host)")
     .option('--cwd <directory>', 'the directory to start in (default: the current one)')
+    .option('-w, --worktree <branch>', "start in this branch's worktree, and make that if there is none")
+    .option('-y, --yes', 'with --worktree: confirm a new or changed berth.toml without being asked')
     .option('--size <size>', "the terminal's first size, such as 120x40", grid)
     .addOption(
       new Option('--size-policy <policy>', "which viewer's window sets the terminal's size").choices([

@@ -5,13 +5,14 @@ import { printable, printableLines, shellWord } from '../../common/text.ts';
 import type { AgentAnswer, StartAgentRequest, TranscriptEntry } from '../../protocol/agents.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { Invocation } from '../invocation.ts';
+import { startInWorktree, type WorktreeOptions } from '../worktree-start.ts';
 
 const DEFAULT_START_MS = 120_000;
 const DEFAULT_ASK_MS = 600_000;
 const PAGE_ENTRIES = 1000;
 const EXIT_CODES: Record<AgentAnswer['outcome'], number> = { done: 0, error: 1, blocked: 3, working: 124 };
 
-interface StartOptions extends Pick<StartAgentRequest, 'name' | 'host' | 'cwd' | 'env' | 'prompt'> {
+interface StartOptions extends Pick<StartAgentRequest, 'name' | 'host' | 'cwd' | 'env' | 'prompt'>, WorktreeOptions {
   size?: Grid;
   timeout?: number;
 }
@@ -31,8 +32,8 @@ export async function start(
   args: string[],
   options: StartOptions,
 ): Promise<void> {
-  const { host, cwd, size: grid, prompt, timeout: timeoutMs = DEFAULT_START_MS, ...given } = options;
-  const terminal = await invocation.client.startAgent({
+  const { host, cwd, size: grid, prompt, timeout: timeoutMs = DEFAULT_START_MS, yes, ...given } = options;
+  const request = {
     ...given,
     ...invocation.caller(),
     ...(await invocation.place(host, cwd)),
@@ -41,7 +42,8 @@ export async function start(
     grid,
     timeoutMs,
     prompt: prompt === undefined ? undefined : await promptFrom(prompt),
-  });
+  };
+  const terminal = await startInWorktree(invocation, options, (how) => invocation.client.startAgent(request, how));
   invocation.report(terminal, terminal.id);
   const { name, status } = terminal;
   const later = prompt === undefined ? '' : ' It gets the prompt when it is ready.';

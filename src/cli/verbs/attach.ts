@@ -8,9 +8,11 @@ import { windowSize } from '../attach/outer.ts';
 import { attachCommand, type Invocation } from '../invocation.ts';
 import { restoreNotices } from '../restore-notice.ts';
 import { printSignIn } from '../sign-in.ts';
+import { startInWorktree, type WorktreeOptions } from '../worktree-start.ts';
 
 interface OpenOptions
-  extends Pick<OpenRequest, 'name' | 'host' | 'cwd' | 'sizePolicy' | 'env' | 'cleanEnv' | 'context'> {
+  extends Pick<OpenRequest, 'name' | 'host' | 'cwd' | 'sizePolicy' | 'env' | 'cleanEnv' | 'context'>,
+    WorktreeOptions {
   size?: Grid;
   agent?: boolean;
   resume?: string;
@@ -55,10 +57,11 @@ async function launch(invocation: Invocation, command: string[], options: OpenOp
     cleanEnv,
     agent,
     resume,
+    yes,
     ...given
   } = options;
   if (resume !== undefined && !agent) throw new BerthError('invalid_request', '--resume goes with --agent.');
-  const terminal = await invocation.client.open({
+  const request = {
     ...given,
     ...invocation.caller(cleanEnv),
     command: command.length > 0 ? command : undefined,
@@ -66,7 +69,8 @@ async function launch(invocation: Invocation, command: string[], options: OpenOp
     name: name && host === hostOf(name) ? withoutHost(name) : name,
     harness: agent ? { resume } : undefined,
     grid: size ?? (invocation.isInteractive ? fitGrid(windowSize()) : undefined),
-  });
+  };
+  const terminal = await startInWorktree(invocation, options, (how) => invocation.client.open(request, how));
   if (terminal.harness?.needsResume) {
     throw new BerthError(
       'terminal_exited',

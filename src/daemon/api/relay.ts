@@ -28,12 +28,12 @@ interface Dependencies {
 
 /** `/share` is left out, since the gateway makes share links itself. */
 const SINGLE_RESOURCE_ROUTE = /^\/(terminals|approvals|input-requests|grants|recordings)\/:\w+(?!\/share)(\/|$)/;
-const LAUNCHES = /^POST \/(terminals|exec|agents|projects\/\w+)$/;
+const LAUNCHES = /^POST \/(terminals|exec|agents|(projects|worktrees)\/\w+)$/;
 /** After any other request, the mirror is refreshed so that the next list shows the change. */
 const CHANGES_NO_LIST =
   /^GET |\/(read|wait|outcome|output|stdin|quote|printed|write|keys|message|landmarks|locate|events|diagnose|direct|transcript)$/;
 
-type Body = Caller & LaunchRequest & { terminal?: string; profile?: string };
+type Body = Caller & LaunchRequest & { terminal?: string; profile?: string; worktree?: string };
 
 interface Routing {
   host: Host;
@@ -95,7 +95,9 @@ async function route(
   if (!destination) return undefined;
   const routing = to(destination.host, url, { ...body, cwd: destination.cwd ?? body.cwd });
   const { scope } = routing.identity;
-  scope.workspace = destination.workspace ?? scope.workspace;
+  // Worktrees are beside the workspace, so a caller who is limited to none stays so.
+  const isUnlimited = scope.workspace === null && (body.worktree !== undefined || url.startsWith('/worktrees/'));
+  if (!isUnlimited) scope.workspace = destination.workspace ?? scope.workspace;
   if (call.rank === 'owner') scope.profile = body.profile ?? scope.profile;
   return routing;
 }

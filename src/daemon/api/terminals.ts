@@ -34,13 +34,13 @@ import { printedBy } from '../operations/journal-output.ts';
 import { overrideBlock } from '../operations/journal-override.ts';
 import { survivorsOf, type TerminalKiller } from '../operations/killer.ts';
 import { withCallerEnvironment } from '../operations/launch-defaults.ts';
-import type { TerminalOpener } from '../operations/opener.ts';
 import { read } from '../operations/read.ts';
 import { switchRecording } from '../operations/record.ts';
 import type { TerminalRestarter } from '../operations/restarter.ts';
 import type { TerminalRestorer } from '../operations/restorer.ts';
 import { sendSignal } from '../operations/signal.ts';
 import { wait } from '../operations/wait.ts';
+import type { WorktreeOpener } from '../operations/worktrees/worktree-opener.ts';
 import type { PortTracker } from '../ports/port-tracker.ts';
 import type { RecordingStore } from '../recordings/recording-store.ts';
 import type { InputRequests } from '../secrets/input-requests.ts';
@@ -52,7 +52,7 @@ import { type App, answers, callOf, needs, noOptions, terminalParams as params, 
 
 interface Dependencies {
   registry: Registry;
-  opener: TerminalOpener;
+  opener: WorktreeOpener;
   restarter: TerminalRestarter;
   restorer: TerminalRestorer;
   killer: TerminalKiller;

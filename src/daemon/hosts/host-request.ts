@@ -53,9 +53,9 @@ export async function ask(
       .end(body === undefined ? undefined : JSON.stringify(body)),
   );
   if (response.statusCode === 200) return response;
-  const { code, message, approval, file } = errorSchema.parse(await readJson(response)).error;
+  const { code, message, approval, file, terminal } = errorSchema.parse(await readJson(response)).error;
   // A client would take these codes to be about its own daemon or token, so they become `forbidden`.
   const keepsCode =
     Object.hasOwn(ERROR_STATUS, code) && !/^(unauthorized|too_many_attempts|daemon_unreachable)$/.test(code);
-  throw new BerthError(keepsCode ? (code as BerthError['code']) : 'forbidden', message, approval, file);
+  throw new BerthError(keepsCode ? (code as BerthError['code']) : 'forbidden', message, approval, file, terminal);
 }

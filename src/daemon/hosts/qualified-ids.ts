@@ -26,7 +26,7 @@ export function qualify<Value>(host: string, value: Value, key = ''): Value {
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, qualify(host, item, name)])) as Value;
 }
 
-export function qualifyError(host: string, { code, message, approval, file }: BerthError): BerthError {
+export function qualifyError(host: string, { code, message, approval, file, terminal }: BerthError): BerthError {
   // The gateway has checked the request, so only an older host finds a key in it that it does not know.
   if (code === 'invalid_request' && message.includes('Unrecognized key'))
     return new BerthError(code, `berth on ${host} is too old for this request. Upgrade it there. (${message})`);
@@ -34,5 +34,6 @@ export function qualifyError(host: string, { code, message, approval, file }: Be
     return new BerthError(code, `berth on ${host} is too old for this request. Upgrade it there.`);
   const text = code === 'ambiguous_name' ? message.replace(ID_IN_CANDIDATES, `  ${host}/`) : message;
   const reworded = `On ${host}: ${qualifyText(host, 'reason', text)}`;
-  return new BerthError(code, reworded, qualify(host, approval, 'approval'), qualify(host, file));
+  const about = qualify(host, { approval, file, terminal });
+  return new BerthError(code, reworded, about.approval, about.file, about.terminal);
 }

@@ -76,8 +76,13 @@ export interface OpenerDependencies {
 export class TerminalOpener {
   constructor(private readonly dependencies: OpenerDependencies) {}
 
-  /** `line` makes it the fresh terminal of an exec. */
-  async open(given: Opening, call: RetryableCall, line?: TerminalDefinition['exec']): Promise<Terminal> {
+  /** `line` makes it the fresh terminal of an exec. `allowed` is for an agent's command that has already been judged. */
+  async open(
+    given: Opening,
+    call: RetryableCall,
+    line?: TerminalDefinition['exec'],
+    allowed?: Permit,
+  ): Promise<Terminal> {
     const { registry, spawner, restarter, gate, origins, environments, profiles, git } = this.dependencies;
     const { actor } = call;
     const request = restrictAgentRequest(environments, given, call);
@@ -129,11 +134,9 @@ export class TerminalOpener {
         cwd,
         env: request.env ?? {},
       };
-      permit = await gate.permitCommand(
-        { ...intent, kind: 'command', during: null },
-        line ? basename(shell) : 'sh',
-        call,
-      );
+      permit =
+        allowed ??
+        (await gate.permitCommand({ ...intent, kind: 'command', during: null }, line ? basename(shell) : 'sh', call));
     }
 
     const openedFrom = (await origins.ofCall(call))?.record.id;
@@ -145,6 +148,7 @@ export class TerminalOpener {
       const isShell = !request.command && !line;
       const running = (): TerminalDefinition[] => registry.running(place).map(({ record }) => record);
       const chosenName = project ? freeName(project.name, running()) : name;
+      const isNamedForWorkspace = isShell || request.worktree !== undefined;
       const label: Label = {
         id: newId('t'),
         epoch: 1,
@@ -163,7 +167,9 @@ export class TerminalOpener {
         },
         variables: variableNames(request.env),
         cleanEnv: request.cleanEnv,
-        name: chosenName ?? automaticName({ ...place, command, shell: isShell, exec: line }, registry.recordsIn(place)),
+        name:
+          chosenName ??
+          automaticName({ ...place, command, shell: isNamedForWorkspace, exec: line }, registry.recordsIn(place)),
         isNameAutomatic: chosenName === undefined,
         project,
         harness: request.harness,

@@ -8,7 +8,7 @@ import { count, type TerminalInfo } from '../../protocol/schemas.ts';
 import type { AgentRun } from '../agent-run.ts';
 import type { SendAttempt } from '../pending-calls.ts';
 import { pageOf, shorten, type ToolResult } from '../results.ts';
-import { approvalShape, terminal, waitMs } from '../schemas.ts';
+import { approvalShape, terminal, waitMs, worktree } from '../schemas.ts';
 import { defineTool, RUNS_COMMANDS, type ToolContext } from '../tool.ts';
 
 const POLL_MS = 500;
@@ -18,7 +18,7 @@ export const AGENT_OUTCOMES = [...agentAnswerSchema.shape.outcome.options, 'read
 const output = {
   ...approvalShape,
   terminal: z.string(),
-  outcome: z.enum([...AGENT_OUTCOMES, 'pending_approval', 'denied']),
+  outcome: z.enum([...AGENT_OUTCOMES, 'running', 'pending_approval', 'denied']),
   message: z.string(),
 };
 
@@ -100,6 +100,7 @@ const start = defineTool(
       kind: z.string().min(1).describe('Such as claude, codex, gemini or opencode'),
       name: z.string().optional(),
       cwd: z.string().optional().describe('Within the workspace'),
+      worktree,
       prompt: z.string().optional(),
       args: z.array(z.string()).optional().describe('For its program'),
       waitMs,

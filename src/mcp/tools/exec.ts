@@ -7,7 +7,7 @@ import { hostOf, withoutHost } from '../../protocol/names.ts';
 import { gridSchema, type Written, writtenSchema } from '../../protocol/schemas.ts';
 import type { Attempt, SendAttempt } from '../pending-calls.ts';
 import { commandResult, shorten, type ToolResult, terminalResult } from '../results.ts';
-import { approvalShape, launch, summarySchema, terminal, waitMs } from '../schemas.ts';
+import { approvalShape, launch, summarySchema, terminal, waitMs, worktree } from '../schemas.ts';
 import { defineTool, RUNS_COMMANDS } from '../tool.ts';
 import { readingShape, readResult } from './read.ts';
 
@@ -77,6 +77,7 @@ const open = defineTool(
         .optional()
         .describe('A shell line, or a program and its arguments. Default: the login shell'),
       ...launch,
+      worktree,
       cols: gridSchema.shape.cols.default(120),
       rows: gridSchema.shape.rows.default(40),
       waitMs,
@@ -91,6 +92,7 @@ const open = defineTool(
       ...(name?.includes('/') ? { host: hostOf(name), name: withoutHost(name) } : { host, name }),
       env,
       cwd: run.resolve(cwd),
+      worktree: given.worktree,
       grid: { cols, rows },
       command: command === undefined ? undefined : toArgv(command),
     };

@@ -19,7 +19,7 @@ import { StatusMonitor } from '../../status/monitor.ts';
 import { InputHistory } from '../../terminals/input-history.ts';
 import type { Terminal } from '../../terminals/terminal.ts';
 import { checkInputBox } from '../input/message.ts';
-import type { TerminalOpener } from '../opener.ts';
+import type { WorktreeOpener } from '../worktrees/worktree-opener.ts';
 import { awaitAnswer } from './agent-answer.ts';
 import { enterPrompt } from './prompt-input.ts';
 import { PromptQueue } from './prompt-queue.ts';
@@ -32,7 +32,7 @@ const MAX_WAITING_PROMPTS = 16;
 
 interface Dependencies {
   catalog: AgentCatalog;
-  opener: TerminalOpener;
+  opener: WorktreeOpener;
   gate: CommandGate;
   callers: AgentCallers;
   journal: AgentJournal;
