@@ -14,6 +14,7 @@ import type {
 import type * as agents from '../protocol/agents.ts';
 import type { ConfigReport } from '../protocol/config.ts';
 import type { Diagnosis } from '../protocol/diagnosis.ts';
+import type { Diff, DiffRequest } from '../protocol/diff.ts';
 import { BerthError } from '../protocol/errors.ts';
 import type { Grid } from '../protocol/grid.ts';
 import type * as hosts from '../protocol/hosts.ts';
@@ -188,6 +189,11 @@ export class Client {
   removeWorktree(request: worktrees.RemoveWorktreeRequest, options?: CallOptions): Promise<worktrees.RemovedWorktree> {
     const body = withTimeLeft({ requestId: randomId(), ...request });
     return this.requester.call('/worktrees/remove', { body, ...options });
+  }
+
+  /** The changes in the checkout that the terminal is in, since its branch's base. */
+  diff(terminal: string, request: DiffRequest = {}, options?: CallOptions): Promise<Diff> {
+    return this.on(terminal, '/diff', { body: withTimeLeft({ requestId: randomId(), ...request }), ...options });
   }
 
   /** Taking control from another person needs their name as `from`. */

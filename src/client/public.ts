@@ -11,6 +11,7 @@ export type {
   TranscriptEntry,
 } from '../protocol/agents.ts';
 export type { Diagnosis } from '../protocol/diagnosis.ts';
+export type { ChangedFile, Diff, DiffRequest } from '../protocol/diff.ts';
 export { BerthError, type ErrorCode, type ProjectFile } from '../protocol/errors.ts';
 export type { Grid } from '../protocol/grid.ts';
 export type { BrokerInfo, HostInfo, Placement, Switched } from '../protocol/hosts.ts';

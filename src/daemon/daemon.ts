@@ -29,6 +29,7 @@ import { agentRoutes } from './api/agents.ts';
 import { AttemptLimiter } from './api/attempt-limiter.ts';
 import type { App } from './api/context.ts';
 import { conversationRoutes } from './api/conversation.ts';
+import { diffRoute } from './api/diff.ts';
 import { eventRoutes } from './api/events.ts';
 import { execRoutes } from './api/exec.ts';
 import { hostRoutes } from './api/hosts.ts';
@@ -100,6 +101,7 @@ import { AgentDriver } from './operations/agents/agent-driver.ts';
 import { DialogAnswers } from './operations/agents/dialog-answers.ts';
 import { PromptQueue } from './operations/agents/prompt-queue.ts';
 import { TerminalDescriber } from './operations/describer.ts';
+import { TerminalDiffer } from './operations/diff.ts';
 import { ExecOutputObserver } from './operations/exec/exec-output-observer.ts';
 import { ExecRunner } from './operations/exec/exec-runner.ts';
 import { OutcomeReporter } from './operations/exec/outcome-reporter.ts';
@@ -239,6 +241,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   });
   const starter = new EntryStarter(registry, opener, restarter, driver);
   const dialogs = new DialogAnswers(registry);
+  const differ = new TerminalDiffer(git, describer, gate);
   const maintenance = new TerminalMaintenance(registry, killer, config, log);
 
   // Hosts.
@@ -305,6 +308,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     projectRoutes(app, { registry, projects, starter, killer, terminations, origins, callers, events, site });
     worktreeRoutes(app, { repositories, remover });
     conversationRoutes(app, new ConversationReports(registry, catalog));
+    diffRoute(app, registry, differ);
     journalRoutes(app, { registry, journal, hosts, fleet, router });
     searchRoutes(app, { registry, searcher: new Searcher(scheduler, journal.store), hosts, fleet, router });
     execRoutes(app, { registry, runner, stdin, site });

@@ -157,7 +157,7 @@ export const requestIdSchema = z
   .optional()
   .describe('An id of your choice. A request that is repeated with the same id is carried out only once');
 
-const approvalTimeout = milliseconds
+export const approvalTimeout = milliseconds
   .optional()
   .describe("How long an agent's request waits for an approval. Default: 30,000; 0 for no limit");
 

@@ -54,6 +54,7 @@ const ROUTES = {
   'POST /terminals/{terminal}/ask': [ACTORS, { text: 'x' }],
   'POST /terminals/{terminal}/answer': [ALL],
   'POST /terminals/{terminal}/transcript': [ALL],
+  'POST /terminals/{terminal}/diff': [ACTORS],
   'GET /agents': [ALL],
   'POST /agents': [ACTORS, { kind: 'none' }],
   'POST /projects/describe': [ACTORS],

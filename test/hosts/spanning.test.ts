@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { qualify } from '../../src/daemon/hosts/qualified-ids.ts';
 import { LONG, nextApproval, startAgent } from '../support/agent.ts';
 import { on, RELAYED } from '../support/fleet.ts';
+import { makeRepository, writeFiles } from '../support/git.ts';
 import { eventually, isAlive } from '../support/home.ts';
 import { sharing } from '../support/sharing.ts';
 
@@ -25,6 +26,17 @@ describe.for(['bySsh', 'byNats'])("%s, a host's terminal", (way) => {
       code: 3,
       stdout: '[]\n',
     });
+  });
+
+  test("has its checkout's changes, however long", async ({ shared: { home, box } }) => {
+    const root = makeRepository(box.path('repo'), { a: 'a\n' });
+    const text = `${'x'.repeat(2_000_000)}\n`;
+    writeFiles(root, { a: text });
+    const { id } = await box.open('cat', { cwd: root });
+    const diff = await eventually(() => home.client.diff(`box/${id}`));
+    expect([diff.terminal, diff.root, diff.files[0].patch.endsWith(`-a\n+${text}`)]).toEqual([`box/${id}`, root, true]);
+    await home.client.kill(`box/${id}`);
+    await home.client.remove(`box/${id}`);
   });
 
   test('is recorded, and an attached window converges on it', async ({ shared: { home, box } }) => {

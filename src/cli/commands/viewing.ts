@@ -5,6 +5,7 @@ import { assignments, count, grid } from '../arguments.ts';
 import type { Definer, Verbs } from './definer.ts';
 
 const attachVerbs: Verbs = () => import('../verbs/attach.ts');
+const diffVerbs: Verbs = () => import('../verbs/diff.ts');
 const listVerbs: Verbs = () => import('../verbs/lists.ts');
 
 export function defineViewingCommands({ verb }: Definer): void {
@@ -62,4 +63,15 @@ export function defineViewingCommands({ verb }: Definer): void {
     .option('--watch', 'keep running, and update the list as it changes');
 
   verb('get <terminal>', listVerbs, 'describe a terminal', 'berth get web', 'berth get web --json | jq .exit');
+
+  verb(
+    'diff <terminal>',
+    diffVerbs,
+    "show the changes in a terminal's checkout since its branch's base, untracked files included",
+    'berth diff fix-x',
+    'berth diff fix-x --stat',
+    'berth diff box/fix-x | git apply',
+  )
+    .option('--stat', 'list the files, with how many lines changed in each')
+    .option('--no-pager', 'print it without the pager');
 }

@@ -28,10 +28,18 @@ const QUESTIONS = {
   'rev-list': null,
   'rev-parse': null,
   'symbolic-ref': null,
+  'update-index': [],
   worktree: null,
 } satisfies Record<string, string[] | null>;
 
 export type Question = [command: keyof typeof QUESTIONS, ...args: string[]];
+
+export interface QuestionOptions extends GitOptions {
+  /** A file to use in place of the checkout's index. */
+  index?: string;
+  /** As for `git -c`. */
+  settings?: string[];
+}
 
 const QUESTION_SETTINGS = [
   'core.fsmonitor=',
@@ -80,11 +88,14 @@ export class Git {
   }
 
   /** Any exit code is a result. It throws if git is missing or takes too long. */
-  async ask(directory: string, [command, ...args]: Question, options: GitOptions = {}): Promise<GitResult> {
+  async ask(directory: string, [command, ...args]: Question, options: QuestionOptions = {}): Promise<GitResult> {
+    const { index, settings: given = [] } = options;
+    if (command === 'update-index' && !index) throw new Error("A question must not write the checkout's index");
     const flags = QUESTIONS[command];
-    const settings = [...QUESTION_SETTINGS, ...(flags ? await this.filterSettings(directory, options) : [])];
+    const settings = [...given, ...QUESTION_SETTINGS, ...(flags ? await this.filterSettings(directory, options) : [])];
     const line = ['--no-pager', ...settings.flatMap((setting) => ['-c', setting]), command, ...(flags ?? []), ...args];
-    return this.processes.run(directory, line, { ...this.environment, ...QUESTION_VARIABLES }, options);
+    const env = { ...this.environment, ...QUESTION_VARIABLES, ...(index && { GIT_INDEX_FILE: index }) };
+    return this.processes.run(directory, line, env, options);
   }
 
   /** Returns a short answer without its last newline, or undefined if git exits with an error. */
