@@ -109,7 +109,7 @@ test('a shortcut goes by the physical key, is never also typed, and can be rebou
 
   await app.keyboard.press('Control+Alt+Comma');
   await app.button('Shortcuts').click();
-  await app.page.getByRole('button', { name: /^Switch between Terminal/ }).click();
+  await app.page.getByRole('button', { name: /^Switch between Terminal and Activity/ }).click();
   await app.keyboard.press('Control+KeyG');
   await app.keyboard.press('Escape');
   await set('\x1b[<u');

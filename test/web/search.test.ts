@@ -30,3 +30,13 @@ test('a hit under a full-screen program is shown with the lines around it', asyn
   await choose('buried', /^buried/);
   expect(await app.page.getByRole('region', { name: 'Output' }).innerText()).toMatch(/^before\nburied\n/);
 });
+
+test('a hit leaves the Changes view', async ({ shared: { app, long, choose } }) => {
+  await app.keyboard.press('Escape');
+  await app.goTo(long);
+  await app.button('Changes').click();
+  await app.sees('not in a git checkout');
+  await choose('NEEDLE', /^<b> ?needle ?<\/b> 3 long/);
+  await app.pane(long).getByText('3 of 3').waitFor();
+  expect(await app.button('Terminal').getAttribute('aria-pressed')).toBe('true');
+});

@@ -33,8 +33,10 @@ import {
   currentLayout,
   currentTab,
   currentTerminal,
-  showActivity,
+  type PaneView,
+  paneViewOf,
   showPage,
+  showPaneView,
   showTerminal,
   terminalsInTabs,
   useWindowState,
@@ -77,6 +79,10 @@ function leaveTerminal(): void {
   (next ?? document.querySelector<HTMLElement>('.sidebar button, .pane button'))?.focus();
 }
 
+function togglePaneView(id: string, view: PaneView): void {
+  showPaneView(id, paneViewOf(id) === view ? 'terminal' : view);
+}
+
 const tabFocuses = (): string[] => currentLayout().tabs.map(({ focus }) => focus);
 const panes = (): string[] => leaves(currentTab()?.root ?? '').filter(Boolean);
 const needsHost = { disabledReason: ({ host }: TerminalInfo) => hostProblem(host) };
@@ -93,7 +99,13 @@ export const ACTIONS = {
   activity: {
     title: 'Switch between Terminal and Activity',
     ...{ keys: 'Mod+Alt+Backslash', isForGuests: true },
-    on: ({ id }) => showActivity(id, !useWindowState.getState().inActivity.includes(id)),
+    on: ({ id }) => togglePaneView(id, 'activity'),
+  },
+  changes: {
+    title: 'Switch between Terminal and Changes',
+    detail: 'review, git diff, comment',
+    keys: 'Mod+Alt+Shift+KeyD',
+    on: ({ id }) => togglePaneView(id, 'changes'),
   },
   splitRight: {
     title: 'Split right',
@@ -132,7 +144,7 @@ export const ACTIONS = {
       const { title, capabilities } = PAINTERS[useDisplay.getState().view.painter.name];
       if (!capabilities.find)
         return toast({ text: `This painter (${title}) cannot find. Choose another in Settings.` });
-      showActivity(id, false);
+      showPaneView(id, 'terminal');
       openFind(id);
     },
   },
@@ -222,7 +234,8 @@ export function perform(name: ActionName, terminal = targetTerminal()): void {
   const disabledReason = disabledReasonOf(name, terminal);
   if (disabledReason) return void toast({ text: disabledReason, isError: true });
   // These actions need a full pane, which a tile of the grid is not.
-  if (terminal && !isGuest && /^(find|activity|split)/.test(name) && !currentTerminal()) showTerminal(terminal.id);
+  if (terminal && !isGuest && /^(find|activity|changes|split)/.test(name) && !currentTerminal())
+    showTerminal(terminal.id);
   void runOrToast(() => ('run' in action ? action.run() : terminal && action.on(terminal)));
 }
 

@@ -6,7 +6,7 @@ import { useFindBars } from '../state/find-bars.ts';
 import { client } from '../state/session.ts';
 import { useDisplay } from '../state/settings.ts';
 import { useViews, viewOf } from '../state/views.ts';
-import { showActivity } from '../state/window-state.ts';
+import { showPaneView } from '../state/window-state.ts';
 import { revealTerminal } from './navigation.ts';
 
 /** Showing a terminal may resize it, and the snapshot of that moves every row. Those that come this soon are followed. */
@@ -42,7 +42,7 @@ export async function goToHit(terminal: TerminalInfo, hit: SearchHit): Promise<L
   const { id } = terminal;
   const text = hit.text.slice(hit.match.start, hit.match.end);
   revealTerminal(terminal);
-  showActivity(id, false);
+  showPaneView(id, 'terminal');
   await historyDrawn(id);
   if (PAINTERS[useDisplay.getState().view.painter.name].capabilities.find)
     useFindBars.setState({ [id]: { text, matchCase: false, isActive: false } });

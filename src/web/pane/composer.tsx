@@ -11,7 +11,7 @@ import { refresh } from '../state/daemon-sync.ts';
 import { useDraft } from '../state/drafts.ts';
 import { client } from '../state/session.ts';
 import { useDisplay } from '../state/settings.ts';
-import { showActivity } from '../state/window-state.ts';
+import { showPaneView } from '../state/window-state.ts';
 
 export function Composer({ terminal: { id, name, dialog } }: { terminal: TerminalInfo }): ReactNode {
   const [text, setText] = useDraft(`message ${id}`);
@@ -48,14 +48,14 @@ export function Composer({ terminal: { id, name, dialog } }: { terminal: Termina
           <p>
             <b>The program is showing a dialog,</b> so a message would not reach it: {printable(dialog)}
           </p>
-          <Button onPress={() => showActivity(id, false)}>Go to the terminal</Button>
+          <Button onPress={() => showPaneView(id, 'terminal')}>Go to the terminal</Button>
         </div>
       )}
       {refusal && !dialog && (
         <div className="banner blocked" role="alert">
           <MessageSquareWarning aria-hidden />
           <p>{refusal}</p>
-          <Button onPress={() => showActivity(id, false)}>Go to the terminal</Button>
+          <Button onPress={() => showPaneView(id, 'terminal')}>Go to the terminal</Button>
         </div>
       )}
       <div className="row">

@@ -1,6 +1,18 @@
 // A pane's header: the terminal's name, its controller and viewers, and its menus.
 
-import { Activity, Columns2, Ellipsis, Eye, Hand, Maximize, Rows2, SquareTerminal, Undo2, X } from 'lucide-react';
+import {
+  Activity,
+  Columns2,
+  Ellipsis,
+  Eye,
+  FileDiff,
+  Hand,
+  Maximize,
+  Rows2,
+  SquareTerminal,
+  Undo2,
+  X,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
@@ -15,10 +27,16 @@ import { handBackControl, takeControl } from '../operations/terminal.tsx';
 import { hasControl, isGuest, useMe } from '../state/session.ts';
 import { useDisplay } from '../state/settings.ts';
 import { useViews } from '../state/views.ts';
-import { closePanes, showActivity, useWindowState } from '../state/window-state.ts';
+import { closePanes, paneViewOf, showPaneView, useWindowState } from '../state/window-state.ts';
 import { activeActorOf } from '../view/active-actor.ts';
 import { actionItems, splitItems } from './menus.ts';
 import { Ports } from './ports.tsx';
+
+const VIEWS = [
+  { view: 'terminal', icon: SquareTerminal, label: 'Terminal' },
+  { view: 'activity', icon: Activity, label: 'Activity' },
+  { view: 'changes', icon: FileDiff, label: 'Changes' },
+] as const;
 
 function Presence({ terminal }: { terminal: TerminalInfo }): ReactNode {
   const me = useMe();
@@ -78,9 +96,9 @@ export function PaneHeader({ terminal, isSplit }: { terminal: TerminalInfo; isSp
   const { id, name, host, cwd, recording, state } = terminal;
   const isPhone = useDisplay((display) => display.isPhone);
   const isPanOnly = useDisplay((display) => display.isPanOnly);
-  const inActivity = useWindowState((state) => state.inActivity.includes(id));
+  const shown = useWindowState((state) => paneViewOf(id, state));
   const isFitted = useWindowState((state) => state.fitted === id);
-  const mayFit = useMe()?.scope !== 'observe' && (isPanOnly || isGuest) && state === 'running' && !inActivity;
+  const mayFit = useMe()?.scope !== 'observe' && (isPanOnly || isGuest) && state === 'running' && shown === 'terminal';
   return (
     <header className="pane-header">
       <DrawerButton />
@@ -100,18 +118,19 @@ export function PaneHeader({ terminal, isSplit }: { terminal: TerminalInfo; isSp
           onPress={() => useWindowState.setState({ fitted: isFitted ? undefined : id })}
         />
       )}
-      <div className="segments" role="toolbar" aria-label="View" title={withShortcut('activity')}>
-        <Button
-          icon={SquareTerminal}
-          aria-label="Terminal"
-          aria-pressed={!inActivity}
-          onPress={() => showActivity(id, false)}
-        >
-          <span>Terminal</span>
-        </Button>
-        <Button icon={Activity} aria-label="Activity" aria-pressed={inActivity} onPress={() => showActivity(id, true)}>
-          <span>Activity</span>
-        </Button>
+      <div className="segments" role="toolbar" aria-label="View">
+        {VIEWS.filter((one) => one.view !== 'changes' || !isGuest).map(({ view, icon, label }) => (
+          <Button
+            key={view}
+            icon={icon}
+            aria-label={label}
+            title={view === 'terminal' ? label : withShortcut(view)}
+            aria-pressed={view === shown}
+            onPress={() => showPaneView(id, view)}
+          >
+            <span>{label}</span>
+          </Button>
+        ))}
       </div>
       {!isPhone && !isGuest && (
         <>

@@ -12,7 +12,7 @@ import { isGuest } from '../state/session.ts';
 import { currentTab } from '../state/window-state.ts';
 import { describeBinding } from '../view/key-bindings.ts';
 
-const LAYOUT: ActionName[] = ['activity', 'splitRight', 'splitDown', 'closeOthers'];
+const LAYOUT: ActionName[] = ['activity', 'changes', 'splitRight', 'splitDown', 'closeOthers'];
 const MENU: ActionName[][] = [
   ['find', 'copy', 'paste', 'quote', 'diagnostics'],
   LAYOUT,

@@ -9,8 +9,9 @@ import { useFindBars } from '../state/find-bars.ts';
 import { isGuest, useMe } from '../state/session.ts';
 import { useDisplay } from '../state/settings.ts';
 import { useViews, viewOf } from '../state/views.ts';
-import { useWindowState } from '../state/window-state.ts';
+import { paneViewOf, useWindowState } from '../state/window-state.ts';
 import { Activity } from './activity.tsx';
+import { ChangesView } from './changes-view.tsx';
 import { Composer } from './composer.tsx';
 import { FindBar } from './find-bar.tsx';
 import { PaneHeader } from './header.tsx';
@@ -46,9 +47,8 @@ function Chips({ id }: { id: string }): ReactNode {
 
 export function Pane({ terminal, isCurrent, isSplit }: PaneProps): ReactNode {
   const { id, name, state } = terminal;
-  const [inActivity, isFitted] = useWindowState(
-    useShallow((state) => [state.inActivity.includes(id), state.fitted === id]),
-  );
+  const [view, isFitted] = useWindowState(useShallow((state) => [paneViewOf(id, state), state.fitted === id] as const));
+  const isCovered = view !== 'terminal';
   const search = useFindBars((bars) => bars[id]);
   const [isPhone, isTouch] = useDisplay(useShallow((display) => [display.isPhone, display.isTouch]));
   const isPanOnly = useDisplay((display) => display.isPanOnly);
@@ -65,17 +65,17 @@ export function Pane({ terminal, isCurrent, isSplit }: PaneProps): ReactNode {
     >
       <PaneHeader terminal={terminal} isSplit={isSplit} />
       <div className="screen-area">
-        <TerminalScreen terminal={terminal} sizing={sizing} isCovered={inActivity} />
-        {inActivity && (
-          <div className="activity-view">
-            <Activity terminal={terminal} />
+        <TerminalScreen terminal={terminal} sizing={sizing} isCovered={isCovered} />
+        {isCovered && (
+          <div className="screen-cover">
+            {view === 'activity' ? <Activity terminal={terminal} /> : <ChangesView terminal={terminal} />}
             <PinnedRequests terminal={terminal} />
             <StatusBanner terminal={terminal} />
-            {mayType && <Composer terminal={terminal} />}
+            {mayType && view === 'activity' && <Composer terminal={terminal} />}
           </div>
         )}
-        {!inActivity && search && <FindBar id={id} search={search} />}
-        {!inActivity && (
+        {!isCovered && search && <FindBar id={id} search={search} />}
+        {!isCovered && (
           <div className="floating">
             <Chips id={id} />
             {!isPhone && <PinnedRequests terminal={terminal} />}
@@ -83,9 +83,9 @@ export function Pane({ terminal, isCurrent, isSplit }: PaneProps): ReactNode {
           </div>
         )}
       </div>
-      {!inActivity && isPhone && <PinnedRequests terminal={terminal} />}
-      {!inActivity && state !== 'running' && <StatusBanner terminal={terminal} />}
-      {(isPhone || isTouch) && mayType && !inActivity && <KeyBar terminal={terminal} />}
+      {!isCovered && isPhone && <PinnedRequests terminal={terminal} />}
+      {!isCovered && state !== 'running' && <StatusBanner terminal={terminal} />}
+      {(isPhone || isTouch) && mayType && !isCovered && <KeyBar terminal={terminal} />}
     </section>
   );
 }

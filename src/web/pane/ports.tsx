@@ -45,8 +45,8 @@ function PortsDialog({ terminal: given }: { terminal: TerminalInfo }): ReactNode
   const links = useLinks(terminal);
   return (
     <Dialog title={`Ports of ${terminal.name}`}>
-      {terminal.ports?.length === 0 && <p className="muted">It no longer listens on any port.</p>}
-      <ul className="port-list">
+      <ul className="body port-list">
+        {terminal.ports?.length === 0 && <li className="muted">None</li>}
         {links.map((link) => (
           <li key={link.port}>
             <b>{link.port}</b>

@@ -10,6 +10,8 @@ const PAGES = ['overview', 'grid', 'inbox', 'journal'] as const;
 
 export type PageName = (typeof PAGES)[number] | 'terminal';
 
+export type PaneView = 'terminal' | 'activity' | 'changes';
+
 const savedSchema = z.object({
   profile: z.optional(z.string()),
   /** The layouts, by profile. Browsers have stored them under this key. */
@@ -27,8 +29,8 @@ interface WindowState {
   /** By profile. */
   layouts: Record<string, TabLayout>;
   page: PageName | undefined;
-  /** The terminals that show Activity in place of their screen. */
-  inActivity: string[];
+  /** By terminal. One that has no entry shows its screen. */
+  paneViews: Record<string, PaneView>;
   /** The terminal that a phone or a guest has resized to fit its screen. */
   fitted: string | undefined;
   /** The terminal that is being typed in on the grid. */
@@ -46,7 +48,7 @@ export const useWindowState = create<WindowState>(() => ({
   profile: saved?.profile,
   layouts: saved?.benches ?? {},
   page: undefined,
-  inActivity: [],
+  paneViews: {},
   fitted: undefined,
   tile: undefined,
   focusRequests: 0,
@@ -134,22 +136,26 @@ export function closePanes(...ids: string[]): void {
 export function replaceTerminal(from: string, to: string): void {
   const wasCurrent = currentTerminal() === from;
   const follow = <Id extends string | undefined>(id: Id): Id | string => (id === from ? to : id);
-  useWindowState.setState(({ layouts, inActivity, fitted }) => ({
+  useWindowState.setState(({ layouts, paneViews, fitted }) => ({
     layouts: Object.fromEntries(
       Object.entries(layouts).map(([profile, { tabs, current }]) => [
         profile,
         { tabs: withReplacement(tabs, from, to), current: follow(current) },
       ]),
     ),
-    inActivity: inActivity.map(follow),
+    paneViews: { ...paneViews, [to]: paneViewOf(from) },
     fitted: follow(fitted),
   }));
   if (wasCurrent) showTerminal(to, { replaces: true });
 }
 
-export function showActivity(id: string, isOn: boolean): void {
-  useWindowState.setState(({ inActivity, focusRequests }) => ({
-    inActivity: [...inActivity.filter((other) => other !== id), ...(isOn ? [id] : [])],
+export function paneViewOf(id: string, { paneViews } = useWindowState.getState()): PaneView {
+  return paneViews[id] ?? 'terminal';
+}
+
+export function showPaneView(id: string, view: PaneView): void {
+  useWindowState.setState(({ paneViews, focusRequests }) => ({
+    paneViews: { ...paneViews, [id]: view },
     focusRequests: focusRequests + 1,
   }));
 }

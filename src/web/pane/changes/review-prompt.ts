@@ -1,0 +1,20 @@
+// The prompt that carries comments to an agent. Pure.
+
+import { inline } from '../../../common/markdown.ts';
+import { printable, printableLines } from '../../../common/text.ts';
+import type { ReviewComment } from '../../state/review-comments.ts';
+
+const MAX_QUOTE_LENGTH = 300;
+
+/** It starts with a word, since an agent takes a leading `/` or `!` for a command. */
+function describe({ root, path, isRemoved, line, quote, text }: ReviewComment, cwd: string): string {
+  const file = inline(printable(cwd === root ? path : `${root}/${path}`));
+  const place = isRemoved ? `the removed line that was line ${line}` : `line ${line}`;
+  const shown = quote.length > MAX_QUOTE_LENGTH ? `${quote.slice(0, MAX_QUOTE_LENGTH)}…` : quote;
+  return `Review comment on ${file}, ${place}:\n> ${shown}\n${printableLines(text.trim())}`;
+}
+
+/** `cwd` is where the agent runs. */
+export function reviewPrompt(comments: ReviewComment[], cwd: string): string {
+  return comments.map((comment) => describe(comment, cwd)).join('\n\n');
+}
