@@ -25,6 +25,7 @@ import { PromptObserver } from './agents/prompt-observer.ts';
 import { TranscriptFollower } from './agents/transcript-follower.ts';
 import { accessRoutes } from './api/access.ts';
 import { guardRoutes } from './api/admission.ts';
+import { attributeCalls } from './api/agent-attribution.ts';
 import { agentRoutes } from './api/agents.ts';
 import { AttemptLimiter } from './api/attempt-limiter.ts';
 import type { App } from './api/context.ts';
@@ -283,6 +284,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     const openApi = documentRoutes(app);
     const attempts = new AttemptLimiter(app);
     guardRoutes(app, { authenticator, gateways, tickets, attempts, tokens, presence, profiles, site });
+    attributeCalls(app, callers);
     relayRoutes(app, { router, fleet, hosts, site });
     listRoute(app, { registry, describer, hosts, fleet, ports, git });
     terminalRoutes(app, {
@@ -305,7 +307,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       site,
     });
     agentRoutes(app, { registry, catalog, driver, describer, site });
-    projectRoutes(app, { registry, projects, starter, killer, terminations, origins, callers, events, site });
+    projectRoutes(app, { registry, projects, starter, killer, terminations, origins, events, site });
     worktreeRoutes(app, { repositories, remover });
     conversationRoutes(app, new ConversationReports(registry, catalog));
     diffRoute(app, registry, differ);

@@ -68,6 +68,8 @@ export const behalfSchema = z.object({
   profile: nameSchema,
   /** The id of the token that the caller showed the gateway. */
   token: text.optional(),
+  /** The coding agent whose own command makes this call with a person's rights. */
+  viaAgent: actorSchema.optional(),
 });
 
 export type ForwardedIdentity = z.output<typeof behalfSchema>;

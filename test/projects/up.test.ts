@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { endingOrder } from '../../src/daemon/operations/projects/down.ts';
+import { inDatabase, RELEASED } from '../storage/files.ts';
 import { makeRepository, writeFiles } from '../support/git.ts';
 import { BERTH, eventually } from '../support/home.ts';
 import { GATED, makeProject, READY } from '../support/projects.ts';
@@ -172,6 +173,43 @@ describe('a new file', () => {
     await agent.ask(`RUN berth up --yes 2>direct; berth exec 'berth up --yes 2>opened'`);
     for (const name of ['direct', 'opened']) expect(home.file(name)).toContain('this call comes from claude');
     expect(await running(home)).toEqual(['agent']);
+  });
+
+  test("cannot be confirmed by a coding agent that types in a person's shell, until the person types", async ({
+    home,
+  }) => {
+    writeFiles(home.work, { 'berth.toml': WEB });
+    const [agent, shell] = [await startStandIn(home), await home.shell({ name: 'dev' })];
+    await agent.ask(`RUN berth exec --in dev 'berth up --yes 2>entered'`);
+    expect(home.file('entered')).toContain('this call comes from claude');
+    await home.client.write('dev', { text: 'berth up', enter: true });
+    await home.shows(shell, '[y/N]');
+    await agent.ask('RUN berth write dev y --enter');
+    await home.shows(shell, 'Only a person can confirm');
+    expect(await home.client.project({ cwd: home.work })).toMatchObject({ confirmed: false });
+    expect(await home.client.exec({ terminal: 'dev', command: 'berth up --yes' })).toMatchObject({ exitCode: 0 });
+  });
+
+  test("cannot be confirmed with an agent's token, nor by a line of its that a person has approved", async ({
+    home,
+  }) => {
+    writeFiles(home.work, { 'berth.toml': WEB });
+    const agent = await home.guest({ name: 'helper', kind: 'agent', workspaceOf: home.work });
+    const { file } = await agent.up().catch((error) => error);
+    await expect(agent.confirmProject(file)).rejects.toMatchObject({ code: 'forbidden' });
+    const request = { terminal: (await home.shell()).id, command: `${berth} up --yes` };
+    await home.client.approve((await agent.exec({ ...request, timeoutMs: 1 })).approval);
+    expect(await agent.exec(request)).toMatchObject({ exitCode: 1, output: expect.stringContaining('Only a person') });
+  });
+
+  isolatedTest("stays confirmed in a release's database, which has no table for that", async ({ home }) => {
+    cpSync(RELEASED, home.dir, { recursive: true });
+    const tables = (database) => database.prepare('SELECT name FROM sqlite_schema').all();
+    expect(inDatabase(join(home.dir, 'berth.db'), tables)).not.toContainEqual({ name: 'confirmations' });
+    await makeProject(home, WEB);
+    expect(await home.berth(['daemon', 'restart'])).toMatchObject({ code: 0 });
+    expect(await home.client.project({ cwd: home.work })).toMatchObject({ confirmed: true });
+    expect(await home.client.journal({ text: '日本語' })).toHaveLength(1);
   });
 });
 

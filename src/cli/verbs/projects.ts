@@ -38,7 +38,7 @@ function report(invocation: Invocation, result: ProjectResult, ifNone: string): 
   if (!result.ok) invocation.exitCode = 1;
   if (invocation.isJson) return;
   const changed = result.terminals.flatMap(({ name, changed }) => (changed ? shellWord(name) : [])).join(' ');
-  const advice = changed ? ['', `To run what the file says now, first end the old with: berth down ${changed}`] : [];
+  const advice = changed ? ['', `To apply the change, run berth down ${changed} and then berth up.`] : [];
   for (const line of [...advice, ...result.terminals.flatMap(describeFailure)])
     process.stderr.write(`${printable(line)}\n`);
 }

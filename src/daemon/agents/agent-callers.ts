@@ -14,7 +14,6 @@ import type { AgentCatalog } from '../status/agent-catalog.ts';
 import { processOf } from '../status/foreground-job.ts';
 import { markersOf } from '../terminals/process-ownership.ts';
 import type { Registry } from '../terminals/registry.ts';
-import type { Terminal } from '../terminals/terminal.ts';
 import { hasAgentMarkers } from './environment-markers.ts';
 
 export class AgentCallers {
@@ -30,14 +29,14 @@ export class AgentCallers {
     return peer === undefined ? undefined : this.agentAmong(this.launched(await ancestryOf(peer)));
   }
 
-  /** Also finds an agent that runs outside berth, and one that has opened a terminal to run the command in. */
+  /** Also finds an agent that runs outside berth, and one that was the last to type in the caller's terminal, or opened it. */
   async agentAnywhereBehind(call: Call, callerEnv?: Environment): Promise<Actor | undefined> {
     const { peer } = call;
     const agent = await this.agentBehind(call);
     if (agent || peer === undefined) return agent;
     // Neither sign is enough alone. An editor may set the variables, and an agent may have started a person's session.
     const outside = hasAgentMarkers({ ...callerEnv }) && this.agentAmong(await ancestryOf(peer));
-    return outside || this.agentThatOpened((await terminalOfCaller(this.registry, peer))?.terminal);
+    return outside || (await terminalOfCaller(this.registry, peer))?.terminal.input.lastAgent;
   }
 
   async assertPerson(call: Call): Promise<void> {
@@ -53,15 +52,6 @@ export class AgentCallers {
     const agents = this.catalog.all.filter(({ ownCommand }) => ownCommand);
     const found = processes.map(({ pid, name }) => agentOfProcess(agents, processOf(pid, name))).find(Boolean);
     return found && { kind: 'agent', name: found.kind };
-  }
-
-  /** Only for a terminal that runs one command. A person may work in a shell, whoever has opened it. */
-  private agentThatOpened(terminal: Terminal | undefined): Actor | undefined {
-    if (!terminal || terminal.record.shell) return undefined;
-    const { openedFrom = '', createdAt } = terminal.record;
-    const origin = this.registry.byId(openedFrom);
-    const agent = origin?.record.agent;
-    return agent && agent.since <= createdAt ? { kind: 'agent', name: agent.kind } : this.agentThatOpened(origin);
   }
 
   /** The ancestors that come from a terminal. A server that an agent has left running is one, though no program is above it. */

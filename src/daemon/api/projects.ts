@@ -3,7 +3,6 @@
 import { BerthError } from '../../protocol/errors.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
 import * as schemas from '../../protocol/projects.ts';
-import type { AgentCallers } from '../agents/agent-callers.ts';
 import { accountEnvironment } from '../base/environment.ts';
 import type { Call } from '../base/principal.ts';
 import { withCallerEnvironment } from '../operations/launch-defaults.ts';
@@ -13,7 +12,6 @@ import type { Site } from '../web/site.ts';
 import { type App, answers, callOf, needs } from './context.ts';
 
 interface Dependencies extends UpDependencies, DownDependencies {
-  callers: AgentCallers;
   site: Site;
 }
 
@@ -22,7 +20,7 @@ function directoryOf({ cwd }: schemas.ProjectQuery, { scope }: Call): string {
 }
 
 export function projectRoutes(app: App, dependencies: Dependencies): void {
-  const { projects, callers, site } = dependencies;
+  const { projects, site } = dependencies;
   app.post('/projects/describe', {
     ...needs('exec'),
     schema: {
@@ -66,15 +64,14 @@ export function projectRoutes(app: App, dependencies: Dependencies): void {
       body: schemas.confirmProjectSchema,
       response: answers(schemas.confirmedProjectSchema),
     },
-    // This comes before the request is relayed, since another host cannot see the caller's process.
-    async preValidation(request) {
-      const agent = await callers.agentAnywhereBehind(callOf(request), request.body?.callerEnv);
-      if (agent)
+    handler(request) {
+      const call = callOf(request);
+      if (call.viaAgent)
         throw new BerthError(
           'forbidden',
-          `Only a person can confirm a berth.toml, and this call comes from ${agent.name}. Ask the user to run: berth up`,
+          `Only a person can confirm a berth.toml, and this call comes from ${call.viaAgent.name}. Ask the user to run: berth up`,
         );
+      return projects.confirm(request.body, call);
     },
-    handler: (request) => projects.confirm(request.body, callOf(request)),
   });
 }

@@ -56,6 +56,8 @@ export interface Principal {
   profile: string;
   /** The id of the caller's token. */
   token: string | undefined;
+  /** The coding agent whose own command makes this call with a person's rights. See `attributeCalls`. */
+  viaAgent?: Actor;
   /** Set if a gateway forwarded the request. `token` is the id of the caller's token on that gateway. */
   forwarded?: { gateway: Gateway; token: string | undefined };
 }

@@ -51,11 +51,11 @@ export class Fleet {
   }
 
   identityOn(principal: Principal, host: string): ForwardedIdentity {
-    const { actor, rank, profile, token } = principal;
+    const { actor, rank, profile, token, viaAgent } = principal;
     const access = this.scopeOn(principal, host);
     if (!access) throw new BerthError('terminal_not_found', `There is no such terminal on "${host}".`);
     const scope = { ...access, only: access.only && withoutHost(access.only) };
-    return { actor, rank: rank === 'observe' ? rank : 'exec', scope, profile, token };
+    return { actor, rank: rank === 'observe' ? rank : 'exec', scope, profile, token, viaAgent };
   }
 
   mayReceive(principal: Principal, event: BerthEvent): boolean {

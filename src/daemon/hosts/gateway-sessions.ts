@@ -64,14 +64,14 @@ export class GatewaySession implements Gateway {
   }
 
   identify(header: unknown): Principal {
-    const { actor, scope, profile, token, ...identity } = parseIdentity(header);
+    const { actor, scope, profile, token, viaAgent, ...identity } = parseIdentity(header);
     const rank = this.trust?.scope === 'observe' ? 'observe' : identity.rank;
     const { repositoryOf } = this.dependencies;
     const visitor = { rank, scope: { ...scope, repositoryOf }, profile, forwarded: { gateway: this, token } };
     const id = this.localId(actor.id);
     if (actor.kind === 'person') {
       const named = personNamed(actor.name);
-      return { ...visitor, actor: actor.id === named.id ? named : { ...actor, id }, token: undefined };
+      return { ...visitor, actor: actor.id === named.id ? named : { ...actor, id }, token: undefined, viaAgent };
     }
     const run = {
       id,

@@ -1,7 +1,7 @@
 // The label that a keeper holds for each launch. Released daemons have written it: add keys, and change none.
 
 import type { Resources } from '../../protocol/resources.ts';
-import type { SizePolicy } from '../../protocol/schemas.ts';
+import type { Actor, SizePolicy } from '../../protocol/schemas.ts';
 import type { KnownActor } from '../base/principal.ts';
 
 /** The entry of a berth.toml that `up` has started a terminal for. */
@@ -34,6 +34,8 @@ export interface TerminalDefinition {
   requestId: string | null;
   /** Absent if the owner opened the terminal. */
   opener?: KnownActor;
+  /** The coding agent whose own command opened it, with the opener's rights. */
+  viaAgent?: Actor;
   /** The id of the terminal that the opener was in. */
   openedFrom?: string;
   /** A key by which the opener finds the terminal again. */

@@ -175,6 +175,7 @@ export class TerminalOpener {
         harness: request.harness,
         fixedVariables: fixedByRequest(request),
         opener: actor,
+        viaAgent: call.viaAgent,
         openedFrom,
         key: request.key,
         context: request.context ?? {},

@@ -5,6 +5,7 @@ import { randomUUID } from 'node:crypto';
 import { toBytes } from '../../common/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { InputOutcome, TtyFacts } from '../../protocol/keeper.ts';
+import type { Actor } from '../../protocol/schemas.ts';
 import type { KnownActor } from '../base/principal.ts';
 import { SerialQueue } from '../base/serial-queue.ts';
 import type { KeeperInput } from '../keepers/launch-handle.ts';
@@ -29,6 +30,8 @@ export interface InputDetails extends Pick<KeeperInput, 'writer' | 'number' | 'i
   /** `keys` are typed, a `line` is an exec's, and a `report` comes from a viewer's terminal, such as a focus change. */
   kind: 'keys' | 'line' | 'report';
   actor: KnownActor;
+  /** The coding agent whose own command sends this, with the actor's rights. */
+  viaAgent?: Actor;
   /** The bytes end inside a sequence or a paste. */
   continues?: boolean;
   /** The control generation under which the request began. By default it is the current one. */
@@ -57,6 +60,7 @@ export class TerminalInput {
   readonly senders = new SerialQueue();
   /** By the wall clock, by `performance.now()`, and by the log's clock. */
   lastTyped = { time: 0, tick: Number.NEGATIVE_INFINITY, logTime: 0 };
+  private lastInput: Pick<InputDetails, 'actor' | 'viaAgent'> | undefined;
   private readonly listeners: InputListener[] = [];
 
   constructor(
@@ -67,6 +71,13 @@ export class TerminalInput {
 
   get sinceTypedMs(): number {
     return performance.now() - this.lastTyped.tick;
+  }
+
+  /** The agent that sent the last input or, before there is any, opened the terminal. */
+  get lastAgent(): Actor | undefined {
+    const { lastInput } = this;
+    if (!lastInput) return this.terminal.record.viaAgent;
+    return lastInput.actor.kind === 'agent' ? lastInput.actor : lastInput.viaAgent;
   }
 
   listen(listener: InputListener): void {
@@ -86,6 +97,7 @@ export class TerminalInput {
     if (kind !== 'report') this.admit(input, generation, bytes);
     // Nobody typed a report, so one from a viewer without control is dropped without an error.
     else if (!mayType(this.control.holder, actor)) return Promise.resolve('superseded');
+    if (kind !== 'report') this.lastInput = input;
     if (kind === 'keys') this.noteTyping(launch);
     let { note } = input;
     for (const listener of this.listeners) {

@@ -77,7 +77,7 @@ export class PromptSubmitter {
     call: RetryableCall,
     stream?: boolean,
   ): Promise<{ start: number }> {
-    const { id, actor, cancelled } = call;
+    const { id, actor, viaAgent, cancelled } = call;
     const { control, input } = terminal;
     const launch = terminal.readable();
     const commands = commandsOf(launch);
@@ -86,7 +86,8 @@ export class PromptSubmitter {
       if (await isSubmitted(terminal, id)) return;
       if (actor.kind === 'agent' && !permit) throw alreadyRun();
       input.assertOpenTo(actor);
-      const sender = { kind: 'line', actor, number: 0, generation, isApproved: permit !== undefined } as const;
+      const isApproved = permit !== undefined;
+      const sender = { kind: 'line', actor, viaAgent, number: 0, generation, isApproved } as const;
       let prompt = await untilReady(terminal, cancelled);
       if (prompt.shell === 'nu' && state.phase === 'unhooked') {
         const { line: loading, standIn } = await lateHooks(terminal, this.paths);

@@ -19,7 +19,7 @@ const MAX_WAITING_SENDERS = 64;
 /** Ctrl-C, Ctrl-Z and Ctrl-\. */
 const SIGNAL_KEYS = [0x03, 0x1a, 0x1c];
 
-export type Sender = Pick<RetryableCall, 'id' | 'actor' | 'cancelled'>;
+export type Sender = Pick<RetryableCall, 'id' | 'actor' | 'viaAgent' | 'cancelled'>;
 
 export interface ScriptOptions extends Pick<InputDetails, 'isApproved'> {
   /** Runs before each chunk, and throws if that must not be sent. */
@@ -79,7 +79,8 @@ export function sendScript(
 ): Promise<Written> {
   const { control, input } = terminal;
   const { senders } = input;
-  const { actor, id, cancelled } = call;
+  const { actor, viaAgent, id, cancelled } = call;
+  const sender = { kind: 'keys', actor, viaAgent, keepsControl: script.hold, isApproved } as const;
   if (senders.jobs >= MAX_WAITING_SENDERS) {
     const situation = `${MAX_WAITING_SENDERS} senders are already waiting for ${terminal.record.name} to read its input`;
     throw new BerthError('limit_reached', `${situation}. Wait for it, or raise limits.pending_input.`);
@@ -99,7 +100,7 @@ export function sendScript(
       // If a repeated request would be judged again, the log has to record that this one has begun.
       const note = number === 0 && (guard || script.ifScreen) ? { request: { id } } : undefined;
       const chunk = { writer: `request ${id}`, number: number++, generation, continues, note };
-      const outcome = await input.send({ kind: 'keys', actor, keepsControl: script.hold, isApproved, ...chunk }, bytes);
+      const outcome = await input.send({ ...sender, ...chunk }, bytes);
       if (outcome === 'closed') throw terminal.exitedError();
       written.bytes += bytes.length;
     }
