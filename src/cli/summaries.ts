@@ -18,6 +18,7 @@ const COLUMNS: Column[] = [
   { title: 'CHANGED' },
   { title: 'STATE' },
   { title: 'STATUS' },
+  { title: 'PORTS', least: 11 },
   { title: 'PROFILE', least: 8 },
   { title: 'CONTROLLER', least: 10 },
   { title: 'AGE' },
@@ -30,6 +31,10 @@ const COLUMNS: Column[] = [
 
 export function describeProcesses(processes: ProcessInfo[]): string {
   return processes.map(({ name, pid }) => `${name} (${pid})`).join(', ');
+}
+
+export function describeListeners({ listeners = [] }: TerminalInfo): string {
+  return listeners.map(({ address, port }) => `${address.includes(':') ? `[${address}]` : address}:${port}`).join(', ');
 }
 
 export function describeState({
@@ -72,6 +77,7 @@ export function terminalTable(terminals: TerminalInfo[], width?: number): string
     REPOSITORY: outsideWorktrees.length < terminals.length && new Set(terminals.map(repositoryOf)).size > 1,
     BRANCH: terminals.some(({ git }) => git),
     CHANGED: terminals.some(({ git }) => git?.changed),
+    PORTS: terminals.some(({ ports }) => ports?.length),
     CONTROLLER: terminals.some(({ controller }) => controller),
     PROFILE: terminals.some(({ profile }) => profile !== terminals[0]?.profile),
   };
@@ -86,6 +92,7 @@ export function terminalTable(terminals: TerminalInfo[], width?: number): string
     const stateCells = [
       describeState(terminal),
       unread ? `${state} (unread)` : state,
+      terminal.ports?.join(',') ?? '',
       terminal.profile,
       terminal.controller?.name ?? '',
     ];

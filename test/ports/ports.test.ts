@@ -42,6 +42,9 @@ test("a terminal has its own processes' ports at the next look, detached ones to
   const listed = await home.client.list();
   expect(listed.find((one) => one.id === other.id).ports).toEqual([]);
   expect(listed.find((one) => one.id === id).ports).toEqual([a.port, b.port].sort((x, y) => x - y));
+  const ports = [a.port, b.port].sort((x, y) => x - y).join(',');
+  expect((await home.berth(['list'])).stdout).toMatch(new RegExp(` PORTS .*${id}[^\\n]* ${ports} `, 's'));
+  expect((await home.berth(['get', id])).stdout).toMatch(new RegExp(`^ports .*127.0.0.2:${b.port}`, 'm'));
 
   process.kill(a.pid);
   await eventually(async () =>

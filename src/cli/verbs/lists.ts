@@ -10,7 +10,7 @@ import type { ListPage, TerminalInfo } from '../../protocol/schemas.ts';
 import { CSI, setMode } from '../../screen/ansi.ts';
 import type { Invocation } from '../invocation.ts';
 import { restoreNotices } from '../restore-notice.ts';
-import { describeBranch, describeProcesses, describeState, terminalTable } from '../summaries.ts';
+import { describeBranch, describeListeners, describeProcesses, describeState, terminalTable } from '../summaries.ts';
 import { facts } from '../table.ts';
 import { toJson } from '../text.ts';
 
@@ -105,6 +105,7 @@ export async function get(invocation: Invocation, reference: string): Promise<vo
     ['pid', terminal.pid],
     ['foreground', foreground && describeProcesses([foreground])],
     ['survivors', describeProcesses(survivors)],
+    ['ports', describeListeners(terminal)],
     ['title', terminal.title],
     ['directory', terminal.cwd],
     ['workspace', terminal.workspace],
