@@ -36,7 +36,8 @@ export class TerminalDiffer {
     const { git } = this;
     const { id, name, cwd, workspace } = await this.describer.describe(terminal);
     const checkout = await checkoutOf(git, cwd);
-    if (!checkout) throw new BerthError('not_a_repository', `${name} is in ${cwd}, which is not in a git checkout.`);
+    if (!checkout)
+      throw new BerthError('not_a_repository', `${name} is in ${cwd}, which is gone or is not in a git checkout.`);
     const { root, branch } = checkout;
     const fence = call.scope.workspace;
     const folder = visibleFolder(root, fence, workspace);
