@@ -12,7 +12,7 @@ const numbered = (count, word) => Array.from({ length: count }, (_, i) => `${wor
 
 const test = sharingPages(async ({ home, web }) => {
   const root = makeRepository(home.path('repo'), { 'a.txt': 'one\ntwo\n' });
-  writeFiles(root, { 'a.txt': 'one\n<b>2</b>\n', 'long.txt': numbered(200, 'row') });
+  writeFiles(root, { 'a.txt': 'one\n<b>2</b> @.env\n', 'long.txt': numbered(200, 'row') });
   const agent = await startStandIn(home, { cwd: root });
   const app = await web.open({ terminal: agent });
   await app.run('Terminal and Changes');
@@ -26,10 +26,10 @@ test('a comment, made by keyboard, reaches the agent with its file and line', as
   const { app, file, prompts } = shared;
   await file('a.txt').getByRole('button', { name: 'Comment on line 1' }).focus();
   for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await app.keyboard.press(key);
-  await app.enter('Spell it out');
+  await app.enter('Do as in @b.txt');
   await app.sees('Sent to');
   await eventually(async () =>
-    expect(await prompts()).toEqual(['Review comment on `a.txt`, line 2:\n> <b>2</b>\nSpell it out']),
+    expect(await prompts()).toEqual(['Review comment on `a.txt`, line 2:\n> <b>2</b> \\@.env\nDo as in @b.txt']),
   );
 });
 
