@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { expect } from 'vitest';
-import { sharingPages } from '../support/browser.ts';
+import { PHONE, sharingPages } from '../support/browser.ts';
 import { makeRepository, writeFiles } from '../support/git.ts';
 import { eventually } from '../support/home.ts';
 import { startStandIn } from '../support/stand-in.ts';
@@ -78,6 +78,20 @@ test('a comment is not typed into a shell, and survives a reload', async ({ shar
   await app.button('Changes').click();
   expect(await app.page.getByRole('textbox', { name: 'Comment on line 1' }).inputValue()).toBe('touch typed');
   expect(await home.text(shell)).toBe('$');
+});
+
+test('on a phone a tap starts a comment, and nothing is wider than the screen', async ({ shared }) => {
+  const { web, agent, root } = shared;
+  writeFiles(root, { 'a.txt': `${'wide '.repeat(40)}\n` });
+  const app = await web.open({ terminal: agent, ...PHONE });
+  await agent.ask('HOLD', { wait: false });
+  await app.button('Changes').tap();
+  await app.page.getByRole('cell', { name: 'wide wide' }).tap();
+  await app.keyboard.type('Too wide');
+  await app.button('Send').tap();
+  await app.sees('is working. This page sends it');
+  expect(await app.page.locator('.changed-files').evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
+  await app.page.close();
 });
 
 test("a port is a link on berth's machine, and not through a tunnel", async ({ shared: { app, home, web } }) => {

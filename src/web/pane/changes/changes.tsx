@@ -41,15 +41,13 @@ function readingOf(id: string, files: ChangedFile[]): Reading {
   return reading;
 }
 
-function Summary({ diff: { branch, base, files, unlisted } }: { diff: Diff }): ReactNode {
+function Summary({ diff: { base, files, unlisted } }: { diff: Diff }): ReactNode {
   return (
     <>
       <b>{files.length === 1 ? '1 file' : `${files.length} files`}</b>
       {unlisted > 0 && <span className="tag blocked">{unlisted} more are not shown</span>}
       <Counts {...totalsOf(files)} />
-      <span className="muted truncate">
-        {printable(base.name === 'HEAD' ? 'not committed' : `on ${branch ?? 'HEAD'} since ${base.name}`)}
-      </span>
+      <span className="muted truncate">{printable(base.name === 'HEAD' ? 'not committed' : `since ${base.name}`)}</span>
     </>
   );
 }
