@@ -1,13 +1,15 @@
 // The files that a new worktree gets from another checkout: those that `.worktreeinclude` names and git ignores.
 
 import { constants } from 'node:fs';
-import { chmod, copyFile, lstat, mkdir, readlink, rename, rm, stat, symlink } from 'node:fs/promises';
+import { chmod, copyFile, lstat, mkdir, readFile, readlink, rename, rm, stat, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { MiB } from '../../common/bytes.ts';
+import { KiB, MiB } from '../../common/bytes.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
+import { decode } from '../base/config/parse.ts';
 import { type Git, succeeded } from './git.ts';
 
 const LIST_NAME = '.worktreeinclude';
+const MAX_LIST_BYTES = 64 * KiB;
 const MAX_FILES = 10_000;
 const MAX_BYTES = 1024 * MiB;
 /** git walks all of the checkout, its ignored folders too. */
@@ -20,11 +22,23 @@ function tooMuch(source: string): BerthError {
   );
 }
 
+/** The lines of a file in the format of `.gitignore`. git itself would read one in UTF-16 as naming nothing. */
+async function patternsIn(path: string): Promise<string[]> {
+  const found = await stat(path).catch(() => undefined);
+  if (!found?.isFile()) return [];
+  if (found.size > MAX_LIST_BYTES) throw new BerthError('limit_reached', `${path} is larger than 64 KiB. Shorten it.`);
+  const text = decode(await readFile(path));
+  if (/[\0\uFFFD]/.test(text.replace(/^#.*/gm, '')))
+    throw new BerthError('invalid_request', `${path} is not UTF-8 text. Save it as that.`);
+  return text.split('\n').flatMap((line) => (line.startsWith('#') ? [] : line.replace(/(?<!\\)[ \t]+$/, '') || []));
+}
+
 /** Their paths from `source`, which is the top of a checkout. It throws if they are too many. */
 export async function includedFiles(git: Git, source: string): Promise<string[]> {
-  if (!(await stat(join(source, LIST_NAME)).catch(() => undefined))?.isFile()) return [];
+  const patterns = await patternsIn(join(source, LIST_NAME));
+  if (patterns.length === 0) return [];
   const options = { timeoutMs: TIMEOUT_MS };
-  const flags = ['-z', '--others', '--ignored', `--exclude-from=${LIST_NAME}`];
+  const flags = ['-z', '--others', '--ignored', ...patterns.map((pattern) => `--exclude=${pattern}`)];
   const named = succeeded(await git.ask(source, ['ls-files', ...flags], options), source);
   if (named.isTruncated) throw tooMuch(source);
   const ignored = await git.ask(source, ['check-ignore', '-z', '--stdin'], { ...options, input: named.stdout });
