@@ -113,6 +113,7 @@ import { GitSummaries } from './operations/git-summaries.ts';
 import { AgentInput } from './operations/input/agent-input.ts';
 import { DraftObserver } from './operations/input/draft-observer.ts';
 import { TerminalKiller } from './operations/killer.ts';
+import { LoginPath } from './operations/login-path.ts';
 import { repairAfterLoss } from './operations/loss-repair.ts';
 import { TerminalMaintenance } from './operations/maintenance.ts';
 import { TerminalOpener } from './operations/opener.ts';
@@ -220,7 +221,16 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const spawner = new Spawner({ registry, keepers, limits, turns, logins, config, paths });
   const killer = new TerminalKiller(registry, config, log);
   const restarter = new TerminalRestarter(registry, spawner, killer, profiles, catalog, projects);
-  const restorer = new TerminalRestorer({ restarter, keepers, catalog, journal: journal.store, screens, movedTo });
+  const loginPath = new LoginPath();
+  const restorer = new TerminalRestorer({
+    restarter,
+    loginPath,
+    keepers,
+    catalog,
+    journal: journal.store,
+    screens,
+    movedTo,
+  });
   const environments = new RunEnvironments(tokens, origins, logins);
   const opener = new TerminalOpener({ registry, spawner, restarter, gate, origins, environments, profiles, git });
   const repositories = new Repositories(git, registry, summaries);
@@ -290,6 +300,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     terminalRoutes(app, {
       registry,
       opener: worktreeOpener,
+      loginPath,
       restarter,
       restorer,
       killer,
@@ -306,7 +317,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       ports,
       site,
     });
-    agentRoutes(app, { registry, catalog, driver, describer, site });
+    agentRoutes(app, { registry, catalog, driver, describer, site, loginPath });
     projectRoutes(app, { registry, projects, starter, killer, terminations, origins, events, site });
     worktreeRoutes(app, { repositories, remover });
     conversationRoutes(app, new ConversationReports(registry, catalog));

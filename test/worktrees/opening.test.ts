@@ -106,6 +106,9 @@ test('names the cause of bad input, and makes nothing', async ({ home }) => {
   await expect(openIn(home, home.work, 'fix')).rejects.toMatchObject({ code: 'not_a_repository' });
   await expect(openIn(home, empty, 'fix')).rejects.toThrow('has no commit');
   await expect(openIn(home, app, 'main/under')).rejects.toThrow(/The checkout of main\/under.*refs\/heads\/main/s);
-  expect(git(app, 'config', '--list')).not.toContain('under');
+  const absent = { kind: 'claude', cwd: app, worktree: 'fix', callerEnv: { PATH: home.work } };
+  await expect(home.client.startAgent(absent)).rejects.toThrow('no program "claude"');
+  expect(git(app, 'config', '--list')).not.toMatch(/under|fix/);
+  expect(git(app, 'branch')).toBe('* main');
   expect(await home.client.list()).toEqual([]);
 });

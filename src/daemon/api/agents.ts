@@ -7,7 +7,8 @@ import { retryable } from '../base/principal.ts';
 import type { AgentDriver } from '../operations/agents/agent-driver.ts';
 import { readTranscript } from '../operations/agents/transcript.ts';
 import type { TerminalDescriber } from '../operations/describer.ts';
-import { withCallerEnvironment } from '../operations/launch-defaults.ts';
+import { withProgramEnvironment } from '../operations/launch-defaults.ts';
+import type { LoginPath } from '../operations/login-path.ts';
 import type { AgentCatalog } from '../status/agent-catalog.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Site } from '../web/site.ts';
@@ -19,9 +20,10 @@ interface Dependencies {
   driver: AgentDriver;
   describer: TerminalDescriber;
   site: Site;
+  loginPath: LoginPath;
 }
 
-export function agentRoutes(app: App, { registry, catalog, driver, describer, site }: Dependencies): void {
+export function agentRoutes(app: App, { registry, catalog, driver, describer, site, loginPath }: Dependencies): void {
   app.get('/agents', {
     ...needs('observe'),
     schema: {
@@ -40,7 +42,7 @@ export function agentRoutes(app: App, { registry, catalog, driver, describer, si
     },
     async handler(request) {
       const call = retryable(callOf(request), request.body);
-      const terminal = await driver.start(withCallerEnvironment(site, request.body, call), call);
+      const terminal = await driver.start(await withProgramEnvironment({ site, loginPath }, request.body, call), call);
       return { ...(await describer.describe(terminal)), reused: terminal.record.requestId !== call.id };
     },
   });

@@ -33,7 +33,8 @@ import { keysScript, type Script, textScript } from '../operations/input/scripts
 import { printedBy } from '../operations/journal-output.ts';
 import { overrideBlock } from '../operations/journal-override.ts';
 import { survivorsOf, type TerminalKiller } from '../operations/killer.ts';
-import { withCallerEnvironment } from '../operations/launch-defaults.ts';
+import { withCallerEnvironment, withProgramEnvironment } from '../operations/launch-defaults.ts';
+import type { LoginPath } from '../operations/login-path.ts';
 import { read } from '../operations/read.ts';
 import { switchRecording } from '../operations/record.ts';
 import type { TerminalRestarter } from '../operations/restarter.ts';
@@ -68,6 +69,7 @@ interface Dependencies {
   events: EventLog;
   ports: PortTracker;
   site: Site;
+  loginPath: LoginPath;
 }
 
 const { terminalSchema, writtenSchema } = schemas;
@@ -149,7 +151,12 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
     },
     async handler(request) {
       const call = retryable(callOf(request), request.body);
-      const terminal = await opener.open(withCallerEnvironment(site, request.body, call), call);
+      const { body } = request;
+      // A worktree's setup, and git's hooks, are programs too.
+      const opening = body.worktree
+        ? await withProgramEnvironment(dependencies, body, call)
+        : withCallerEnvironment(site, body, call);
+      const terminal = await opener.open(opening, call);
       return { ...(await describe(terminal)), reused: terminal.record.requestId !== call.id };
     },
   });

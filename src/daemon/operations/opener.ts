@@ -76,6 +76,13 @@ export interface OpenerDependencies {
 export class TerminalOpener {
   constructor(private readonly dependencies: OpenerDependencies) {}
 
+  /** Throws if the request's program is not on its PATH, so that no slow work is done for it in vain. */
+  async assertInstalled(given: OpenRequest, cwd: string, call: RetryableCall): Promise<void> {
+    const request = restrictAgentRequest(this.dependencies.environments, given, call);
+    const { PATH = '' } = { ...callerEnvironment(request), ...request.env };
+    await checkProgram(request.command?.[0] ?? '', cwd, PATH);
+  }
+
   /** `line` makes it the fresh terminal of an exec. `allowed` is for an agent's command that has already been judged. */
   async open(
     given: Opening,

@@ -15,12 +15,13 @@ import type { AgentCatalog } from '../status/agent-catalog.ts';
 import type { TerminalRecord } from '../terminals/records.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { callerEnvironment } from './environment.ts';
-import { LoginPath } from './login-path.ts';
+import type { LoginPath } from './login-path.ts';
 import type { TerminalRestarter } from './restarter.ts';
 import { shellRestorationOf } from './shell-restoration.ts';
 
 interface Dependencies {
   restarter: TerminalRestarter;
+  loginPath: LoginPath;
   keepers: KeeperPool;
   catalog: AgentCatalog;
   journal: JournalStore;
@@ -42,8 +43,6 @@ function variablesFor({ variables = [], opener, id }: TerminalRecord, request: R
 }
 
 export class TerminalRestorer {
-  private readonly loginPath = new LoginPath();
-
   constructor(private readonly dependencies: Dependencies) {}
 
   isRestorable({ record }: Terminal): boolean {
@@ -114,7 +113,7 @@ export class TerminalRestorer {
   ): Promise<Environment | undefined> {
     const { callerEnv } = request;
     const needsPath = callerEnv && !callerEnv.PATH && !shell;
-    const PATH = needsPath ? await this.loginPath.of(callerEnvironment(request)) : undefined;
+    const PATH = needsPath ? await this.dependencies.loginPath.of(callerEnvironment(request)) : undefined;
     const env = callerEnv && { ...callerEnv, ...(PATH && { PATH }) };
     // The restorer's environment may hold keys that the agent never had.
     return env && opener?.kind === 'agent' ? storableEnvironmentWithPath(env) : env;

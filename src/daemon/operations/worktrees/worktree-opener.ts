@@ -134,11 +134,13 @@ export class WorktreeOpener {
   }
 
   private async checkOut(job: Job, worktrees: [Worktree, ...Worktree[]]): Promise<Progress> {
-    const { git, permits, summaries } = this.dependencies;
+    const { git, opener, permits, summaries } = this.dependencies;
     const { repository, branch, request, call } = job;
     const { path, command, base } = await planWorktree(git, repository.directory, branch, worktrees);
     const checkout = { worktree: path, command };
-    // What is wrong with the project's files comes out before anything is made.
+    // What is wrong comes out before anything is made. A program that is no agent may be one that the setup installs.
+    if (request.harness && request.command?.[0]?.includes('/') === false)
+      await opener.assertInstalled(request, repository.directory, call);
     const setup = repository.checkout && (await this.setupOf(repository.checkout, path, call));
     if (repository.checkout) await includedFiles(git, repository.checkout);
     const permit = permits.take(checkout, call);
