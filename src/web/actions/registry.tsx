@@ -8,6 +8,7 @@ import { projectDown, projectUp, runningInProject } from '../dialogs/projects.ts
 import { SettingsDialog } from '../dialogs/settings.tsx';
 import type { BindableAction } from '../dialogs/shortcuts.tsx';
 import { NewTerminalDialog, RenameDialog } from '../dialogs/terminals.tsx';
+import { checkoutOf, OpenWorktreeDialog, RemoveWorktreeDialog } from '../dialogs/worktrees.tsx';
 import { copyDiagnostics, copyQuote, copySelection, paste } from '../operations/clipboard.ts';
 import { cycle, targetTerminal } from '../operations/navigation.ts';
 import { newShell, split } from '../operations/new-terminal.ts';
@@ -86,6 +87,7 @@ function togglePaneView(id: string, view: PaneView): void {
 const tabFocuses = (): string[] => currentLayout().tabs.map(({ focus }) => focus);
 const panes = (): string[] => leaves(currentTab()?.root ?? '').filter(Boolean);
 const needsHost = { disabledReason: ({ host }: TerminalInfo) => hostProblem(host) };
+const inRepository = { ...needsHost, when: ({ git, worktreeOf }: TerminalInfo) => Boolean(git ?? worktreeOf) };
 const scrollAction = { isForGuests: true, isOffInFields: true };
 
 export const ACTIONS = {
@@ -195,6 +197,17 @@ export const ACTIONS = {
     ...needsHost,
     when: (one) => runningInProject(one).length > 0,
     on: projectDown,
+  },
+  openWorktree: {
+    title: 'Open in a worktree…',
+    detail: 'start a shell or an agent on a branch of its own',
+    ...inRepository,
+    on: (terminal) => openDialog(<OpenWorktreeDialog {...checkoutOf(terminal)} />),
+  },
+  removeWorktree: {
+    title: 'Remove a worktree…',
+    ...inRepository,
+    on: (terminal) => openDialog(<RemoveWorktreeDialog {...checkoutOf(terminal)} />),
   },
   overview: { title: 'Overview', run: () => showPage('overview') },
   grid: { title: 'Grid of live terminals', run: () => showPage('grid') },

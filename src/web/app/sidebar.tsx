@@ -2,7 +2,6 @@
 
 import {
   BookOpenText,
-  Bot,
   Inbox,
   LayoutDashboard,
   LayoutGrid,
@@ -10,28 +9,23 @@ import {
   Plus,
   QrCode,
   Search,
-  Server,
   Settings,
 } from 'lucide-react';
-import { memo, type ReactNode } from 'react';
-import type { HostInfo, TerminalInfo } from '../../client/browser/index.ts';
-import { hostOf, onHost } from '../../protocol/names.ts';
+import type { ReactNode } from 'react';
 import { bindingOf, perform } from '../actions/registry.tsx';
 import { withShortcut } from '../actions/shortcuts.ts';
 import { Button } from '../components/button.tsx';
-import { baseName, shortPath } from '../components/format.ts';
-import { StatusDot, statusLabelOf, summaryOf } from '../components/terminal-status.tsx';
+import { StatusDot } from '../components/terminal-status.tsx';
 import { moveFocus } from '../focus/elements.ts';
 import { linkTo } from '../operations/navigation.ts';
-import { openAndShow } from '../operations/new-terminal.ts';
 import { switchProfile } from '../operations/router.ts';
 import { attentionItems, useAttentionItems } from '../state/attention.ts';
-import { hostProblem, useDaemonState, useTerminals } from '../state/daemon-state.ts';
+import { useDaemonState, useTerminals } from '../state/daemon-state.ts';
 import { runOrToast, useOverlays } from '../state/overlays.ts';
 import { useDisplay, useSettings } from '../state/settings.ts';
 import { currentTerminal, type PageName, useWindowState } from '../state/window-state.ts';
-import { activeActorOf } from '../view/active-actor.ts';
 import { describeBinding } from '../view/key-bindings.ts';
+import { HostSection } from './host-section.tsx';
 
 const PAGES: [Exclude<PageName, 'terminal'>, string, LucideIcon][] = [
   ['overview', 'Overview', LayoutDashboard],
@@ -39,87 +33,6 @@ const PAGES: [Exclude<PageName, 'terminal'>, string, LucideIcon][] = [
   ['inbox', 'Inbox', Inbox],
   ['journal', 'Journal', BookOpenText],
 ];
-
-const Row = memo(function Row({ terminal, isCurrent }: { terminal: TerminalInfo; isCurrent: boolean }): ReactNode {
-  const { name, state, hostState, movedTo, controller, openedBy } = terminal;
-  const activeActor = activeActorOf(terminal);
-  const agent = [activeActor, openedBy].find((actor) => actor?.kind === 'agent');
-  const role = agent === controller ? 'Controlled' : agent === activeActor ? 'Used' : 'Opened';
-  return (
-    <a
-      className={`entry ${state === 'running' && hostState === 'online' && !movedTo ? '' : 'is-inactive'}`}
-      aria-current={isCurrent ? 'page' : undefined}
-      {...linkTo(terminal)}
-    >
-      <StatusDot terminal={terminal} />
-      <span className="name truncate">{name}</span>
-      <span className="detail truncate">
-        {movedTo
-          ? `Moved to ${hostOf(movedTo)}`
-          : state === 'running'
-            ? summaryOf(terminal)
-            : statusLabelOf(terminal).label}
-      </span>
-      {agent && <Bot className="agent" role="img" aria-label={`${role} by ${agent.name}`} />}
-    </a>
-  );
-});
-
-function NewShell({ label, host, cwd }: { label: string; host: string; cwd?: string }): ReactNode {
-  const disabledReason = useDaemonState((daemon) => hostProblem(host, daemon));
-  return (
-    <Button
-      tone="quiet"
-      icon={Plus}
-      label={label}
-      title={disabledReason ?? label}
-      disabled={disabledReason !== undefined}
-      onPress={() => openAndShow({ host, cwd })}
-    />
-  );
-}
-
-interface HostSectionProps {
-  host: HostInfo;
-  isAlone: boolean;
-  terminals: TerminalInfo[];
-  current: string | undefined;
-}
-
-function HostSection({ host: { name, state, problem }, isAlone, terminals, current }: HostSectionProps): ReactNode {
-  const workspaces = [...new Set(terminals.map(({ workspace }) => workspace))].sort((a, b) =>
-    baseName(a).localeCompare(baseName(b)),
-  );
-  return (
-    <>
-      {!isAlone && (
-        <div className="heading host" data-host={name}>
-          <Server aria-hidden />
-          <h2 className="truncate">{name}</h2>
-          {state !== 'online' && <span className={`tag ${state === 'offline' ? 'error' : 'blocked'}`}>{state}</span>}
-          <NewShell label={`New shell on ${name}`} host={name} />
-        </div>
-      )}
-      {state === 'offline' && problem && <small className="host-problem">{problem}</small>}
-      {workspaces.map((workspace) => (
-        <section key={workspace}>
-          <div className="heading">
-            <h2 className="truncate" title={shortPath(workspace, name)}>
-              {baseName(workspace)}
-            </h2>
-            <NewShell label={`New shell in ${onHost(name, baseName(workspace))}`} host={name} cwd={workspace} />
-          </div>
-          {terminals
-            .filter((terminal) => terminal.workspace === workspace)
-            .sort((a, b) => Number(b.state === 'running') - Number(a.state === 'running'))
-            .map((terminal) => (
-              <Row key={terminal.id} terminal={terminal} isCurrent={terminal.id === current} />
-            ))}
-        </section>
-      ))}
-    </>
-  );
-}
 
 function ProfileSwitch(): ReactNode {
   const daemon = useDaemonState();

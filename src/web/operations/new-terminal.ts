@@ -1,7 +1,7 @@
 // Opens a terminal in a new tab or in a split.
 
 import type { Opened, OpenRequest, TerminalInfo } from '../../client/browser/index.ts';
-import { fitGrid } from '../../protocol/grid.ts';
+import { fitGrid, type Grid } from '../../protocol/grid.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
 import { withTypeAhead } from '../focus/type-ahead.ts';
 import { storeTerminal, terminalOf, useDaemonState } from '../state/daemon-state.ts';
@@ -24,8 +24,7 @@ export function sourceTerminal(): TerminalInfo | undefined {
   return focusedTerminal() ?? terminalOf(currentLayout().current);
 }
 
-export async function openTerminal(request: OpenRequest = {}, direction?: SplitDirection): Promise<Opened> {
-  const { profile = 'default' } = useWindowState.getState();
+export function gridForNewTerminal(direction?: SplitDirection): Grid {
   const { view, isPhone } = useDisplay.getState();
   const { clientWidth = 0, clientHeight = 0 } = document.querySelector(direction ? '.pane.is-current' : 'main') ?? {};
   const [columnShares, rowShares] = [direction === 'right' ? 2 : 1, direction === 'down' ? 2 : 1];
@@ -33,8 +32,14 @@ export async function openTerminal(request: OpenRequest = {}, direction?: SplitD
     cols: Math.floor(clientWidth / columnShares / (CELL.width * view.fontSize)),
     rows: Math.floor(clientHeight / rowShares / (CELL.height * view.fontSize)) - 3,
   };
+  return isPhone ? PHONE_GRID : fitGrid(grid);
+}
+
+export async function openTerminal(request: OpenRequest = {}, direction?: SplitDirection): Promise<Opened> {
+  const { profile = 'default' } = useWindowState.getState();
+  const grid = gridForNewTerminal(direction);
   const open = (location: Pick<OpenRequest, 'host' | 'cwd'>): Promise<Opened> =>
-    client.inProfile(profile).open({ ...location, grid: isPhone ? PHONE_GRID : fitGrid(grid), ...request });
+    client.inProfile(profile).open({ ...location, grid, ...request });
   const start = { cwd: useDaemonState.getState().launcher?.cwd };
   const { host, cwd } = sourceTerminal() ?? {};
   // The current terminal's directory may have been removed under it.
