@@ -25,7 +25,7 @@ test('refuses uncommitted work and ends nothing; by force it ends the terminals 
 
   expect((await berth('remove', 'fix')).stderr).toContain('fix has 1 uncommitted file (draft)');
   expect((await berth('list')).stdout).toMatch(/^fix +1 +ready +fix +~\/app.worktrees\/fix$/m);
-  expect((await berth('remove', 'fix', '--force')).stdout).toBe(
+  expect((await berth('remove', `${fix}/`, '--force')).stdout).toBe(
     'Ended fix. Removed ~/app.worktrees/fix. The branch fix is kept.\n',
   );
   expect([isAlive(inside.pid), existsSync(`${app}.worktrees`), git(app, 'rev-parse', 'fix')]).toEqual([

@@ -40,8 +40,8 @@ export async function remove(
   name: string,
   { host, cwd, force }: ListWorktreesRequest & { force?: boolean },
 ): Promise<void> {
-  // No branch's name starts with a dot.
-  const worktree = name.startsWith('.') ? absolute(name) : name;
+  // No branch's name starts with a dot or a slash.
+  const worktree = /^[./]/.test(name) ? absolute(name) : name;
   const removed = await invocation.client.removeWorktree({ ...(await invocation.place(host, cwd)), worktree, force });
   const sentences = [
     removed.terminals.length > 0 && `Ended ${namesOf(removed)}.`,
