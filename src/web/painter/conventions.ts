@@ -31,9 +31,17 @@ export function isBrowserKey(event: KeyboardEvent): boolean {
   return isClipboardKey(event) || isZoomKey(event);
 }
 
+/**
+ * Whether an input method has taken the key, such as the Enter that confirms a composition. Safari sends that Enter
+ * after the composition has ended, so only its `keyCode` tells.
+ */
+export function isImeKey({ isComposing, keyCode }: KeyboardEvent): boolean {
+  return isComposing || keyCode === 229;
+}
+
 /** Returns a name for `parseKey`, or undefined for a key that types text or belongs to the browser. */
 export function keyNameOf(event: KeyboardEvent): string | undefined {
-  if (event.isComposing || event.keyCode === 229 || isBrowserKey(event)) return undefined;
+  if (isImeKey(event) || isBrowserKey(event)) return undefined;
   const { key, code, ctrlKey, altKey, shiftKey } = event;
   const isNamed = NAMED_KEY.test(key);
   const hasModifier = ctrlKey || (altKey && !OPTION_MAKES_CHARACTERS);

@@ -37,7 +37,7 @@ export function Composer({ terminal: { id, name, dialog } }: { terminal: Termina
   }
 
   function press(event: KeyboardEvent): void {
-    if (event.key === 'Enter' && !event.shiftKey && !isTouch && !event.nativeEvent.isComposing) void send(event);
+    if (event.key === 'Enter' && !event.shiftKey && !isTouch) void send(event);
   }
 
   return (

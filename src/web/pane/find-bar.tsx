@@ -25,8 +25,8 @@ export function FindBar({ id, search: { text, matchCase, isActive } }: { id: str
     event.clipboardData.setData('text/plain', match);
     event.preventDefault();
   }
-  function press({ key, shiftKey, nativeEvent }: KeyboardEvent): void {
-    if (key === 'Enter' && !nativeEvent.isComposing) step(!shiftKey);
+  function press({ key, shiftKey }: KeyboardEvent): void {
+    if (key === 'Enter') step(!shiftKey);
     else if (key === 'Escape') close();
   }
   return (

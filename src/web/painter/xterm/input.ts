@@ -3,7 +3,7 @@
 import type { Terminal } from '@xterm/xterm';
 import { CSI } from '../../../screen/ansi.ts';
 import type { PainterListener } from '../contract.ts';
-import { isBrowserKey, pagesOf, toLatin1, WORD_MOTIONS } from '../conventions.ts';
+import { isBrowserKey, isImeKey, pagesOf, toLatin1, WORD_MOTIONS } from '../conventions.ts';
 
 const QUERIES = [
   ...['', '>'].map((prefix) => ({ prefix, final: 'c' })),
@@ -33,7 +33,7 @@ export function bindInput(terminal: Terminal, listener: PainterListener, scroll:
   /** Returns the sequence to send for a key, or undefined to let xterm.js encode it. */
   function encodingOf(event: KeyboardEvent): string | undefined {
     const modifiers = Number(event.shiftKey) + 4 * Number(event.ctrlKey);
-    const isModifiedEnter = event.key === 'Enter' && modifiers > 0 && !event.altKey && !event.isComposing;
+    const isModifiedEnter = event.key === 'Enter' && modifiers > 0 && !event.altKey && !isImeKey(event);
     return isModifiedEnter && modifyOtherKeys > 0 ? `${CSI}27;${modifiers + 1};13~` : undefined;
   }
 

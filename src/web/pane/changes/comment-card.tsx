@@ -43,7 +43,6 @@ function Draft({ comment, line = comment.line }: CardProps): ReactNode {
   }
 
   function press(event: KeyboardEvent): void {
-    if (event.nativeEvent.isComposing) return;
     if (event.key === 'Enter' && !event.shiftKey && !isTouch) submit(event);
     if (event.key !== 'Escape') return;
     focusLineAbove(event.currentTarget);
