@@ -54,6 +54,7 @@ const ORDER = {
     'agents',
     'restore',
     'projects',
+    'uploads',
     'operations',
     'hosts',
     'notifications',

@@ -110,6 +110,8 @@ export interface AgentDefinition {
    * Every built-in agent has it, and berth keeps other agents' keys out of the dialogs of those that do.
    */
   ownCommand?: RegExp;
+  /** Returns the words that attach a file to a prompt, for an agent that would ask before it reads one outside its project. */
+  mention?(path: string): string;
 
   /** Returns the conversation of a running agent, if its own files say that for certain. It needs no hook. */
   findConversation?(agent: AgentProcess): Promise<Conversation | undefined>;

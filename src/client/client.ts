@@ -23,6 +23,7 @@ import type * as requests from '../protocol/requests.ts';
 import type { Restored, RestoreRequest } from '../protocol/restore.ts';
 import type * as api from '../protocol/schemas.ts';
 import type { Located, SearchHit, SearchRequest, TextAnchor } from '../protocol/search.ts';
+import type { Upload } from '../protocol/uploads.ts';
 import type * as web from '../protocol/web.ts';
 import type * as worktrees from '../protocol/worktrees.ts';
 import { Attachment, type AttachOptions } from './attachment.ts';
@@ -33,6 +34,7 @@ import { type CallOptions, type ClientOptions, Requester, type RequestOptions, w
 import { type RestoreOptions, restoreSeveral } from './several-restores.ts';
 import { firstMet, type WaitedOn, waitOnSeveral } from './several-waits.ts';
 import { randomId, type Transport } from './transport.ts';
+import { type UploadOptions, type UploadSource, uploadFiles } from './uploads.ts';
 import { type OpenOptions, untilPrepared } from './worktree-wait.ts';
 
 const part = encodeURIComponent;
@@ -96,6 +98,16 @@ export class Client {
     options?: CallOptions,
   ): Promise<api.Written> {
     return this.on(terminal, '/keys', { body: withTimeLeft({ requestId: randomId(), ...request, keys }), ...options });
+  }
+
+  /** Copies files to the terminal's host, where they are kept for a day. It types nothing. If one fails, none is kept. */
+  upload(terminal: string, files: readonly UploadSource[], options: UploadOptions = {}): Promise<Upload[]> {
+    return uploadFiles((action, call) => this.on(terminal, action, call), files, options);
+  }
+
+  /** Pastes each path on its own, as a coding agent needs it to attach an image. It presses no Enter. */
+  async pasteUploads(terminal: string, uploads: Upload[], request: Pick<api.WriteRequest, 'hold'> = {}): Promise<void> {
+    for (const { text } of uploads) await this.write(terminal, { ...request, text: `${text} `, paste: true });
   }
 
   async wait(terminal: string, request: api.WaitRequest, options?: CallOptions): Promise<api.Waited> {

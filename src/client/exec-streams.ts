@@ -7,6 +7,7 @@ import { BerthError, codeOf, messageOf } from '../protocol/errors.ts';
 import type { Grid } from '../protocol/grid.ts';
 import { DEFAULT_WAIT_MS } from '../protocol/limits.ts';
 import type { Approval } from '../protocol/requests.ts';
+import { toBase64 } from './base64.ts';
 import { type CallOptions, OUTAGE_MS, type Requester } from './requester.ts';
 import { backOff, randomId } from './transport.ts';
 
@@ -46,13 +47,6 @@ function fromBase64(text: string): Uint8Array {
   const bytes = new Uint8Array(binary.length);
   for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
   return bytes;
-}
-
-function toBase64(bytes: Uint8Array): string {
-  let binary = '';
-  for (let start = 0; start < bytes.length; start += 8 * KiB)
-    binary += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + 8 * KiB));
-  return btoa(binary);
 }
 
 export class ExecStreams {

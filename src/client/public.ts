@@ -39,6 +39,7 @@ export type {
   Written,
 } from '../protocol/schemas.ts';
 export type { Located, SearchHit, SearchRequest, TextAnchor } from '../protocol/search.ts';
+export type { Upload } from '../protocol/uploads.ts';
 export type { Launcher, Link, Shared } from '../protocol/web.ts';
 export type { RemovedWorktree, RemoveWorktreeRequest, WorktreeInfo } from '../protocol/worktrees.ts';
 export type { Attachment, AttachOptions, Closed, Output, Snapshot } from './attachment.ts';
@@ -49,4 +50,5 @@ export { Owner } from './owner.ts';
 export type { ProjectOptions } from './project-progress.ts';
 export type { RestoreOptions } from './several-restores.ts';
 export type { WaitedOn } from './several-waits.ts';
+export type { UploadOptions, UploadProgress, UploadSource } from './uploads.ts';
 export type { OpenOptions } from './worktree-wait.ts';

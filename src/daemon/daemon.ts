@@ -49,6 +49,7 @@ import { streamRoutes } from './api/stream.ts';
 import { systemRoutes } from './api/system.ts';
 import { terminalRoutes } from './api/terminals.ts';
 import { TokenListener } from './api/token-listener.ts';
+import { uploadRoutes } from './api/uploads.ts';
 import { webRoutes } from './api/web.ts';
 import { worktreeRoutes } from './api/worktrees.ts';
 import { Approvals } from './approvals/approvals.ts';
@@ -150,6 +151,7 @@ import type { TerminalRecord } from './terminals/records.ts';
 import { Records } from './terminals/records.ts';
 import { Registry } from './terminals/registry.ts';
 import { Terminal } from './terminals/terminal.ts';
+import { UploadStore } from './uploads/upload-store.ts';
 import { ViewerSet } from './viewers/viewer-set.ts';
 import { Site } from './web/site.ts';
 import { Tickets } from './web/tickets.ts';
@@ -210,6 +212,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const agentJournal = new AgentJournal(journal);
   const interruptions = new Interruptions(registry, events);
   const screens = new SavedScreens(`${paths.state}/screens`, { registry, config, log });
+  const uploads = new UploadStore(`${paths.state}/uploads`, config);
   const git = new Git();
   const projects = new Projects(new Confirmations(table('confirmations')), git, catalog);
 
@@ -322,6 +325,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     worktreeRoutes(app, { repositories, remover });
     conversationRoutes(app, new ConversationReports(registry, catalog));
     diffRoute(app, registry, differ);
+    uploadRoutes(app, registry, uploads);
     journalRoutes(app, { registry, journal, hosts, fleet, router });
     searchRoutes(app, { registry, searcher: new Searcher(scheduler, journal.store), hosts, fleet, router });
     execRoutes(app, { registry, runner, stdin, site });
@@ -502,6 +506,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       hosts: () => hosts.tick(),
       broker: () => broker.tick(),
       recordings: () => recordings.expire(milliseconds(config.settings.recordings.retention)),
+      uploads: () => uploads.tick(),
       log: () => trimLog(paths.log),
       socket: socketCheck(paths),
     },

@@ -144,6 +144,8 @@ export const configSchema = z.strictObject({
       held_output: size(64 * KiB, 1024 * MiB).default('16 MiB'),
       exited_terminals: between(1, 10_000).default(512),
       exited_retention: duration.default('24h'),
+      upload_size: size(KiB, 2048 * MiB).default('100 MiB'),
+      upload_total: size(KiB, 65_536 * MiB).default('1024 MiB'),
     })
     .prefault({}),
 });

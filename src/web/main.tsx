@@ -11,6 +11,7 @@ import { createRoot } from 'react-dom/client';
 import { App } from './app/app.tsx';
 import { isGuest, secretInLink, signIn } from './state/session.ts';
 import { applySettings } from './state/settings.ts';
+import { ignoreStrayDrops } from './view/file-transfer.ts';
 
 const code = secretInLink('sign-in');
 if (code !== undefined) history.replaceState(null, '', location.pathname);
@@ -28,6 +29,7 @@ function fitAboveKeyboard(): void {
   scrollTo(0, 0);
 }
 visualViewport?.addEventListener('resize', fitAboveKeyboard);
+ignoreStrayDrops();
 
 if (!isGuest) {
   navigator.serviceWorker?.register('worker.js').catch(() => {});

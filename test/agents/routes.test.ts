@@ -30,6 +30,11 @@ const ROUTES = {
   'POST /terminals/{terminal}/direct': [WATCHERS],
   'POST /terminals/{terminal}/events': [ALL],
   'POST /terminals/{terminal}/message': [[...PEOPLE, 'typing guest'], { text: 'x' }],
+  'POST /terminals/{terminal}/upload': [
+    [...PEOPLE, 'typing guest'],
+    { id: 'x', name: 'x', size: 0, offset: 0, data: '' },
+  ],
+  'POST /terminals/{terminal}/cancel-upload': [[...PEOPLE, 'typing guest'], { id: 'x' }],
   'POST /terminals/{terminal}/share': [SIGNED_IN],
   'POST /terminals/{terminal}/quote': [ALL],
   'POST /terminals/{terminal}/printed': [ALL, { row: 1 }],

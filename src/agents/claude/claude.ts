@@ -111,6 +111,7 @@ export const claude: AgentDefinition = {
   ],
   lastMessage,
   ownCommand: /^\s*[!/]/,
+  mention: (path) => `@"${path}"`,
   findConversation: findClaudeConversation,
   openTranscript: ({ transcript }) => followJsonLines(transcript, claudeEntries()),
   resume: (args, conversation) => [...keptOptions(args, OPTIONS), '--resume', conversation],

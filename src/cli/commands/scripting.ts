@@ -7,6 +7,7 @@ import type { Definer, Verbs } from './definer.ts';
 
 const scriptVerbs: Verbs = () => import('../verbs/scripts.ts');
 const searchVerbs: Verbs = () => import('../verbs/search.ts');
+const uploadVerbs: Verbs = () => import('../verbs/upload.ts');
 const journalVerbs: Verbs = () => import('../verbs/journal.ts');
 const execVerbs: Verbs = () => import('../verbs/exec.ts');
 const recordVerbs: Verbs = () => import('../verbs/recordings.ts');
@@ -65,6 +66,14 @@ export function defineScriptingCommands({ verb }: Definer): void {
     'berth keys web C-c Up Enter',
     'berth keys notes Esc : w q Enter',
   );
+
+  verb(
+    'upload <terminal> <files...>',
+    uploadVerbs,
+    "copy files to a terminal's host, type their paths there, and print them",
+    'berth upload fix screenshot.png',
+    'berth upload box/dev report.pdf data.csv --no-type',
+  ).option('--no-type', 'only copy the files and print their paths');
 
   verb(
     'wait <terminal...>',

@@ -4,7 +4,7 @@ import { BerthError } from '../../protocol/errors.ts';
 import type { Principal } from '../base/principal.ts';
 
 const ROUTES =
-  /^(GET \/(whoami|events|terminals(\/:terminal(\/stream)?)?)|POST \/(tickets|terminals\/:terminal\/(read|landmarks|diagnose|direct|write|keys|message|take|yield)))$/;
+  /^(GET \/(whoami|events|terminals(\/:terminal(\/stream)?)?)|POST \/(tickets|terminals\/:terminal\/(read|landmarks|diagnose|direct|write|keys|upload|cancel-upload|message|take|yield)))$/;
 const EVENTS = /^(terminal|viewer|control|status)\./;
 
 export function assertShared({ scope }: Principal, route: string): void {

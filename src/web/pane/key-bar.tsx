@@ -6,10 +6,12 @@ import type { TerminalInfo } from '../../client/browser/index.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { Button } from '../components/button.tsx';
 import { NO_AUTOCORRECT } from '../components/form.tsx';
+import { uploadFiles } from '../operations/attachments.ts';
 import { viewListenerFor } from '../operations/view-listener.ts';
 import { useDraft } from '../state/drafts.ts';
 import { client } from '../state/session.ts';
 import { viewOf } from '../state/views.ts';
+import { AttachButton, useFileTransfer } from './attachments.tsx';
 
 const KEYS: [name: string, label: string | LucideIcon][] = [
   ['Esc', 'Esc'],
@@ -47,6 +49,22 @@ export function KeyBar({ terminal }: { terminal: TerminalInfo }): ReactNode {
   useLayoutEffect(() => (isMasked ? () => setText('') : undefined), [isMasked, isPromptGone]);
   const [hasCtrl, setCtrl] = useState(false);
   const last = useRef<Promise<unknown>>(Promise.resolve());
+  const form = useRef<HTMLFormElement>(null);
+  const latest = useRef({ text, isMasked });
+  latest.current = { text, isMasked };
+
+  function enqueue(send: () => Promise<void>): void {
+    viewOf(id)?.showPrompt();
+    last.current = last.current.then(send).catch((error) => viewListenerFor(id).refused(BerthError.from(error)));
+  }
+
+  /** Text that is refused goes back into the field. */
+  async function type(typed: string, enter: boolean): Promise<void> {
+    await client.write(id, { text: typed, enter, paste: 'auto', hold: true }).catch((error) => {
+      if (!isSecret) setText((since) => typed + since);
+      throw error;
+    });
+  }
 
   /**
    * Sends the field's text before the key, so that Tab completes it. The daemon encodes keys for the program's modes.
@@ -56,21 +74,28 @@ export function KeyBar({ terminal }: { terminal: TerminalInfo }): ReactNode {
     const keys = [hasCtrl && !key.startsWith('C-') ? `C-${key}` : key];
     setText('');
     setCtrl(false);
-    viewOf(id)?.showPrompt();
-    last.current = last.current
-      .then(async () => {
-        const isLine = keys[0] === 'Enter';
-        if (isSecret && typed && !asksSecret(await client.get(id)))
-          throw new Error('That prompt has gone, so nothing was sent.');
-        if (typed || isLine)
-          await client.write(id, { text: typed, enter: isLine, paste: 'auto', hold: true }).catch((error) => {
-            if (!isSecret) setText((since) => typed + since);
-            throw error;
-          });
-        if (!isLine) await client.keys(id, keys, { hold: true });
-      })
-      .catch((error) => viewListenerFor(id).refused(BerthError.from(error)));
+    enqueue(async () => {
+      const isLine = keys[0] === 'Enter';
+      if (isSecret && typed && !asksSecret(await client.get(id)))
+        throw new Error('That prompt has gone, so nothing was sent.');
+      if (typed || isLine) await type(typed, isLine);
+      if (!isLine) await client.keys(id, keys, { hold: true });
+    });
   }
+
+  /** The paths go after the field's text, as they would at a keyboard. */
+  async function attach(files: File[]): Promise<void> {
+    const uploads = await uploadFiles(id, files);
+    if (uploads.length === 0) return;
+    if (latest.current.isMasked) return viewListenerFor(id).notice('A secret is asked for, so no path was typed.');
+    const typed = latest.current.text;
+    setText('');
+    enqueue(async () => {
+      if (typed) await type(typed.replace(/ ?$/, ' '), false);
+      await client.pasteUploads(id, uploads, { hold: true });
+    });
+  }
+  useFileTransfer(form, attach);
 
   function change(value: string): void {
     const added = value.startsWith(text) ? value.slice(text.length) : '';
@@ -96,7 +121,7 @@ export function KeyBar({ terminal }: { terminal: TerminalInfo }): ReactNode {
   // The field keeps the focus, or the virtual keyboard would close at each key.
   const keepsFocus = { onMouseDown: (event: FormEvent): void => event.preventDefault() };
   return (
-    <form className="key-bar" onSubmit={submit}>
+    <form ref={form} className="key-bar" onSubmit={submit}>
       {isPromptGone && (
         <div className="warning" role="alert">
           <span className="grow">That prompt is gone. What you type here is not sent.</span>
@@ -120,6 +145,7 @@ export function KeyBar({ terminal }: { terminal: TerminalInfo }): ReactNode {
         ))}
       </div>
       <div className="row">
+        <AttachButton onFiles={attach} disabled={isMasked} />
         <input
           type={isMasked ? 'password' : 'text'}
           aria-label="Type in the terminal"

@@ -1,12 +1,14 @@
-// Mounts a terminal's view in the page, and reattaches it after a restart.
+// Mounts a terminal's view in the page, reattaches it after a restart, and takes the files that are dropped on it.
 
 import { type ReactNode, useEffect, useLayoutEffect, useRef } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
+import { attachFiles } from '../operations/attachments.ts';
 import { viewListenerFor } from '../operations/view-listener.ts';
 import { changeFind } from '../state/find-bars.ts';
 import { showView, useViews, viewOf } from '../state/views.ts';
 import { activeActorOf } from '../view/active-actor.ts';
 import type { SizingMode } from '../view/scroll-box.ts';
+import { UploadList, useFileTransfer } from './attachments.tsx';
 
 export function TerminalScreen({
   terminal,
@@ -33,7 +35,14 @@ export function TerminalScreen({
     reattachedEpoch.current = epoch;
     view?.reattach();
   }, [id, epoch, state, isClosed]);
+  useFileTransfer(ref, (files) => {
+    viewOf(id)?.painter.focus();
+    void attachFiles(id, files);
+  });
   return (
-    <div ref={ref} className="screen" inert={isCovered} onFocusCapture={() => changeFind(id, { isActive: false })} />
+    <>
+      <div ref={ref} className="screen" inert={isCovered} onFocusCapture={() => changeFind(id, { isActive: false })} />
+      <UploadList id={id} />
+    </>
   );
 }

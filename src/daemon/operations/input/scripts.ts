@@ -3,6 +3,7 @@
 import type { KeysRequest, WriteRequest } from '../../../protocol/schemas.ts';
 import { PASTE_END, PASTE_START } from '../../../screen/ansi.ts';
 import { encodeKey, type KeyModes, parseKey } from '../../../screen/keys.ts';
+import { splitAtUploads } from '../../uploads/upload-paths.ts';
 
 /** Programs that take a burst of keys for a paste would take an Enter within it for a line break. */
 const BEFORE_ENTER_MS = 150;
@@ -51,8 +52,9 @@ const isProse = (text: string): boolean => !/[\0-\x08\x0b-\x1f\x7f]/.test(text);
 function autoPastePart(text: string, modes: InputModes): ScriptPart {
   const body = text.replace(/\r\n/g, '\n').replace(/[\r\n]$/, '');
   const wantsPaste = modes.isHarness ? body.length > 1 : body.includes('\n') && !modes.isAlternate;
-  const bytes = Buffer.from(body.replaceAll('\n', '\r'));
-  return { bytes: modes.bracketedPaste && isProse(body) && wantsPaste ? bracket(bytes) : bytes };
+  const encode = (piece: string): Buffer => Buffer.from(piece.replaceAll('\n', '\r'));
+  if (!(modes.bracketedPaste && isProse(body) && wantsPaste)) return { bytes: encode(body) };
+  return { bytes: Buffer.concat(splitAtUploads(body).map((piece) => bracket(encode(piece)))) };
 }
 
 export function textScript({ text, encoding = 'utf8', paste, enter, ifScreen, hold }: WriteRequest): Script {

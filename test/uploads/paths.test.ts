@@ -1,0 +1,37 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { fileNameOf, splitAtUploads, textFor } from '../../src/daemon/uploads/upload-paths.ts';
+
+const FOLDER = 'uploads/u0123456789ab';
+const HOMES = ['/home/a', '/home/é', '/a b/c', "/it's here", '/a\\b', '/$(x) `y` !z *'];
+
+test.for([
+  ['Screenshot 2026-03-31 at 9.41.00\u202fAM.png', 'Screenshot_2026-03-31_at_9.41.00_AM.png'],
+  ['../../.ssh/config', 'config'],
+  ['C:\\Users\\a\\b.txt', 'b.txt'],
+  ['$(id);`x`\n\x1b[201~.sh', '_id_x_201_.sh'],
+  ['-rf', 'rf'],
+  ['-..', 'file'],
+  ['..', 'file'],
+  ['', 'file'],
+  ['.env', '.env'],
+  ['re\u0301sume\u0301 図.pdf', 'résumé_図.pdf'],
+  [`${'𠮷'.repeat(300)}.jpeg`, `${'𠮷'.repeat(60)}.jpeg`],
+])('the name %j is stored safely', ([given, stored]) => expect(fileNameOf(given)).toBe(stored));
+
+test.for(HOMES)('a path in %s is one word to a shell, and a paste of its own in a message', (home) => {
+  const path = `${home}/${FOLDER}/a.png`;
+  const text = textFor(path, undefined);
+  expect(execFileSync('sh', ['-c', `printf '<%s>' ${text}`], { encoding: 'utf8' })).toBe(`<${path}>`);
+  expect(splitAtUploads(`See '/etc and\n${text} ${text}`)).toEqual(["See '/etc and\n", `${text} `, text]);
+});
+
+test('other text stays one paste', () => {
+  const text = `Look at /srv/uploads/a.png and @"/a/${FOLDER}/b.txt"`;
+  expect(splitAtUploads(text)).toEqual([text]);
+});
+
+test('an agent that has mentions gets one for any file but an image', () => {
+  const agent = { mention: (path) => `@${path}` };
+  expect(['/a.PNG', '/a.pdf'].map((path) => textFor(path, agent))).toEqual(['/a.PNG', '@/a.pdf']);
+});
