@@ -14,6 +14,7 @@ const SEPARATE = [
   '@peculiar/x509',
   'fuzzysort',
   'reflect-metadata',
+  'web-push',
   'ws',
 ];
 
@@ -22,6 +23,7 @@ const UNUSED = {
   fastify: ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request'],
   '@fastify/rate-limit': ['ip-address'],
   '@fastify/websocket': ['duplexify'],
+  'web-push': ['https-proxy-agent'],
 };
 
 /** Node's modules that a library requires at its start, and seldom or never calls. */

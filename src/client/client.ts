@@ -19,6 +19,7 @@ import { BerthError } from '../protocol/errors.ts';
 import type { Grid } from '../protocol/grid.ts';
 import type * as hosts from '../protocol/hosts.ts';
 import type * as projects from '../protocol/projects.ts';
+import type * as push from '../protocol/push.ts';
 import type * as requests from '../protocol/requests.ts';
 import type { Restored, RestoreRequest } from '../protocol/restore.ts';
 import type * as api from '../protocol/schemas.ts';
@@ -345,6 +346,22 @@ export class Client {
   /** Whether this browser's `localhost` is the daemon's machine. */
   locality(): Promise<web.Locality> {
     return this.requester.call('/locality');
+  }
+
+  pushState(): Promise<push.PushState> {
+    return this.requester.call('/push');
+  }
+
+  subscribeToPush(subscription: push.Subscription): Promise<push.PushState> {
+    return this.requester.call('/push', { body: subscription });
+  }
+
+  unsubscribeFromPush(): Promise<push.PushState> {
+    return this.requester.call('/push', { method: 'DELETE' });
+  }
+
+  testPush(): Promise<push.PushTest> {
+    return this.requester.call('/push/test', { body: {}, once: true });
   }
 
   hosts(): Promise<hosts.HostInfo[]> {

@@ -16,6 +16,7 @@ export { BerthError, type ErrorCode, type ProjectFile } from '../protocol/errors
 export type { Grid } from '../protocol/grid.ts';
 export type { BrokerInfo, HostInfo, Placement, Switched } from '../protocol/hosts.ts';
 export type { DownRequest, ProjectInfo, ProjectResult, ProjectStep, UpRequest } from '../protocol/projects.ts';
+export type { PushState, PushTest, Subscription } from '../protocol/push.ts';
 export type { Approval, Grant, InputRequest } from '../protocol/requests.ts';
 export type { Restored, RestoreRequest } from '../protocol/restore.ts';
 export type {

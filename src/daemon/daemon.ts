@@ -39,6 +39,7 @@ import { listRoute } from './api/list.ts';
 import { notificationRoutes } from './api/notifications.ts';
 import { documentRoutes } from './api/openapi.ts';
 import { projectRoutes } from './api/projects.ts';
+import { pushRoutes } from './api/push.ts';
 import { recordingRoutes } from './api/recordings.ts';
 import { relayRoutes } from './api/relay.ts';
 import { requestRoutes } from './api/requests.ts';
@@ -97,6 +98,8 @@ import { Logins } from './logins/logins.ts';
 import { removeAgentLink } from './logins/ssh-agent-link.ts';
 import { Desktop } from './notifications/desktop.ts';
 import { Notifier } from './notifications/notifier.ts';
+import { PushDevices } from './notifications/push/devices.ts';
+import { VapidKey } from './notifications/push/vapid-key.ts';
 import { WaitingList } from './notifications/waiting-list.ts';
 import { Windows } from './notifications/windows.ts';
 import { AgentDriver } from './operations/agents/agent-driver.ts';
@@ -272,8 +275,20 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
 
   // Notifications.
   const windows = new Windows(fleet, registry);
-  const waiting = new WaitingList({ registry, describer, approvals, inputRequests, hosts, fleet });
-  const notifier = new Notifier({ waiting, windows, desktop: new Desktop(logins, registry, log), config, events, log });
+  const waiting = new WaitingList({ registry, describer, approvals, inputRequests, hosts, fleet, config });
+  const desktop = new Desktop(logins, registry, log);
+  const vapidKey = new VapidKey(table('push_key'));
+  const devices = new PushDevices(table('push_devices'), {
+    key: vapidKey,
+    tokens,
+    authenticator,
+    hosts,
+    fleet,
+    site,
+    config,
+    log,
+  });
+  const notifier = new Notifier({ waiting, windows, desktop, devices, config, events, log });
 
   // The API.
   const listener = new TokenListener();
@@ -337,6 +352,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     streamRoutes(app, { registry, router, fleet, site, config, stopping: api.stopping.signal });
     eventRoutes(app, { events, fleet, site, config, log, windows, ports });
     notificationRoutes(app, { windows, site, config });
+    pushRoutes(app, devices, waiting);
     systemRoutes(app, {
       registry,
       keepers,
@@ -380,7 +396,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     });
     const viewers = terminal.features.add(new ViewerSet(terminal, config, events, limits));
     const pendingRequest = (): string | undefined => originRequests.describe(record.id);
-    const isInView = (): boolean => viewers.isInView;
+    const isInView = (): boolean => viewers.presence.isInView;
     const monitor = terminal.features.add(
       new StatusMonitor(terminal, { catalog, pendingRequest, isInView, events, scheduler, paths }),
     );
@@ -389,7 +405,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     transcript.on('entry', (entry, agent) => agentJournal.reported(terminal, entry, agent));
     terminal.features.add(new DialogTracker(terminal, monitor, transcript, events));
     terminal.features.add(new PromptQueue(terminal, agentJournal));
-    viewers.on('looked', () => monitor.markRead());
+    viewers.presence.on('used', () => monitor.markRead());
+    viewers.presence.on('left', (isAway) => monitor.lookedAway(isAway));
     monitor.on('settled', () => void inputRequests.review(terminal));
     terminal.features.add(new TypeAheadGuard(terminal, paths));
     terminal.input.listen(typingNoteListener(terminal));

@@ -38,6 +38,7 @@ export const EVENT_TYPES = [
   'control.changed',
   'status.changed',
   'status.read',
+  'status.unattended',
   'ports.changed',
   'git.changed',
   'limit.refused',

@@ -23,6 +23,22 @@ const commandList = z
   .array(z.string().regex(/\S/, 'must not be blank').max(1024), 'must be a list such as ["git status"]')
   .default([]);
 
+const isUrl = (text: string): boolean => z.url().safeParse(text).success;
+
+const origins = z
+  .array(
+    z
+      .string()
+      .refine(
+        (text) => /^https?:\/\/[a-z0-9.:[\]-]+$/.test(text) && isUrl(text),
+        'must be an origin such as "https://app.example.com", in lower case and with no path',
+      ),
+    'must be a list of origins',
+  )
+  .default([]);
+
+const NTFY_TOPIC = /^https?:\/\/[^\s/?#]+(\/[^\s/?#]+)*\/[\w-]{1,64}(\?[^\s#]*)?$/;
+
 const SHARED_HELPERS = [
   'ssh-agent',
   'gpg-agent',
@@ -85,17 +101,7 @@ export const configSchema = z.strictObject({
           'must be from "100ms" to "10m"',
         )
         .default('10s'),
-      origins: z
-        .array(
-          z
-            .string()
-            .regex(
-              /^https?:\/\/[a-z0-9.:[\]-]+$/,
-              'must be an origin such as "https://app.example.com", in lower case and with no path',
-            ),
-          'must be a list of origins',
-        )
-        .default([]),
+      origins,
       link_life: duration.default('10m'),
       sign_in_life: duration.default('30d'),
     })
@@ -116,6 +122,19 @@ export const configSchema = z.strictObject({
       terminal: z.enum(NOTIFICATION_METHODS).default('auto'),
       title: z.boolean('must be true or false').default(true),
       desktop: z.boolean('must be true or false').default(true),
+      away_after: duration
+        .refine((text) => (parseDuration(text) ?? 1000) >= 1000, 'must be at least "1s"')
+        .default('5m'),
+      push_text: z.boolean('must be true or false').default(true),
+      push_services: origins,
+      ntfy: z
+        .string('must be a URL in quotes')
+        .max(2048)
+        .refine(
+          (text) => text === '' || (NTFY_TOPIC.test(text) && isUrl(text)),
+          'must be the URL of a topic, such as "https://ntfy.sh/my-secret-topic"',
+        )
+        .default(''),
     })
     .prefault({}),
   hooks: z

@@ -10,6 +10,7 @@ export const ERROR_STATUS = {
   program_not_executable: 400,
   bad_directory: 400,
   not_a_repository: 400,
+  unknown_push_service: 400,
   unauthorized: 401,
   bad_ticket: 401,
   forbidden: 403,

@@ -107,6 +107,7 @@ export const terminalSchema = z.object({
   viewers: count,
   watchers: z.array(actorSchema).describe('Whose viewers those are'),
   inView: z.boolean().optional().describe('A person is looking at it'),
+  viewedBy: z.array(z.string()).optional().describe('The names of those people'),
   hidden: z.boolean().optional().describe("It is an exec's own terminal, which leaves the lists when it ends"),
   lastLine: z.string(),
   lastLines: z.array(z.string()).describe('The last few on screen that say anything'),

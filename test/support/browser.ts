@@ -106,7 +106,7 @@ export class App {
   }
 }
 
-class Web {
+export class Web {
   contexts = [];
   faults = [];
 

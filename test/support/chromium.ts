@@ -14,8 +14,11 @@ const ARGS = [
   '--js-flags=--no-maglev',
 ];
 
-/** Undefined if there is none. The headless shell has no tabs or toolbar to draw, which halves the cost of a page. */
-export function launchChromium() {
-  const executablePath = pathOf('chromium-headless-shell') ?? pathOf('chromium');
+/**
+ * Undefined if there is none. The headless shell has no tabs or toolbar to draw, which halves the cost of a page. It has
+ * no notifications either.
+ */
+export function launchChromium({ hasNotifications = false } = {}) {
+  const executablePath = (!hasNotifications && pathOf('chromium-headless-shell')) || pathOf('chromium');
   return executablePath && chromium.launch({ executablePath, args: ARGS });
 }

@@ -134,7 +134,8 @@ export class Home {
     const fifo = this.path(`${name}.out`);
     execFileSync('mkfifo', [fifo]);
     const held = openSync(fifo, 'r+');
-    const terminal = await this.open(`stty raw -echo; cat 0<>${name}.out & exec cat >${name}.in`, request);
+    const path = request?.cwd ? this.path(name) : name;
+    const terminal = await this.open(`stty raw -echo; cat 0<>${path}.out & exec cat >${path}.in`, request);
     await eventually(() => this.file(`${name}.in`));
     closeSync(held);
     const send = (bytes) => appendFile(fifo, bytes);

@@ -44,6 +44,12 @@ export function defineSystemCommands({ verb }: Definer): void {
     .addArgument(new Argument('[action]').choices(['show', 'get', 'path', 'check']).default('show'))
     .argument('[key]', 'with get: the setting to print, such as limits.viewers');
   verb(
+    'push',
+    systemVerbs,
+    'send a test notification to your phone and your other devices',
+    'berth push test',
+  ).addArgument(new Argument('<action>').choices(['test']));
+  verb(
     'doctor',
     systemVerbs,
     'check the installation, or one terminal',

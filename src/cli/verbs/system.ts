@@ -125,6 +125,17 @@ export async function config(
   invocation.report(value, typeof value === 'object' ? JSON.stringify(value) : `${value}`);
 }
 
+export async function push(invocation: Invocation): Promise<void> {
+  const results = await invocation.client.testPush();
+  if (results.length === 0)
+    throw new BerthError(
+      'not_found',
+      "No device gets notifications. Turn them on in the web app's Settings, or set notify.ntfy in the settings.",
+    );
+  invocation.report(results, results.map(({ name, problem }) => `${printable(name)}: ${problem ?? 'sent'}`).join('\n'));
+  if (results.some(({ problem }) => problem)) invocation.exitCode = 1;
+}
+
 function checkBuild(build: DaemonStatus['build']): Check {
   const files = build ? `${build.file} on ${build.node}` : 'its build';
   if (build?.intact) return { name: 'build', result: 'ok', detail: files };

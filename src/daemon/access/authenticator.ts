@@ -29,7 +29,7 @@ export class Authenticator {
   ) {}
 
   async identify({ credential, peer, profile, allProfiles, here }: AuthRequest): Promise<Principal> {
-    const { registry, tokens, profiles } = this;
+    const { tokens } = this;
     if (credential === undefined && peer === undefined)
       throw new BerthError(
         'unauthorized',
@@ -43,6 +43,12 @@ export class Authenticator {
     // A command that an agent started acts as that agent, even if it presents a person's token.
     const token =
       (presented?.actor.kind !== 'agent' && peer !== undefined && (await this.tokenOfPeer(peer))) || presented;
+    return this.principalOf(token, { profile, allProfiles }, near);
+  }
+
+  /** Without a token, it is the owner. */
+  principalOf(token: StoredToken | undefined, { profile, allProfiles }: ScopeQuery, near?: string): Principal {
+    const { registry, profiles } = this;
     const tokenProfile = token?.profile ?? null;
     if (tokenProfile !== null && (profile ?? tokenProfile) !== tokenProfile)
       throw new BerthError('forbidden', `This caller is fenced to the profile ${tokenProfile}.`);

@@ -115,7 +115,7 @@ class Stream implements ViewerConnection {
     if (kind === 'input') this.type(this.attached, checkInput(header), body);
     else if (kind === 'credit') {
       const { bytes, looking } = check(FROM_VIEWER.credit, kind, header);
-      if (looking !== undefined) viewers.setLooking(viewer, looking);
+      if (looking !== undefined) viewers.presence.setLooking(viewer, looking);
       if (bytes > 0) viewer.painter.drawn(bytes);
     } else if (kind === 'window') viewers.resized(viewer, check(FROM_VIEWER.window, kind, header));
     else if (kind === 'sizing') {
@@ -147,7 +147,7 @@ class Stream implements ViewerConnection {
     // Finds the terminal that the viewer runs in: by the peer's session or, through a multiplexer, by the hello's id.
     const inside =
       running.find(({ record }) => record.pid === session) ?? running.find(({ record }) => record.id === hello.inside);
-    const viewer = new Viewer(terminal, actor, hello, this, hello.surface === 'outer' ? inside : undefined);
+    const viewer = new Viewer(terminal, this.call, hello, this, hello.surface === 'outer' ? inside : undefined);
     const viewers = terminal.features.get(ViewerSet);
     const input = new ViewerInput(terminal, viewer, this.mayOnlyWatch, () => this.socket.terminate());
     this.attached = { viewers, viewer, input };

@@ -58,7 +58,7 @@ export class Fleet {
     return { actor, rank: rank === 'observe' ? rank : 'exec', scope, profile, token, viaAgent };
   }
 
-  mayReceive(principal: Principal, event: BerthEvent): boolean {
+  mayReceive(principal: Principal, event: Pick<BerthEvent, 'host' | 'workspace' | 'profile' | 'terminal'>): boolean {
     const access = this.scopeOn(principal, event.host);
     return access !== undefined && canAccess(access, event);
   }

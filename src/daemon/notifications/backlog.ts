@@ -18,7 +18,7 @@ export class Backlog {
   private readonly fresh = new Map<string, number>();
   /** The terminals that have been seen to become blocked. A new daemon may publish an old question once more. */
   private readonly blocked = new Set<string>();
-  private announced: { subject: string; at: number }[] = [];
+  private announced: { id: string; subject: string; at: number }[] = [];
   /** The last question that was announced of each terminal, while that stays blocked. */
   private readonly questions = new Map<string, { at: number; isRequest: boolean; body: string }>();
   /** When causes were last announced, one or several together. */
@@ -30,6 +30,23 @@ export class Backlog {
 
   isSettling(now: number): boolean {
     return [...this.fresh.values()].some((at) => now - at < SETTLE_MS);
+  }
+
+  has(id: string): boolean {
+    return this.fresh.has(id);
+  }
+
+  /** Adds a cause as if it came at that time, unless it is here already. */
+  add(id: string, at: number): void {
+    if (!this.fresh.has(id)) this.fresh.set(id, at);
+  }
+
+  /** Takes back an announcement that has reached nobody. */
+  retry(id: string, at: number): void {
+    const last = this.announced.findLast((one) => one.id === id);
+    this.announced = this.announced.filter((one) => one !== last);
+    if (last) this.questions.delete(last.subject);
+    this.fresh.set(id, at);
   }
 
   follow({ type, terminal, data }: BerthEvent, now: number): void {
@@ -56,11 +73,13 @@ export class Backlog {
     this.announced = this.announced.filter(({ at }) => now - at < OF_ONE_SUBJECT.withinMs);
     this.rounds = this.rounds.filter((at) => now - at < OF_ALL.withinMs);
     const settled = [...this.fresh].filter(([, at]) => now - at >= SETTLE_MS);
+    // The limits are checked first, so that a burst goes out whole, and can be merged.
+    const withRoom = new Set(settled.length > 0 ? causes.filter((cause) => this.hasRoomFor(cause)) : []);
     const due: Cause[] = [];
     for (const [id, since] of settled) {
       const cause = causes.find((one) => one.id === id);
       if (!cause || cause.isInView || this.isKnown(cause, now)) this.fresh.delete(id);
-      else if (this.hasRoomFor(cause) && !this.mayLinger(cause, now - since)) due.push(this.announce(cause, now));
+      else if (withRoom.has(cause) && !this.mayLinger(cause, now - since)) due.push(this.announce(cause, now));
     }
     if (due.length > 0) this.rounds.push(now);
     return due;
@@ -90,7 +109,7 @@ export class Backlog {
   private announce(cause: Cause, at: number): Cause {
     const { id, subject, state, notification } = cause;
     this.fresh.delete(id);
-    this.announced.push({ subject, at });
+    this.announced.push({ id, subject, at });
     if (state === 'blocked' && notification.terminal)
       this.questions.set(subject, { at, isRequest: notification.isRequest, body: notification.body });
     return cause;

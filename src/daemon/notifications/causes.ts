@@ -22,13 +22,15 @@ export interface Cause extends WorkspaceRef {
   state: State;
   /** A person is looking at the terminal that waits. */
   isInView: boolean;
+  /** The names of those people. */
+  viewedBy: string[];
   notification: Notification;
 }
 
 const MAX_TEXT_LENGTH = 200;
 /** More than this many at once become one notification. */
 const MAX_AT_ONCE = 3;
-const STATE_WORDS: Partial<Record<State, string>> = {
+export const STATE_WORDS: Partial<Record<State, string>> = {
   blocked: 'needs you',
   maybe_blocked: 'may need you',
   done: 'is done',
@@ -42,14 +44,18 @@ function line(text: string): string {
     : characters.join('');
 }
 
+function lookersOf(terminal: TerminalInfo | undefined): Pick<Cause, 'isInView' | 'viewedBy'> {
+  return { isInView: terminal?.inView ?? false, viewedBy: terminal?.viewedBy ?? [] };
+}
+
 function ofStatus(terminal: TerminalInfo): Cause {
-  const { id, host, workspace, profile, status, lastLine, inView = false } = terminal;
+  const { id, host, workspace, profile, status, lastLine } = terminal;
   const { state, source, message } = status;
   // After a shell's command, the last line is only the prompt.
   const said = message ?? (source === 'shell' ? '' : lastLine);
   const title = line(`${fullName(terminal)} ${STATE_WORDS[state]}`);
   const notification = { title, body: line(said), terminal: id, isRequest: false, isRepeat: source === 'notification' };
-  return { id, host, workspace, profile, subject: id, state, isInView: inView, notification };
+  return { id, host, workspace, profile, subject: id, state, ...lookersOf(terminal), notification };
 }
 
 /** The terminals that a request keeps waiting, that of the asking agent first. */
@@ -69,8 +75,8 @@ function ofRequest(request: Request, terminals: TerminalInfo[]): Cause {
     isRequest: true,
     isRepeat: false,
   };
-  const isInView = terminals.some((one) => one.id === subject && one.inView);
-  return { id, host: hostOf(id), workspace, profile, subject, state: 'blocked', isInView, notification };
+  const lookers = lookersOf(terminals.find((one) => one.id === subject));
+  return { id, host: hostOf(id), workspace, profile, subject, state: 'blocked', ...lookers, notification };
 }
 
 /** A terminal that is blocked by a request is listed by that request alone. */

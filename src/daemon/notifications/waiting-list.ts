@@ -2,6 +2,7 @@
 
 import { DialogTracker } from '../agents/dialog-tracker.ts';
 import type { Approvals } from '../approvals/approvals.ts';
+import type { ConfigFile } from '../base/config/file.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Hosts } from '../hosts/hosts.ts';
 import type { TerminalDescriber } from '../operations/describer.ts';
@@ -18,18 +19,22 @@ interface Dependencies {
   inputRequests: InputRequests;
   hosts: Hosts;
   fleet: Fleet;
+  config: ConfigFile;
 }
 
 /** Describing a terminal asks its keeper, so the others are left out. */
 function matters({ record: { status, isUnread }, features }: Terminal): boolean {
-  return Boolean(isUnread) || status === 'blocked' || status === 'maybe_blocked' || features.get(ViewerSet).isInView;
+  return (
+    Boolean(isUnread) || status === 'blocked' || status === 'maybe_blocked' || features.get(ViewerSet).presence.isInView
+  );
 }
 
 export class WaitingList {
   constructor(private readonly dependencies: Dependencies) {}
 
+  /** Only the states that the settings name. */
   async causes(): Promise<Cause[]> {
-    const { registry, describer, approvals, inputRequests, hosts, fleet } = this.dependencies;
+    const { registry, describer, approvals, inputRequests, hosts, fleet, config } = this.dependencies;
     const own = await Promise.all(
       registry
         .all()
@@ -44,9 +49,8 @@ export class WaitingList {
       ...registry.running().flatMap(({ features }) => features.get(DialogTracker).pending ?? []),
       ...others.flatMap(({ mirror }) => [...mirror.approvals, ...mirror.inputRequests]),
     ];
-    return causesOf(
-      [...own, ...terminals],
-      requests.filter(({ state }) => state === 'pending'),
-    );
+    const pending = requests.filter(({ state }) => state === 'pending');
+    const { states } = config.settings.notify;
+    return causesOf([...own, ...terminals], pending).filter(({ state }) => states.some((wanted) => wanted === state));
   }
 }

@@ -3,7 +3,7 @@
 import { EventEmitter } from 'node:events';
 import type { NotificationMethod, ToWindow } from '../../protocol/notifications.ts';
 import { OWNER } from '../base/owner.ts';
-import { canAccess, type Principal } from '../base/principal.ts';
+import type { Principal } from '../base/principal.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Registry } from '../terminals/registry.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
@@ -79,8 +79,7 @@ export class Windows extends EventEmitter<{ added: [] }> {
     }
   }
 
-  private reaches({ host, workspace, profile, notification: { terminal } }: Cause, { principal }: Window): boolean {
-    const scope = this.fleet.scopeOn(principal, host);
-    return scope !== undefined && canAccess(scope, { workspace, profile, terminal });
+  private reaches(cause: Cause, { principal }: Window): boolean {
+    return this.fleet.mayReceive(principal, { ...cause, terminal: cause.notification.terminal });
   }
 }

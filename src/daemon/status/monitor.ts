@@ -64,6 +64,8 @@ interface MonitorEvents {
 }
 
 export class StatusMonitor extends EventEmitter<MonitorEvents> {
+  /** The result came while a window showed it, and nobody has used that window since. */
+  private isReadUnconfirmed = false;
   private readonly updateTimer = new UpdateTimer(() => void this.update(true));
   private recheckTimer: NodeJS.Timeout | undefined;
   /** Since when every look at the screen has found half of a frame. */
@@ -170,9 +172,21 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
   /** A person has looked at the terminal. */
   markRead(): void {
     const { terminal } = this;
+    this.isReadUnconfirmed = false;
     if (!terminal.record.isUnread) return;
     terminal.update({ isUnread: false });
     this.dependencies.events.publish('status.read', terminal.subject, { name: terminal.record.name });
+  }
+
+  /** A person no longer looks. If they were away all along, a result that came meanwhile is unread after all. */
+  lookedAway(wasAway: boolean): void {
+    const { terminal, dependencies } = this;
+    const unread = this.isReadUnconfirmed && wasAway && !dependencies.isInView();
+    if (unread) terminal.update({ isUnread: true });
+    if (unread || !wasAway) this.isReadUnconfirmed = false;
+    const { name, status } = terminal.record;
+    if (unread || status === 'blocked' || status === 'maybe_blocked')
+      dependencies.events.publish('status.unattended', terminal.subject, { name, state: status });
   }
 
   /** Publishes the status shortly, if it has changed. */
@@ -213,6 +227,7 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
     if (isUnsettled || (record.status === state && !isNewQuestion)) return status;
     observer?.published(question);
     const unread = isNews(record, status) && !this.dependencies.isInView();
+    this.isReadUnconfirmed = isNews(record, status) && !unread;
     const data = { name: record.name, state, source, before: record.status ?? null, unread };
     terminal.update({ status: state, statusSince: new Date().toISOString(), isUnread: unread });
     // The message is a program's output, so it is sent on but not stored.

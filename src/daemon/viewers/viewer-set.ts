@@ -15,6 +15,7 @@ import type { Launch } from '../launch/launch.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { chooseGrid, chooseSizer } from './size-rule.ts';
 import type { Viewer } from './viewer.ts';
+import { ViewerPresence } from './viewer-presence.ts';
 
 /** After a daemon restart viewers return in any order. The one that was sizing gets this long to be among them. */
 const RECONNECT_MS = 2000;
@@ -25,13 +26,12 @@ interface ViewerEvents {
   joined: [Viewer];
   /** This is now the viewer that the terminal is being used from. */
   active: [Viewer];
-  /** A person has begun to look at the terminal. */
-  looked: [];
 }
 
 export class ViewerSet extends EventEmitter<ViewerEvents> {
   /** The viewer whose window the grid follows. */
   sizer: Viewer | undefined;
+  readonly presence: ViewerPresence;
   private viewers: Viewer[] = [];
   private background: string | undefined;
   private fellBehindAt = Number.NEGATIVE_INFINITY;
@@ -43,6 +43,7 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     private readonly limits: Limits,
   ) {
     super();
+    this.presence = new ViewerPresence(config);
     terminal.on('launch', (launch, isRelaunch) => this.followLaunch(launch, isRelaunch));
     for (const event of ['ended', 'closed', 'settled'] as const) terminal.on(event, () => this.refresh());
     terminal.input.listen(({ kind, writer }) => void (kind === 'keys' && this.typedBy(writer)));
@@ -59,10 +60,6 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
   /** Lists each actor once, however many viewers they have. */
   get actors(): KnownActor[] {
     return [...new Map(this.viewers.map(({ actor }) => [actor.id, actor])).values()];
-  }
-
-  get isInView(): boolean {
-    return this.viewers.some(({ actor, isLooking }) => isLooking && actor.kind === 'person');
   }
 
   get sizePolicy(): SizePolicy {
@@ -92,7 +89,7 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     this.terminal.launch?.handle.expediteOutput();
     this.events.publish('viewer.attached', this.terminal.subject, { viewers: this.size });
     this.emit('joined', viewer);
-    if (this.isInView) this.emit('looked');
+    this.presence.setLooking(viewer, viewer.hello.looking);
     const wasCropped = viewer.hello.resume?.ownsScreen && viewer.hello.window && !sameGrid(viewer.hello.window, grid);
     if (wasCropped) setTimeout(() => this.restoreSizer(), RECONNECT_MS);
     else this.updateSizer(viewer.sizing.returnTo && viewer, viewer);
@@ -105,6 +102,7 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     // The grace for a controller who is gone starts now.
     this.terminal.control.review();
     this.viewers = this.viewers.filter((other) => other !== viewer);
+    this.presence.setLooking(viewer, false);
     this.events.publish('viewer.detached', this.terminal.subject, { viewers: this.size });
     if (viewer.offeredWindow) this.replaceSizer(viewer, viewer.sizing.returnTo);
     if (this.sizer) this.emit('active', this.sizer);
@@ -125,11 +123,6 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     else this.updateSizer(now ? viewer : undefined);
     if (viewer === this.sizer || this.sizePolicy === 'largest') this.applySizeRule();
     viewer.painter.refresh();
-  }
-
-  setLooking(viewer: Viewer, isLooking: boolean): void {
-    viewer.isLooking = isLooking;
-    if (this.isInView) this.emit('looked');
   }
 
   sizeByHand(grid: Grid): Promise<void> {
@@ -163,6 +156,7 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
 
   private typedBy(writer: string): void {
     const viewer = this.viewers.find((one) => one.writer === writer);
+    if (viewer) this.presence.used(viewer);
     if (!viewer || viewer === this.sizer) return;
     this.emit('active', viewer);
     this.updateSizer(viewer);

@@ -2,7 +2,7 @@
 
 import type { Grid } from '../../protocol/grid.ts';
 import type { FromViewer, Hello, Sizing, Theme } from '../../protocol/stream-schemas.ts';
-import type { KnownActor } from '../base/principal.ts';
+import type { KnownActor, Principal } from '../base/principal.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import type { ViewerConnection } from './flow-control.ts';
 import { FlowControl } from './flow-control.ts';
@@ -13,7 +13,10 @@ const PROBE_MS = 5000;
 export class Viewer {
   theme: Theme;
   /** Its window shows the terminal and has the focus, as far as it can tell. */
-  isLooking: boolean;
+  isLooking = false;
+  readonly actor: KnownActor;
+  /** It came by a share link. */
+  readonly isGuest: boolean;
   sizing: Omit<Sizing, 'window'>;
   readonly flow: FlowControl;
   readonly painter: ViewerPainter;
@@ -23,13 +26,14 @@ export class Viewer {
   /** `inside` is the terminal that the viewer itself runs in, if any. */
   constructor(
     terminal: Terminal,
-    readonly actor: KnownActor,
+    { actor, scope }: Pick<Principal, 'actor' | 'scope'>,
     readonly hello: Hello,
     connection: ViewerConnection,
     readonly inside: Terminal | undefined,
   ) {
     this.sizing = hello;
-    this.isLooking = hello.looking;
+    this.actor = actor;
+    this.isGuest = scope.only !== undefined;
     this.theme = hello.theme ?? {};
     this.flow = new FlowControl(connection, hello);
     this.painter = new ViewerPainter(terminal, this.flow, hello);

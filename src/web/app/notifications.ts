@@ -1,8 +1,9 @@
-// Shows what needs attention in the window's title, in its icon and in system notifications.
+// Shows what needs attention in the window's title, in the icons and in system notifications.
 
 import { fullName } from '../../protocol/names.ts';
 import { type AttentionItem, attentionItems } from '../state/attention.ts';
 import { terminalOf, useDaemonState } from '../state/daemon-state.ts';
+import { closeEndedNotifications, renewPush, usePush } from '../state/push.ts';
 import { currentTerminal, useWindowState } from '../state/window-state.ts';
 
 async function notify({ key, title, message, route }: AttentionItem): Promise<void> {
@@ -31,10 +32,23 @@ export function watchAttention(signal: AbortSignal): void {
     ];
     if (icon?.getAttribute('href') !== wanted) icon?.setAttribute('href', wanted);
     const all = attentionItems(daemon);
-    if (known && globalThis.Notification?.permission === 'granted')
+    // A browser that is subscribed is notified by the daemon.
+    if (known && globalThis.Notification?.permission === 'granted' && !usePush.getState().isOn)
       for (const item of all) if (!known.has(item.key) && !item.terminal?.inView) notify(item).catch(() => {});
-    if (daemon.isLoaded) known = new Set(all.map(({ key }) => key));
+    if (!daemon.isLoaded) return;
+    const keys = new Set(all.map(({ key }) => key));
+    const hasChanged = known?.size !== keys.size || [...known].some((key) => !keys.has(key));
+    known = keys;
+    if (hasChanged) tidy();
   }
+  /** A push may have changed the badge and the notifications while the page was frozen. */
+  function tidy(): void {
+    navigator.setAppBadge?.(known?.size ?? 0).catch(() => {});
+    closeEndedNotifications().catch(() => {});
+  }
+  void renewPush().then(tidy);
+  document.addEventListener('visibilitychange', () => document.hidden || tidy(), { signal });
+  announce();
   for (const stop of [useDaemonState.subscribe(announce), useWindowState.subscribe(announce)])
     signal.addEventListener('abort', stop);
 }

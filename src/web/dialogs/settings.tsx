@@ -7,6 +7,7 @@ import { isGuest } from '../state/session.ts';
 import { type AppSettings, changeSettings, FONT_SIZES, useDisplay, useSettings } from '../state/settings.ts';
 import { DEFAULT_FONT } from '../view/fonts.ts';
 import { DeviceSettings } from './devices.tsx';
+import { NotificationSettings } from './notifications.tsx';
 import { PainterSettings } from './painters.tsx';
 import { type BindableAction, ShortcutSettings } from './shortcuts.tsx';
 
@@ -48,20 +49,6 @@ function FontSize(): ReactNode {
       )}
     </label>
   );
-}
-
-function Notifications(): ReactNode {
-  const [permission, setPermission] = useState(globalThis.Notification?.permission);
-  if (permission === 'default')
-    return (
-      <Button onPress={async () => setPermission(await Notification.requestPermission())}>
-        Notify me when a terminal needs me
-      </Button>
-    );
-  const words = permission
-    ? { granted: 'are on', denied: "are blocked in the browser's settings for this site" }[permission]
-    : 'are not offered by this browser here';
-  return <p className="muted">Notifications {words}.</p>;
 }
 
 function AppearanceSettings(): ReactNode {
@@ -138,7 +125,6 @@ function AppearanceSettings(): ReactNode {
       )}
       {toggle('screenReader', 'Screen-reader mode')}
       {toggle('stockWheel', "Leave the wheel to the painter's stock handling")}
-      {!isGuest && <Notifications />}
     </>
   );
 }
@@ -148,7 +134,7 @@ export function SettingsDialog({ actions }: { actions: BindableAction[] }): Reac
     Appearance: <AppearanceSettings />,
     Painter: <PainterSettings />,
     Shortcuts: <ShortcutSettings actions={actions} />,
-    ...(!isGuest && { Devices: <DeviceSettings /> }),
+    ...(!isGuest && { Notifications: <NotificationSettings />, Devices: <DeviceSettings /> }),
   };
   const [shown, setShown] = useState('Appearance');
   const isSaved = useDisplay((display) => display.isSaved);

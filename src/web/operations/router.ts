@@ -2,7 +2,9 @@
 
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { storeTerminal, terminalOf, useDaemonState } from '../state/daemon-state.ts';
+import { whenRefreshed } from '../state/daemon-sync.ts';
 import { toast } from '../state/overlays.ts';
+import { type AgentRequest, pendingRequests, useOpenedRequest } from '../state/requests.ts';
 import { client } from '../state/session.ts';
 import { currentLayout, currentTerminal, parseRoute, showPage, useWindowState } from '../state/window-state.ts';
 import { revealTerminal } from './navigation.ts';
@@ -26,12 +28,30 @@ export function switchProfile(profile: string): void {
   else showPage('overview');
 }
 
+/** A page that was frozen does not know the request yet. */
+async function openRequest(id: string): Promise<void> {
+  const find = (): AgentRequest | undefined => pendingRequests(useDaemonState.getState()).find((one) => one.id === id);
+  if (!find()) await whenRefreshed();
+  if (parseRoute().request !== id) return;
+  const request = find();
+  if (!request) {
+    toast({ text: 'That request has been answered, or has ended.' });
+    return showPage('inbox', true);
+  }
+  useOpenedRequest.setState({ id });
+  useWindowState.setState({ profile: request.profile });
+  const terminal = terminalOf(request.terminal ?? undefined);
+  if (terminal) revealTerminal(terminal, true);
+  else showPage('inbox', true);
+}
+
 export async function followRoute(): Promise<void> {
-  const { page, terminal: id } = parseRoute();
+  const { page, terminal: id, request } = parseRoute();
   const { profiles } = useDaemonState.getState();
   if (!profiles.some(({ name, archivedAt }) => name === useWindowState.getState().profile && !archivedAt))
     useWindowState.setState({ profile: profiles.find(({ current }) => current)?.name });
   try {
+    if (request) return await openRequest(request);
     if (page && page !== 'terminal') return showPage(page, true);
     const terminal = id
       ? (terminalOf(id) ?? storeTerminal(await client.get(id)))

@@ -13,7 +13,7 @@ import { EmptyState, ErrorMessage } from '../components/messages.tsx';
 import { describeLocation } from '../requests/common.tsx';
 import { RequestCard } from '../requests/request-card.tsx';
 import { useDaemonState } from '../state/daemon-state.ts';
-import { cardKeyOf, useRequests } from '../state/requests.ts';
+import { cardKeyOf, useOpenedRequest, useRequests } from '../state/requests.ts';
 import { client } from '../state/session.ts';
 import { useWindowState } from '../state/window-state.ts';
 import { Page } from './page.tsx';
@@ -92,8 +92,12 @@ function Denials({ profile }: { profile: string }): ReactNode {
 export function Inbox(): ReactNode {
   const profile = useWindowState((state) => state.profile ?? 'default');
   const { pending, waiting } = useRequests((one) => one.profile === profile);
+  const opened = useOpenedRequest(({ id }) => id);
   const requests = [...pending, ...waiting].sort(
-    (a, b) => a.createdAt.localeCompare(b.createdAt) || a.id.localeCompare(b.id),
+    (a, b) =>
+      Number(b.id === opened) - Number(a.id === opened) ||
+      a.createdAt.localeCompare(b.createdAt) ||
+      a.id.localeCompare(b.id),
   );
   return (
     <Page title="Inbox">

@@ -4,7 +4,7 @@ import { type Approval, BerthError, type TerminalInfo } from '../../client/brows
 import { forPage } from '../../protocol/advice.ts';
 import { hostOf } from '../../protocol/names.ts';
 import { terminalOf, useDaemonState } from './daemon-state.ts';
-import { client, isGuest, markSignedOut } from './session.ts';
+import { client, isGuest, markSignedOut, useSession } from './session.ts';
 
 /** A terminal's last lines change without an event, so the list is also polled. */
 const POLL_MS = 2000;
@@ -128,6 +128,13 @@ function refreshParts(parts: Parts): Promise<void> {
 
 export function refresh(): Promise<void> {
   return refreshParts('all');
+}
+
+/** Resolves once a refresh has reached the daemon. A phone that has just woken may have no network yet. */
+export async function whenRefreshed(): Promise<void> {
+  await refresh();
+  while (!useDaemonState.getState().isOnline && useSession.getState().stage === 'in')
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
 }
 
 async function followEvents(signal: AbortSignal): Promise<void> {

@@ -9,6 +9,9 @@ export type AgentRequest = Approval | InputRequest;
 
 const useHeld = create<{ request?: AgentRequest }>(() => ({}));
 
+/** The request that a notification has opened. Its card comes before the others. */
+export const useOpenedRequest = create<{ id?: string }>(() => ({}));
+
 export function holdRequest(request: AgentRequest): void {
   useHeld.setState({ request });
 }
@@ -18,7 +21,7 @@ export function releaseRequest(id?: string): void {
   if (id === undefined || id === useHeld.getState().request?.id) useHeld.setState({ request: undefined });
 }
 
-function pendingRequests({ inputRequests, approvals }: DaemonState): AgentRequest[] {
+export function pendingRequests({ inputRequests, approvals }: DaemonState): AgentRequest[] {
   return [...inputRequests, ...approvals];
 }
 
@@ -32,7 +35,10 @@ export function useRequests(isWanted: (request: AgentRequest) => boolean): {
   waiting: AgentRequest[];
 } {
   const held = useHeld(({ request }) => request);
-  const open = useDaemonState(useShallow(pendingRequests));
+  const opened = useOpenedRequest(({ id }) => id);
+  const open = useDaemonState(useShallow(pendingRequests)).toSorted(
+    (a, b) => Number(b.id === opened) - Number(a.id === opened),
+  );
   const waiting = useDaemonState((daemon) => daemon.waiting);
   const pending = held
     ? [open.find(({ id }) => id === held.id) ?? held, ...open.filter(({ id }) => id !== held.id)]

@@ -85,9 +85,10 @@ function setRoute(route: string, replaces: boolean): void {
   if (route !== location.hash) history[replaces ? 'replaceState' : 'pushState'](null, '', route);
 }
 
-export function parseRoute(hash = location.hash): { page?: PageName; terminal?: string } {
-  const terminal = /^#\/t\/([\w/-]+)$/.exec(hash)?.[1];
-  return terminal ? { terminal } : { page: PAGES.find((page) => hash === `#/${page}`) };
+export function parseRoute(hash = location.hash): { page?: PageName; terminal?: string; request?: string } {
+  const [, kind, id] = /^#\/([tr])\/([\w/-]+)$/.exec(hash) ?? [];
+  if (kind) return kind === 't' ? { terminal: id } : { request: id };
+  return { page: PAGES.find((page) => hash === `#/${page}`) };
 }
 
 export function showPage(page: Exclude<PageName, 'terminal'>, replaces = false): void {

@@ -21,6 +21,8 @@ const NOUNS: Record<Table, string> = {
   gateway_key: 'the gateway key',
   placements: "workspaces' hosts",
   confirmations: 'confirmations of berth.toml',
+  push_key: 'the key for push notifications',
+  push_devices: 'subscriptions to push notifications',
   journal: 'journal rows',
   events: 'events',
   recordings: "recordings' details",

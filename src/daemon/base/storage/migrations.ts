@@ -52,8 +52,8 @@ const SCHEMA_STEPS = [
    CREATE TABLE placements (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;`,
 ];
 
-/** Version 6 adds this. It is made first, since masking may fail and leave the file at version 5. */
-const CONFIRMATIONS = 'TABLE IF NOT EXISTS confirmations (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT';
+/** Version 6 adds these. They are made first, since masking may fail and leave the file at version 5. */
+const ADDED_TABLES = ['confirmations', 'push_key', 'push_devices'];
 
 /** From this version on, credentials are masked. */
 export const MASKED_VERSION = 6;
@@ -72,12 +72,17 @@ export function migrateSchema(connection: Connection): void {
   for (const [index, step] of SCHEMA_STEPS.entries()) {
     if (index >= version) connection.exec(`BEGIN; ${step} PRAGMA user_version = ${index + 1}; COMMIT`);
   }
+  for (const name of ADDED_TABLES) addTable(connection, name);
+}
+
+function addTable(connection: Connection, name: string): void {
+  const table = `TABLE IF NOT EXISTS ${name} (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT`;
   try {
-    connection.exec(`CREATE ${CONFIRMATIONS}`);
+    connection.exec(`CREATE ${table}`);
   } catch (error) {
     if (!/disk is full|disk I\/O error/.test(messageOf(error))) throw error;
     // A full disk must not keep anyone from the shell that would free it. The next daemon tries again.
-    connection.exec(`PRAGMA temp_store = MEMORY; CREATE TEMP ${CONFIRMATIONS}`);
+    connection.exec(`PRAGMA temp_store = MEMORY; CREATE TEMP ${table}`);
   }
 }
 

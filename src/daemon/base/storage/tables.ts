@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { parseJson } from '../../../common/json.ts';
 import { tokenSchema } from '../../../protocol/access.ts';
 import { journalRowSchema } from '../../../protocol/activity.ts';
+import { subscriptionSchema } from '../../../protocol/push.ts';
 import { approvalSchema, grantSchema, inputRequestSchema } from '../../../protocol/requests.ts';
 import {
   actorSchema,
@@ -79,6 +80,11 @@ const DOCUMENTS = {
   ]),
   gateway_key: z.object({ jwk: z.object({ kty: text, crv: text, x: text, d: text }) }),
   confirmations: z.object({ project: text, digest: text }),
+  push_key: z.object({ publicKey: text, privateKey: text }),
+  push_devices: z.object({
+    subscription: subscriptionSchema.optional(),
+    told: z.object({ ids: texts, shown: z.array(z.object({ tag: text, ids: texts })), ended: texts }).optional(),
+  }),
   placements: z.object({ host: text, directories: textByName, moves: z.array(z.tuple([text, text])) }),
 };
 
