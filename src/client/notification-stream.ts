@@ -30,7 +30,8 @@ export class NotificationStream {
   used(): void {
     const at = performance.now();
     this.usedAt = at;
-    if (this.report) return;
+    // Opening reports it. A pause that began before that would hold back the first key.
+    if (this.report || !this.isOpen) return;
     this.sendUse();
     this.report = setTimeout(() => {
       this.report = undefined;
