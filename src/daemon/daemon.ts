@@ -336,7 +336,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       site,
     });
     agentRoutes(app, { registry, catalog, driver, describer, site, loginPath });
-    projectRoutes(app, { registry, projects, starter, killer, terminations, origins, events, site });
+    projectRoutes(app, { registry, projects, starter, killer, terminations, origins, events, site, loginPath });
     worktreeRoutes(app, { repositories, remover });
     conversationRoutes(app, new ConversationReports(registry, catalog));
     diffRoute(app, registry, differ);

@@ -1,3 +1,4 @@
+import { appendFileSync, chmodSync } from 'node:fs';
 import { expect } from 'vitest';
 import { clickGuarded, test } from '../support/browser.ts';
 import { writeFiles } from '../support/git.ts';
@@ -7,7 +8,11 @@ test('the palette brings a project up after showing its file, reports a failure,
   home,
   web,
 }) => {
-  const failing = '[terminals.db]\ncommand = "echo port $((40+2)) in use; exit 3"';
+  // Only the login shell's PATH has the program, as with nvm.
+  writeFiles(home.work, { 'bin/db': 'echo port $((40+2)) in use; exit 3' });
+  chmodSync(home.path('bin/db'), 0o755);
+  appendFileSync(home.path('.profile'), 'PATH=$HOME/bin:$PATH\n');
+  const failing = '[terminals.db]\ncommand = "db"';
   writeFiles(home.work, { 'berth.toml': `[terminals.web]\n${READY} # \u202e\n${failing}` });
   const app = await web.open({ terminal: await home.shell({ name: 'dev' }) });
   await app.run('Project up');

@@ -5,7 +5,8 @@ import { LOCAL_HOST } from '../../protocol/names.ts';
 import * as schemas from '../../protocol/projects.ts';
 import { accountEnvironment } from '../base/environment.ts';
 import type { Call } from '../base/principal.ts';
-import { withCallerEnvironment } from '../operations/launch-defaults.ts';
+import { withProgramEnvironment } from '../operations/launch-defaults.ts';
+import type { LoginPath } from '../operations/login-path.ts';
 import { type DownDependencies, down } from '../operations/projects/down.ts';
 import { type UpDependencies, up } from '../operations/projects/up.ts';
 import type { Site } from '../web/site.ts';
@@ -13,6 +14,7 @@ import { type App, answers, callOf, needs } from './context.ts';
 
 interface Dependencies extends UpDependencies, DownDependencies {
   site: Site;
+  loginPath: LoginPath;
 }
 
 function directoryOf({ cwd }: schemas.ProjectQuery, { scope }: Call): string {
@@ -20,7 +22,7 @@ function directoryOf({ cwd }: schemas.ProjectQuery, { scope }: Call): string {
 }
 
 export function projectRoutes(app: App, dependencies: Dependencies): void {
-  const { projects, site } = dependencies;
+  const { projects } = dependencies;
   app.post('/projects/describe', {
     ...needs('exec'),
     schema: {
@@ -45,7 +47,8 @@ export function projectRoutes(app: App, dependencies: Dependencies): void {
     async handler(request) {
       const call = callOf(request);
       const project = await projects.around(directoryOf(request.body, call), call.scope.workspace);
-      return up(dependencies, await projects.confirmed(project), withCallerEnvironment(site, request.body, call), call);
+      const confirmed = await projects.confirmed(project);
+      return up(dependencies, confirmed, await withProgramEnvironment(dependencies, request.body, call), call);
     },
   });
   app.post('/projects/down', {
