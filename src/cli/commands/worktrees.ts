@@ -17,7 +17,7 @@ export function defineWorktreeCommands({ program, verbOf }: Definer): void {
     .description("list and remove this repository's worktrees")
     .addHelpText(
       'after',
-      '\nExamples:\n  berth open --worktree fix-x\n  berth worktree list\n  berth worktree remove fix-x',
+      '\nExamples:\n  berth worktree list\n  berth worktree remove fix-x\n  berth open --worktree fix-x',
     );
   withRepository(
     verbOf(worktree, 'list', worktreeVerbs, 'list the worktrees, with their changes and terminals', [
