@@ -98,6 +98,8 @@ export interface AgentDefinition {
   reactionMs?: number;
   /** Other views, with the keys that bring the input box back. */
   views?: { screen: RegExp; keys: string[] }[];
+  /** The keys that stop its turn, and the key that empties its input box if it has put the prompt back there. */
+  interrupt?: { keys: string[]; clear: string };
   /** Is asked only while the input box is missing. A dialog means `blocked`, whatever its own rules say. */
   dialog?(screen: string, styleAt?: StyleAt): Dialog | undefined;
   /** The first that applies decides. */

@@ -169,6 +169,25 @@ export class Client {
     return this.on(terminal, '/transcript', { body: request });
   }
 
+  /** The daemon types the prompt once the coding agent is ready for it. Returns the queue. */
+  queuePrompt(terminal: string, request: agents.QueuePromptRequest): Promise<{ prompts: agents.QueuedPrompt[] }> {
+    return this.on(terminal, '/prompts', { body: { requestId: randomId(), ...request } });
+  }
+
+  queuedPrompts(terminal: string): Promise<{ prompts: agents.QueuedPrompt[] }> {
+    return this.on(terminal, '/prompts');
+  }
+
+  /** Takes back a prompt that waits or has failed. `prompt` is its `requestId`. */
+  withdrawPrompt(terminal: string, prompt: string): Promise<{ prompts: agents.QueuedPrompt[] }> {
+    return this.on(terminal, '/prompts/withdraw', { body: { prompt } });
+  }
+
+  /** Stops a coding agent's turn, and leaves the agent running. */
+  interruptAgent(terminal: string): Promise<{ interrupted: boolean }> {
+    return this.on(terminal, '/interrupt', { body: {}, once: true });
+  }
+
   /** Checks the berth.toml of the project that `cwd` is in, and lists its terminals. */
   project(query: projects.ProjectQuery = {}): Promise<projects.ProjectInfo> {
     return this.requester.call('/projects/describe', { body: query });

@@ -6,6 +6,7 @@ export type {
   AgentAnswer,
   AgentKind,
   AskRequest,
+  QueuedPrompt,
   StartAgentRequest,
   Transcript,
   TranscriptEntry,

@@ -65,9 +65,17 @@ export const transcriptEntrySchema = z.object({
     .optional(),
 });
 
+const entryId = z.string().max(256);
+
 export const transcriptRequestSchema = z.strictObject({
-  limit: count.min(1).max(1000).optional().describe('The most entries to return, counted from the end. Default: 200'),
-  before: z.string().max(256).optional().describe('For the page before: the id of the first entry of this one'),
+  limit: count.min(1).max(1000).optional().describe('The most entries to return. Default: the last 200'),
+  before: entryId.optional().describe('For the page before: the id of the first entry of this one'),
+  from: entryId.optional().describe('The id of the entry that the page starts with'),
+  since: z
+    .string()
+    .max(64)
+    .optional()
+    .describe("An earlier answer's `cursor`. If it is recent enough, only the entries that are new or changed come"),
 });
 
 export const transcriptSchema = z.object({
@@ -76,7 +84,29 @@ export const transcriptSchema = z.object({
   conversation: z.string(),
   entries: z.array(transcriptEntrySchema).describe('Oldest first'),
   more: z.boolean().describe('There are entries before these'),
+  newer: z.boolean().optional().describe('There are entries after these'),
+  cursor: z.string().optional().describe('For `since`'),
+  changesOnly: z.boolean().optional().describe('These are the changes after `since`, and not a page'),
 });
+
+export const queuePromptSchema = askSchema.pick({ text: true, requestId: true });
+
+export const withdrawPromptSchema = z.strictObject({
+  prompt: z.string().max(256).describe('The `requestId` that it was queued with'),
+});
+
+export const queuedPromptSchema = z.object({
+  requestId: z.string(),
+  text: z.string().describe('Once it is delivered, only its start is kept, until the next delivery'),
+  sender: z.string(),
+  state: z.enum(['waiting', 'sending', 'delivered', 'failed']),
+  problem: z.string().nullable().describe("Why it failed, or what holds it up other than the agent's work or dialog"),
+  sentAt: time.nullable().describe('When berth began to type it'),
+});
+
+export const promptQueueSchema = z.object({ prompts: z.array(queuedPromptSchema).describe('Oldest first') });
+
+export const interruptedSchema = z.object({ interrupted: z.boolean().describe('False if it was not working') });
 
 export const conversationReportSchema = z.strictObject({
   kind: kind.describe('The kind of agent that reports'),
@@ -93,4 +123,6 @@ export type AgentAnswer = z.output<typeof agentAnswerSchema>;
 export type TranscriptEntry = z.output<typeof transcriptEntrySchema>;
 export type TranscriptRequest = z.output<typeof transcriptRequestSchema>;
 export type Transcript = z.output<typeof transcriptSchema>;
+export type QueuePromptRequest = z.output<typeof queuePromptSchema>;
+export type QueuedPrompt = z.output<typeof queuedPromptSchema>;
 export type ConversationReport = z.output<typeof conversationReportSchema>;

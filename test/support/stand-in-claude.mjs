@@ -1,7 +1,7 @@
 // Draws and writes what Claude Code does, as far as berth reads it, and starts in a moment. Its prompts are:
 //
 //   SAY 3          answers with that many paragraphs
-//   HOLD           works until it gets SIGUSR2
+//   HOLD           works until it gets SIGUSR2, or Escape, which puts the prompt back into the box
 //   FAIL           fails
 //   SHELL a ;; b   asks to run each command in turn, and runs none
 //   RUN command    runs the command unasked, and answers with its output
@@ -32,6 +32,7 @@ const FENCE = '╌'.repeat(60);
 let [draft, shown, deafness] = ['', 'Claude Code v2.0.0', Number(values.deaf ?? 0)];
 /** Takes the next key, while a dialog is open. */
 let onKey;
+let onEscape;
 
 function draw(rows, state) {
   const report = state ? `\x1b]7501;state=${state}:app=claude-code\x07` : '';
@@ -83,7 +84,8 @@ async function askQuestion() {
 
 async function answerTo(verb, rest) {
   if (verb === 'SAY') return Array.from({ length: Number(rest) }, (_, i) => `Paragraph ${i + 1}.`).join('\n\n');
-  if (verb === 'HOLD') return once(process, 'SIGUSR2').then(() => 'Released.');
+  if (verb === 'HOLD')
+    return Promise.race([once(process, 'SIGUSR2').then(() => 'Released.'), new Promise((stop) => (onEscape = stop))]);
   if (verb === 'ASK') return `You said ${await askQuestion()}.`;
   if (verb === 'RUN')
     return new Promise((resolve) => exec(rest, (_, out, errors) => resolve(`Output: ${out}${errors}`)));
@@ -97,6 +99,11 @@ async function work(prompt) {
   log('user', prompt);
   drawBox('working');
   const text = verb === 'FAIL' ? 'API Error: 400' : await answerTo(verb, rest);
+  if (text === undefined) {
+    log('user', '[Request interrupted by user]');
+    draft ||= prompt;
+    return drawBox('idle');
+  }
   log('assistant', text, { isApiErrorMessage: verb === 'FAIL' });
   shown = `● ${text.replace(/\n(?=.)/g, '\n  ')}`;
   drawBox(verb === 'FAIL' ? 'error' : 'done');
@@ -107,7 +114,8 @@ function receive(key) {
   onKey = undefined;
   if (waiting) return waiting(key);
   if (key === '\x04') process.exit(0);
-  if (key !== '\r') draft = key === '\x15' ? '' : draft + key.replaceAll('\r', '\n');
+  if (key === '\x1b') return onEscape?.();
+  if (key !== '\r') draft = key === '\x15' || key === '\x03' ? '' : draft + key.replaceAll('\r', '\n');
   else if (deafness-- <= 0) {
     const prompt = draft;
     draft = '';

@@ -75,6 +75,7 @@ export const claude: AgentDefinition = {
     { screen: /^▝▜█+▀ +New sessions: .*\n.*\n\n {2}Your session moved to the background/m, keys: ['Escape'] },
   ],
   dialog: claudeDialog,
+  interrupt: { keys: ['Esc'], clear: 'C-c' },
   rules: [
     // A dialog whose choices have been scrolled out of view.
     { state: 'blocked', screen: /(?<message>Waiting for your answer) \(ctrl\+end\) ↓$(?!\n)/m, inputBox: false },

@@ -78,6 +78,7 @@ export const codex: AgentDefinition = {
   ],
   views: [{ screen: /^[/ ]*T R A N S C R I P T/, keys: ['C-t'] }],
   dialog: codexDialog,
+  interrupt: { keys: ['Esc'], clear: 'C-c' },
   rules: [
     { state: 'blocked', title: /^\[ [!.] \] Action Required/ },
     { state: 'working', title: /^[\u2800-\u28ff] / },

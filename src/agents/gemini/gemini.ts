@@ -131,6 +131,7 @@ export const gemini: AgentDefinition = {
   // At first it takes a prompt's `!` for a shortcut, and sends a prompt without the history that it is still resuming.
   showsBoxEarly: true,
   dialog,
+  interrupt: { keys: ['Esc'], clear: 'C-c' },
   rules: [
     { state: 'blocked', title: /^✋ /, message: 'Action required' },
     { state: 'working', screen: /^ ?\S+ Resuming session/m, inputBox: false },

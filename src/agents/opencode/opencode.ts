@@ -233,6 +233,7 @@ export const opencode: AgentDefinition = {
   reactionMs: 6000,
   views: [{ screen: /^ {2}┃ .* Parent up {2}Prev left.*\n {2}┃.*$(?!\n)/m, keys: ['Up'] }],
   dialog,
+  interrupt: { keys: ['Esc', 'Esc'], clear: 'C-c' },
   rules: [
     { state: 'blocked', screen: /^ {2}┃ {2}△ (?<message>Permission required)/m, inputBox: false },
     { state: 'working', part: footer, screen: /[■⬝]{8} (?<message>\S.*\[retrying.*\])/ },

@@ -110,6 +110,7 @@ export const pi: AgentDefinition = {
   ],
   inputBoxes: [EDITOR],
   dialog,
+  interrupt: { keys: ['Esc'], clear: 'C-c' },
   rules: [
     // Older versions have the spinner above the editor.
     { state: 'working', screen: /^(?:── [\u2800-\u28ff] | [\u2800-\u28ff] \S.*\n+──)/m },

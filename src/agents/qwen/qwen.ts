@@ -144,6 +144,7 @@ export const qwen: AgentDefinition = {
   ],
   inputBoxes: [INPUT_BOX],
   dialog,
+  interrupt: { keys: ['Esc'], clear: 'C-c' },
   rules: [
     { state: 'blocked', title: /^✳/, message: 'Waits for confirmation' },
     { state: 'working', title: /^◐/ },

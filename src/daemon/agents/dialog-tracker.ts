@@ -50,7 +50,7 @@ export class DialogTracker extends EventEmitter<{ change: [] }> {
   get dialog(): JudgedDialog | undefined {
     const shown = summaryOf(this.terminal)?.dialog;
     const isTracked = shown && this.terminal.record.dialog?.digest === digestOf(shown);
-    return isTracked ? judgeDialog(shown, this.transcript.recent ?? []) : undefined;
+    return isTracked ? judgeDialog(shown, this.transcript.recent?.all ?? []) : undefined;
   }
 
   get pending(): Approval | undefined {

@@ -10,8 +10,8 @@ import type { StatusMonitor } from '../status/monitor.ts';
 import type { AgentRecord } from '../terminals/records.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import type { AgentSession } from './agent-session.ts';
+import { RecentEntries } from './recent-entries.ts';
 
-const KEPT_ENTRIES = 32;
 /** An agent writes its transcript a little after it has drawn its screen. */
 const LAG_MS = 1000;
 
@@ -21,8 +21,8 @@ export function merged(entries: TranscriptEntry[]): TranscriptEntry[] {
 }
 
 export class TranscriptFollower extends EventEmitter<{ entry: [TranscriptEntry, AgentRecord] }> {
-  /** The latest entries, oldest first. Undefined if there is no transcript to read. */
-  recent: TranscriptEntry[] | undefined;
+  /** Undefined if there is no transcript to read. */
+  recent: RecentEntries | undefined;
   /** The time of the latest prompt, which may be further back than `recent` reaches. */
   promptedAt = 0;
   /** Resolves once it has read all that the transcript held when this was called. */
@@ -67,7 +67,8 @@ export class TranscriptFollower extends EventEmitter<{ entry: [TranscriptEntry, 
     const { agent, reader } = this.source;
     try {
       const entries = merged(await reader.read());
-      this.recent = merged([...(this.recent ?? []), ...entries]).slice(-KEPT_ENTRIES);
+      this.recent ??= new RecentEntries();
+      for (const entry of entries) this.recent.add(entry);
       this.promptedAt = Date.parse(entries.findLast(({ kind }) => kind === 'prompt')?.time ?? '') || this.promptedAt;
       for (const entry of entries) this.emit('entry', entry, agent);
     } catch (error) {

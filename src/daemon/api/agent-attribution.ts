@@ -6,7 +6,7 @@ import { BerthError } from '../../protocol/errors.ts';
 import type { Caller } from '../../protocol/schemas.ts';
 import type { AgentCallers } from '../agents/agent-callers.ts';
 
-const ATTRIBUTED_ROUTE = /\/(terminals|exec|agents|write|keys|message|projects\/(up|confirm))$/;
+const ATTRIBUTED_ROUTE = /\/(terminals|exec|agents|write|keys|message|prompts|interrupt|projects\/(up|confirm))$/;
 
 /** Call this before `relayRoutes`, since another host cannot see the caller's process. */
 export function attributeCalls(app: FastifyInstance, callers: AgentCallers): void {

@@ -31,7 +31,7 @@ const SINGLE_RESOURCE_ROUTE = /^\/(terminals|approvals|input-requests|grants|rec
 const LAUNCHES = /^POST \/(terminals|exec|agents|(projects|worktrees)\/\w+)$/;
 /** After any other request, the mirror is refreshed so that the next list shows the change. */
 const CHANGES_NO_LIST =
-  /^GET |\/(read|wait|outcome|output|stdin|quote|printed|write|keys|upload|cancel-upload|message|landmarks|locate|events|diagnose|diff|direct|transcript)$/;
+  /^GET |\/(read|wait|outcome|output|stdin|quote|printed|write|keys|upload|cancel-upload|message|landmarks|locate|events|diagnose|diff|direct|transcript|prompts|withdraw)$/;
 
 type Body = Caller & LaunchRequest & { terminal?: string; profile?: string; worktree?: string };
 

@@ -63,7 +63,9 @@ export interface Note {
   /** An agent's unfinished line, with the control generation that it was typed under. */
   draft?: Draft & { generation: number };
   /** A prompt for a coding agent is about to be entered. With `queued`, it is to be once the agent is ready. */
-  prompt?: { id: string; queued?: string };
+  prompt?: { id: string; queued?: string; agentSince?: string };
+  /** What has become of queued prompts. */
+  delivery?: { ids: string[]; state: 'waiting' | 'sending' | 'delivered' | 'failed' | 'withdrawn'; problem?: string };
   recording?: { id: string; on: boolean };
   /** Someone has sent the foreground job this signal. */
   signal?: string;

@@ -34,7 +34,7 @@ function promptedAt({ launch }: Terminal): number {
 async function entriesOfTurn(terminal: Terminal): Promise<TurnFacts['entries']> {
   const transcript = terminal.features.get(TranscriptFollower);
   await transcript.catchUp();
-  if (transcript.recent && transcript.promptedAt >= promptedAt(terminal)) return transcript.recent;
+  if (transcript.recent && transcript.promptedAt >= promptedAt(terminal)) return transcript.recent.all;
   return terminal.features.get(AgentSession).definition?.openTranscript ? 'late' : 'none';
 }
 
@@ -46,12 +46,18 @@ function endOf({ record: { name, exit } }: Terminal): TurnResult {
   };
 }
 
-/** `earlier` is the last message that the screen showed before the prompt. */
+interface Asked {
+  /** The caller has just sent a prompt, and the queued ones wait for its answer. */
+  hasTurn?: boolean;
+  /** The last message that the screen showed before the prompt. */
+  earlier?: string;
+}
+
 export async function awaitAnswer(
   terminal: Terminal,
   { deadline, cancelled }: RetryableCall,
   requests: OriginRequests,
-  earlier?: string,
+  { hasTurn, earlier }: Asked = {},
 ): Promise<AgentAnswer> {
   const monitor = terminal.features.get(StatusMonitor);
   const answer = (result: TurnResult, approval: string | null = null): AgentAnswer => ({
@@ -69,7 +75,7 @@ export async function awaitAnswer(
     const isSettled = state !== 'working' && (await hasSettled(terminal));
     held = { state, ms: state === held.state ? held.ms + (isSettled ? POLL_MS : 0) : 0 };
     const heldMs = Math.min(held.ms, terminal.input.sinceTypedMs);
-    const isQueued = terminal.launch?.observer(PromptObserver).state.queued !== undefined;
+    const isQueued = !hasTurn && terminal.launch?.observer(PromptObserver).hasUnsent;
     hasWorked ||= state === 'working' || Date.parse(terminal.record.statusSince ?? '') >= promptedAt(terminal);
     if (await waitsForPerson(terminal, status)) {
       const { pending } = terminal.features.get(DialogTracker);

@@ -1,8 +1,8 @@
-// `agent start` and `agent ask`.
+// Starts, prompts and interrupts coding agents.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentDefinition } from '../../../agents/definition.ts';
-import type { AgentAnswer, AskRequest, StartAgentRequest } from '../../../protocol/agents.ts';
+import type { AgentAnswer, AskRequest, QueuePromptRequest, StartAgentRequest } from '../../../protocol/agents.ts';
 import { describeExit } from '../../../protocol/attention.ts';
 import { BerthError } from '../../../protocol/errors.ts';
 import type { AgentCallers } from '../../agents/agent-callers.ts';
@@ -21,6 +21,7 @@ import type { Terminal } from '../../terminals/terminal.ts';
 import { checkInputBox } from '../input/message.ts';
 import type { WorktreeOpener } from '../worktrees/worktree-opener.ts';
 import { awaitAnswer } from './agent-answer.ts';
+import { interruptAgent } from './interruption.ts';
 import { enterPrompt } from './prompt-input.ts';
 import { PromptQueue } from './prompt-queue.ts';
 import { readinessOf } from './readiness.ts';
@@ -46,6 +47,12 @@ function assertIsPrompt({ name, ownCommand }: AgentDefinition, text: string, { a
       'forbidden',
       `${name} would take this for a command of its own, which only a person can give. Start the prompt with a word.`,
     );
+}
+
+/** An agent's own command has a person's rights, and would get around the approval that `ask` needs. */
+function assertIsPerson({ viaAgent }: RetryableCall): void {
+  if (viaAgent)
+    throw new BerthError('forbidden', 'Only a person can do this. An agent prompts another with: berth agent ask');
 }
 
 /** Resolves once the agent is ready, has taken its first prompt or is blocked, or to false when the time is up. */
@@ -98,7 +105,7 @@ export class AgentDriver {
   /** Prompts go one after another, so that each sender gets the answer to their own. */
   async ask(terminal: Terminal, { text, wait = true }: AskRequest, call: RetryableCall): Promise<AgentAnswer> {
     const { callers, journal } = this.dependencies;
-    const { turns } = terminal.features.get(PromptQueue);
+    const { turns, exclusive } = terminal.features.get(PromptQueue);
     const agent = await this.agentIn(terminal, call);
     assertIsPrompt(agent, text, call);
     terminal.input.assertOpenTo(call.actor);
@@ -110,16 +117,29 @@ export class AgentDriver {
         `${MAX_WAITING_PROMPTS} prompts are already waiting for ${terminal.record.name}.`,
       );
     const hasBegun = terminal.running().observer(InputHistory).request(call.id) !== undefined;
-    if (!hasBegun) await this.untilReady(terminal, call, () => turns.jobs === 0);
+    if (!hasBegun) await this.untilReady(terminal, call, () => turns.jobs + exclusive.jobs === 0);
     return turns.run(async () => {
       // An agent's own command gets no answer, and a request that is sent again may already have had one.
       const expectsChange = wait && !hasBegun && !agent.ownCommand?.test(text.trim());
       const earlier = expectsChange ? await terminal.features.get(StatusMonitor).lastMessage() : undefined;
       await enterPrompt(terminal, text, call);
       journal.prompted(terminal, call.id, text, sender);
-      if (wait) return awaitAnswer(terminal, call, this.dependencies.requests, earlier);
+      if (wait) return awaitAnswer(terminal, call, this.dependencies.requests, { hasTurn: true, earlier });
       return { terminal: terminal.record.id, outcome: 'working', message: '', source: 'screen', approval: null };
     });
+  }
+
+  /** A person's prompt, which waits in the daemon for as long as the agent takes. */
+  async queue(terminal: Terminal, { text }: QueuePromptRequest, call: RetryableCall): Promise<void> {
+    assertIsPerson(call);
+    await this.agentIn(terminal, call);
+    terminal.input.assertOpenTo(call.actor);
+    await terminal.features.get(PromptQueue).add(text, call, { agentSince: terminal.record.agent?.since });
+  }
+
+  interrupt(terminal: Terminal, call: RetryableCall): Promise<boolean> {
+    assertIsPerson(call);
+    return terminal.features.get(PromptQueue).exclusive.run(() => interruptAgent(terminal, call));
   }
 
   async answer(terminal: Terminal, call: RetryableCall): Promise<AgentAnswer> {
@@ -165,7 +185,7 @@ export class AgentDriver {
     for (; ; await sleep(POLL_MS, undefined, { signal: call.cancelled })) {
       const readiness = await readinessOf(terminal);
       await this.agentIn(terminal, call);
-      const isQueued = terminal.running().observer(PromptObserver).state.queued !== undefined;
+      const isQueued = terminal.running().observer(PromptObserver).hasUnsent;
       if (readiness === 'blocked') await checkInputBox(terminal, 'your prompt was not typed');
       if (readiness === 'ready' && !isQueued && isNext()) return;
       if (performance.now() >= call.deadline)

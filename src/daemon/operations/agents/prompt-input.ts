@@ -7,7 +7,7 @@ import { hasSettled } from '../../commands/shell-idle.ts';
 import { StatusMonitor } from '../../status/monitor.ts';
 import { InputHistory } from '../../terminals/input-history.ts';
 import type { Terminal } from '../../terminals/terminal.ts';
-import { checkInputBox, sendMessage } from '../input/message.ts';
+import { checkInputBox, type MessageOptions, sendMessage } from '../input/message.ts';
 import { type Sender, sendScript } from '../input/script-writer.ts';
 import { keysScript } from '../input/scripts.ts';
 
@@ -18,13 +18,18 @@ const MAX_REACTION_MS = 20_000;
 /** An Enter may only close a list of completions, or be taken for a part of the paste. */
 const MAX_ENTERS = 3;
 
+/** Undefined if the agent's definition cannot tell. */
+export function hasTextInBox(terminal: Terminal): Promise<boolean | undefined> {
+  return terminal.running().readScreen((screen) => terminal.features.get(StatusMonitor).hasTextInBox(screen));
+}
+
 /** Returns false if the box is still otherwise once the agent has had its time. */
-async function untilBoxHasText(terminal: Terminal, wanted: boolean, { cancelled }: Sender): Promise<boolean> {
+export async function untilBoxHasText(terminal: Terminal, wanted: boolean, { cancelled }: Sender): Promise<boolean> {
   const monitor = terminal.features.get(StatusMonitor);
   for (; ; await sleep(POLL_MS, undefined, { signal: cancelled })) {
     const { sinceTypedMs } = terminal.input;
     const isIdle = await hasSettled(terminal);
-    const hasText = await terminal.running().readScreen((screen) => monitor.hasTextInBox(screen));
+    const hasText = await hasTextInBox(terminal);
     if ((hasText ?? false) === wanted) return true;
     const isQuiet = isIdle && terminal.quietMs > (monitor.agent?.reactionMs ?? REACTION_MS);
     if (isQuiet || sinceTypedMs > MAX_REACTION_MS) return false;
@@ -43,16 +48,37 @@ async function assertTakesLines(terminal: Terminal, text: string): Promise<void>
     );
 }
 
+/** How far the request with this id has come, by the log. */
+export function progressOf(terminal: Terminal, id: string): 'untyped' | 'typed' | 'entered' {
+  const history = terminal.running().observer(InputHistory);
+  return history.request(`${id} enter 1`) ? 'entered' : history.request(id) ? 'typed' : 'untyped';
+}
+
 /** A request that is sent again goes on where it stopped, so the agent gets the prompt once. */
-export function enterPrompt(terminal: Terminal, text: string, sender: Sender): Promise<void> {
+export function enterPrompt(
+  terminal: Terminal,
+  text: string,
+  sender: Sender,
+  { beforeTyping }: Pick<MessageOptions, 'beforeTyping'> = {},
+): Promise<void> {
   const launch = terminal.running();
   const { id, actor } = sender;
   const hasPressed = (enter: number): boolean =>
     launch.observer(InputHistory).request(`${id} enter ${enter}`) !== undefined;
   return terminal.control.during(actor, async () => {
+    if (
+      progressOf(terminal, id) === 'typed' &&
+      !(await untilBoxHasText(terminal, true, sender)) &&
+      (await hasTextInBox(terminal)) === false
+    )
+      throw new BerthError(
+        'prompt_not_taken',
+        `The prompt was typed into ${terminal.record.name}, but is no longer in its input box.`,
+      );
     if (!hasPressed(1)) {
       await assertTakesLines(terminal, text);
-      await sendMessage(terminal, { text: text.trim() }, sender, { enter: false, hold: false, isApproved: true });
+      const options = { enter: false, hold: false, isApproved: true, beforeTyping };
+      await sendMessage(terminal, { text: text.trim() }, sender, options);
       await untilBoxHasText(terminal, true, sender);
       await launch.handle.note({ actor, prompt: { id } });
     }

@@ -1,66 +1,160 @@
-// The prompts that wait for a terminal's coding agent. The one that it was started with goes through the log, so it is
-// still sent after a person has answered a first dialog, or after the daemon has restarted.
+// The prompts that wait for a terminal's coding agent. They go through the log, so they are still sent after their
+// sender has gone, after a person has answered a dialog, and after the daemon has restarted.
 
+import { KiB } from '../../../common/bytes.ts';
 import { batched } from '../../../platform/batched.ts';
+import type { QueuedPrompt } from '../../../protocol/agents.ts';
+import { BerthError } from '../../../protocol/errors.ts';
 import type { AgentJournal } from '../../agents/agent-journal.ts';
-import { PromptObserver } from '../../agents/prompt-observer.ts';
+import { isUnsent, PromptObserver, type SavedPrompt } from '../../agents/prompt-observer.ts';
 import type { RetryableCall } from '../../base/principal.ts';
 import { SerialQueue } from '../../base/serial-queue.ts';
 import { hasSettled } from '../../commands/shell-idle.ts';
-import { InputHistory } from '../../terminals/input-history.ts';
+import type { Note } from '../../keepers/notes.ts';
+import type { Launch } from '../../launch/launch.ts';
+import { StatusMonitor } from '../../status/monitor.ts';
 import type { Terminal } from '../../terminals/terminal.ts';
-import { enterPrompt } from './prompt-input.ts';
+import { isPassing, nextBatch } from './delivery-rules.ts';
+import { enterPrompt, progressOf, takesPastes } from './prompt-input.ts';
 import { readinessOf } from './readiness.ts';
 
-const RETRY_MS = 1000;
+const RETRY_MS = 500;
+const MAX_PROMPTS = 64;
+const MAX_TEXT_LENGTH = 120 * KiB;
+const AGENT_ENDED = 'The agent ended before it took this.';
+
+type Delivery = NonNullable<Note['delivery']>;
+
+/** The id that the sender gave. `retryable` has put the actor's before it. */
+const requestIdOf = ({ id, actor }: SavedPrompt): string => id.slice(actor.id.length + 1);
 
 export class PromptQueue {
   /** Each job is one prompt, until its answer is there. */
   readonly turns = new SerialQueue();
-  /** Sends the first prompt if the agent is ready for it. Resolves to true once none is left to send. */
-  readonly deliver = batched(() => this.sendQueued());
+  /** Sends the next prompts if the agent is ready for them. Resolves to true once none is left to send. */
+  readonly deliver = batched(() => this.exclusive.run(() => this.sendNext()));
+  /** Nothing is sent while one of these jobs runs. */
+  readonly exclusive = new SerialQueue();
+  private observer: PromptObserver | undefined;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly terminal: Terminal,
     private readonly journal: AgentJournal,
   ) {
-    terminal.on('launch', (launch) => void launch.replayed().then(() => this.retry()));
+    terminal.on('launch', (launch) => void this.follow(launch).catch(() => {}));
   }
 
-  async add(text: string, { id, actor }: RetryableCall): Promise<void> {
+  async list(): Promise<QueuedPrompt[]> {
+    await this.terminal.launch?.replayed();
+    return this.queue.map((prompt) => {
+      const { text, actor, state, problem = null, sentAt } = prompt;
+      const outcome =
+        isUnsent(prompt) && !this.terminal.isRunning
+          ? { state: 'failed' as const, problem: AGENT_ENDED }
+          : { state, problem };
+      const time = sentAt === undefined ? null : new Date(sentAt).toISOString();
+      return { requestId: requestIdOf(prompt), text, sender: actor.name, sentAt: time, ...outcome };
+    });
+  }
+
+  async add(text: string, { id, actor }: RetryableCall, details: Pick<SavedPrompt, 'agentSince'> = {}): Promise<void> {
     const launch = this.terminal.running();
-    // The request has been sent again, and other prompts may have followed this one.
-    if (launch.observer(InputHistory).request(id)) return;
-    await launch.handle.note({ actor, prompt: { id, queued: text } });
-    await launch.catchUp();
+    await launch.replayed();
+    if (this.queue.some((one) => one.id === id)) return;
+    const held = this.queue.filter(({ state }) => state !== 'delivered');
+    if (held.length >= MAX_PROMPTS || held.reduce((sum, one) => sum + one.text.length, text.length) > MAX_TEXT_LENGTH)
+      throw new BerthError(
+        'limit_reached',
+        `The queue of ${this.terminal.record.name} is full. Wait for the agent, or take a message back.`,
+      );
+    await this.note({ actor, prompt: { id, queued: text, ...details } });
+    this.retry(0);
+  }
+
+  async withdraw(requestId: string): Promise<void> {
+    await this.exclusive.run(async () => {
+      const prompt = this.queue.find((one) => requestIdOf(one) === requestId);
+      if (prompt?.state === 'delivered') throw new BerthError('invalid_request', 'The agent already has this message.');
+      if (!prompt) return;
+      // The log of a program that has ended takes no more notes.
+      if (this.terminal.isRunning) await this.mark([prompt], 'withdrawn');
+      else this.observer?.forget(prompt.id);
+    });
+  }
+
+  private get queue(): SavedPrompt[] {
+    return this.observer?.queue ?? [];
+  }
+
+  /** What the launch before did not deliver is kept as failed, so that its text is not lost. */
+  private async follow(launch: Launch): Promise<void> {
+    const left = this.queue.filter(({ state }) => state !== 'delivered');
+    this.observer = launch.observer(PromptObserver);
+    await launch.replayed();
+    for (const { id, text, actor, problem, state } of left) {
+      const delivery: Delivery = { ids: [id], state: 'failed', problem: state === 'failed' ? problem : AGENT_ENDED };
+      await this.note({ actor, prompt: { id, queued: text }, delivery });
+    }
     this.retry();
   }
 
-  private retry(): void {
-    const { launch, isRunning } = this.terminal;
+  private async note(note: Note): Promise<void> {
+    const launch = this.terminal.running();
+    await launch.handle.note(note);
+    await launch.catchUp();
+  }
+
+  private mark(prompts: SavedPrompt[], state: Delivery['state'], problem?: string): Promise<void> {
+    return this.note({ delivery: { ids: prompts.map(({ id }) => id), state, problem } });
+  }
+
+  private retry(ms = RETRY_MS): void {
     clearTimeout(this.timer);
-    if (!isRunning || !launch?.observer(PromptObserver).state.queued) return;
-    // A person's control or draft may be in the way for a while.
+    if (!this.terminal.isRunning || !this.observer?.hasUnsent) return;
     this.timer = setTimeout(
       () =>
         this.deliver()
           .catch(() => {})
           .finally(() => this.retry()),
-      RETRY_MS,
+      ms,
     );
   }
 
-  private async sendQueued(): Promise<boolean> {
+  private async sendNext(): Promise<boolean> {
     const { terminal } = this;
-    const launch = terminal.running();
-    const { queued } = launch.observer(PromptObserver).state;
-    if (!queued) return true;
-    const { id, text, actor } = queued;
-    const hasBegun = launch.observer(InputHistory).request(id) !== undefined;
-    if (!hasBegun && !((await readinessOf(terminal)) === 'ready' && (await hasSettled(terminal)))) return false;
-    await this.turns.run(() => enterPrompt(terminal, text, { id, actor, cancelled: new AbortController().signal }));
+    terminal.running();
+    if (!this.observer?.hasUnsent) return true;
+    const isReady = (await readinessOf(terminal)) === 'ready' && (await hasSettled(terminal));
+    const since = terminal.record.agent?.since;
+    const orphans = this.queue.filter((one) => isUnsent(one) && one.agentSince && one.agentSince !== since);
+    if (orphans.length > 0) await this.mark(orphans, 'failed', AGENT_ENDED);
+    if (!isReady) return false;
+    const { agent } = terminal.features.get(StatusMonitor);
+    const batch = nextBatch(this.queue, { ownCommand: agent?.ownCommand, takesLines: await takesPastes(terminal) });
+    if (this.turns.jobs === 0) await this.turns.run(() => this.send(batch));
+    return !this.observer.hasUnsent;
+  }
+
+  private async send(batch: SavedPrompt[]): Promise<void> {
+    const { terminal } = this;
+    const [first] = batch;
+    if (!first) return;
+    const { id, actor } = first;
+    const text = batch.map((one) => one.text.trim()).join('\n\n');
+    const sender = { id, actor, cancelled: new AbortController().signal };
+    try {
+      const beforeTyping = (): Promise<void> => this.mark(batch, 'sending');
+      await enterPrompt(terminal, text, sender, { beforeTyping });
+    } catch (thrown) {
+      const error = BerthError.from(thrown);
+      const hasBegun = progressOf(terminal, id) !== 'untyped';
+      const state = !isPassing(error) ? 'failed' : hasBegun ? 'sending' : 'waiting';
+      const now = this.queue.find((one) => one.id === id);
+      if (now?.state !== state || now.problem !== error.message) await this.mark(batch, state, error.message);
+      return;
+    }
+    await this.mark(batch, 'delivered');
     this.journal.prompted(terminal, id, text, actor);
-    return true;
   }
 }

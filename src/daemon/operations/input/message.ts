@@ -23,7 +23,10 @@ const POLL_MS = 50;
 const ECHO_MS = 150;
 const SETTLE_MS = 2000;
 
-type MessageOptions = Pick<WriteRequest, 'enter' | 'hold'> & Pick<ScriptOptions, 'isApproved'>;
+export interface MessageOptions extends Pick<WriteRequest, 'enter' | 'hold'>, Pick<ScriptOptions, 'isApproved'> {
+  /** Runs once nothing is in the way, unless an earlier attempt has begun to type. */
+  beforeTyping?(): Promise<void>;
+}
 
 /** Returns the keys that bring the input box back, if it is only hidden. Throws at a dialog. */
 export async function checkInputBox(terminal: Terminal, consequence: string): Promise<string[] | undefined> {
@@ -91,7 +94,7 @@ export async function sendMessage(
   terminal: Terminal,
   { text }: Message,
   call: Sender,
-  { enter = true, hold = true, isApproved }: MessageOptions = {},
+  { enter = true, hold = true, isApproved, beforeTyping }: MessageOptions = {},
 ): Promise<Written> {
   const launch = terminal.running();
   await launch.catchUp();
@@ -100,8 +103,10 @@ export async function sendMessage(
   let isBegun = false;
   async function guard(): Promise<void> {
     // Once this request, or an earlier attempt at it, has begun to type, a half-typed line is its own message.
-    if (!isBegun && !launch.observer(InputHistory).request(call.id))
+    if (!isBegun && !launch.observer(InputHistory).request(call.id)) {
       await assertNoDraft(terminal, call, hasTyped || !wasBoxHidden);
+      await beforeTyping?.();
+    }
     isBegun = true;
     // A dialog that opens between the text and its Enter would take that for a yes.
     await checkInputBox(terminal, 'your message was not entered');
