@@ -5,6 +5,7 @@ import './styles/controls.css';
 import './styles/app.css';
 import './styles/pane.css';
 import './styles/changes.css';
+import './styles/conversation.css';
 import './styles/pages.css';
 import './styles/dialogs.css';
 import { createRoot } from 'react-dom/client';

@@ -41,7 +41,7 @@ test('comments wait while the agent works, and then go as one prompt', async ({ 
     await file('a.txt').getByRole('button', { name }).click();
     await app.enter('Why?');
   }
-  await app.page.getByText('is working. This page sends it').nth(1).waitFor();
+  await app.page.getByText('Queued until').nth(1).waitFor();
   process.kill(agent.pid, 'SIGUSR2');
   await eventually(async () =>
     expect((await prompts()).at(-1)).toMatch(/line 1:\n> one\nWhy\?\n\n.*removed line that was line 2:\n> two\nWhy\?$/),
@@ -89,7 +89,7 @@ test('on a phone a tap starts a comment, and nothing is wider than the screen', 
   await app.page.getByRole('cell', { name: 'wide wide' }).tap();
   await app.keyboard.type('Too wide');
   await app.button('Send').tap();
-  await app.sees('is working. This page sends it');
+  await app.sees('Queued until');
   expect(await app.page.locator('.changed-files').evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
   await app.page.close();
 });

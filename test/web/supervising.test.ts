@@ -103,10 +103,11 @@ describe('Activity', () => {
     await app.converges(shell);
   });
 
-  test('has a composer that types only where a message is taken', async ({ shared: { home, app } }) => {
+  test('has a composer that types only where a message is taken', async ({ shared: { home, web } }) => {
     const harness = await home.puppet();
     await harness.print(`\x1b[?2004h${INPUT_BOX}`);
-    await app.goTo(harness);
+    // A guest has Activity for a coding agent too.
+    const app = await web.open({ url: (await home.client.share(harness.id, { control: true })).url });
     await app.button('Activity').click();
     await app.enter('first');
     await eventually(() => expect(harness.input()).toBe('\x1b[200~first\x1b[201~\r'));

@@ -21,7 +21,14 @@ let isPointerDown = false;
 /** Returns the current terminal's id, and the field over its screen if that field takes the keys. */
 export function focusTarget(): { field?: HTMLElement; id?: string } {
   const current = document.querySelector<HTMLElement>('[data-terminal].is-current');
-  const fields = ['.composer textarea', '.activity', '.changed-files', '.changes', '.find.is-active input'];
+  const fields = [
+    '.composer textarea',
+    '.activity',
+    '.transcript',
+    '.changed-files',
+    '.changes',
+    '.find.is-active input',
+  ];
   const [field] = fields.flatMap((selector) => current?.querySelector<HTMLElement>(selector) ?? []);
   return { field, id: current?.dataset.terminal };
 }

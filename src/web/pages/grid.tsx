@@ -8,12 +8,14 @@ import { Button } from '../components/button.tsx';
 import { ActorLabel } from '../components/labels.tsx';
 import { StatusDot, summaryOf } from '../components/terminal-status.tsx';
 import { linkTo } from '../operations/navigation.ts';
+import { ScreenCover } from '../pane/cover.tsx';
 import { TerminalScreen } from '../pane/screen.tsx';
 import { StatusBanner } from '../pane/status-banner.tsx';
+import { ViewSwitch } from '../pane/view-switch.tsx';
 import { useTerminals } from '../state/daemon-state.ts';
 import { assignSlots, type GridSlot, positionOf } from '../state/grid-slots.ts';
 import { useDisplay } from '../state/settings.ts';
-import { useWindowState } from '../state/window-state.ts';
+import { paneViewOf, useWindowState } from '../state/window-state.ts';
 import { activeActorOf } from '../view/active-actor.ts';
 import { NoTerminals, Page } from './page.tsx';
 
@@ -21,6 +23,7 @@ const TILES = { desktop: 9, phone: 2 };
 
 function Tile({ terminal, style }: { terminal: TerminalInfo; style: CSSProperties }): ReactNode {
   const isCurrent = useWindowState((state) => state.tile === terminal.id);
+  const isCovered = useWindowState((state) => paneViewOf(terminal.id, state) === 'activity');
   const activeActor = activeActorOf(terminal);
   const isRunning = terminal.state === 'running';
   return (
@@ -30,17 +33,24 @@ function Tile({ terminal, style }: { terminal: TerminalInfo; style: CSSPropertie
       data-terminal={terminal.id}
       style={style}
     >
-      <a {...linkTo(terminal)}>
-        <StatusDot terminal={terminal} />
-        <b className="truncate">{fullName(terminal)}</b>
-        <span className="muted truncate grow">{summaryOf(terminal)}</span>
-        {activeActor && <ActorLabel actor={activeActor} />}
-      </a>
+      <header>
+        <a {...linkTo(terminal)}>
+          <StatusDot terminal={terminal} />
+          <b className="truncate">{fullName(terminal)}</b>
+          <span className="muted truncate grow">{summaryOf(terminal)}</span>
+          {activeActor && <ActorLabel actor={activeActor} />}
+        </a>
+        <ViewSwitch terminal={terminal} views={['terminal', 'activity']} />
+      </header>
       <div className="screen-area">
-        <TerminalScreen terminal={terminal} sizing="pan" />
-        <div className="floating">{isRunning && <StatusBanner terminal={terminal} />}</div>
+        <TerminalScreen terminal={terminal} sizing="pan" isCovered={isCovered} />
+        {isCovered ? (
+          <ScreenCover terminal={terminal} view="activity" />
+        ) : (
+          <div className="floating">{isRunning && <StatusBanner terminal={terminal} />}</div>
+        )}
       </div>
-      {!isRunning && <StatusBanner terminal={terminal} />}
+      {!isRunning && !isCovered && <StatusBanner terminal={terminal} />}
     </section>
   );
 }

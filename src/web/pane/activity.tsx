@@ -12,16 +12,16 @@ import type {
 import { printable } from '../../common/text.ts';
 import { describeActor } from '../../protocol/actors.ts';
 import { capitalize, durationOf } from '../components/format.ts';
-import { useLoaded, useTick } from '../components/hooks.ts';
+import { useLoaded } from '../components/hooks.ts';
 import { ActorLabel, Outcome, Time } from '../components/labels.tsx';
 import { ErrorMessage, Spinner } from '../components/messages.tsx';
 import { STATUS_LABELS } from '../components/terminal-status.tsx';
 import { OutputButton } from '../dialogs/output.tsx';
 import { useDaemonState } from '../state/daemon-state.ts';
 import { client, isGuest } from '../state/session.ts';
+import { QueuedPrompts } from './queued-prompts.tsx';
+import { ScreenText } from './screen-text.tsx';
 
-const POLL_MS = 700;
-const HISTORY_ROWS = 40;
 const COMMANDS = 100;
 
 /** Returns undefined for an event that the timeline omits, such as one that a command's row covers. */
@@ -107,46 +107,15 @@ function Timeline({ id }: { id: string }): ReactNode {
   );
 }
 
-/** Shortens horizontal rules and padding, which are as wide as the grid and would wrap into empty rows. */
-function reflowable(text: string): string {
-  return text
-    .replace(/([─━═╌┄_=-])\1{23,}/gu, (rule) => rule.slice(0, 24))
-    .replace(/(?<=\S) {8,}/g, '    ')
-    .replace(/\n{3,}/g, '\n\n');
-}
-
-function ScreenText({ id }: { id: string }): ReactNode {
-  // `get` does not wake a parked terminal and `read` does, so the screen is read only after new output.
-  const { value: position } = useLoaded(
-    () => client.get(id).then(({ epoch, sequence }) => `${epoch} ${sequence}`),
-    [id, useTick(POLL_MS)],
-  );
-  const { value: reading, problem } = useLoaded(
-    () => client.read(id, { history: HISTORY_ROWS }).then((all) => (all.alternate ? client.read(id) : all)),
-    [id, position],
-  );
-  return (
-    <section className="screen-text" aria-label="On screen">
-      <h3>On screen</h3>
-      {reading ? (
-        <pre>{reflowable(reading.text) || ' '}</pre>
-      ) : problem ? (
-        <ErrorMessage>{problem}</ErrorMessage>
-      ) : (
-        <Spinner>Reading…</Spinner>
-      )}
-    </section>
-  );
-}
-
 /** The view is laid out from the bottom up, so it stays scrolled to the end as it grows. */
-export function Activity({ terminal: { id } }: { terminal: TerminalInfo }): ReactNode {
+export function Activity({ terminal }: { terminal: TerminalInfo }): ReactNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it has to scroll by keyboard
     <section className="activity" aria-label="Activity" tabIndex={0}>
       <div>
-        {!isGuest && <Timeline id={id} />}
-        <ScreenText id={id} />
+        {!isGuest && <Timeline id={terminal.id} />}
+        <ScreenText id={terminal.id} />
+        <QueuedPrompts terminal={terminal} />
       </div>
     </section>
   );

@@ -1,6 +1,6 @@
-// The field that sends a message to the program from the Activity view.
+// The field that sends a message to the program from Activity or Conversation. A coding agent's is queued.
 
-import { MessageSquareWarning, SendHorizontal } from 'lucide-react';
+import { MessageSquareWarning, SendHorizontal, Square } from 'lucide-react';
 import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { printable } from '../../common/text.ts';
@@ -9,11 +9,18 @@ import { Button } from '../components/button.tsx';
 import { viewListenerFor } from '../operations/view-listener.ts';
 import { refresh } from '../state/daemon-sync.ts';
 import { useDraft } from '../state/drafts.ts';
+import { queuePrompt } from '../state/prompt-queues.ts';
+import { useRequests } from '../state/requests.ts';
 import { client } from '../state/session.ts';
 import { useDisplay } from '../state/settings.ts';
 import { showPaneView } from '../state/window-state.ts';
+import { hasConversation } from './lazy-views.tsx';
 
-export function Composer({ terminal: { id, name, dialog } }: { terminal: TerminalInfo }): ReactNode {
+export function Composer({ terminal }: { terminal: TerminalInfo }): ReactNode {
+  const { id, name, dialog, status } = terminal;
+  const isQueued = hasConversation(terminal);
+  const isWorking = isQueued && status.state === 'working';
+  const hasCard = useRequests((one) => one.terminal === id).pending.length > 0;
   const [text, setText] = useDraft(`message ${id}`);
   const [isSending, setSending] = useState(false);
   const [refusal, setRefusal] = useState<string>();
@@ -25,7 +32,7 @@ export function Composer({ terminal: { id, name, dialog } }: { terminal: Termina
     setSending(true);
     setRefusal(undefined);
     try {
-      await client.message(id, text);
+      await (isQueued ? queuePrompt(id, { text }) : client.message(id, text));
       setText((since) => since.replace(text, ''));
     } catch (thrown) {
       const error = BerthError.from(thrown);
@@ -36,17 +43,23 @@ export function Composer({ terminal: { id, name, dialog } }: { terminal: Termina
     void refresh();
   }
 
+  async function stop(): Promise<void> {
+    await client.interruptAgent(id).catch((error) => viewListenerFor(id).refused(BerthError.from(error)));
+    await refresh();
+  }
+
   function press(event: KeyboardEvent): void {
     if (event.key === 'Enter' && !event.shiftKey && !isTouch) void send(event);
   }
 
   return (
     <form className="composer" onSubmit={send}>
-      {dialog && (
+      {dialog && !(isQueued && hasCard) && (
         <div className="banner blocked" role="status">
           <MessageSquareWarning aria-hidden />
           <p>
-            <b>The program is showing a dialog,</b> so a message would not reach it: {printable(dialog)}
+            <b>The program is showing a dialog,</b> so a message {isQueued ? 'waits' : 'would not reach it'}:{' '}
+            {printable(dialog)}
           </p>
           <Button onPress={() => showPaneView(id, 'terminal')}>Go to the terminal</Button>
         </div>
@@ -62,19 +75,20 @@ export function Composer({ terminal: { id, name, dialog } }: { terminal: Termina
         <textarea
           rows={1}
           aria-label="Message"
-          placeholder={`Message ${name}`}
-          autoCapitalize="off"
+          placeholder={isWorking ? 'Queue a message' : `Message ${name}`}
+          autoCapitalize={isQueued ? 'sentences' : 'off'}
           value={text}
           onChange={({ target }) => setText(target.value)}
           onKeyDown={press}
         />
+        {isWorking && <Button className="stop" icon={Square} label="Stop" onPress={stop} />}
         <Button
           type="submit"
           tone="primary"
           icon={SendHorizontal}
           label="Send"
           aria-busy={isSending}
-          disabled={dialog !== null || !text.trim()}
+          disabled={(dialog !== null && !isQueued) || !text.trim()}
         />
       </div>
     </form>

@@ -1,22 +1,9 @@
 // A pane's header: the terminal's name, its controller and viewers, and its menus.
 
-import {
-  Activity,
-  Columns2,
-  Ellipsis,
-  Eye,
-  FileDiff,
-  Hand,
-  Maximize,
-  Rows2,
-  SquareTerminal,
-  Undo2,
-  X,
-} from 'lucide-react';
+import { Columns2, Ellipsis, Eye, Hand, Maximize, Rows2, Undo2, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
-import { withShortcut } from '../actions/shortcuts.ts';
 import { Button } from '../components/button.tsx';
 import { DrawerButton } from '../components/drawer-button.tsx';
 import { shortPath } from '../components/format.ts';
@@ -27,16 +14,11 @@ import { handBackControl, takeControl } from '../operations/terminal.tsx';
 import { hasControl, isGuest, useMe } from '../state/session.ts';
 import { useDisplay } from '../state/settings.ts';
 import { useViews } from '../state/views.ts';
-import { closePanes, paneViewOf, showPaneView, useWindowState } from '../state/window-state.ts';
+import { closePanes, paneViewOf, useWindowState } from '../state/window-state.ts';
 import { activeActorOf } from '../view/active-actor.ts';
 import { actionItems, splitItems } from './menus.ts';
 import { Ports } from './ports.tsx';
-
-const VIEWS = [
-  { view: 'terminal', icon: SquareTerminal, label: 'Terminal' },
-  { view: 'activity', icon: Activity, label: 'Activity' },
-  { view: 'changes', icon: FileDiff, label: 'Changes' },
-] as const;
+import { ViewSwitch } from './view-switch.tsx';
 
 function Presence({ terminal }: { terminal: TerminalInfo }): ReactNode {
   const me = useMe();
@@ -118,20 +100,10 @@ export function PaneHeader({ terminal, isSplit }: { terminal: TerminalInfo; isSp
           onPress={() => useWindowState.setState({ fitted: isFitted ? undefined : id })}
         />
       )}
-      <div className="segments" role="toolbar" aria-label="View">
-        {VIEWS.filter((one) => one.view !== 'changes' || !isGuest).map(({ view, icon, label }) => (
-          <Button
-            key={view}
-            icon={icon}
-            aria-label={label}
-            title={view === 'terminal' ? label : withShortcut(view)}
-            aria-pressed={view === shown}
-            onPress={() => showPaneView(id, view)}
-          >
-            <span>{label}</span>
-          </Button>
-        ))}
-      </div>
+      <ViewSwitch
+        terminal={terminal}
+        views={isGuest ? ['terminal', 'activity'] : ['terminal', 'activity', 'changes']}
+      />
       {!isPhone && !isGuest && (
         <>
           <Menu

@@ -10,9 +10,7 @@ import { isGuest, useMe } from '../state/session.ts';
 import { useDisplay } from '../state/settings.ts';
 import { useViews, viewOf } from '../state/views.ts';
 import { paneViewOf, useWindowState } from '../state/window-state.ts';
-import { Activity } from './activity.tsx';
-import { ChangesView } from './changes-view.tsx';
-import { Composer } from './composer.tsx';
+import { ScreenCover } from './cover.tsx';
 import { FindBar } from './find-bar.tsx';
 import { PaneHeader } from './header.tsx';
 import { KeyBar } from './key-bar.tsx';
@@ -66,14 +64,7 @@ export function Pane({ terminal, isCurrent, isSplit }: PaneProps): ReactNode {
       <PaneHeader terminal={terminal} isSplit={isSplit} />
       <div className="screen-area">
         <TerminalScreen terminal={terminal} sizing={sizing} isCovered={isCovered} />
-        {isCovered && (
-          <div className="screen-cover">
-            {view === 'activity' ? <Activity terminal={terminal} /> : <ChangesView terminal={terminal} />}
-            <PinnedRequests terminal={terminal} />
-            <StatusBanner terminal={terminal} />
-            {mayType && view === 'activity' && <Composer terminal={terminal} />}
-          </div>
-        )}
+        {view !== 'terminal' && <ScreenCover terminal={terminal} view={view} />}
         {!isCovered && search && <FindBar id={id} search={search} />}
         {!isCovered && (
           <div className="floating">

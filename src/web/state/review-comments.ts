@@ -18,19 +18,22 @@ const commentSchema = z.object({
   line: z.number(),
   quote: z.string(),
   text: z.string(),
-  state: z.enum(['draft', 'waiting', 'sending', 'sent']),
+  state: z.enum(['draft', 'sending', 'queued', 'sent']),
+  /** The `requestId` of its prompt in the daemon's queue. */
+  prompt: z.optional(z.string()),
   /** Why the last attempt to send it failed. */
   problem: z.optional(z.string()),
 });
 
 export type ReviewComment = z.infer<typeof commentSchema>;
 
-const isOnItsWay = ({ state }: ReviewComment): boolean => state === 'waiting' || state === 'sending';
-
+/** The daemon's queue tells whether it got there. */
 function afterReload(comment: ReviewComment): ReviewComment {
-  if (!isOnItsWay(comment)) return comment;
-  const outcome = comment.state === 'sending' ? 'may not have been' : 'was not';
-  return { ...comment, state: 'draft', problem: `The page was reloaded, so this ${outcome} sent.` };
+  return comment.state === 'sending' ? { ...comment, state: 'queued' } : comment;
+}
+
+export function uniqueId(): string {
+  return crypto.getRandomValues(new Uint32Array(2)).join('-');
 }
 
 export const useComments = create<{ comments: ReviewComment[] }>(() => ({
@@ -42,7 +45,7 @@ useComments.subscribe(({ comments }) => writeStored('comments', comments, 'sessi
 addEventListener('beforeunload', (event) => {
   // Once its terminal is removed, a comment can be neither sent nor discarded.
   const isUnsent = ({ terminal, state, text }: ReviewComment): boolean =>
-    state !== 'sent' && text !== '' && terminalOf(terminal) !== undefined;
+    (state === 'draft' || state === 'sending') && text !== '' && terminalOf(terminal) !== undefined;
   if (useComments.getState().comments.some(isUnsent)) event.preventDefault();
 });
 
@@ -50,11 +53,10 @@ addEventListener('beforeunload', (event) => {
 export function addComment(place: Omit<ReviewComment, 'id' | 'text' | 'state'>): void {
   useComments.setState(({ comments }) => {
     const old = comments.filter(({ state }) => state === 'sent').slice(0, -MAX_SENT);
-    const id = crypto.getRandomValues(new Uint32Array(2)).join('-');
     return {
       comments: [
         ...comments.filter((one) => one.text && !old.includes(one)),
-        { ...place, id, text: '', state: 'draft' },
+        { ...place, id: uniqueId(), text: '', state: 'draft' },
       ],
     };
   });

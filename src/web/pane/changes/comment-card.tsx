@@ -5,9 +5,10 @@ import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from 're
 import { Button } from '../../components/button.tsx';
 import { ErrorMessage } from '../../components/messages.tsx';
 import { useTerminal } from '../../state/daemon-state.ts';
+import { describeProgress, hasAgent, usePromptQueues } from '../../state/prompt-queues.ts';
 import { changeComments, type ReviewComment, removeComment } from '../../state/review-comments.ts';
 import { useDisplay } from '../../state/settings.ts';
-import { hasAgent, obstacleIn, submitComment } from './outbox.ts';
+import { submitComment, takeCommentBack } from './outbox.ts';
 
 const MAX_TEXT_LENGTH = 10_000;
 
@@ -39,7 +40,7 @@ function Draft({ comment, line = comment.line }: CardProps): ReactNode {
     event.preventDefault();
     if (!maySend) return;
     focusLineAbove(event.currentTarget);
-    submitComment(id, line);
+    void submitComment(comment, line, terminal);
   }
 
   function press(event: KeyboardEvent): void {
@@ -77,10 +78,11 @@ function Draft({ comment, line = comment.line }: CardProps): ReactNode {
   );
 }
 
-function Submitted({ comment: { id, terminal: terminalId, text, state } }: Pick<CardProps, 'comment'>): ReactNode {
-  const terminal = useTerminal(terminalId);
-  const obstacle = state === 'waiting' && terminal && obstacleIn(terminal);
-  const progress = obstacle ? `${obstacle}. This page sends it after that.` : 'Sending…';
+function Submitted({ comment }: Pick<CardProps, 'comment'>): ReactNode {
+  const { id, text, state } = comment;
+  const terminal = useTerminal(comment.terminal);
+  const prompt = usePromptQueues((queues) => queues[comment.terminal]?.find((one) => one.requestId === comment.prompt));
+  const progress = prompt && terminal ? describeProgress(prompt, terminal) : 'Sending…';
   return (
     <>
       <p className="comment-text">{text}</p>
@@ -89,7 +91,7 @@ function Submitted({ comment: { id, terminal: terminalId, text, state } }: Pick<
         <span className="grow" role="status">
           {state === 'sent' ? `Sent to ${terminal?.name ?? 'the agent'}` : progress}
         </span>
-        {state === 'waiting' && <Button onPress={() => changeComments([id], { state: 'draft' })}>Edit</Button>}
+        {prompt?.state === 'waiting' && <Button onPress={() => takeCommentBack(comment)}>Edit</Button>}
         {state === 'sent' && <Button tone="quiet" icon={X} label="Dismiss" onPress={() => removeComment(id)} />}
       </div>
     </>

@@ -1,4 +1,4 @@
-// The prompt that carries comments to an agent. Pure.
+// The prompt that carries a comment to an agent. Pure.
 
 import { inline } from '../../../common/markdown.ts';
 import { printable, printableLines } from '../../../common/text.ts';
@@ -11,16 +11,11 @@ function withoutMentions(text: string): string {
   return text.replace(/(?<![\w/`])@/g, '\\@');
 }
 
-/** It starts with a word, since an agent takes a leading `/` or `!` for a command. */
-function describe({ root, path, isRemoved, line, quote, text }: ReviewComment, cwd: string): string {
+/** It starts with a word, since an agent takes a leading `/` or `!` for a command. The agent runs in `cwd`. */
+export function reviewPrompt({ root, path, isRemoved, line, quote, text }: ReviewComment, cwd: string): string {
   const file = inline(printable(cwd === root ? path : `${root}/${path}`));
   const place = isRemoved ? `the removed line that was line ${line}` : `line ${line}`;
   const shown = quote.length > MAX_QUOTE_LENGTH ? `${quote.slice(0, MAX_QUOTE_LENGTH)}…` : quote;
   const context = withoutMentions(`Review comment on ${file}, ${place}:\n> ${shown}`);
   return `${context}\n${printableLines(text.trim())}`;
-}
-
-/** `cwd` is where the agent runs. */
-export function reviewPrompt(comments: ReviewComment[], cwd: string): string {
-  return comments.map((comment) => describe(comment, cwd)).join('\n\n');
 }
