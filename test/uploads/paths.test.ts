@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { textScript } from '../../src/daemon/operations/input/scripts.ts';
 import { fileNameOf, splitAtUploads, textFor } from '../../src/daemon/uploads/upload-paths.ts';
 
 const FOLDER = 'uploads/u0123456789ab';
@@ -24,6 +25,19 @@ test.for(HOMES)('a path in %s is one word to a shell, and a paste of its own in 
   const text = textFor(path, undefined);
   expect(execFileSync('sh', ['-c', `printf '<%s>' ${text}`], { encoding: 'utf8' })).toBe(`<${path}>`);
   expect(splitAtUploads(`See '/etc and\n${text} ${text}`)).toEqual(["See '/etc and\n", `${text} `, text]);
+});
+
+test('a message to an agent waits for its box after each paste, and one to a shell stays whole', () => {
+  const text = `One\ntwo /a/${FOLDER}/b.png`;
+  const partsFor = (isHarness) =>
+    textScript({ text, paste: 'auto' })
+      .parts({ bracketedPaste: true, isHarness })
+      .map(({ bytes, awaitsBox }) => [`${bytes}`, awaitsBox]);
+  expect(partsFor(true)).toEqual([
+    ['\x1b[200~One\rtwo \x1b[201~', true],
+    [`\x1b[200~/a/${FOLDER}/b.png\x1b[201~`, true],
+  ]);
+  expect(partsFor(false)).toEqual([[`\x1b[200~One\rtwo /a/${FOLDER}/b.png\x1b[201~`, undefined]]);
 });
 
 test('other text stays one paste', () => {

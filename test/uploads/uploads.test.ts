@@ -58,14 +58,6 @@ test('upload makes new private files, and types their paths without an Enter', a
   });
 });
 
-test('a message has each upload as a paste of its own', async ({ home }) => {
-  const puppet = await home.puppet();
-  await puppet.print('\x1b[?2004h');
-  const [{ text }] = await home.client.upload(puppet.id, [fileOf(1)]);
-  await home.client.message(puppet.id, `One\ntwo ${text}`);
-  await eventually(() => expect(puppet.input()).toBe(`\x1b[200~One\rtwo \x1b[201~\x1b[200~${text}\x1b[201~\r`));
-});
-
 test('it needs control, and a terminal that runs', async ({ home }) => {
   const { id } = await home.open('cat');
   const { token } = await home.client.createToken({ person: 'other', scope: 'exec' });

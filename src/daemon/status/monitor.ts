@@ -22,7 +22,7 @@ import { foregroundJobOf, type JobProcess } from './foreground-job.ts';
 import type { ScreenSummary } from './screen-summary.ts';
 import { screenText, summarize } from './screen-summary.ts';
 import { StatusObserver, summaryOf } from './status-observer.ts';
-import { hasTextInBox } from './unentered-text.ts';
+import { draftInBox, hasTextInBox } from './unentered-text.ts';
 import { SETTLE_MS, UpdateTimer } from './update-timer.ts';
 import type { Status } from './verdict.ts';
 import { BOX_MISSING_MS, isNews, statusOf } from './verdict.ts';
@@ -167,6 +167,11 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
   hasTextInBox({ emulator }: Screen): boolean | undefined {
     const boxes = this.agent?.inputBoxes ?? [];
     return this.dependencies.catalog.match(() => hasTextInBox(emulator, boxes));
+  }
+
+  draftInBox({ emulator }: Screen): string | undefined {
+    const boxes = this.agent?.inputBoxes ?? [];
+    return this.dependencies.catalog.match(() => draftInBox(emulator, boxes));
   }
 
   /** A person has looked at the terminal. */

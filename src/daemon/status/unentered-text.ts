@@ -25,18 +25,35 @@ function isSuggestion(styles: Style[]): boolean {
   return rest.every(({ sgr }) => sgr === first.sgr);
 }
 
+function rowsOf(emulator: Emulator): Run[][] {
+  return Array.from({ length: emulator.rows }, (_, y) => emulator.row(emulator.active, y).runs);
+}
+
+const lineOf = (runs: Run[]): string => trimBlanks(runsToText(runs, false));
+
+function draftSpanIn(screen: string, boxes: RegExp[]): [number, number] | undefined {
+  return boxes
+    .flatMap((box) => [...screen.matchAll(new RegExp(box, 'dgm'))].slice(-1))
+    .map(({ indices }) => indices?.groups?.draft)
+    .find(Boolean);
+}
+
+/** What a harness's input box shows, be it typed text or a placeholder. */
+export function draftInBox(emulator: Emulator, boxes: RegExp[]): string | undefined {
+  const screen = rowsOf(emulator).map(lineOf).join('\n').trimEnd();
+  const span = draftSpanIn(screen, boxes);
+  return span && screen.slice(...span).trim();
+}
+
 /**
  * For a harness, by the group `draft` of its input box. Undefined if none of the patterns has one.
  * A placeholder is faint, but for its first letter, which may be drawn as the cursor.
  */
 export function hasTextInBox(emulator: Emulator, boxes: RegExp[]): boolean | undefined {
-  const rows = Array.from({ length: emulator.rows }, (_, y) => emulator.row(emulator.active, y).runs);
-  const lines = rows.map((runs) => trimBlanks(runsToText(runs, false)));
+  const rows = rowsOf(emulator);
+  const lines = rows.map(lineOf);
   const screen = lines.join('\n').trimEnd();
-  const span = boxes
-    .flatMap((box) => [...screen.matchAll(new RegExp(box, 'dgm'))].slice(-1))
-    .map(({ indices }) => indices?.groups?.draft)
-    .find(Boolean);
+  const span = draftSpanIn(screen, boxes);
   if (!span) return undefined;
   const before = screen.slice(0, span[0]).split('\n');
   const [start, length] = [before.at(-1)?.length ?? 0, span[1] - span[0]];

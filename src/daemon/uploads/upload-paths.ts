@@ -42,7 +42,11 @@ export function textFor(path: string, agent: Pick<AgentDefinition, 'mention'> | 
   return agent?.mention && !IMAGE.test(path) ? agent.mention(path) : quotePath(path);
 }
 
+export function hasUploads(text: string): boolean {
+  return text.includes('/uploads/') && TYPED_PATH.test(text);
+}
+
 /** An agent attaches an image only if a paste has nothing but its path, so each upload's path becomes a paste of its own. */
 export function splitAtUploads(text: string): string[] {
-  return text.includes('/uploads/') ? text.split(TYPED_PATH).filter(Boolean) : [text];
+  return text.split(TYPED_PATH).filter(Boolean);
 }

@@ -6,6 +6,7 @@ import type { Written } from '../../../protocol/schemas.ts';
 import { isModeSet, Mode } from '../../../screen/state.ts';
 import { pauseBeforeEnter } from '../../agents/enter-pause.ts';
 import { showsHarness } from '../../agents/harness.ts';
+import { watchInputBox } from '../../agents/paste-pause.ts';
 import type { RetryableCall } from '../../base/principal.ts';
 import { commandsOf } from '../../commands/command-observer.ts';
 import type { InputDetails } from '../../terminals/input.ts';
@@ -56,7 +57,10 @@ export async function partsOf(terminal: Terminal, { parts }: Script): Promise<Sc
 }
 
 /** With a guard, a chunk also ends after each signal key: that can end the program, so the rest must be checked again. */
-function* chunksOf({ bytes, pauseMs }: ScriptPart, isGuarded: boolean): Generator<ScriptPart & { continues: boolean }> {
+function* chunksOf(
+  { bytes, pauseMs, awaitsBox }: ScriptPart,
+  isGuarded: boolean,
+): Generator<ScriptPart & { continues: boolean }> {
   for (let start = 0; start < bytes.length; ) {
     const window = bytes.subarray(start, start + CHUNK_BYTES);
     const signal = isGuarded ? window.findIndex((byte) => SIGNAL_KEYS.includes(byte)) : -1;
@@ -64,6 +68,7 @@ function* chunksOf({ bytes, pauseMs }: ScriptPart, isGuarded: boolean): Generato
     yield {
       bytes: chunk,
       pauseMs: start === 0 ? pauseMs : 0,
+      awaitsBox: awaitsBox && start + chunk.length === bytes.length,
       continues: signal < 0 && start + chunk.length < bytes.length,
     };
     start += chunk.length;
@@ -93,8 +98,10 @@ export function sendScript(
     const parts = await partsOf(terminal, script);
     const written = { bytes: 0, sequence: launch.position };
     let number = 0;
-    for (const { bytes, pauseMs, continues } of parts.flatMap((part) => [...chunksOf(part, guard !== undefined)])) {
+    const chunks = parts.flatMap((part) => [...chunksOf(part, guard !== undefined)]);
+    for (const { bytes, pauseMs, awaitsBox, continues } of chunks) {
       if (pauseMs && !(await terminal.probe())?.canonical) await pauseBeforeEnter(terminal, pauseMs);
+      const untilShown = awaitsBox ? await watchInputBox(terminal, cancelled) : undefined;
       await guard?.();
       cancelled.throwIfAborted();
       // If a repeated request would be judged again, the log has to record that this one has begun.
@@ -103,6 +110,7 @@ export function sendScript(
       const outcome = await input.send({ ...sender, ...chunk }, bytes);
       if (outcome === 'closed') throw terminal.exitedError();
       written.bytes += bytes.length;
+      await untilShown?.();
     }
     control.assertStill(actor, generation);
     return written;

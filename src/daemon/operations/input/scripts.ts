@@ -3,7 +3,7 @@
 import type { KeysRequest, WriteRequest } from '../../../protocol/schemas.ts';
 import { PASTE_END, PASTE_START } from '../../../screen/ansi.ts';
 import { encodeKey, type KeyModes, parseKey } from '../../../screen/keys.ts';
-import { splitAtUploads } from '../../uploads/upload-paths.ts';
+import { hasUploads, splitAtUploads } from '../../uploads/upload-paths.ts';
 
 /** Programs that take a burst of keys for a paste would take an Enter within it for a line break. */
 const BEFORE_ENTER_MS = 150;
@@ -25,6 +25,8 @@ export interface ScriptPart {
   bytes: Uint8Array;
   /** The pause before this part, if the program reads key by key. */
   pauseMs?: number;
+  /** What follows waits until a coding agent's input box shows this part. */
+  awaitsBox?: boolean;
 }
 
 export interface Script extends Pick<WriteRequest, 'ifScreen' | 'hold'> {
@@ -39,6 +41,12 @@ function bracket(bytes: Buffer): Buffer {
   return Buffer.from(PASTE_START + bytes.toString('latin1').replace(/\x1b|\xc2\x9b/g, '') + PASTE_END, 'latin1');
 }
 
+function pasteParts(bytes: Buffer, { isHarness }: InputModes): ScriptPart[] {
+  const text = isHarness ? bytes.toString() : '';
+  if (!hasUploads(text)) return [{ bytes: bracket(bytes) }];
+  return splitAtUploads(text).map((piece) => ({ bytes: bracket(Buffer.from(piece)), awaitsBox: piece.trim() !== '' }));
+}
+
 const enterKey = (modes: KeyModes): Buffer => Buffer.from(encodeKey(parseKey('Enter'), modes));
 
 /** A shell's Enter needs no pause. Nor does one that comes alone and depends on the screen, which must not have time to change. */
@@ -49,12 +57,11 @@ function enterPart(modes: InputModes, isUrgent = false): ScriptPart {
 const isProse = (text: string): boolean => !/[\0-\x08\x0b-\x1f\x7f]/.test(text);
 
 /** A full-screen editor asks for pastes too, but would insert keys that were meant as commands. */
-function autoPastePart(text: string, modes: InputModes): ScriptPart {
+function autoPasteParts(text: string, modes: InputModes): ScriptPart[] {
   const body = text.replace(/\r\n/g, '\n').replace(/[\r\n]$/, '');
   const wantsPaste = modes.isHarness ? body.length > 1 : body.includes('\n') && !modes.isAlternate;
-  const encode = (piece: string): Buffer => Buffer.from(piece.replaceAll('\n', '\r'));
-  if (!(modes.bracketedPaste && isProse(body) && wantsPaste)) return { bytes: encode(body) };
-  return { bytes: Buffer.concat(splitAtUploads(body).map((piece) => bracket(encode(piece)))) };
+  const bytes = Buffer.from(body.replaceAll('\n', '\r'));
+  return modes.bracketedPaste && isProse(body) && wantsPaste ? pasteParts(bytes, modes) : [{ bytes }];
 }
 
 export function textScript({ text, encoding = 'utf8', paste, enter, ifScreen, hold }: WriteRequest): Script {
@@ -62,21 +69,21 @@ export function textScript({ text, encoding = 'utf8', paste, enter, ifScreen, ho
   const endsInEnter = bytes.at(-1) === CR;
   const mayBeMessage = encoding === 'utf8' && paste === undefined && (endsInEnter || text.length >= MIN_MESSAGE_LENGTH);
   function parts(modes: InputModes): ScriptPart[] {
-    const ending = (body: ScriptPart): ScriptPart[] => [
-      body,
-      enterPart(modes, ifScreen !== undefined && body.bytes.length === 0),
+    const ending = (body: ScriptPart[]): ScriptPart[] => [
+      ...body,
+      enterPart(modes, ifScreen !== undefined && body.every((part) => part.bytes.length === 0)),
     ];
     if (paste === 'auto') {
-      const body = autoPastePart(bytes.toString(), modes);
-      return enter || endsInEnter || bytes.at(-1) === LF ? ending(body) : [body];
+      const body = autoPasteParts(bytes.toString(), modes);
+      return enter || endsInEnter || bytes.at(-1) === LF ? ending(body) : body;
     }
     const isRaw = !enter && !paste;
     if (isRaw && !modes.isHarness) return [{ bytes }];
     const words = isRaw && endsInEnter ? bytes.subarray(0, -1) : bytes;
     // A coding agent has to guess where typed text ends, but knows where a paste does.
     const isMessage = modes.isHarness && words.length > 1 && isProse(words.toString());
-    const body = { bytes: (paste ?? isMessage) && modes.bracketedPaste ? bracket(words) : words };
-    return enter || words !== bytes ? ending(body) : [body];
+    const body = (paste ?? isMessage) && modes.bracketedPaste ? pasteParts(words, modes) : [{ bytes: words }];
+    return enter || words !== bytes ? ending(body) : body;
   }
   return {
     ifScreen,
