@@ -19,6 +19,8 @@ export interface Notice {
 
 export class NoticeBox {
   readonly element: HTMLElement;
+  private readonly text = createPart('span', {});
+  private actions: NoticeAction[] | undefined;
   private unguards: (() => void)[] = [];
 
   /** `onAction` is given the action that was chosen, once the notice is gone. */
@@ -30,11 +32,15 @@ export class NoticeBox {
   }
 
   show(notice: Notice | undefined): void {
+    this.text.textContent = notice?.text ?? '';
+    // A button that is replaced under the pointer would lose its click.
+    if (notice?.actions && notice.actions === this.actions) return;
+    this.actions = notice?.actions;
     for (const unguard of this.unguards.splice(0)) unguard();
     const buttons = (notice?.actions ?? []).map((action) => this.button(action));
     this.element.hidden = !notice;
     this.element.classList.toggle('is-below', notice?.isBelow === true);
-    this.element.replaceChildren(createPart('span', {}, notice?.text ?? ''), ...buttons);
+    this.element.replaceChildren(this.text, ...buttons);
   }
 
   private button(action: NoticeAction): HTMLButtonElement {

@@ -1,10 +1,18 @@
 // An element's connection to one terminal. It owns the view, and dispatches the terminal's changes as events.
 
-import { type BerthError, type Client, connect, type Exit, type TerminalInfo } from '../../client/browser/index.ts';
+import {
+  BerthError,
+  type Client,
+  connect,
+  type Exit,
+  type TerminalInfo,
+  type UploadProgress,
+} from '../../client/browser/index.ts';
 import { describeActor } from '../../protocol/actors.ts';
 import { describeExit } from '../../protocol/attention.ts';
 import { activeActorOf } from '../view/active-actor.ts';
 import { copyText } from '../view/clipboard.ts';
+import { acceptFiles } from '../view/file-transfer.ts';
 import { openUrl, safeUrl } from '../view/links.ts';
 import type { SizingMode } from '../view/scroll-box.ts';
 import { TerminalView, type ViewSettings, type ViewState } from '../view/terminal-view.ts';
@@ -13,6 +21,7 @@ import type { Notice } from './notice.ts';
 
 /** A title changes with output, and without an event. */
 const THROTTLE_MS = 400;
+const WATCHING = 'You are only watching, so nothing was attached.';
 
 export interface SessionOptions {
   url: string | undefined;
@@ -26,7 +35,7 @@ export interface SessionHost {
   box: HTMLElement;
   /** A status stays until it is replaced, and a toast disappears by itself. */
   setStatus(notice: Notice | undefined): void;
-  showToast(notice: Notice): void;
+  showToast(notice: Notice | undefined): void;
   exited(launch: string, exit: Exit): void;
   /** The terminal's workspace has switched host. */
   moved(to: string): void;
@@ -72,6 +81,12 @@ export class TerminalSession {
         },
       },
     });
+    const notice = (text: string): void => host.showToast({ text });
+    acceptFiles(
+      host.box,
+      { files: (files) => (watch ? notice(WATCHING) : void this.attach(files)), notice },
+      this.ending.signal,
+    );
   }
 
   /** Starts dispatching events. The element calls this after storing the session, so that listeners can read `info`. */
@@ -177,6 +192,23 @@ export class TerminalSession {
     this.host.setStatus(text ? { text, isBelow: Boolean(ended) } : undefined);
     // An ended terminal cannot be resized. Panning keeps its last rows in view above the notice.
     this.view.show(this.host.box, ended ? 'pan' : this.sizing);
+  }
+
+  private async attach(files: File[]): Promise<void> {
+    const cancelling = new AbortController();
+    const signal = AbortSignal.any([cancelling.signal, this.ending.signal]);
+    const actions = [{ label: 'Cancel', run: () => cancelling.abort() }];
+    const onProgress = ({ name, sent, total }: UploadProgress): void =>
+      this.host.showToast({ text: `Uploading ${name}: ${Math.floor((100 * sent) / (total || 1))}%`, actions });
+    this.view.painter.focus();
+    try {
+      const uploads = await this.client.upload(this.id, files, { signal, onProgress });
+      this.host.showToast(undefined);
+      this.view.showPrompt();
+      await this.client.pasteUploads(this.id, uploads, { hold: true });
+    } catch (error) {
+      if (!signal.aborted) this.refused(BerthError.from(error));
+    }
   }
 
   private refused(error: BerthError): void {

@@ -224,7 +224,7 @@ export class BerthTerminal extends HTMLElement {
     emit(this, 'berth-error', error);
   }
 
-  #showToast(notice: Notice): void {
+  #showToast(notice: Notice | undefined): void {
     this.#toast.show(notice);
     clearTimeout(this.#toastTimer);
     this.#toastTimer = setTimeout(() => this.#toast.show(undefined), NOTICE_MS);

@@ -7,6 +7,8 @@ import { client } from '../state/session.ts';
 import { viewOf } from '../state/views.ts';
 import { copyText } from '../view/clipboard.ts';
 import { diagnostics } from '../view/diagnostics.ts';
+import { clipboardImages } from '../view/file-transfer.ts';
+import { attachFiles } from './attachments.ts';
 
 export async function copySelection({ id }: TerminalInfo): Promise<void> {
   const selection = viewOf(id)?.painter.selection || getSelection()?.toString();
@@ -16,7 +18,8 @@ export async function copySelection({ id }: TerminalInfo): Promise<void> {
 export async function paste({ id }: TerminalInfo): Promise<void> {
   const text = await navigator.clipboard?.readText().catch(() => undefined);
   if (text === undefined) throw new Error('The browser did not allow reading the clipboard. Paste with its own keys.');
-  viewOf(id)?.painter.paste(text);
+  if (text) viewOf(id)?.painter.paste(text);
+  else await attachFiles(id, await clipboardImages());
 }
 
 export async function copyQuote({ id, name }: TerminalInfo): Promise<void> {

@@ -5,6 +5,9 @@ export interface FileListener {
   notice(text: string): void;
 }
 
+/** The one kind of image that every browser's clipboard gives. */
+const PNG = 'image/png';
+
 const hasFiles = ({ dataTransfer }: DragEvent): boolean => dataTransfer?.types.includes('Files') ?? false;
 
 /** An office program copies a picture of its text along with the text. A file manager copies the files' names. */
@@ -13,6 +16,13 @@ function isTextPaste(data: DataTransfer): boolean {
   const lines = data.getData('text/plain').split(/[\r\n]+/);
   const isAboutFile = (line: string): boolean => /^file:/.test(line) || names.some((name) => line.endsWith(name));
   return names.length === 0 || lines.some((line) => line.trim() !== '' && !isAboutFile(line));
+}
+
+/** The browser may ask the person first. If it refuses, there is no image. */
+export async function clipboardImages(): Promise<File[]> {
+  const items = (await navigator.clipboard?.read().catch(() => [])) ?? [];
+  const images = items.filter(({ types }) => types.includes(PNG));
+  return Promise.all(images.map(async (item) => new File([await item.getType(PNG)], 'image.png')));
 }
 
 function deliver(event: Event, data: DataTransfer, listener: FileListener): void {
@@ -36,8 +46,14 @@ export function acceptFiles(element: HTMLElement, listener: FileListener, signal
     mark(false);
     if (event.dataTransfer && hasFiles(event)) deliver(event, event.dataTransfer, listener);
   }
-  function paste(event: ClipboardEvent): void {
-    if (event.clipboardData && !isTextPaste(event.clipboardData)) deliver(event, event.clipboardData, listener);
+  async function paste(event: ClipboardEvent): Promise<void> {
+    const data = event.clipboardData;
+    if (data && !isTextPaste(data)) return deliver(event, data, listener);
+    if (data?.getData('text/plain') !== '') return;
+    // Ctrl+Shift+V is the browser's "paste as plain text", whose event leaves out an image.
+    event.stopPropagation();
+    const images = await clipboardImages();
+    if (images.length > 0) listener.files(images);
   }
   element.addEventListener('dragenter', drag, options);
   element.addEventListener('dragover', drag, options);
