@@ -147,3 +147,13 @@ test('a window counts until it has gone unused, and a key without the focus only
   expect([after(299), after(1), left]).toEqual([['ann'], [], [false, true]]);
   vi.useRealTimers();
 });
+
+test("a coding agent's finished turn leads to its conversation, and a dialog without a request to its screen", () => {
+  const agent = { kind: 'claude' };
+  const situation = waiting([terminal('a', 'done', { agent }), terminal('b', 'blocked', { agent })]);
+  expect(
+    shown(new DeviceState(NOTHING), situation, 0)
+      .map(({ route }) => route)
+      .sort(),
+  ).toEqual(['#/c/a', '#/t/b']);
+});

@@ -117,3 +117,27 @@ test('a phone stops the agent, and its queued message arrives after the page has
   process.kill(agent.pid, 'SIGUSR2');
   expect((await home.client.agentAnswer(agent.id)).message).toMatch(/Paragraph 7\.$/);
 });
+
+test("a notification's route opens the chat on a phone, and a file goes with the message", async ({
+  shared: { web, agent },
+}) => {
+  const app = await web.open({ terminal: agent, ...PHONE });
+  const follow = (route) => app.page.evaluate((route) => location.assign(route), route);
+  const { approval } = await agent.ask('ASK');
+  await follow(`#/r/${approval}`);
+  await clickGuarded(app.page.locator('.is-chat').getByRole('button', { name: 'SQLite' }), 'tap');
+  await app.button('Terminal').tap();
+  await follow(`#/c/${agent.id}`);
+  await app.page.locator('.answer', { hasText: 'You said 2.' }).waitFor();
+
+  const file = (name) => ({ name, mimeType: 'image/png', buffer: Buffer.from('x') });
+  await app.page.locator('.composer [type=file]').setInputFiles([file('shot.png'), file('wrong.png')]);
+  await app.button('Remove wrong.png').tap();
+  await app.page.getByRole('textbox', { name: 'Message' }).fill('Look');
+  await app.button('Send').tap();
+  await app.page
+    .locator('[data-entry]')
+    .getByText(/^Look \/\S+\/shot\.png$/)
+    .waitFor();
+  expect(await app.page.getByRole('list', { name: 'Attached files' }).count()).toBe(0);
+});

@@ -24,6 +24,8 @@ export interface Cause extends WorkspaceRef {
   isInView: boolean;
   /** The names of those people. */
   viewedBy: string[];
+  /** A coding agent's turn has ended, so its conversation has the news. */
+  isTurnEnd?: boolean;
   notification: Notification;
 }
 
@@ -55,7 +57,8 @@ function ofStatus(terminal: TerminalInfo): Cause {
   const said = message ?? (source === 'shell' ? '' : lastLine);
   const title = line(`${fullName(terminal)} ${STATE_WORDS[state]}`);
   const notification = { title, body: line(said), terminal: id, isRequest: false, isRepeat: source === 'notification' };
-  return { id, host, workspace, profile, subject: id, state, ...lookersOf(terminal), notification };
+  const isTurnEnd = Boolean(terminal.agent) && (state === 'done' || state === 'error');
+  return { id, host, workspace, profile, subject: id, state, isTurnEnd, ...lookersOf(terminal), notification };
 }
 
 /** The terminals that a request keeps waiting, that of the asking agent first. */

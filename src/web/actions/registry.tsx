@@ -100,6 +100,7 @@ export const ACTIONS = {
   newTerminal: { title: 'New terminal…', run: () => openDialog(<NewTerminalDialog />) },
   activity: {
     title: 'Switch between Terminal and Activity',
+    detail: 'conversation, chat',
     ...{ keys: 'Mod+Alt+Backslash', isForGuests: true },
     on: ({ id }) => togglePaneView(id, 'activity'),
   },

@@ -2,6 +2,7 @@
 
 import type { Upload } from '../../client/browser/index.ts';
 import { BerthError } from '../../protocol/errors.ts';
+import { addAttached } from '../state/attached-files.ts';
 import { client } from '../state/session.ts';
 import { trackUpload } from '../state/uploads.ts';
 import { viewOf } from '../state/views.ts';
@@ -27,6 +28,11 @@ export async function attachFiles(id: string, files: File[]): Promise<void> {
   const uploads = await uploadFiles(id, files);
   if (uploads.length > 0) viewOf(id)?.showPrompt();
   await client.pasteUploads(id, uploads, { hold: true }).catch((error) => report(id, error));
+}
+
+/** Uploads the files, which then go with the composer's next message. */
+export async function attachToMessage(id: string, files: File[]): Promise<void> {
+  addAttached(id, await uploadFiles(id, files));
 }
 
 /** A message or prompt that has the agent attach these files. The daemon pastes each path on its own. */

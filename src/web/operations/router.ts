@@ -6,7 +6,16 @@ import { whenRefreshed } from '../state/daemon-sync.ts';
 import { toast } from '../state/overlays.ts';
 import { type AgentRequest, pendingRequests, useOpenedRequest } from '../state/requests.ts';
 import { client } from '../state/session.ts';
-import { currentLayout, currentTerminal, parseRoute, showPage, useWindowState } from '../state/window-state.ts';
+import { useDisplay } from '../state/settings.ts';
+import {
+  currentLayout,
+  currentTerminal,
+  parseRoute,
+  showPage,
+  showPaneView,
+  useOpenedConversation,
+  useWindowState,
+} from '../state/window-state.ts';
 import { revealTerminal } from './navigation.ts';
 import { openTerminal } from './new-terminal.ts';
 
@@ -28,6 +37,17 @@ export function switchProfile(profile: string): void {
   else showPage('overview');
 }
 
+/** A phone cannot show much of an agent's screen. A wider window keeps the view that the person has chosen. */
+function opensAsChat(terminal: TerminalInfo | undefined): terminal is TerminalInfo {
+  return Boolean(terminal?.agent) && useDisplay.getState().isPhone;
+}
+
+function revealConversation(terminal: TerminalInfo): void {
+  revealTerminal(terminal, true);
+  showPaneView(terminal.id, 'activity');
+  useOpenedConversation.setState({ id: terminal.id });
+}
+
 /** A page that was frozen does not know the request yet. */
 async function openRequest(id: string): Promise<void> {
   const find = (): AgentRequest | undefined => pendingRequests(useDaemonState.getState()).find((one) => one.id === id);
@@ -41,12 +61,15 @@ async function openRequest(id: string): Promise<void> {
   useOpenedRequest.setState({ id });
   useWindowState.setState({ profile: request.profile });
   const terminal = terminalOf(request.terminal ?? undefined);
-  if (terminal) revealTerminal(terminal, true);
+  // A program's prompt is understood from its own screen, and an approval from what the agent was doing.
+  const asker = ('prompt' in request ? undefined : terminalOf(request.origin?.terminal)) ?? terminal;
+  if (opensAsChat(asker)) revealConversation(asker);
+  else if (terminal) revealTerminal(terminal, true);
   else showPage('inbox', true);
 }
 
 export async function followRoute(): Promise<void> {
-  const { page, terminal: id, request } = parseRoute();
+  const { page, terminal: id, request, isForConversation } = parseRoute();
   const { profiles } = useDaemonState.getState();
   if (!profiles.some(({ name, archivedAt }) => name === useWindowState.getState().profile && !archivedAt))
     useWindowState.setState({ profile: profiles.find(({ current }) => current)?.name });
@@ -56,7 +79,8 @@ export async function followRoute(): Promise<void> {
     const terminal = id
       ? (terminalOf(id) ?? storeTerminal(await client.get(id)))
       : (defaultTerminal() ?? (await openTerminal()));
-    revealTerminal(terminal, true);
+    if (isForConversation && opensAsChat(terminal)) revealConversation(terminal);
+    else revealTerminal(terminal, true);
   } catch (error) {
     const { code, message } = error as { code?: string; message: string };
     toast({ text: code === 'terminal_not_found' ? 'That terminal no longer exists.' : message, isError: true });

@@ -1,38 +1,48 @@
 // The field that sends a message to the program from Activity or Conversation. A coding agent's is queued.
 
-import { MessageSquareWarning, SendHorizontal, Square } from 'lucide-react';
+import { MessageSquareWarning, SendHorizontal, Square, X } from 'lucide-react';
 import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
 import { printable } from '../../common/text.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { Button } from '../components/button.tsx';
+import { baseName } from '../components/format.ts';
+import { attachToMessage, withUploads } from '../operations/attachments.ts';
 import { viewListenerFor } from '../operations/view-listener.ts';
+import { removeAttached, useAttachedFiles } from '../state/attached-files.ts';
 import { refresh } from '../state/daemon-sync.ts';
 import { useDraft } from '../state/drafts.ts';
 import { queuePrompt } from '../state/prompt-queues.ts';
 import { useRequests } from '../state/requests.ts';
 import { client } from '../state/session.ts';
 import { useDisplay } from '../state/settings.ts';
+import { useUploads } from '../state/uploads.ts';
 import { showPaneView } from '../state/window-state.ts';
+import { AttachButton } from './attachments.tsx';
 import { hasConversation } from './lazy-views.tsx';
 
 export function Composer({ terminal }: { terminal: TerminalInfo }): ReactNode {
   const { id, name, dialog, status } = terminal;
   const isQueued = hasConversation(terminal);
   const isWorking = isQueued && status.state === 'working';
-  const hasCard = useRequests((one) => one.terminal === id).pending.length > 0;
+  const hasCard = useRequests((one) => one.terminal === id || one.origin?.terminal === id).pending.length > 0;
   const [text, setText] = useDraft(`message ${id}`);
   const [isSending, setSending] = useState(false);
   const [refusal, setRefusal] = useState<string>();
   const isTouch = useDisplay((display) => display.isTouch);
+  const files = useAttachedFiles((attached) => attached[id]) ?? [];
+  const isUploading = useUploads(({ active }) => active.some((one) => one.terminal === id));
+  const isComplete = (text.trim() !== '' || files.length > 0) && !isUploading;
 
   async function send(event: FormEvent): Promise<void> {
     event.preventDefault();
-    if (isSending || !text.trim()) return;
+    if (isSending || !isComplete) return;
     setSending(true);
     setRefusal(undefined);
     try {
-      await (isQueued ? queuePrompt(id, { text }) : client.message(id, text));
+      const message = files.length > 0 ? withUploads(text, files) : text;
+      await (isQueued ? queuePrompt(id, { text: message }) : client.message(id, message));
+      removeAttached(id, files);
       setText((since) => since.replace(text, ''));
     } catch (thrown) {
       const error = BerthError.from(thrown);
@@ -71,7 +81,23 @@ export function Composer({ terminal }: { terminal: TerminalInfo }): ReactNode {
           <Button onPress={() => showPaneView(id, 'terminal')}>Go to the terminal</Button>
         </div>
       )}
+      {files.length > 0 && (
+        <ul className="attached" aria-label="Attached files">
+          {files.map((file) => (
+            <li key={file.path}>
+              <span className="truncate">{baseName(file.path)}</span>
+              <Button
+                tone="quiet"
+                icon={X}
+                label={`Remove ${baseName(file.path)}`}
+                onPress={() => removeAttached(id, [file])}
+              />
+            </li>
+          ))}
+        </ul>
+      )}
       <div className="row">
+        <AttachButton onFiles={(picked) => attachToMessage(id, picked)} />
         <textarea
           rows={1}
           aria-label="Message"
@@ -88,7 +114,7 @@ export function Composer({ terminal }: { terminal: TerminalInfo }): ReactNode {
           icon={SendHorizontal}
           label="Send"
           aria-busy={isSending}
-          disabled={(dialog !== null && !isQueued) || !text.trim()}
+          disabled={(dialog !== null && !isQueued) || !isComplete}
         />
       </div>
     </form>

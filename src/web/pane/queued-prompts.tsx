@@ -4,13 +4,17 @@ import { Check, CircleAlert, Clock } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import type { QueuedPrompt, TerminalInfo } from '../../client/browser/index.ts';
 import { Button } from '../components/button.tsx';
+import { useTick } from '../components/hooks.ts';
 import { useDaemonState } from '../state/daemon-state.ts';
 import { useDraft } from '../state/drafts.ts';
 import { describeProgress, refreshQueue, usePromptQueues, withdrawPrompt } from '../state/prompt-queues.ts';
 import { isGuest, useMe } from '../state/session.ts';
 import { focusCurrentTerminal } from '../state/window-state.ts';
 
+const POLL_MS = 3000;
 const ICONS = { waiting: Clock, sending: Clock, delivered: Check, failed: CircleAlert };
+/** Of an attached file only the name is worth the room. */
+const UPLOAD_FOLDER = /(?<![^\s"'])\/\S{0,1024}\/uploads\/u[\da-f]{12}\//g;
 
 interface QueueProps {
   terminal: TerminalInfo;
@@ -30,7 +34,7 @@ function Prompt({ prompt, terminal }: { prompt: QueuedPrompt; terminal: Terminal
   }
   return (
     <li className={`prompt is-${state}`}>
-      <p className="bubble">{text}</p>
+      <p className="bubble">{text.replace(UPLOAD_FOLDER, '…/')}</p>
       <div className="delivery">
         <span role="status">
           <Icon aria-hidden />
@@ -58,8 +62,9 @@ export function QueuedPrompts({ terminal, shownUntil = Number.POSITIVE_INFINITY 
   const { id } = terminal;
   const maySee = useMe()?.scope !== 'observe' && !isGuest;
   const version = useDaemonState(({ versions }) => versions[id]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: another device may have queued one since the last event
-  useEffect(() => (maySee ? refreshQueue(id) : undefined), [id, maySee, version]);
+  const tick = useTick(POLL_MS);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: another device may queue one at any time
+  useEffect(() => (maySee ? refreshQueue(id) : undefined), [id, maySee, version, terminal.agent && tick]);
   const shown = usePromptQueues((queues) => queues[id])?.filter(
     ({ state, text, sentAt }) => state !== 'delivered' || (text && Date.parse(sentAt ?? '') > shownUntil),
   );

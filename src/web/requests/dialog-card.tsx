@@ -8,6 +8,7 @@ import { Button, type ButtonProps } from '../components/button.tsx';
 import { shortPath } from '../components/format.ts';
 import { describeRequest } from '../state/attention.ts';
 import { client } from '../state/session.ts';
+import { showPaneView } from '../state/window-state.ts';
 import { answer, Details } from './common.tsx';
 import { TextStep } from './text-step.tsx';
 
@@ -73,7 +74,11 @@ export function DialogCard({ approval, dialog }: { approval: Approval; dialog: D
               Decline
             </Button>
           )}
-          {choices.length === 0 && <a href={`#/t/${terminal}`}>Answer it in the terminal</a>}
+          {choices.length === 0 && terminal && (
+            <a href={`#/t/${terminal}`} onClick={() => showPaneView(terminal, 'terminal')}>
+              Answer it in the terminal
+            </a>
+          )}
         </footer>
       )}
     </section>

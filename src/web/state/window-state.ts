@@ -54,6 +54,9 @@ export const useWindowState = create<WindowState>(() => ({
   focusRequests: 0,
 }));
 
+/** The terminal whose conversation a notification has opened. It is set until the view has gone to its end. */
+export const useOpenedConversation = create<{ id?: string }>(() => ({}));
+
 useWindowState.subscribe(({ profile, layouts }, before) => {
   if (profile === before.profile && layouts === before.layouts) return;
   for (const area of ['localStorage', 'sessionStorage'] as const)
@@ -85,9 +88,17 @@ function setRoute(route: string, replaces: boolean): void {
   if (route !== location.hash) history[replaces ? 'replaceState' : 'pushState'](null, '', route);
 }
 
-export function parseRoute(hash = location.hash): { page?: PageName; terminal?: string; request?: string } {
-  const [, kind, id] = /^#\/([tr])\/([\w/-]+)$/.exec(hash) ?? [];
-  if (kind) return kind === 't' ? { terminal: id } : { request: id };
+interface Route {
+  page?: PageName;
+  terminal?: string;
+  request?: string;
+  /** The terminal is opened for what its coding agent has said. */
+  isForConversation?: boolean;
+}
+
+export function parseRoute(hash = location.hash): Route {
+  const [, kind, id] = /^#\/([tcr])\/([\w/-]+)$/.exec(hash) ?? [];
+  if (kind) return kind === 'r' ? { request: id } : { terminal: id, isForConversation: kind === 'c' };
   return { page: PAGES.find((page) => hash === `#/${page}`) };
 }
 

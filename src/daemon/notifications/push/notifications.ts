@@ -16,7 +16,8 @@ function tagOf(ids: string[]): string {
 }
 
 function routeOf([first, ...others]: Cause[]): string {
-  if (first && others.length === 0) return `#/${first.notification.isRequest ? 'r' : 't'}/${first.id}`;
+  if (first && others.length === 0)
+    return `#/${first.notification.isRequest ? 'r' : first.isTurnEnd ? 'c' : 't'}/${first.id}`;
   return [first, ...others].every((cause) => cause?.notification.isRequest) ? '#/inbox' : '#/overview';
 }
 

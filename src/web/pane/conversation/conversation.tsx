@@ -1,16 +1,17 @@
 // The Conversation view: a coding agent's transcript as a chat, which follows the agent and pages back.
 
-import { ArrowDown } from 'lucide-react';
+import { ArrowDown, MessagesSquare } from 'lucide-react';
 import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { useStore } from 'zustand';
 import type { TerminalInfo } from '../../../client/browser/index.ts';
 import { printable } from '../../../common/text.ts';
 import { Button } from '../../components/button.tsx';
 import { useLoaded, useTick } from '../../components/hooks.ts';
-import { ErrorMessage, Spinner } from '../../components/messages.tsx';
+import { EmptyState, ErrorMessage, Spinner } from '../../components/messages.tsx';
 import { useDaemonState } from '../../state/daemon-state.ts';
 import { isUnsent, usePromptQueues } from '../../state/prompt-queues.ts';
 import { useMe } from '../../state/session.ts';
+import { useOpenedConversation } from '../../state/window-state.ts';
 import { QueuedPrompts } from '../queued-prompts.tsx';
 import { ScreenText } from '../screen-text.tsx';
 import { Entry } from './entry.tsx';
@@ -56,19 +57,28 @@ export function Conversation({ terminal }: { terminal: TerminalInfo }): ReactNod
   // biome-ignore lint/correctness/useExhaustiveDependencies: entries can come and go while the height stays the same
   useLayoutEffect(() => scroller.current?.keepPlace(), [excerpt]);
 
+  const isOpened = useOpenedConversation((opened) => opened.id === id);
+  useEffect(() => {
+    if (!isOpened) return;
+    useOpenedConversation.setState({ id: undefined });
+    void scroller.current?.showEnd();
+  }, [isOpened]);
+
   // Whoever sends a message wants to see it go.
   const me = useMe()?.actor.name;
   useEffect(
     () =>
       usePromptQueues.subscribe(({ [id]: now }, { [id]: before }) => {
         const last = now?.at(-1);
-        const isNew = last && before?.every(({ requestId }) => requestId !== last.requestId);
-        if (isNew && last.sender === me && isUnsent(last)) void scroller.current?.showEnd();
+        const isAdded = last && before?.every(({ requestId }) => requestId !== last.requestId);
+        if (isAdded && last.sender === me && isUnsent(last)) void scroller.current?.showEnd();
       }),
     [id, me],
   );
 
   const hasNone = excerpt ? entries.length === 0 : error?.code === 'no_transcript';
+  // Without a transcript, whatever the agent has said is only on its screen.
+  const isNew = hasNone && (!error || (status.state === 'idle' && !terminal.lastLine));
   return (
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it has to scroll by keyboard */}
@@ -95,12 +105,13 @@ export function Conversation({ terminal }: { terminal: TerminalInfo }): ReactNod
               Later messages
             </PageButton>
           )}
-          {hasNone && (
+          {hasNone && !isNew && (
             <>
-              <p className="muted">{error?.message ?? 'No messages yet.'}</p>
+              <p className="muted">{error?.message}</p>
               <ScreenText id={id} />
             </>
           )}
+          {isNew && !isWorking && <EmptyState icon={MessagesSquare} title="No messages yet" />}
           {!hasNone && <ErrorMessage>{error?.message}</ErrorMessage>}
           {!newer && isWorking && <Spinner>{printable(status.message || 'Working…')}</Spinner>}
           {!newer && <QueuedPrompts terminal={terminal} shownUntil={Date.parse(entries.at(-1)?.time ?? '') || 0} />}
