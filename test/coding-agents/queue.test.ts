@@ -77,6 +77,11 @@ test('a prompt is never typed into the shell that its agent has left', async ({ 
   expect(await home.text(shell)).not.toContain('touch');
 });
 
+test('a start fails if the agent does not take its first prompt', async ({ home }) => {
+  const started = startStandIn(home, { args: ['--deaf', '9'], prompt: 'SAY 1' });
+  await expect(started).rejects.toMatchObject({ code: 'prompt_not_taken' });
+});
+
 describe('the rules', () => {
   pure("one sender's prompts go together, but an agent's own command goes alone", () => {
     const batch = (texts, takesLines = true) => {

@@ -59,12 +59,21 @@ test('it pages both ways within its bound, and keeps the place', async ({ shared
   await app.button('Go to the latest').click();
   await entry(501).waitFor();
 
-  const update = app.page.waitForResponse(
-    async (response) => response.url().includes('/transcript') && (await response.text()).includes('Number 502'),
-  );
+  // Chromium does not always keep a body that the page has read, so the answers are noted on their way.
+  const answers = [];
+  await app.page.route(/\/transcript/, async (route) => {
+    const response = await route.fetch();
+    answers.push(await response.json());
+    await route.fulfill({ response });
+  });
+  await eventually(() => expect(answers).not.toEqual([]));
   say('Number 502');
-  expect(await (await update).json()).toMatchObject({ changesOnly: true, entries: [{ text: 'Number 502' }] });
   await entry(502).waitFor();
+  await app.page.unrouteAll({ behavior: 'wait' });
+  expect(answers.findLast(({ entries }) => entries.length > 0)).toMatchObject({
+    changesOnly: true,
+    entries: [{ text: 'Number 502' }],
+  });
   expect(await chat.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight)).toBeLessThan(2);
 });
 

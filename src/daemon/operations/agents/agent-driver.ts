@@ -66,7 +66,7 @@ export async function untilAgentStarted(terminal: Terminal, hasPrompt: boolean, 
         `${name} ${describeExit(exit)} before it was ready. See why with: berth read ${id}`,
       );
     if (readiness === 'blocked') return true;
-    if (hasPrompt ? await terminal.features.get(PromptQueue).deliver() : readiness === 'ready') return true;
+    if (hasPrompt ? await terminal.features.get(PromptQueue).tryToDeliver(call) : readiness === 'ready') return true;
   }
   return false;
 }

@@ -31,10 +31,9 @@ const requestIdOf = ({ id, actor }: SavedPrompt): string => id.slice(actor.id.le
 export class PromptQueue {
   /** Each job is one prompt, until its answer is there. */
   readonly turns = new SerialQueue();
-  /** Sends the next prompts if the agent is ready for them. Resolves to true once none is left to send. */
-  readonly deliver = batched(() => this.exclusive.run(() => this.sendNext()));
   /** Nothing is sent while one of these jobs runs. */
   readonly exclusive = new SerialQueue();
+  private readonly deliver = batched(() => this.exclusive.run(() => this.sendNext()));
   private observer: PromptObserver | undefined;
   private timer: NodeJS.Timeout | undefined;
 
@@ -70,6 +69,15 @@ export class PromptQueue {
       );
     await this.note({ actor, prompt: { id, queued: text, ...details } });
     this.retry(0);
+  }
+
+  /** Resolves to false while the prompt of this call still waits, and throws if it has failed. */
+  async tryToDeliver({ id }: RetryableCall): Promise<boolean> {
+    await this.deliver();
+    const prompt = this.queue.find((one) => one.id === id);
+    if (prompt?.state === 'failed') throw new BerthError('prompt_not_taken', `${prompt.problem}`);
+    // Another call may have started the agent.
+    return prompt ? !isUnsent(prompt) : !this.observer?.hasUnsent;
   }
 
   async withdraw(requestId: string): Promise<void> {
@@ -121,19 +129,18 @@ export class PromptQueue {
     );
   }
 
-  private async sendNext(): Promise<boolean> {
+  private async sendNext(): Promise<void> {
     const { terminal } = this;
     terminal.running();
-    if (!this.observer?.hasUnsent) return true;
+    if (!this.observer?.hasUnsent) return;
     const isReady = (await readinessOf(terminal)) === 'ready' && (await hasSettled(terminal));
     const since = terminal.record.agent?.since;
     const orphans = this.queue.filter((one) => isUnsent(one) && one.agentSince && one.agentSince !== since);
     if (orphans.length > 0) await this.mark(orphans, 'failed', AGENT_ENDED);
-    if (!isReady) return false;
+    if (!isReady) return;
     const { agent } = terminal.features.get(StatusMonitor);
     const batch = nextBatch(this.queue, { ownCommand: agent?.ownCommand, takesLines: await takesPastes(terminal) });
     if (this.turns.jobs === 0) await this.turns.run(() => this.send(batch));
-    return !this.observer.hasUnsent;
   }
 
   private async send(batch: SavedPrompt[]): Promise<void> {
