@@ -1,11 +1,21 @@
 // `berth diff`, on real repositories.
 
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readdirSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { changedFiles } from '../../src/daemon/git/diff/changed-files.ts';
 import { Git } from '../../src/daemon/git/git.ts';
+import { statusOf } from '../../src/daemon/git/status.ts';
 import { DIFF_LIMITS } from '../../src/protocol/diff-limits.ts';
 import { commit, git, makeRepository, writeFiles } from '../support/git.ts';
 import { BERTH } from '../support/home.ts';
@@ -242,4 +252,18 @@ test('outside a repository, the error names the directory', async ({ home }) => 
     code: 'not_a_repository',
     message: expect.stringContaining(home.work),
   });
+});
+
+test('a file that git stores through a filter counts as changed only once it is, also in a new checkout', async ({
+  home,
+}) => {
+  const repo = repository(home);
+  repo.git('config', 'filter.upper.clean', 'tr a-z A-Z');
+  repo.commit({ '.gitattributes': '*.bin filter=upper', 'ü 1.bin': 'one', '2.bin': 'two', old: 'text' });
+  repo.git('mv', 'old', 'new');
+  writeFileSync(repo.at('2.bin'), 'six');
+  // No file is older than the index, so git compares their contents.
+  utimesSync(repo.at('.git/index'), 1, 1);
+  expect((await statusOf(new Git(home.env), repo.root)).paths).toEqual(['2.bin', 'new']);
+  expect((await repo.compare()).files.map(({ path }) => path)).toEqual(['2.bin', 'new']);
 });

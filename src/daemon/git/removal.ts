@@ -5,6 +5,7 @@ import { constants } from 'node:fs';
 import { access, lstat, readdir, rename, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { printable } from '../../common/text.ts';
 import { BerthError, messageOf } from '../../protocol/errors.ts';
 import { isWithin } from '../base/directories.ts';
 import { accountEnvironment } from '../base/environment.ts';
@@ -41,7 +42,7 @@ export async function workAtRisk(git: Git, repository: string, worktree: Worktre
   }
   if (isMissing) return undefined;
   const { paths } = await statusOf(git, path, { timeoutMs: PATIENT.timeoutMs });
-  const named = paths.slice(0, MAX_NAMED).join(', ') + (paths.length > MAX_NAMED ? ', …' : '');
+  const named = paths.slice(0, MAX_NAMED).map(printable).join(', ') + (paths.length > MAX_NAMED ? ', …' : '');
   if (paths.length > 0) return `${plural(paths.length, 'uncommitted file')} (${named})`;
   return (await hasSubmodules(git, path)) ? 'submodules, which may hold work of their own' : undefined;
 }

@@ -8,7 +8,7 @@ import { type Checkout, checkoutOf } from './checkouts.ts';
 import type { Git } from './git.ts';
 import { statusOf } from './status.ts';
 
-/** Each process that the daemon starts stops it for some milliseconds, so polling costs two a second at most. */
+/** Each process that the daemon starts stops it for some milliseconds, so polling asks about one directory a second at most. */
 const POLLED_AGE_MS_EACH = 1000;
 const MIN_POLLED_AGE_MS = 2000;
 /** A directory seldom changes its repository. */

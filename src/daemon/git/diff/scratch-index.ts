@@ -5,6 +5,7 @@ import { copyFile, mkdtemp, rm, stat, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf } from '../../../protocol/errors.ts';
+import { untouchedFilteredFiles } from '../filtered-files.ts';
 import { type Git, type Question, type QuestionOptions, succeeded } from '../git.ts';
 import type { GitResult } from '../processes.ts';
 import type { Change } from './output.ts';
@@ -46,6 +47,7 @@ export class ScratchIndex {
     try {
       const index = new ScratchIndex(git, root, join(folder, 'index'));
       await copyIndex(original, index.file);
+      await index.update('--stdin', await untouchedFilteredFiles(git, root, { timeoutMs: TIMEOUT_MS }));
       // A file that was only touched would otherwise count as changed.
       await index.ask(['update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh']);
       return await job(index);
