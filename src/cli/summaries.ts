@@ -9,20 +9,22 @@ import { repositoryOf } from '../protocol/repositories.ts';
 import type { ProcessInfo, TerminalInfo } from '../protocol/schemas.ts';
 import { type Column, table } from './table.ts';
 
+const [LOWEST, LOW, MIDDLE, HIGH] = [1, 2, 3, 4];
+
 const COLUMNS: Column[] = [
-  { title: 'NAME', least: 14 },
-  { title: 'ID' },
-  { title: 'WORKSPACE', least: 12, keepsEnd: true },
-  { title: 'REPOSITORY', least: 10 },
-  { title: 'BRANCH', least: 12 },
-  { title: 'CHANGED' },
-  { title: 'STATE' },
-  { title: 'STATUS' },
-  { title: 'PORTS', least: 11 },
-  { title: 'PROFILE', least: 8 },
-  { title: 'CONTROLLER', least: 10 },
-  { title: 'AGE' },
-  { title: 'LAST LINE', least: 20 },
+  { title: 'NAME', least: 14, priority: HIGH },
+  { title: 'ID', priority: LOW },
+  { title: 'WORKSPACE', least: 12, keepsEnd: true, priority: HIGH },
+  { title: 'REPOSITORY', least: 10, priority: HIGH },
+  { title: 'BRANCH', least: 12, priority: HIGH },
+  { title: 'CHANGED', priority: MIDDLE },
+  { title: 'STATE', priority: HIGH },
+  { title: 'STATUS', priority: HIGH },
+  { title: 'PORTS', least: 11, priority: MIDDLE },
+  { title: 'PROFILE', least: 8, priority: MIDDLE },
+  { title: 'CONTROLLER', least: 10, priority: MIDDLE },
+  { title: 'AGE', priority: LOW },
+  { title: 'LAST LINE', least: 16, priority: HIGH },
   { title: 'PROGRAM', least: 7 },
   { title: 'VIEWERS' },
   { title: 'DIRECTORY', least: 12, keepsEnd: true },
@@ -114,5 +116,7 @@ export function terminalTable(terminals: TerminalInfo[], width?: number): string
       title,
     ]);
   });
-  return table(shown(COLUMNS), rows, width);
+  const areAllRunning = terminals.every((terminal) => describeState(terminal) === 'running');
+  const columns = COLUMNS.map((one) => (one.title === 'STATE' && areAllRunning ? { ...one, priority: LOWEST } : one));
+  return table(shown(columns), rows, width);
 }

@@ -9,6 +9,8 @@ export interface Column {
   least?: number;
   /** Cuts the start of the text and keeps its end, as suits a path. */
   keepsEnd?: boolean;
+  /** In a narrow window, the columns with the lowest are dropped first. The default is 0. */
+  priority?: number;
 }
 
 const GAP = '  ';
@@ -31,15 +33,36 @@ export function wrap(text: string, width: number): string[] {
   return rows;
 }
 
-/** Narrows the widest columns first. If that is not enough, drops columns from the right. */
+/** The indexes of the columns that there is room for. Of those with one priority, the rightmost are dropped first. */
+function chooseColumns(columns: Column[], wanted: number[], total: number): number[] {
+  const ranked = columns.map(({ least = Number.POSITIVE_INFINITY, priority = 0 }, index) => ({
+    index,
+    least,
+    priority,
+  }));
+  const chosen: number[] = [];
+  let room = total + GAP.length;
+  let dropped: number | undefined;
+  for (const { index, least, priority } of ranked.sort((a, b) => b.priority - a.priority)) {
+    const needed = Math.min(least, wanted[index] ?? 0) + GAP.length;
+    if (chosen.length > 0 && (needed > room || priority === dropped)) dropped = priority;
+    else {
+      chosen.push(index);
+      room -= needed;
+    }
+  }
+  return chosen.sort((a, b) => a - b);
+}
+
+/** Narrows the widest columns first. */
 function fitWidths(columns: Column[], wanted: number[], total: number): number[] {
   const widths = [...wanted];
   const excess = (): number => widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length) - total;
   while (excess() > 0) {
     const spare = widths.map((width, index) => (width > (columns[index]?.least ?? width) ? width : 0));
     const widest = spare.indexOf(Math.max(...spare));
-    if (spare[widest]) widths[widest] = spare[widest] - 1;
-    else return widths.length > 1 ? fitWidths(columns, wanted.slice(0, -1), total) : [total];
+    if (!spare[widest]) return [total];
+    widths[widest] = spare[widest] - 1;
   }
   return widths;
 }
@@ -50,10 +73,13 @@ export function table(columns: Column[], rows: string[][], total = windowWidth()
   const wanted = columns.map((_, index) =>
     cells.reduce((widest, row) => Math.max(widest, textWidth(row[index] ?? '')), 0),
   );
-  const widths = fitWidths(columns, wanted, total);
-  return cells.map((row) => {
+  const chosen = chooseColumns(columns, wanted, total);
+  const pick = <Item>(items: Item[]): Item[] => items.filter((_, index) => chosen.includes(index));
+  const shown = pick(columns);
+  const widths = fitWidths(shown, pick(wanted), total);
+  return cells.map(pick).map((row) => {
     const fitted = widths.map((width, index) => {
-      const text = cut(row[index] ?? '', width, columns[index]?.keepsEnd);
+      const text = cut(row[index] ?? '', width, shown[index]?.keepsEnd);
       return text + ' '.repeat(width - textWidth(text));
     });
     return fitted.join(GAP).trimEnd();

@@ -163,7 +163,11 @@ test('list fits the window, and shows titles and paths as text', async ({ home }
     const window = home.window(['list'], { cols });
     await window.exited;
     const lines = window.raw.split('\r\n').map((line) => Buffer.from(line, 'latin1').toString());
-    expect(lines).toEqual([expect.stringMatching(/^NAME +ID/), expect.stringMatching(/^名前 +t\w+ +running/), '']);
+    expect(lines).toEqual([
+      expect.stringMatching(/^NAME .*LAST LINE/),
+      expect.stringMatching(/^名前 .* working .* ok/),
+      '',
+    ]);
     expect(Math.max(...lines.map(textWidth))).toBeLessThanOrEqual(cols);
   }
   for (const args of [['list'], ['list', '--json'], ['get', '名前']]) {
