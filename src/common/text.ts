@@ -37,3 +37,8 @@ export function abbreviate(path: string, home: string): string {
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
+
+/** The line that a command gives to the system's `sh`, as those of a berth.toml do. People know the line, and not the shell. */
+export function shellLineOf([program, flag, line, ...rest]: string[]): string | undefined {
+  return program?.endsWith('/sh') && flag === '-c' && rest.length === 0 ? line : undefined;
+}

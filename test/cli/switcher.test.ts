@@ -83,6 +83,18 @@ describe('the list', () => {
     ]);
   });
 
+  test("has a repository's worktrees under it, and finds a terminal by its branch", async () => {
+    const more = { worktreeOf: '/w/shop', git: { branch: 'feat/cart' }, command: ['/bin/sh', '-c', 'npm start'] };
+    const menu = await opened([terminal('web'), terminal('server', '/w/shop.worktrees/cart', more)]);
+    expect(menu.rows().slice(1, 4)).toEqual([
+      'shop /w/shop',
+      expect.stringContaining('web'),
+      expect.stringContaining('server idle feat/cart npm start'),
+    ]);
+    await menu.type('feat');
+    expect(menu.rows().slice(0, 2)).toEqual(['> feat 1/2', '> server idle shop feat/cart npm start']);
+  });
+
   test.for([
     ['web', 'web'],
     ['wbhk', 'webhooks'],

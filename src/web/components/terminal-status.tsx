@@ -2,7 +2,7 @@
 
 import type { ReactNode } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
-import { printable } from '../../common/text.ts';
+import { printable, shellLineOf } from '../../common/text.ts';
 import { hasCrashed } from '../../protocol/attention.ts';
 import { useDaemonState } from '../state/daemon-state.ts';
 import { baseName, capitalize } from './format.ts';
@@ -37,7 +37,9 @@ export function summaryOf(terminal: TerminalInfo): string {
   const isAtPrompt = shell || state !== 'running';
   return printable(
     runningCommand?.command.replaceAll('\n', ' ') ||
-      (isAtPrompt ? `${program} · ${baseName(cwd)}` : title || command.join(' ')),
+      (isAtPrompt
+        ? `${program} · ${baseName(cwd)}`
+        : title || (shellLineOf(command)?.replaceAll('\n', ' ') ?? command.join(' '))),
   );
 }
 

@@ -91,7 +91,8 @@ function details(entry: Entry, { path }: Group): string {
   const [command, title] = [field(entry, 'command', DIM), field(entry, 'title', DIM)];
   // What has matched comes first, where the edge does not cut it off.
   const words = matches.title ? [title, command] : message && !matches.command ? [message] : [command, title];
-  return [path ? '' : field(entry, 'project', '34'), field(entry, 'branch', '35'), ...words].filter(Boolean).join(GAP);
+  const branch = terminal.worktreeOf || matches.branch ? field(entry, 'branch', '35') : '';
+  return [path ? '' : field(entry, 'project', '34'), branch, ...words].filter(Boolean).join(GAP);
 }
 
 function listLines({ rows, first, chosen, currentId, absence }: Scene, area: Grid): string[] {

@@ -2,9 +2,10 @@
 
 import { basename } from 'node:path';
 import { single } from 'fuzzysort';
-import { printable } from '../../../common/text.ts';
+import { printable, shellLineOf } from '../../../common/text.ts';
 import { byAttention, needsAttention } from '../../../protocol/attention.ts';
 import { fullName, LOCAL_HOST, onHost } from '../../../protocol/names.ts';
+import { repositoryOf } from '../../../protocol/repositories.ts';
 import type { TerminalInfo } from '../../../protocol/schemas.ts';
 import { fromHome } from '../../summaries.ts';
 
@@ -31,22 +32,23 @@ const WEIGHTS = { name: 1, branch: 0.8, project: 0.7, title: 0.6, command: 0.6, 
 /** A longer text has the letters of nearly any query. */
 const MAX_FIELD_LENGTH = 200;
 
-function projectOf({ workspace }: TerminalInfo): string {
-  return workspace;
-}
-
-function commandOf({ runningCommand, agent, foreground, command: [program = '', ...rest] }: TerminalInfo): string {
+function commandOf({ runningCommand, agent, foreground, command }: TerminalInfo): string {
+  const [program = '', ...rest] = command;
   const opened = [basename(program), ...rest].join(' ');
   const inside = agent?.kind ?? foreground?.name ?? '';
-  return runningCommand?.command ?? (opened.includes(inside) ? opened : `${inside} (${opened})`);
+  return (
+    runningCommand?.command ??
+    (agent ? undefined : shellLineOf(command)) ??
+    (opened.includes(inside) ? opened : `${inside} (${opened})`)
+  );
 }
 
 function entryOf(terminal: TerminalInfo): Entry {
   const clean = (text: string): string => printable(text.slice(0, MAX_FIELD_LENGTH).replace(/\s+/g, ' '));
   const fields = {
     name: clean(fullName(terminal)),
-    branch: '',
-    project: clean(basename(projectOf(terminal)) || '/'),
+    branch: clean(terminal.git?.branch ?? ''),
+    project: clean(basename(repositoryOf(terminal)) || '/'),
     title: clean(terminal.title),
     command: clean(commandOf(terminal)),
     host: clean(terminal.host),
@@ -77,7 +79,7 @@ function byProject(entries: Entry[]): Group[] {
   const groups = new Map<string, Required<Group> & { host: string }>();
   for (const entry of entries.toSorted((a, b) => a.terminal.workspace.localeCompare(b.terminal.workspace))) {
     const { host } = entry.terminal;
-    const project = projectOf(entry.terminal);
+    const project = repositoryOf(entry.terminal);
     const key = `${host}:${project}`;
     const group = groups.get(key) ?? {
       host: host === LOCAL_HOST ? '' : host,

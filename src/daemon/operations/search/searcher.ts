@@ -1,7 +1,7 @@
 // `search` on this host.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { shellWord } from '../../../common/text.ts';
+import { shellLineOf, shellWord } from '../../../common/text.ts';
 import { BerthError } from '../../../protocol/errors.ts';
 import type { SearchHit, SearchRequest } from '../../../protocol/search.ts';
 import type { CommandSpan } from '../../../screen/command-spans.ts';
@@ -110,6 +110,7 @@ export class Searcher {
   private commandOf(record: TerminalRecord, key: string, span: CommandSpan | undefined): string | undefined {
     if (span) return span.command === undefined ? undefined : this.journal.commandOf(rowKey(key, span.command));
     // Before its first command, a terminal that is not a shell shows the output of its own program.
-    return record.exec?.line ?? (record.shell ? undefined : record.command.map(shellWord).join(' '));
+    const { exec, shell, command } = record;
+    return exec?.line ?? (shell ? undefined : (shellLineOf(command) ?? command.map(shellWord).join(' ')));
   }
 }
