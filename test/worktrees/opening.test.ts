@@ -31,6 +31,8 @@ test('makes the branch and the checkout, copies the included files, and runs the
   expect([readlinkSync(`${made}/link`), statSync(`${made}/keys/run.key`).mode & 0o777]).toEqual(['.env', 0o755]);
   expect(['not-ignored', 'build'].filter((name) => existsSync(`${made}/${name}`))).toEqual([]);
 
+  expect((await home.json(['diff', 'fix/x'], { cwd: app })).root).toBe(made);
+
   rmSync(`${made}/from-setup`);
   expect((await openIn(home, app, 'fix/x')).cwd).toBe(made);
   expect(existsSync(`${made}/from-setup`)).toBe(false);
@@ -97,6 +99,8 @@ test('requests that meet, and a daemon that dies, give each branch one checkout 
     ['a', 'ran\n'],
     ['b', 'ran\n'],
   ]);
+  await home.killDaemon();
+  expect((await home.client.list()).map(({ name }) => name).sort()).toEqual(['a', 'a-2', 'b']);
 });
 
 test('names the cause of bad input, and makes nothing', async ({ home }) => {

@@ -3,6 +3,8 @@
 import { printable } from '../../common/text.ts';
 import type { Diff } from '../../protocol/diff.ts';
 import { DIFF_LIMITS, OMISSIONS } from '../../protocol/diff-limits.ts';
+import { codeOf } from '../../protocol/errors.ts';
+import { repositoryOf } from '../../protocol/repositories.ts';
 import { patchBytes, patchView, statView } from '../diff-view.ts';
 import type { Invocation } from '../invocation.ts';
 import { choosePager, runPager, wantsPager } from '../pager.ts';
@@ -38,10 +40,22 @@ async function show(draw: (hasColor: boolean) => string, mayPage: boolean): Prom
   });
 }
 
+/** The terminal of the worktree `feat/cart` is named `cart`, and the branch's name would be taken for a host's. */
+async function terminalOnBranch({ client }: Invocation, branch: string, error: unknown): Promise<string> {
+  if (!['host_not_found', 'terminal_not_found'].includes(codeOf(error) ?? '')) throw error;
+  const terminals = await client.list({ repositoryOf: process.cwd(), fresh: true });
+  const found = terminals.find((one) => one.git?.branch === branch && one.git.repository === repositoryOf(one));
+  if (!found) throw error;
+  return found.id;
+}
+
 export async function diff(invocation: Invocation, reference: string, { stat, pager }: DiffOptions): Promise<void> {
   const { client, isJson } = invocation;
   const isRead = stat || (process.stdout.isTTY && !isJson);
-  const changes = await client.diff(reference, { binary: !isRead, maxPatchBytes: stat ? 0 : undefined });
+  const request = { binary: !isRead, maxPatchBytes: stat ? 0 : undefined };
+  const changes = await client
+    .diff(reference, request)
+    .catch(async (error) => client.diff(await terminalOnBranch(invocation, reference, error), request));
   const { files, base, unlisted } = changes;
   if (isJson) return invocation.report(changes);
 

@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { startTimer } from '../../../common/timers.ts';
 import { describeExit } from '../../../protocol/attention.ts';
 import { BerthError } from '../../../protocol/errors.ts';
+import { StatusMonitor } from '../../status/monitor.ts';
 import type { Terminal } from '../../terminals/terminal.ts';
 import { read } from '../read.ts';
 
@@ -14,6 +15,13 @@ const MAX_LINE_LENGTH = 300;
 /** A checkout's terminal leaves the lists when it ends. */
 export function isSetup({ record }: Terminal): boolean {
   return record.exec?.visible === true;
+}
+
+/** Once it has done its work, a setup's terminal leaves the lists too. It can still be read. */
+export function unlist(terminal: Terminal): void {
+  const { exec } = terminal.record;
+  terminal.features.get(StatusMonitor).markRead();
+  if (exec) terminal.update({ exec: { ...exec, visible: false } });
 }
 
 export function hasSucceeded({ record }: Terminal): boolean {

@@ -23,13 +23,12 @@ import type { SummaryCache } from '../../git/summary-cache.ts';
 import { commandFor } from '../../projects/membership.ts';
 import type { Projects } from '../../projects/projects.ts';
 import { quoteWords } from '../../shell-analysis/quotes.ts';
-import { StatusMonitor } from '../../status/monitor.ts';
 import type { Registry } from '../../terminals/registry.ts';
 import { Terminal } from '../../terminals/terminal.ts';
 import type { TerminalOpener } from '../opener.ts';
 import type { Step, Steps, WorktreePermits } from './permits.ts';
 import { isHalfMade, type Repositories, type Repository } from './repositories.ts';
-import { failureError, hasSucceeded, isSetup, preparingError, untilEnded } from './step-terminals.ts';
+import { failureError, hasSucceeded, isSetup, preparingError, unlist, untilEnded } from './step-terminals.ts';
 
 /** Most checkouts end within this time. By then, a slow one is past the part in which it would disturb another. */
 const CHECKOUT_MS = 1500;
@@ -128,9 +127,15 @@ export class WorktreeOpener {
     await repositories.assertLinked(repository, worktree);
     const { path } = worktree;
     if (path === repository.path || !(await unpreparedBranches(git, repository.path)).includes(branch)) return path;
-    const setup = last && isSetup(last) && hasSucceeded(last) ? undefined : await this.setUp(job, path);
-    if (!setup) await unmarkUnprepared(git, repository.path, branch);
+    const finished = last && isSetup(last) && hasSucceeded(last) ? last : undefined;
+    const setup = finished ? undefined : await this.setUp(job, path);
+    if (!setup) await this.markPrepared(job, finished);
     return setup ?? path;
+  }
+
+  private async markPrepared({ repository, branch }: Job, setup: Terminal | undefined): Promise<void> {
+    await unmarkUnprepared(this.dependencies.git, repository.path, branch);
+    if (setup) unlist(setup);
   }
 
   private async checkOut(job: Job, worktrees: [Worktree, ...Worktree[]]): Promise<Progress> {
@@ -156,7 +161,7 @@ export class WorktreeOpener {
   /** Returns nothing if there is no setup command. */
   private async setUp(job: Job, path: string): Promise<Progress | undefined> {
     const { git, permits, repositories } = this.dependencies;
-    const { repository, branch, request, call } = job;
+    const { repository, request, call } = job;
     const { checkout = path } = repository;
     const [main] = await worktreesOf(git, repository.path);
     // The new worktree itself lacks the files that are not committed.
@@ -169,9 +174,7 @@ export class WorktreeOpener {
     const terminal = await this.start(job, 'setup', path, setup.command, permit);
     // The request may be gone by then.
     void untilEnded(terminal, Number.POSITIVE_INFINITY).then(async () => {
-      if (!hasSucceeded(terminal)) return;
-      terminal.features.get(StatusMonitor).markRead();
-      await repositories.inTurn(repository, () => unmarkUnprepared(git, repository.path, branch));
+      if (hasSucceeded(terminal)) await repositories.inTurn(repository, () => this.markPrepared(job, terminal));
     });
     return terminal;
   }
