@@ -342,7 +342,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     diffRoute(app, registry, differ);
     uploadRoutes(app, registry, uploads);
     journalRoutes(app, { registry, journal, hosts, fleet, router });
-    searchRoutes(app, { registry, searcher: new Searcher(scheduler, journal.store), hosts, fleet, router });
+    searchRoutes(app, { registry, searcher: new Searcher(scheduler, journal.store), hosts, fleet, router, git });
     execRoutes(app, { registry, runner, stdin, site });
     recordingRoutes(app, { registry, recordings, fleet, router });
     requestRoutes(app, { registry, approvals, dialogs, callers, grants, inputRequests, fleet });

@@ -17,6 +17,7 @@ export const searchRequestSchema = z.strictObject({
   matchCase: z.boolean().optional().describe('Tell upper case from lower case'),
   terminal: z.string().optional().describe('Only in this terminal'),
   workspaceOf: absolutePath.optional().describe('Only in the terminals of the workspace that this directory is in'),
+  repositoryOf: absolutePath.optional().describe('Like `workspaceOf`, but with all the worktrees of that repository'),
   host: hostNameSchema.optional().describe("Only in this host's terminals"),
   limit: count
     .min(1)

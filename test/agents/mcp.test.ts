@@ -15,14 +15,14 @@ function trusted(home, options) {
   return startAgent(home, options);
 }
 
-isolatedTest('offers fourteen described tools, and starts no daemon until one is called', async ({ home }) => {
+isolatedTest('offers fifteen described tools, and starts no daemon until one is called', async ({ home }) => {
   const { tools, call } = await startAgent(home, { name: ' -odd/\x1b name' });
   expect(
     tools
       .map(({ name }) => name.replace('terminal_', ''))
       .sort()
       .join(' '),
-  ).toBe('agent_ask agent_start claim close exec journal list open read request_input signal wait write yield');
+  ).toBe('agent_ask agent_start claim close exec journal list open read request_input search signal wait write yield');
   for (const tool of tools)
     expect(tool).toMatchObject({
       description: expect.any(String),

@@ -2,6 +2,7 @@
 
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { expect } from 'vitest';
+import { git, makeRepository } from '../support/git.ts';
 import { BERTH, eventually } from '../support/home.ts';
 import { test } from '../support/shared-daemon.ts';
 import { openShell } from '../support/shells.ts';
@@ -70,6 +71,20 @@ test("a token finds only its workspace's terminals", async ({ home }) => {
   const guest = await home.guest({ person: 'guest', workspaceOf: home.path('mine') });
   expect((await guest.search({ text: 'pin' })).map(({ text }) => text)).toEqual(['pin mine']);
   expect(await guest.search({ text: 'pin', workspaceOf: home.path('other') })).toEqual([]);
+});
+
+test("--here covers the repository's worktrees, and a hit names a project's command without its shell", async ({
+  home,
+}) => {
+  const app = makeRepository(home.path('app'));
+  git(app, 'worktree', 'add', home.path('fix'));
+  for (const name of ['fix', '.']) {
+    const command = ['/bin/sh', '-c', `echo pin ${name}`];
+    await home.ends(await home.open('', { command, cwd: home.path(name) }));
+  }
+  expect(await home.json(['search', 'pin', '--here'], { cwd: app })).toMatchObject([
+    { text: 'pin fix', command: 'echo pin fix' },
+  ]);
 });
 
 test.for([

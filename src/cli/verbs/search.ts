@@ -7,7 +7,7 @@ import { cut } from '../../screen/widths.ts';
 import { absolute, type Invocation } from '../invocation.ts';
 import { windowWidth } from '../table.ts';
 
-interface SearchOptions extends Omit<SearchRequest, 'text' | 'workspaceOf'> {
+interface SearchOptions extends Omit<SearchRequest, 'text' | 'workspaceOf' | 'repositoryOf'> {
   here?: boolean;
 }
 
@@ -51,7 +51,7 @@ function forPrograms(hits: SearchHit[]): string {
 }
 
 export async function search(invocation: Invocation, text: string, { here, ...options }: SearchOptions): Promise<void> {
-  const hits = await invocation.client.search({ text, ...options, workspaceOf: here ? absolute('.') : undefined });
+  const hits = await invocation.client.search({ text, ...options, repositoryOf: here ? absolute('.') : undefined });
   invocation.report(hits, (process.stdout.isTTY ? forPeople : forPrograms)(hits));
   if (hits.length > 0) return;
   invocation.exitCode = 1;

@@ -5,9 +5,11 @@ import type { FastifyBaseLogger, FastifyInstance, FastifyRequest } from 'fastify
 import { serializerCompiler, validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
 import * as z from 'zod';
 import { BerthError } from '../../protocol/errors.ts';
+import { repositoryOf } from '../../protocol/repositories.ts';
 import { errorSchema } from '../../protocol/schemas.ts';
 import type { AccessScope, Call, RequiredAccess } from '../base/principal.ts';
-import { workspaceAt } from '../terminals/workspaces.ts';
+import type { Git } from '../git/git.ts';
+import { reachableWorkspace, workspaceAt } from '../terminals/workspaces.ts';
 
 export type App = FastifyInstance<Server, IncomingMessage, ServerResponse, FastifyBaseLogger, ZodTypeProvider>;
 
@@ -75,4 +77,11 @@ export async function narrowedScope({ scope }: Call, directory: string | undefin
   if (directory === undefined) return scope;
   const workspace = await workspaceAt(directory, scope.workspace);
   return workspace === undefined ? undefined : { ...scope, workspace, repository: undefined, near: workspace };
+}
+
+/** The caller's scope, narrowed to all checkouts of a directory's repository. Undefined if nothing is in both. */
+export async function repositoryScope(git: Git, { scope }: Call, directory: string): Promise<AccessScope | undefined> {
+  const found = await reachableWorkspace(git, directory, scope);
+  if (!found) return undefined;
+  return scope.workspace === null ? { ...scope, workspace: found.workspace, repository: repositoryOf(found) } : scope;
 }

@@ -2,9 +2,8 @@
 
 import * as z from 'zod';
 import { LOCAL_HOST } from '../../protocol/names.ts';
-import { repositoryOf } from '../../protocol/repositories.ts';
 import { type ListPageRequest, listSchema, type TerminalInfo, terminalSchema } from '../../protocol/schemas.ts';
-import type { AccessScope, Principal } from '../base/principal.ts';
+import type { Principal } from '../base/principal.ts';
 import type { Git } from '../git/git.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Hosts } from '../hosts/hosts.ts';
@@ -12,8 +11,7 @@ import type { TerminalDescriber } from '../operations/describer.ts';
 import type { PortTracker } from '../ports/port-tracker.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
-import { reachableWorkspace } from '../terminals/workspaces.ts';
-import { type App, answers, callOf, narrowedScope, needs } from './context.ts';
+import { type App, answers, callOf, narrowedScope, needs, repositoryScope } from './context.ts';
 import { type HostList, pageOf } from './list-pages.ts';
 
 interface Dependencies {
@@ -36,13 +34,6 @@ function toJson(...parts: Iterable<TerminalInfo>[]): string {
   compiledSchema ??= z.compile(listedSchema);
   const schema = compiledSchema;
   return `[${parts.flatMap((part) => Array.from(part, (terminal) => JSON.stringify(schema.parse(terminal))))}]`;
-}
-
-/** The caller's scope, narrowed to all checkouts of a directory's repository. Undefined if nothing is in both. */
-async function repositoryScope(git: Git, { scope }: Principal, directory: string): Promise<AccessScope | undefined> {
-  const found = await reachableWorkspace(git, directory, scope);
-  if (!found) return undefined;
-  return scope.workspace === null ? { ...scope, workspace: found.workspace, repository: repositoryOf(found) } : scope;
 }
 
 export function listRoute(app: App, { registry, describer, hosts, fleet, ports, git }: Dependencies): void {

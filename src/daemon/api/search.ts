@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { hostOf, LOCAL_HOST, withoutHost } from '../../protocol/names.ts';
 import * as schemas from '../../protocol/search.ts';
 import type { Call } from '../base/principal.ts';
+import type { Git } from '../git/git.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Hosts } from '../hosts/hosts.ts';
 import type { Router } from '../hosts/router.ts';
@@ -11,7 +12,7 @@ import { shareLimit } from '../operations/search/hits.ts';
 import { locate } from '../operations/search/locate.ts';
 import { SEARCH_TIMEOUT_MS, type Searcher } from '../operations/search/searcher.ts';
 import type { Registry } from '../terminals/registry.ts';
-import { type App, answers, callOf, narrowedScope, needs, post } from './context.ts';
+import { type App, answers, callOf, narrowedScope, needs, post, repositoryScope } from './context.ts';
 
 /** A host that runs out of time still has this long to say so. */
 const HOST_TIMEOUT_MS = SEARCH_TIMEOUT_MS + 2000;
@@ -22,12 +23,13 @@ interface Dependencies {
   hosts: Hosts;
   fleet: Fleet;
   router: Router;
+  git: Git;
 }
 
-export function searchRoutes(app: App, { registry, searcher, hosts, fleet, router }: Dependencies): void {
+export function searchRoutes(app: App, { registry, searcher, hosts, fleet, router, git }: Dependencies): void {
   /** Each host gives one hit more than the limit, which shows that there are more. */
   async function search(call: Call, request: schemas.SearchRequest, limit: number): Promise<schemas.SearchHit[]> {
-    const { workspaceOf, terminal, host: asked, ...query } = request;
+    const { workspaceOf, repositoryOf, terminal, host: asked, ...query } = request;
     const bare = terminal && !terminal.includes('/') && !asked ? router.terminal(call, terminal) : undefined;
     const host = asked ?? bare?.host.name ?? (terminal && hostOf(terminal));
     const reference = bare?.reference ?? (terminal && withoutHost(terminal));
@@ -50,9 +52,9 @@ export function searchRoutes(app: App, { registry, searcher, hosts, fleet, route
       response: answers(z.array(schemas.searchHitSchema)),
     },
     async handler(request) {
-      const { workspaceOf, limit = schemas.DEFAULT_HITS } = request.body;
+      const { workspaceOf, repositoryOf, limit = schemas.DEFAULT_HITS } = request.body;
       const call = callOf(request);
-      const scope = await narrowedScope(call, workspaceOf);
+      const scope = await (repositoryOf ? repositoryScope(git, call, repositoryOf) : narrowedScope(call, workspaceOf));
       const hits = scope ? await search({ ...call, scope }, request.body, limit) : [];
       if (call.forwarded || hits.length <= limit) return hits;
       call.warn(`There are more than ${limit} hits, so these are only the newest of each terminal.`);

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { DEFAULT_OUTPUT_BYTES, headAndTail } from '../../common/truncation.ts';
 import { journalQuerySchema, journalRowSchema } from '../../protocol/activity.ts';
 import { count, type ListPage, lineRange, type Reading, readingSchema } from '../../protocol/schemas.ts';
+import { searchHitSchema } from '../../protocol/search.ts';
 import { shorten, summarize, type ToolResult, takeFitting } from '../results.ts';
 import { summarySchema, terminal } from '../schemas.ts';
 import { defineTool, READ_ONLY } from '../tool.ts';
@@ -133,4 +134,29 @@ const journal = defineTool(
   },
 );
 
-export const READ_TOOLS = [read, list, journal];
+const hitSchema = searchHitSchema.omit({ match: true, anchor: true });
+
+const search = defineTool(
+  {
+    name: 'terminal_search',
+    title: 'Search all output',
+    description: 'Finds text in the screens and histories of all terminals, with the command that printed it.',
+    annotations: READ_ONLY,
+    input: { text: z.string(), regex: z.boolean().optional(), limit: count.min(1).max(200).default(30) },
+    output: { hits: z.array(z.looseObject({})), truncated: z.boolean() },
+  },
+  async (query, { run, signal }) => {
+    const found = await run.client.search(query, { signal });
+    const hits = takeFitting(found.map((hit) => hitSchema.parse(hit)));
+    const truncated = hits.length < found.length || hits.length === query.limit;
+    return {
+      data: { hits, truncated },
+      untrusted: ['hits'],
+      next: truncated
+        ? 'There may be more. Give a longer text, or use terminal_read with scrollback and grep.'
+        : undefined,
+    };
+  },
+);
+
+export const READ_TOOLS = [read, list, journal, search];
