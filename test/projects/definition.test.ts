@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test as base, describe, expect } from 'vitest';
+import { EVERYWHERE } from '../../src/daemon/base/principal.ts';
 import { Git } from '../../src/daemon/git/git.ts';
 import { Confirmations } from '../../src/daemon/projects/confirmations.ts';
 import { dependenciesOf, parseDefinition } from '../../src/daemon/projects/definition.ts';
@@ -67,17 +68,17 @@ describe('a berth.toml', () => {
 
   test('is found from below, but not from another checkout within', async ({ root, projects }) => {
     writeFiles(root, { 'berth.toml': WEB, 'src/deep/a': '', 'other/.git': '' });
-    expect((await projects.around(`${root}/src/deep`, null)).root).toBe(root);
-    await expect(projects.around(`${root}/other`, null)).rejects.toMatchObject({ code: 'project_not_found' });
+    expect((await projects.around(`${root}/src/deep`, EVERYWHERE)).root).toBe(root);
+    await expect(projects.around(`${root}/other`, EVERYWHERE)).rejects.toMatchObject({ code: 'project_not_found' });
   });
 
   test('is not read from outside the workspace of a caller', async ({ root, projects }) => {
     writeFiles(root, { 'berth.toml': WEB, 'mine/a': '' });
     const fence = `${root}/mine`;
-    await expect(projects.around(fence, fence)).rejects.toMatchObject({ code: 'project_not_found' });
-    await expect(projects.around(root, fence)).rejects.toMatchObject({ code: 'forbidden' });
+    await expect(projects.around(fence, { workspace: fence })).rejects.toMatchObject({ code: 'project_not_found' });
+    await expect(projects.around(root, { workspace: fence })).rejects.toMatchObject({ code: 'forbidden' });
     symlinkSync('../berth.toml', `${fence}/berth.toml`);
-    await expect(projects.around(fence, fence)).rejects.toThrow('leads out of your workspace');
+    await expect(projects.around(fence, { workspace: fence })).rejects.toThrow('leads out of your workspace');
   });
 
   test.for([
@@ -87,7 +88,7 @@ describe('a berth.toml', () => {
     ['too large', (path) => writeFiles('/', { [path]: '\n'.repeat(65_537) })],
   ])('that is %s is refused', async ([, make], { root, projects }) => {
     make(`${root}/berth.toml`);
-    await expect(projects.around(root, null)).rejects.toThrow('must be a file of at most 64 KiB');
+    await expect(projects.around(root, EVERYWHERE)).rejects.toThrow('must be a file of at most 64 KiB');
   });
 });
 
@@ -97,18 +98,18 @@ describe('a confirmation', () => {
     git(makeRepository(`${root}/one`, files), 'worktree', 'add', '../linked');
     makeRepository(`${root}/two`, files);
     writeFiles(`${root}/forged`, { ...files, '.git': `gitdir: ${root}/one/.git/worktrees/linked` });
-    await projects.confirm((await projects.around(`${root}/one`, null)).file, OWNER);
-    const isConfirmed = async (name) => projects.isConfirmed(await projects.around(`${root}/${name}`, null));
+    await projects.confirm((await projects.around(`${root}/one`, EVERYWHERE)).file, OWNER);
+    const isConfirmed = async (name) => projects.isConfirmed(await projects.around(`${root}/${name}`, EVERYWHERE));
     const verdicts = await Promise.all(['one', 'linked', 'two', 'one/part', 'forged'].map(isConfirmed));
     expect(verdicts).toEqual([true, true, false, false, false]);
   });
 
   test('is only for the text that was shown', async ({ root, projects }) => {
     writeFiles(root, { 'berth.toml': WEB });
-    const shown = await projects.around(root, null);
+    const shown = await projects.around(root, EVERYWHERE);
     writeFiles(root, { 'berth.toml': `setup = "y"` });
     const refusal = { code: 'project_unconfirmed', file: { text: `setup = "y"` } };
     await expect(projects.confirm(shown.file, OWNER)).rejects.toMatchObject(refusal);
-    await expect(projects.confirmed(await projects.around(root, null))).rejects.toMatchObject(refusal);
+    await expect(projects.confirmed(await projects.around(root, EVERYWHERE))).rejects.toMatchObject(refusal);
   });
 });

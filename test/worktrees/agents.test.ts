@@ -5,6 +5,7 @@ import { expect } from 'vitest';
 import { connect } from '../../dist/client.js';
 import { LONG, nextApproval, startAgent } from '../support/agent.ts';
 import { git, makeRepository, writeFiles } from '../support/git.ts';
+import { READY } from '../support/projects.ts';
 import { test } from '../support/shared-daemon.ts';
 import { installStandIn } from '../support/stand-in.ts';
 import { confirm, openIn } from '../support/worktrees.ts';
@@ -27,6 +28,7 @@ test('a lead starts, asks and reads an agent in a new worktree on one approval',
   const answer = await call('agent_ask', { terminal: 'fix', text: 'RUN touch made', waitMs: LONG });
   expect([answer.outcome, existsSync(`${fix}/made`)]).toEqual(['done', true]);
   expect((await call('read', { terminal: 'fix' })).text).toContain('? for shortcuts');
+  expect((await call('search', { text: 'FOR SHORTCUTS' })).hits).toMatchObject([{ name: 'fix' }]);
 });
 
 test("a run reaches its own repository's worktrees, but a grant stays in its workspace", async ({ home }) => {
@@ -40,6 +42,22 @@ test("a run reaches its own repository's worktrees, but a grant stays in its wor
   await approved('exec', { command: 'touch made' }, { always: true });
   expect(await call('exec', { command: 'touch made', waitMs: LONG })).toMatchObject({ exitCode: 0 });
   expect(await ask('exec', { command: 'touch made', cwd })).toMatchObject({ workspace: cwd });
+});
+
+test("a run brings a project up and down in its repository's worktrees, and nowhere else", async ({ home }) => {
+  home.configure('[approvals]\ntier = "auto"\n');
+  const files = { 'berth.toml': `[terminals.web]\n${READY}` };
+  const [app, other] = [makeRepository(home.path('app'), files), makeRepository(home.path('other'), files)];
+  await confirm(home, app);
+  const cwd = home.path('fix');
+  git(app, 'worktree', 'add', cwd);
+  const lead = connect({ home: home.dir, token: (await home.client.startRun({ name: 'lead', startedIn: app })).token });
+  expect((await lead.up({ cwd })).terminals).toMatchObject([{ state: 'started' }]);
+  expect(await home.client.get('web')).toMatchObject({ workspace: cwd });
+  expect((await lead.down({ cwd })).terminals).toMatchObject([{ state: 'ended' }]);
+  await expect(lead.up({ cwd: other })).rejects.toMatchObject({ code: 'forbidden' });
+  const guest = await home.guest({ name: 'guest', workspaceOf: app });
+  await expect(guest.up({ cwd })).rejects.toMatchObject({ code: 'forbidden' });
 });
 
 test('a token for one workspace neither sees, makes nor removes worktrees', async ({ home }) => {

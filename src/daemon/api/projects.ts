@@ -32,7 +32,7 @@ export function projectRoutes(app: App, dependencies: Dependencies): void {
     },
     async handler(request) {
       const call = callOf(request);
-      const project = await projects.around(directoryOf(request.body, call), call.scope.workspace);
+      const project = await projects.around(directoryOf(request.body, call), call.scope);
       const terminals = Array.from(project.entries, ([name, { after }]) => ({ name, after }));
       return { host: LOCAL_HOST, root: project.root, confirmed: await projects.isConfirmed(project), terminals };
     },
@@ -46,7 +46,7 @@ export function projectRoutes(app: App, dependencies: Dependencies): void {
     },
     async handler(request) {
       const call = callOf(request);
-      const project = await projects.around(directoryOf(request.body, call), call.scope.workspace);
+      const project = await projects.around(directoryOf(request.body, call), call.scope);
       const confirmed = await projects.confirmed(project);
       return up(dependencies, confirmed, await withProgramEnvironment(dependencies, request.body, call), call);
     },

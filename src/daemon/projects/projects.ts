@@ -8,10 +8,11 @@ import { LOCAL_HOST } from '../../protocol/names.ts';
 import type { ConfirmedProject, ConfirmProjectRequest } from '../../protocol/projects.ts';
 import { decode } from '../base/config/parse.ts';
 import { isWithin } from '../base/directories.ts';
-import type { Principal } from '../base/principal.ts';
+import type { AccessScope, Principal } from '../base/principal.ts';
 import { locate } from '../git/checkouts.ts';
 import type { Git } from '../git/git.ts';
 import type { AgentCatalog } from '../status/agent-catalog.ts';
+import { workspaceInReach } from '../terminals/workspaces.ts';
 import type { Confirmations } from './confirmations.ts';
 import { type ProjectDefinition, parseDefinition } from './definition.ts';
 import { FILE_NAME, ProjectFiles } from './files.ts';
@@ -38,7 +39,7 @@ export function unknownEntryError(root: string, name: string, known: string[]): 
   return new BerthError('terminal_not_found', `The project in ${root} has no terminal "${name}". ${listed}`);
 }
 
-/** In each method, `fence` is the workspace that the caller is limited to. */
+/** `fence` is the workspace that the caller is limited to. */
 export class Projects {
   readonly files = new ProjectFiles();
 
@@ -47,6 +48,11 @@ export class Projects {
     private readonly git: Git,
     private readonly catalog: AgentCatalog,
   ) {}
+
+  /** The `fence` for a directory. A caller who reaches a repository's other worktrees is limited to the one that it is in. */
+  async fenceAt(directory: string, scope: AccessScope): Promise<string | null> {
+    return scope.workspace && (await workspaceInReach(this.git, directory, scope)).workspace;
+  }
 
   /** Reads and checks the file in exactly this directory. Undefined if there is none. */
   async at(root: string, fence: string | null): Promise<Project | undefined> {
@@ -62,7 +68,8 @@ export class Projects {
   }
 
   /** The project that a directory is in. */
-  async around(directory: string, fence: string | null): Promise<Project> {
+  async around(directory: string, scope: AccessScope): Promise<Project> {
+    const fence = await this.fenceAt(directory, scope);
     const root = await this.files.rootOf(directory, fence);
     const project = root === undefined ? undefined : await this.at(root, fence);
     if (!project) throw noProjectError(directory);
@@ -82,7 +89,7 @@ export class Projects {
 
   /** The caller must be known to be a person. */
   async confirm({ path, digest }: ConfirmProjectRequest, { scope, actor }: Principal): Promise<ConfirmedProject> {
-    const project = await this.around(dirname(path), scope.workspace);
+    const project = await this.around(dirname(path), scope);
     if (project.file.path !== path || project.file.digest !== digest)
       throw unconfirmedError(project, 'has changed since it was shown');
     this.confirmations.add(await this.identityOf(project.root), digest, actor);

@@ -64,10 +64,10 @@ async function select(
   root: string,
   all: Started[],
   names: string[],
-  call: Call,
+  fence: string | null,
 ): Promise<Started[]> {
   if (names.length === 0) return all;
-  const listed = (await projects.at(root, call.scope.workspace).catch(() => undefined))?.entries.keys() ?? [];
+  const listed = (await projects.at(root, fence).catch(() => undefined))?.entries.keys() ?? [];
   const known = [...new Set([...listed, ...all.map(({ name }) => name)])];
   return [...new Set(names)].map((name) => {
     if (!known.includes(name)) throw unknownEntryError(root, name, known);
@@ -85,14 +85,15 @@ export async function down(
   const { profile, scope } = call;
   const visible = registry.all({ ...scope, profile });
   const roots = new Set(visible.flatMap(({ record }) => record.project?.root ?? []));
-  const root = await projects.files.rootOf(directory, scope.workspace, roots);
+  const fence = await projects.fenceAt(directory, scope);
+  const root = await projects.files.rootOf(directory, fence, roots);
   if (root === undefined) throw noProjectError(directory);
-  const selected = await select(projects, root, startedIn(root, visible), names, call);
+  const selected = await select(projects, root, startedIn(root, visible), names, fence);
   const own = await origins.ofCall(call);
   const callers = selected.filter(({ terminals }) => own && terminals.includes(own));
   const order = [...endingOrder(selected.filter((one) => !callers.includes(one))), callers];
 
-  const place = { workspace: await workspaceWithin(root, scope.workspace), profile };
+  const place = { workspace: await workspaceWithin(root, fence), profile };
   const progress = new Progress(events, place, { root, requestId });
   const fail = (name: string, error: unknown): void =>
     progress.set(name, { state: 'failed', error: BerthError.from(error).toJSON() });

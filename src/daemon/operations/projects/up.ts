@@ -9,7 +9,7 @@ import { type AccessScope, type Call, type RetryableCall, retryable } from '../.
 import { launchKey } from '../../keepers/label.ts';
 import { dependenciesOf, type Entry } from '../../projects/definition.ts';
 import { membershipOf, terminalOfEntry } from '../../projects/membership.ts';
-import { type Project, unknownEntryError } from '../../projects/projects.ts';
+import { type Project, type Projects, unknownEntryError } from '../../projects/projects.ts';
 import { StatusMonitor } from '../../status/monitor.ts';
 import type { Registry } from '../../terminals/registry.ts';
 import type { Terminal } from '../../terminals/terminal.ts';
@@ -24,6 +24,7 @@ const MAX_LINE_LENGTH = 500;
 
 export interface UpDependencies {
   registry: Registry;
+  projects: Projects;
   starter: EntryStarter;
   events: EventLog;
 }
@@ -176,7 +177,8 @@ export async function up(
 ): Promise<ProjectResult> {
   const { root } = project;
   const selected = selectEntries(project, request.names ?? []);
-  const place = { workspace: await workspaceWithin(root, call.scope.workspace), profile: call.profile };
+  const fence = await dependencies.projects.fenceAt(root, call.scope);
+  const place = { workspace: await workspaceWithin(root, fence), profile: call.profile };
   const progress = new Progress(dependencies.events, place, { root, requestId });
   await new UpRun(dependencies, project, selected, progress, { ...request, requestId }, call).run();
   call.cancelled.throwIfAborted();
