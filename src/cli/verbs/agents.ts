@@ -46,7 +46,7 @@ export async function start(
   const terminal = await startInWorktree(invocation, options, (how) => invocation.client.startAgent(request, how));
   invocation.report(terminal, terminal.id);
   const { name, status } = terminal;
-  const later = prompt === undefined ? '' : ' It gets the prompt when it is ready.';
+  const later = prompt === undefined ? '' : ' It has the prompt, or gets it when it is ready.';
   if (status.state === 'blocked' || status.state === 'maybe_blocked')
     advise(
       invocation,
