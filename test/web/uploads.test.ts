@@ -85,6 +85,7 @@ test("a phone attaches after the field's text, and can cancel", async ({ home, w
   await app.page.route('**/upload*', (route) => route.request().postDataJSON().offset === 0 && route.continue());
   await pick({ name: 'large', mimeType: 'text/plain', buffer: Buffer.alloc(600_000) });
   await app.page.locator('progress[value="524288"]').waitFor();
+  expect(await app.button('Enter').isDisabled()).toBe(true);
   await app.button('Cancel the upload').tap();
   await app.page.getByRole('progressbar').waitFor({ state: 'detached' });
   expect(stored()).toEqual(before);

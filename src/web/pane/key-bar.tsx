@@ -10,6 +10,7 @@ import { uploadFiles } from '../operations/attachments.ts';
 import { viewListenerFor } from '../operations/view-listener.ts';
 import { useDraft } from '../state/drafts.ts';
 import { client } from '../state/session.ts';
+import { useUploads } from '../state/uploads.ts';
 import { viewOf } from '../state/views.ts';
 import { AttachButton, useFileTransfer } from './attachments.tsx';
 
@@ -49,6 +50,8 @@ export function KeyBar({ terminal }: { terminal: TerminalInfo }): ReactNode {
   useLayoutEffect(() => (isMasked ? () => setText('') : undefined), [isMasked, isPromptGone]);
   const [hasCtrl, setCtrl] = useState(false);
   const last = useRef<Promise<unknown>>(Promise.resolve());
+  // A line that was entered now would go without its files.
+  const isUploading = useUploads(({ active }) => active.some((upload) => upload.terminal === id));
   const form = useRef<HTMLFormElement>(null);
   const latest = useRef({ text, isMasked });
   latest.current = { text, isMasked };
@@ -156,7 +159,14 @@ export function KeyBar({ terminal }: { terminal: TerminalInfo }): ReactNode {
           onKeyDown={edit}
           {...NO_AUTOCORRECT}
         />
-        <Button type="submit" tone="primary" icon={CornerDownLeft} label="Enter" {...keepsFocus} />
+        <Button
+          type="submit"
+          tone="primary"
+          icon={CornerDownLeft}
+          label="Enter"
+          disabled={isUploading}
+          {...keepsFocus}
+        />
       </div>
     </form>
   );
