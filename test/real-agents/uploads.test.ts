@@ -65,5 +65,13 @@ describe.for(['home', 'a home', "o'brien home"])('with berth in %j', (name) => {
     expect(images()).toBe(4);
     const answer = await client.askAgent('fix', { text: `NOTE two\nAnd this. ${await texts(1400)}` });
     expect([answer.message, images()]).toEqual(['Notes: one two', 5]);
+
+    const { approval } = await client.askAgent('fix', { text: 'SHELL touch made.txt' });
+    for (const text of [await texts(1400), `NOTE three\nAnd this. ${await texts(60)}`])
+      await client.queuePrompt('fix', { text });
+    expect((await home.berth(['upload', 'fix', 'log.txt'])).stderr).toContain('is showing a dialog');
+    await client.approve(approval);
+    await answers('Notes: one two three');
+    expect(images()).toBe(7);
   });
 });

@@ -40,9 +40,9 @@ test('a message to an agent waits for its box after each paste, and one to a she
   expect(partsFor(false)).toEqual([[`\x1b[200~One\rtwo /a/${FOLDER}/b.png\x1b[201~`, undefined]]);
 });
 
-test('other text stays one paste', () => {
-  const text = `Look at /srv/uploads/a.png and @"/a/${FOLDER}/b.txt"`;
-  expect(splitAtUploads(text)).toEqual([text]);
+test('a mention of an upload is a paste of its own too, and any other path is not', () => {
+  const pieces = ['Look at /srv/uploads/a.png and ', `@"/a b/${FOLDER}/b.txt"`];
+  expect(splitAtUploads(pieces.join(''))).toEqual(pieces);
 });
 
 test('an agent that has mentions gets one for any file but an image', () => {

@@ -27,7 +27,7 @@ import { diagnoseTerminal } from '../operations/diagnosis.ts';
 import type { OutcomeReporter } from '../operations/exec/outcome-reporter.ts';
 import { quote } from '../operations/exec/quote.ts';
 import type { AgentInput } from '../operations/input/agent-input.ts';
-import { sendMessage } from '../operations/input/message.ts';
+import { checkInputBox, sendMessage } from '../operations/input/message.ts';
 import { sendScript } from '../operations/input/script-writer.ts';
 import { keysScript, type Script, textScript } from '../operations/input/scripts.ts';
 import { printedBy } from '../operations/journal-output.ts';
@@ -47,6 +47,7 @@ import type { RecordingStore } from '../recordings/recording-store.ts';
 import type { InputRequests } from '../secrets/input-requests.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { Terminal } from '../terminals/terminal.ts';
+import { hasUploads } from '../uploads/upload-paths.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
 import type { Site } from '../web/site.ts';
 import { type App, answers, callOf, needs, noOptions, terminalParams as params, post } from './context.ts';
@@ -233,7 +234,12 @@ export function terminalRoutes(app: App, dependencies: Dependencies): void {
   action(
     ['write', 'exec', 'Type or paste text into a terminal'],
     [schemas.writeSchema, writtenSchema],
-    (terminal, body, call) => send(terminal, textScript(body), retryable(call, body)),
+    async (terminal, body, call) => {
+      // A dialog may open during an upload. Codex would drop the path, and Claude Code would take no answer after it.
+      if (terminal.record.agent && body.paste && hasUploads(body.text))
+        await checkInputBox(terminal, "the file's path was not typed");
+      return send(terminal, textScript(body), retryable(call, body));
+    },
   );
   action(
     ['keys', 'exec', 'Press named keys in a terminal'],

@@ -9,7 +9,7 @@ const IMAGE = /\.(png|jpe?g|gif|webp)$/i;
 const PLAIN_PATH = /^[\p{L}\p{M}\p{N}_./-]+$/u;
 /** An upload's path as `textFor` writes it, with the space after it. */
 const TYPED_PATH =
-  /(?<!\S)((?:'\/[^'\n]{0,1024}?|\/(?:\\.|[^\s\\]){0,1024}?)\/uploads\/u[\da-f]{12}\/[\p{L}\p{M}\p{N}_.-]+'?(?: |$))/mu;
+  /(?<!\S)((?:'\/[^'\n]{0,1024}?|@"\/[^"\n]{0,1024}?|\/(?:\\.|[^\s\\]){0,1024}?)\/uploads\/u[\da-f]{12}\/[\p{L}\p{M}\p{N}_.-]+['"]?(?: |$))/mu;
 
 export const FOLDER_NAME = /^u[\da-f]{12}$/;
 
