@@ -60,7 +60,7 @@ describe.for(['home', 'a home', "o'brien home"])('with berth in %j', (name) => {
       );
       return uploads.map(({ text }) => text).join(' ');
     };
-    await client.message('fix', `NOTE one\nLook at these. ${await texts(1400, 60)}`);
+    await client.message('fix', `NOTE one\n\nLook at these. ${await texts(1400, 60)}`);
     await answers('Notes: one');
     expect(images()).toBe(4);
     const answer = await client.askAgent('fix', { text: `NOTE two\nAnd this. ${await texts(1400)}` });

@@ -169,9 +169,9 @@ export class StatusMonitor extends EventEmitter<MonitorEvents> {
     return this.dependencies.catalog.match(() => hasTextInBox(emulator, boxes));
   }
 
-  draftInBox({ emulator }: Screen): string | undefined {
+  draftInBox(screen: Screen): string | undefined {
     const boxes = this.agent?.inputBoxes ?? [];
-    return this.dependencies.catalog.match(() => draftInBox(emulator, boxes));
+    return this.dependencies.catalog.match(() => draftInBox(screen, boxes));
   }
 
   /** A person has looked at the terminal. */

@@ -39,10 +39,14 @@ function draftSpanIn(screen: string, boxes: RegExp[]): [number, number] | undefi
 }
 
 /** What a harness's input box shows, be it typed text or a placeholder. */
-export function draftInBox(emulator: Emulator, boxes: RegExp[]): string | undefined {
-  const screen = rowsOf(emulator).map(lineOf).join('\n').trimEnd();
+export function draftInBox({ emulator, settings }: Screen, boxes: RegExp[]): string | undefined {
+  const lines = rowsOf(emulator).map(lineOf);
+  const screen = lines.join('\n').trimEnd();
   const span = draftSpanIn(screen, boxes);
-  return span && screen.slice(...span).trim();
+  if (!span) return undefined;
+  // A box without a frame seems to end at its first blank line, but goes on at least to the cursor.
+  const cursorRowEnd = isModeSet(settings, Mode.cursorVisible) ? lines.slice(0, emulator.y + 1).join('\n').length : 0;
+  return screen.slice(span[0], Math.max(span[1], cursorRowEnd)).trim();
 }
 
 /**
