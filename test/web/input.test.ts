@@ -8,6 +8,15 @@ const CLIPBOARD = { permissions: ['clipboard-read', 'clipboard-write'] };
 const clipboardOf = ({ page }) => page.evaluate(() => navigator.clipboard.readText());
 const firstRow = async (app) => (await app.screen()).split('\n')[0];
 
+/** Runs in the page. Firefox and Safari are about as strict. */
+function copyOnlyOnClick() {
+  if (!isSecureContext) return;
+  const { writeText } = Clipboard.prototype;
+  Clipboard.prototype.writeText = function (text) {
+    return window.event?.type === 'click' ? writeText.call(this, text) : Promise.reject(new Error('Not allowed'));
+  };
+}
+
 async function withPuppet(home, web, options) {
   const puppet = await home.puppet();
   const app = await web.open({ terminal: puppet, ...options });
@@ -156,6 +165,13 @@ test('copies, quotes, pastes a lot in brackets, and opens only web links', async
   });
   const [opened] = await Promise.all([app.page.context().waitForEvent('page'), clickGuarded(app.button('Open link'))]);
   expect(await opened.evaluate(() => opener)).toBe(null);
+});
+
+test("a program's copy that the browser refuses gets a button, which copies the latest text", async ({ home, web }) => {
+  const { app, set } = await withPuppet(home, web, { ...CLIPBOARD, init: copyOnlyOnClick });
+  await set(`\x1b]52;c;${btoa('first')}\x07\x1b]52;c;${btoa('second')}\x07`);
+  await clickGuarded(app.button('Copy'));
+  await eventually(async () => expect(await clipboardOf(app)).toBe('second'));
 });
 
 test('finds in the history, and jumps between commands, also after a resize and a daemon kill', async ({

@@ -11,7 +11,7 @@ import {
 import { describeActor } from '../../protocol/actors.ts';
 import { describeExit } from '../../protocol/attention.ts';
 import { activeActorOf } from '../view/active-actor.ts';
-import { copyText } from '../view/clipboard.ts';
+import { copyForProgram } from '../view/clipboard.ts';
 import { acceptFiles } from '../view/file-transfer.ts';
 import { openUrl, safeUrl } from '../view/links.ts';
 import type { SizingMode } from '../view/scroll-box.ts';
@@ -71,7 +71,10 @@ export class TerminalSession {
         changed: (state) => this.changed(state),
         drawn: () => this.refresh(),
         notice: (text) => host.showToast({ text }),
-        copy: (text) => copyText(text).catch(() => {}),
+        copy: (copied) =>
+          copyForProgram(copied, (text, run) =>
+            host.showToast({ text, actions: [{ label: 'Copy', run, isGuarded: true }] }),
+          ),
         refused: (error) => this.refused(error),
         unauthorized: (error) => this.tokenRefused(error),
         link(given, hasModifier) {

@@ -2,9 +2,9 @@
 
 import { describeActor } from '../../protocol/actors.ts';
 import { terminalOf } from '../state/daemon-state.ts';
-import { toast } from '../state/overlays.ts';
+import { runOrToast, toast } from '../state/overlays.ts';
 import { isGuest } from '../state/session.ts';
-import { copyText } from '../view/clipboard.ts';
+import { copyForProgram } from '../view/clipboard.ts';
 import { openUrl, safeUrl } from '../view/links.ts';
 import type { ViewListener } from '../view/terminal-view.ts';
 import { takeControl } from './terminal.tsx';
@@ -18,11 +18,15 @@ function followLink(given: string, hasModifier: boolean): void {
   else toast({ text: url.length > 200 ? `${url.slice(0, 200)}…` : url, action: { label: 'Open link', run } });
 }
 
+function offerCopy(text: string, copy: () => Promise<void>): void {
+  toast({ text, action: { label: 'Copy', run: () => runOrToast(copy) } });
+}
+
 export function viewListenerFor(id: string): Omit<ViewListener, 'changed'> {
   return {
     link: followLink,
     notice: (text) => toast({ text, isError: true }),
-    copy: (text) => isGuest || copyText(text).catch(() => {}),
+    copy: (text) => isGuest || copyForProgram(text, offerCopy),
     refused({ code, message }) {
       const controller = terminalOf(id)?.controller;
       const text = `That was not typed, since ${controller ? describeActor(controller) : 'someone else'} has control.`;

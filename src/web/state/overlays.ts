@@ -30,9 +30,12 @@ export function dismiss(gone: Toast): void {
   useOverlays.setState(({ toasts }) => ({ toasts: toasts.filter((one) => one !== gone) }));
 }
 
+/** A toast with the same text is replaced, so its time starts again. */
 export function toast(given: Toast): void {
-  if (useOverlays.getState().toasts.some(({ text }) => text === given.text)) return;
-  useOverlays.setState(({ toasts }) => ({ toasts: [...toasts.slice(1 - MAX_TOASTS), given] }));
+  useOverlays.setState(({ toasts }) => {
+    const same = toasts.findIndex(({ text }) => text === given.text);
+    return { toasts: same < 0 ? [...toasts.slice(1 - MAX_TOASTS), given] : toasts.with(same, given) };
+  });
   setTimeout(dismiss, given.action || given.isError ? 2 * TOAST_MS : TOAST_MS, given);
 }
 
