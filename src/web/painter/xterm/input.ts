@@ -22,8 +22,23 @@ function withholdReplies({ parser }: Terminal): void {
   for (const color of [4, 10, 11, 12]) parser.registerOscHandler(color, (payload) => payload.includes('?'));
 }
 
+/**
+ * xterm.js leaves text in its field after sending it. An Android keyboard would take that word up again to correct it,
+ * and it would be sent twice.
+ */
+function clearSentText(terminal: Terminal): void {
+  const { textarea } = terminal;
+  let isComposing = false;
+  textarea?.addEventListener('compositionstart', () => (isComposing = true));
+  textarea?.addEventListener('compositionend', () => (isComposing = false));
+  terminal.onData((data) => {
+    if (!isComposing && textarea?.value.endsWith(data)) textarea.value = '';
+  });
+}
+
 export function bindInput(terminal: Terminal, listener: PainterListener, scroll: (lines: number) => void): void {
   withholdReplies(terminal);
+  clearSentText(terminal);
   let modifyOtherKeys = 0;
   terminal.parser.registerCsiHandler({ prefix: '>', final: 'm' }, ([resource, level]) => {
     if (resource === 4 || resource === 0) modifyOtherKeys = Number(level ?? 0);
