@@ -75,6 +75,8 @@ export class Attachment {
   private readonly counts = { reconnects: 0, resyncs: 0, resizes: 0, sentBytes: 0, droppedBytes: 0, refusals: 0 };
   private lastSnapshot: StreamInfo | undefined;
   private outage: ReturnType<typeof setTimeout> | 'long' | undefined;
+  /** When the outage began, by the wall clock. */
+  private lostAt: number | undefined;
 
   constructor(
     private readonly transport: Transport,
@@ -222,6 +224,7 @@ export class Attachment {
       const listener: SocketListener = {
         open: () => {
           if (!isCurrent) return;
+          this.dropStaleInput();
           this.isOpen = true;
           this.send('hello', { ...this.hello, resume: this.position });
           this.flush();
@@ -233,7 +236,11 @@ export class Attachment {
             end(() => reject(error));
           }
         },
-        close: (code) => end(() => resolve(code)),
+        close: (code, lateMs = 0) =>
+          end(() => {
+            this.lostAt ??= Date.now() - lateMs;
+            resolve(code);
+          }),
       };
       this.interrupt = () => end(() => resolve(undefined));
       const opening = this.open(listener);
@@ -319,7 +326,7 @@ export class Attachment {
   private endOutage(): void {
     const isChange = !this.wasConnected || this.outage !== undefined;
     if (this.outage !== 'long') clearTimeout(this.outage);
-    this.outage = undefined;
+    this.outage = this.lostAt = undefined;
     this.attempts = 0;
     if (isChange && this.wasConnected) this.counts.reconnects++;
     this.wasConnected = true;
@@ -328,7 +335,16 @@ export class Attachment {
 
   private dropInput(): void {
     this.outage = 'long';
-    const dropped = this.inputQueue.clear();
+    this.reportDropped(this.inputQueue.clear());
+  }
+
+  /** The outage's timer stands still while a page is frozen or its machine sleeps, so the clock is asked too. */
+  private dropStaleInput(): void {
+    const oldest = Date.now() - (this.options.keepInputMs ?? KEEP_INPUT_MS);
+    if (this.lostAt !== undefined && this.lostAt < oldest) this.reportDropped(this.inputQueue.clear(oldest));
+  }
+
+  private reportDropped(dropped: number): void {
     this.counts.droppedBytes += dropped;
     if (dropped > 0) this.options.onInputDropped?.(dropped);
   }

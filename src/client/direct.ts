@@ -35,7 +35,7 @@ function openProven(
     const timer = setTimeout(conclude, isLocal ? LOCAL_ANSWER_MS : ANSWER_MS, false);
     const opening = open(path, {
       open() {},
-      close: (code) => (state === 'proven' ? listener.close(code) : conclude(false)),
+      close: (code, lateMs) => (state === 'proven' ? listener.close(code, lateMs) : conclude(false)),
       message(bytes) {
         if (state === 'proven') return listener.message(bytes);
         const expected = toViewer.encode('proof', { proof });

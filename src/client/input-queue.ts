@@ -7,6 +7,8 @@ interface PendingInput {
   number: number;
   length: number;
   frame: Uint8Array;
+  /** By the wall clock, which goes on during sleep. */
+  addedAt: number;
 }
 
 export class InputQueue {
@@ -18,10 +20,12 @@ export class InputQueue {
   private waiting: { atMost: number; resolve: () => void }[] = [];
 
   add(bytes: Uint8Array, epoch: number | undefined): void {
+    const addedAt = Date.now();
     for (let start = 0; start < bytes.length; start += MAX_INPUT_FRAME_BYTES) {
       const part = bytes.subarray(start, start + MAX_INPUT_FRAME_BYTES);
       const number = ++this.lastNumber;
-      this.pending.push({ number, length: part.length, frame: fromViewer.encode('input', { number, epoch }, part) });
+      const frame = fromViewer.encode('input', { number, epoch }, part);
+      this.pending.push({ number, length: part.length, frame, addedAt });
       this.pendingBytes += part.length;
     }
   }
@@ -50,11 +54,11 @@ export class InputQueue {
     this.sentCount = this.sentBytes = 0;
   }
 
-  /** Returns how many bytes were dropped. */
-  clear(): number {
-    const dropped = this.pendingBytes;
-    this.pending = [];
-    this.pendingBytes = 0;
+  /** Drops all input, or that which was added before a time. Returns how many bytes were dropped. */
+  clear(before = Number.POSITIVE_INFINITY): number {
+    this.pending = this.pending.filter(({ addedAt }) => addedAt >= before);
+    const dropped = this.pendingBytes - this.pending.reduce((sum, { length }) => sum + length, 0);
+    this.pendingBytes -= dropped;
     this.rewind();
     this.wake();
     return dropped;

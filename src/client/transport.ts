@@ -21,8 +21,8 @@ export interface Response {
 export interface SocketListener {
   open(): void;
   message(frame: Uint8Array): void;
-  /** Called exactly once, also if it never opened. */
-  close(code: number): void;
+  /** Called exactly once, also if it never opened. `lateMs` is how much sooner this was due, had the caller not been asleep. */
+  close(code: number, lateMs?: number): void;
 }
 
 export interface Socket {

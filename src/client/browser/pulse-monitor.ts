@@ -7,6 +7,8 @@ const MAX_TIMEOUT_FACTOR = 16;
 
 export interface PulseWatch {
   received(isPulse: boolean): void;
+  /** How long the silence has lasted beyond its limit. */
+  overdueMs(): number;
   stop(): void;
 }
 
@@ -35,6 +37,7 @@ export class PulseMonitor {
         hasPulsed ||= isPulse;
         if (isPulse) this.timeoutFactor = 1;
       },
+      overdueMs: () => Math.max(0, Date.now() - receivedAt - limitMs),
       stop() {
         clearInterval(timer);
         removeEventListener('offline', onSilence);

@@ -120,7 +120,7 @@ export class BrowserTransport implements Transport {
       socket.onopen = socket.onmessage = socket.onclose = null;
       watch.stop();
       socket.close();
-      listener.close(code);
+      listener.close(code, watch.overdueMs());
     };
     const watch = this.pulseMonitor.watch(pulseMs, () => end(CLOSED_ABNORMALLY));
     socket.onopen = listener.open;
