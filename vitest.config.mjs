@@ -16,7 +16,9 @@ export default defineConfig({
   test: {
     include: [process.env.BERTH_FREEZE ? 'test/compat/freeze.ts' : 'test/**/*.test.ts'],
     // These download packages, so they have scripts of their own.
-    exclude: process.env.BERTH_INSTALL_TESTS ? [] : ['test/package/install.test.ts', 'test/real-agents/**'],
+    exclude: process.env.BERTH_INSTALL_TESTS
+      ? []
+      : ['test/package/install.test.ts', 'test/real-agents/**', 'test/browsers/**'],
     // Only a hung test reaches these: nothing here is timed.
     testTimeout: 240_000,
     hookTimeout: 120_000,

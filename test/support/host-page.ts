@@ -9,7 +9,8 @@ import { DIST, eventually } from './home.ts';
 
 const EVENTS = ['status', 'title', 'exit', 'control', 'error', 'toggle'];
 
-export async function host(home, web, tag, properties, { isListed = true, ...options } = {}) {
+/** Gives the daemon's `url`, and the `origin` of a page that loads the elements. */
+export async function serveHostPage(home, isListed = true) {
   const { url } = await home.client.startWeb({ callerEnv: home.env });
   const csp = `default-src 'self'; connect-src ${url} ${url.replace('http', 'ws')}`;
   const server = createServer((request, response) => {
@@ -28,6 +29,11 @@ export async function host(home, web, tag, properties, { isListed = true, ...opt
   onTestFinished(() => server.close().closeAllConnections());
   const origin = `http://127.0.0.1:${server.address().port}`;
   if (isListed) home.configure(`[web]\norigins = ["${origin}"]\n`);
+  return { url, origin };
+}
+
+export async function host(home, web, tag, properties, { isListed, ...options } = {}) {
+  const { url, origin } = await serveHostPage(home, isListed);
   const app = await web.open({ url: origin, reaches: [url], ...options });
   app.pane = () => app.page.locator('berth-terminal');
   const element = await app.page.evaluateHandle(

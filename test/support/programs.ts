@@ -20,7 +20,7 @@ const PROGRAMS = [
   'nats-server',
 ];
 /** Any other is also the name of its Debian package. */
-const PACKAGES = { ssh: 'openssh-client', sshd: 'openssh-server' };
+const PACKAGES = { ssh: 'openssh-client', sshd: 'openssh-server', WebKitWebDriver: 'webkit2gtk-driver', Xvfb: 'xvfb' };
 const packageOf = (program) => PACKAGES[program] ?? program;
 
 /** Debian has no nushell, so it comes from conda-forge if micromamba is here. */
@@ -43,7 +43,7 @@ const isPresent = (program) => pathOf(program) !== undefined;
 
 /** Vitest's global set-up. */
 export function setup() {
-  installFromDebian();
+  installFromDebian(PROGRAMS);
   if (isPresent('nu') || !isPresent('micromamba')) return;
   console.log('Installing nushell');
   execFileSync('micromamba', ['create', '--yes', '--prefix', NUSHELL, '--channel', 'conda-forge', 'nushell'], {
@@ -51,8 +51,8 @@ export function setup() {
   });
 }
 
-function installFromDebian() {
-  const missing = PROGRAMS.filter((program) => !isPresent(program));
+export function installFromDebian(programs) {
+  const missing = programs.filter((program) => !isPresent(program));
   if (missing.length === 0 || process.getuid() !== 0 || !isPresent('apt-get')) return;
   const options = {
     stdio: ['ignore', 'ignore', 'inherit'],
