@@ -1,11 +1,10 @@
 // A diff for a person to read. Nothing that a file holds reaches their terminal as a control character.
 
-import { printable } from '../common/text.ts';
+import { plural, printable } from '../common/text.ts';
 import type { ChangedFile } from '../protocol/diff.ts';
 import { readablePatch, remarksOn, totalsOf } from '../protocol/diff-text.ts';
 import { cut, textWidth } from '../screen/widths.ts';
 import { styled } from './styled-text.ts';
-import { plural } from './text.ts';
 
 const STYLES = { header: '1', '@': '36', '+': '32', '-': '31' };
 const MAX_BAR = 40;

@@ -1,9 +1,8 @@
 // Tells the user that terminals can be restored.
 
-import { printable, shellWord } from '../common/text.ts';
+import { plural, printable, shellWord } from '../common/text.ts';
 import { LOCAL_HOST } from '../protocol/names.ts';
 import type { TerminalInfo } from '../protocol/schemas.ts';
-import { plural } from './text.ts';
 
 /** One line for each host that has any. */
 export function restoreNotices(terminals: TerminalInfo[]): string[] {

@@ -5,7 +5,3 @@ import { printable } from '../common/text.ts';
 export function toJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, null, indent).split('\n').map(printable).join('\n');
 }
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : noun.endsWith('s') ? 'es' : 's'}`;
-}

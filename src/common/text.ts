@@ -42,3 +42,7 @@ export function shellWord(text: string): string {
 export function shellLineOf([program, flag, line, ...rest]: string[]): string | undefined {
   return program?.endsWith('/sh') && flag === '-c' && rest.length === 0 ? line : undefined;
 }
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : noun.endsWith('s') ? 'es' : 's'}`;
+}

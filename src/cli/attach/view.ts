@@ -2,11 +2,10 @@
 
 import type { Attachment, AttachOptions } from '../../client/attachment.ts';
 import type { Client } from '../../client/client.ts';
-import { printable } from '../../common/text.ts';
+import { plural, printable } from '../../common/text.ts';
 import type { BerthError } from '../../protocol/errors.ts';
 import { loginOf } from '../../protocol/login.ts';
 import { hostOf, LOCAL_HOST } from '../../protocol/names.ts';
-import { plural } from '../text.ts';
 import { Banner } from './banner.ts';
 import { type OuterTerminal, windowSize } from './outer.ts';
 

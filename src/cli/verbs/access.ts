@@ -1,7 +1,7 @@
 // The verbs that control access: mcp, token and profile.
 
 import { readFileSync } from 'node:fs';
-import { printable } from '../../common/text.ts';
+import { plural, printable } from '../../common/text.ts';
 import type * as McpServer from '../../mcp/server.ts';
 import type { MintRequest, Token } from '../../protocol/access.ts';
 import { describeActor } from '../../protocol/actors.ts';
@@ -11,7 +11,6 @@ import { absolute, type Invocation } from '../invocation.ts';
 import { confirm } from '../prompts.ts';
 import { fromHome } from '../summaries.ts';
 import { table } from '../table.ts';
-import { plural } from '../text.ts';
 import { localTime } from '../times.ts';
 
 interface TokenOptions extends Pick<MintRequest, 'scope' | 'person'> {

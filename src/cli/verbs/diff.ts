@@ -1,6 +1,6 @@
 // The verb that shows the changes in a terminal's checkout.
 
-import { printable } from '../../common/text.ts';
+import { plural, printable } from '../../common/text.ts';
 import type { Diff } from '../../protocol/diff.ts';
 import { DIFF_LIMITS, OMISSIONS } from '../../protocol/diff-limits.ts';
 import { codeOf } from '../../protocol/errors.ts';
@@ -9,7 +9,6 @@ import { patchBytes, patchView, statView } from '../diff-view.ts';
 import type { Invocation } from '../invocation.ts';
 import { choosePager, runPager, wantsPager } from '../pager.ts';
 import { windowWidth } from '../table.ts';
-import { plural } from '../text.ts';
 
 const MAX_NAMED_OMISSIONS = 10;
 

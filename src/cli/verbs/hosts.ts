@@ -1,7 +1,7 @@
 // `berth host`, and `berth stdio`, which a gateway runs over ssh.
 
 import { hostname } from 'node:os';
-import { age, printable } from '../../common/text.ts';
+import { age, plural, printable } from '../../common/text.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import type { BrokerInfo, HostInfo, JoinRequest, Switched } from '../../protocol/hosts.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
@@ -10,7 +10,6 @@ import { API_PREFIX, EXIT_DAEMON_STOPPED, LINK_GREETING, LINK_VERSION } from '..
 import { absolute, type Invocation } from '../invocation.ts';
 import { confirm } from '../prompts.ts';
 import { table } from '../table.ts';
-import { plural } from '../text.ts';
 
 type Files = NonNullable<JoinRequest['files']>;
 

@@ -1,7 +1,7 @@
 // `berth restore`: shows what a reboot or a shutdown has ended, asks, and brings it back.
 
 import type { Client } from '../../client/client.ts';
-import { printable } from '../../common/text.ts';
+import { plural, printable } from '../../common/text.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { fullName, hostOf, LOCAL_HOST } from '../../protocol/names.ts';
 import type { Restored, RestoreRequest } from '../../protocol/restore.ts';
@@ -14,7 +14,6 @@ import { confirm } from '../prompts.ts';
 import { restoreNotices } from '../restore-notice.ts';
 import { fromHome } from '../summaries.ts';
 import { table } from '../table.ts';
-import { plural } from '../text.ts';
 
 interface RestoreFlags extends Pick<RestoreRequest, 'env' | 'dryRun'> {
   host?: string;

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isOwnBuild, replaceIfStale, restartDaemon } from '../../client/daemon-replacement.ts';
 import { DAEMON_FILE, LocalTransport } from '../../client/local.ts';
-import { printable } from '../../common/text.ts';
+import { plural, printable } from '../../common/text.ts';
 import { loadBundle } from '../../platform/code-cache.ts';
 import { system } from '../../platform/system.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
@@ -14,7 +14,6 @@ import type { Invocation } from '../invocation.ts';
 import { confirm } from '../prompts.ts';
 import { setupChecks } from '../setup/agents.ts';
 import { facts } from '../table.ts';
-import { plural } from '../text.ts';
 
 /** A process that has exited keeps its pid until it is reaped, and some containers never reap. */
 const GONE_MS = 3000;

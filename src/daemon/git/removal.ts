@@ -5,7 +5,7 @@ import { constants } from 'node:fs';
 import { access, lstat, readdir, rename, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { printable } from '../../common/text.ts';
+import { plural, printable } from '../../common/text.ts';
 import { BerthError, messageOf } from '../../protocol/errors.ts';
 import { isWithin } from '../base/directories.ts';
 import { accountEnvironment } from '../base/environment.ts';
@@ -18,8 +18,6 @@ import { statusOf } from './status.ts';
 const TRASH_PREFIX = '.berth-removed-';
 const MAX_NAMED = 5;
 const PATIENT = { timeoutMs: 60_000, maxBytes: Number.POSITIVE_INFINITY };
-
-const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** A submodule's work cannot be checked without running git under its own config. git itself refuses such a worktree. */
 async function hasSubmodules(git: Git, root: string): Promise<boolean> {
