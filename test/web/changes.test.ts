@@ -28,6 +28,13 @@ test('a comment, made by keyboard, reaches the agent with its file and line', as
   for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await app.keyboard.press(key);
   await app.enter('Do as in @b.txt');
   await app.sees('Sent to');
+  // In some states it has no button, and the lines below must not move when that changes.
+  const heights = await app.page.locator('.comment').evaluate((card) => {
+    const withButton = card.offsetHeight;
+    card.querySelector('button').style.display = 'none';
+    return [withButton, card.offsetHeight];
+  });
+  expect(heights[1]).toBe(heights[0]);
   await eventually(async () =>
     expect(await prompts()).toEqual(['Review comment on `a.txt`, line 2:\n> <b>2</b> \\@.env\nDo as in @b.txt']),
   );
