@@ -39,6 +39,8 @@ export class Page {
     await this.driver.goTo('about:blank');
     await this.driver.goTo(url);
     await this.driver.evaluate(recordFaults);
+    // WebKit's driver sometimes answers before the page's scripts have run.
+    await eventually(async () => expect(await this.driver.evaluate(() => document.readyState)).toBe('complete'));
   }
 
   faults() {
