@@ -156,11 +156,16 @@ export class Attachment {
     this.send('theme', theme);
   }
 
-  /** Asks for a snapshot, now or on reconnecting. `top` says that the history from that line on was not drawn. */
-  repaint(top?: number): void {
+  /**
+   * Asks for a snapshot, now or on reconnecting. `top` says that the history from that line on was not drawn, and
+   * `window` that the size has changed meanwhile.
+   */
+  repaint(top?: number, window?: Grid): void {
     if (this.position && top !== undefined) this.position = { ...this.position, top };
     this.invalidateScreen();
-    this.send('repaint', { top, notice: this.hello.notice });
+    this.send('repaint', { top, notice: this.hello.notice, window });
+    // An older host reads no size in that frame.
+    if (window) this.resize(window);
   }
 
   /** For an outer terminal: has a line shown among the program's rows, or with undefined no longer. */

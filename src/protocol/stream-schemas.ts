@@ -74,8 +74,8 @@ export const FROM_VIEWER = {
   /** The answer to a probe. `rows` is the fingerprint of its screen. */
   report: viewerFactsSchema.extend({ id: count, rows: z.array(z.string().max(16)).max(MAX_GRID.rows).optional() }),
   /** The viewer has drawn over its screen, and wants a snapshot. With `top`, also the history from that line on.
-   * `notice` replaces that of the hello. */
-  repaint: z.object({ top: z.int().optional(), notice }),
+   * `notice` replaces that of the hello. `window` is a size that it took while it drew nothing. */
+  repaint: z.object({ top: z.int().optional(), notice, window: windowSchema.optional() }),
 };
 
 export type FromViewer = { [Kind in keyof typeof FROM_VIEWER]: z.input<(typeof FROM_VIEWER)[Kind]> };

@@ -131,8 +131,9 @@ export class AttachedView {
   uncover(): void {
     const { position } = this;
     this.cover = { position, isLifting: true };
-    if (this.missedResize) this.resize();
-    this.attachment.repaint(position?.top);
+    // The two go in one frame, or a snapshot could come between them and lack the lines that were missed.
+    this.attachment.repaint(position?.top, this.missedResize ? windowSize() : undefined);
+    this.missedResize = false;
     this.reportLooking();
   }
 

@@ -121,8 +121,12 @@ class Stream implements ViewerConnection {
     else if (kind === 'sizing') {
       const { now, ...sizing } = check(FROM_VIEWER.sizing, kind, header);
       viewers.setSizing(viewer, sizing, now);
-    } else if (kind === 'repaint') viewer.painter.repaint(check(FROM_VIEWER.repaint, kind, header));
-    else if (kind === 'report') viewer.reported(check(FROM_VIEWER.report, kind, header));
+    } else if (kind === 'repaint') {
+      const { window, ...request } = check(FROM_VIEWER.repaint, kind, header);
+      viewer.painter.requestRepaint(request);
+      if (window) viewers.resized(viewer, window);
+      else viewer.painter.refresh();
+    } else if (kind === 'report') viewer.reported(check(FROM_VIEWER.report, kind, header));
     else if (kind === 'theme') viewers.setTheme(viewer, check(FROM_VIEWER.theme, kind, header));
   }
 

@@ -79,13 +79,12 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     this.state = 'stale';
   }
 
-  /** `top` is the first line of history that the viewer has not drawn. */
-  repaint({ top, notice }: FromViewer['repaint'] = {}): void {
+  /** Takes effect at the next `refresh`. `top` is the first line of history that the viewer has not drawn. */
+  requestRepaint({ top, notice }: FromViewer['repaint'] = {}): void {
     this.invalidate();
     if (this.surface instanceof OuterSurface) this.surface.notice = notice;
     if (top !== undefined) this.surface.rewind(top);
     this.resumeSequence = undefined;
-    this.refresh();
   }
 
   resize(window: Grid): void {
@@ -117,8 +116,10 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     if (!launch) {
       if (isOver) flow.end('error', terminal.lostError().toJSON());
     } else if (this.state === 'current') {
-      if (isOver && this.surface.origin) this.repaint();
-      else if (isOver) flow.end('exit', record.exit ?? UNKNOWN_EXIT);
+      if (isOver && this.surface.origin) {
+        this.requestRepaint();
+        this.refresh();
+      } else if (isOver) flow.end('exit', record.exit ?? UNKNOWN_EXIT);
     } else if (flow.hasRoomForSnapshot && !this.awaitsResize && !flow.measureIfUnsure()) void this.paint(launch);
   }
 
