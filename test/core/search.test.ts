@@ -126,7 +126,7 @@ describe('spans', () => {
 
 test('a long line is cut around its match, between characters', () => {
   const line = `${'😀'.repeat(500)}.needle.${'😀'.repeat(500)}`;
-  const { text, match } = excerpt(line, { index: 1001, text: 'needle' });
+  const { text, match } = excerpt(line, /needle/.exec(line));
   expect(text).toMatch(/^…😀+\.needle\.😀+…$/u);
   expect([text.length < 410, text.slice(match.start, match.end)]).toEqual([true, 'needle']);
 });

@@ -67,6 +67,7 @@ test.each([
   const listener = {
     input: (bytes) => (seen += Buffer.from(bytes).toString('latin1')),
     command: (key) => (seen += `<${key}>`),
+    isMenuOpen: () => false,
   };
   const keyboard = new Keyboard(
     'C-\\',

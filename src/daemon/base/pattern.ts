@@ -15,23 +15,12 @@ const POLL_MS = 100;
 const threads = new Semaphore<object>(4);
 
 const THREAD = `const { parentPort, workerData: { regexp, texts } } = require('node:worker_threads');
-  const toMatch = (found) => found && { index: found.index, text: found[0] };
-  parentPort.postMessage(texts.map((text) => toMatch(regexp.exec(text))));`;
+  parentPort.postMessage(texts.map((text) => regexp.exec(text)?.[0] ?? null));`;
 
 const call = new Script('job()');
 const sandbox = createContext({});
 
-export interface Match {
-  index: number;
-  text: string;
-}
-
-type Matches = (Match | null)[];
-
-export function matchIn(regexp: RegExp, text: string): Match | null {
-  const found = regexp.exec(text);
-  return found && { index: found.index, text: found[0] };
-}
+type Matches = (string | null)[];
 
 function processorMs(): number {
   const { user, system } = process.cpuUsage();
@@ -97,7 +86,7 @@ async function matchOnThread(regexp: RegExp, texts: string[]): Promise<Matches> 
 
 /** Returns the match in each text, or null where there is none. */
 export async function matchEach(regexp: RegExp, texts: string[]): Promise<Matches> {
-  const matches = withTimeLimit(() => texts.map((text) => matchIn(regexp, text)), INLINE_MS);
+  const matches = withTimeLimit(() => texts.map((text) => regexp.exec(text)?.[0] ?? null), INLINE_MS);
   if (matches) return matches;
   await threads.acquire(texts);
   return matchOnThread(regexp, texts).finally(() => threads.release(texts));

@@ -10,7 +10,7 @@ import { DEFAULT_WAIT_MS } from '../../protocol/limits.ts';
 import type { Waited, WaitRequest } from '../../protocol/schemas.ts';
 import { snapshot } from '../../screen/snapshot.ts';
 import { trimBlanks } from '../../screen/text.ts';
-import { compilePattern, type Match, matchEach } from '../base/pattern.ts';
+import { compilePattern, matchEach } from '../base/pattern.ts';
 import type { Call, KnownActor } from '../base/principal.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import { shellOf } from '../commands/replacement-shell.ts';
@@ -46,7 +46,7 @@ async function untilText(
   let transcript: Transcript | undefined;
   const unmatched: string[] = [];
   let unmatchedLength = 0;
-  let matching: Promise<(Match | null)[]> | undefined;
+  let matching: Promise<(string | null)[]> | undefined;
   const backpressure = (): Promise<unknown> | undefined =>
     unmatchedLength > MAX_UNMATCHED_LENGTH ? matching?.catch(() => {}) : undefined;
 
@@ -91,7 +91,7 @@ async function untilText(
         matching = matchEach(pattern, unmatched.splice(0));
         const match = (await matching).find((found) => found !== null);
         matching = undefined;
-        if (match) return match.text;
+        if (match !== undefined) return match;
       } else if (launch.exit || launch.isClosed) {
         throw new BerthError(
           'terminal_exited',

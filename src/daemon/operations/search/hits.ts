@@ -1,7 +1,6 @@
 // Pure rules for a search's answer: how a long line is cut, and how terminals share the limit.
 
 import type { SearchHit } from '../../../protocol/search.ts';
-import type { Match } from '../../base/pattern.ts';
 
 const MAX_TEXT_LENGTH = 400;
 const LENGTH_BEFORE_MATCH = 100;
@@ -11,7 +10,7 @@ function atCharacter(text: string, index: number): number {
   return (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;
 }
 
-export function excerpt(line: string, { index, text: matched }: Match): Pick<SearchHit, 'text' | 'match'> {
+export function excerpt(line: string, { index, 0: matched }: RegExpExecArray): Pick<SearchHit, 'text' | 'match'> {
   const from = atCharacter(line, Math.max(0, Math.min(index - LENGTH_BEFORE_MATCH, line.length - MAX_TEXT_LENGTH)));
   const to = atCharacter(line, from + MAX_TEXT_LENGTH);
   const [before, after] = [from > 0 ? '…' : '', to < line.length ? '…' : ''];

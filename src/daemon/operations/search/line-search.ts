@@ -5,7 +5,7 @@ import { type CommandSpan, spanAt } from '../../../screen/command-spans.ts';
 import type { PackedText } from '../../../screen/packed-text.ts';
 import { trimBlanks } from '../../../screen/text.ts';
 import { textOfBlock } from '../../../screen/xterm/history/block-text.ts';
-import { compilePattern, matchIn } from '../../base/pattern.ts';
+import { compilePattern } from '../../base/pattern.ts';
 import { excerpt } from './hits.ts';
 
 export interface Query {
@@ -57,7 +57,7 @@ export function searchLines(packed: PackedText, { pattern, isPlain }: Query, cou
     const lines = isPlain && !pattern.test(part) ? [] : part.slice(1).split('\n');
     for (let line = first + lines.length - 1; line >= Math.max(first, packed.firstLine); line--) {
       const text = trimBlanks(lines[line - first] as string);
-      const match = matchIn(pattern, text);
+      const match = pattern.exec(text);
       const span = match ? spanAt(packed.commands, line) : undefined;
       if (!match || span?.isUnsearched) continue;
       if (matched.push({ line, offset: match.index, span, ...excerpt(text, match) }) >= count) return matched.reverse();
