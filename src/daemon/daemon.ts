@@ -65,6 +65,7 @@ import { EventLog } from './base/event-log.ts';
 import { Limits } from './base/limits.ts';
 import { openLog, trimLog } from './base/log.ts';
 import { periodicTasks } from './base/periodic-tasks.ts';
+import type { TokenRef } from './base/principal.ts';
 import { Scheduler } from './base/scheduler.ts';
 import { Database } from './base/storage/database.ts';
 import { DocumentStore } from './base/storage/document-store.ts';
@@ -269,6 +270,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const activeAt = (): number => Math.max(0, ...registry.all().map((terminal) => terminal.activeAt));
   const repositoryOf = (id: string): string | undefined => registry.repositoryOf(id);
   const gateways = new GatewaySessions({ config, tokens, presence, site, activeAt, repositoryOf });
+  const hasTokenEnded = ({ id, gateway }: TokenRef): boolean =>
+    gateway ? gateways.hasEnded(gateway, id) : !tokens.get(id);
   const fleet = new Fleet(hosts, placements, site);
   const router = new Router(registry, hosts, placements, fleet);
   const switcher = new HostSwitcher({ registry, opener, describer, hosts, fleet, placements, site, config, events });
@@ -404,7 +407,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     const transcript = terminal.features.add(new TranscriptFollower(terminal, session, monitor, log));
     transcript.on('entry', (entry, agent) => agentJournal.reported(terminal, entry, agent));
     terminal.features.add(new DialogTracker(terminal, monitor, transcript, events));
-    terminal.features.add(new PromptQueue(terminal, agentJournal));
+    terminal.features.add(new PromptQueue(terminal, agentJournal, hasTokenEnded));
     viewers.presence.on('used', () => monitor.markRead());
     viewers.presence.on('left', (isAway) => monitor.lookedAway(isAway));
     monitor.on('settled', () => void inputRequests.review(terminal));

@@ -3,7 +3,8 @@
 import { describe, expect, test as pure } from 'vitest';
 import { RecentEntries } from '../../src/daemon/agents/recent-entries.ts';
 import { nextBatch } from '../../src/daemon/operations/agents/delivery-rules.ts';
-import { eventually, test } from '../support/home.ts';
+import { test } from '../support/fleet.ts';
+import { eventually } from '../support/home.ts';
 import { startStandIn } from '../support/stand-in.ts';
 
 async function withAgent(home) {
@@ -76,6 +77,26 @@ test('a prompt is never typed into the shell that its agent has left', async ({ 
   );
   expect(await home.text(shell)).not.toContain('touch');
 });
+
+test.for(['here', 'on a host'])(
+  'a prompt that is queued %s ends with the token that sent it',
+  async (where, { home, fleet }) => {
+    const host = where === 'here' ? home : await fleet.byNats();
+    const { agent, id, queue, reaches, prompts } = await withAgent(host);
+    await agent.ask('HOLD', { wait: false });
+    for (const name of ['lost', 'kept']) {
+      const device = await home.guest({ name });
+      await device.queuePrompt(host === home ? id : `box/${id}`, { text: name });
+    }
+    await host.killDaemon();
+    await home.client.revokeToken('lost');
+    await reaches('failed', 'waiting');
+    process.kill(agent.pid, 'SIGUSR2');
+    await reaches('failed', 'delivered');
+    expect((await queue())[0]).toMatchObject({ text: 'lost', problem: expect.stringContaining('token ended') });
+    expect(await prompts()).toEqual(['HOLD', 'kept']);
+  },
+);
 
 test('a start fails if the agent does not take its first prompt', async ({ home }) => {
   const started = startStandIn(home, { args: ['--deaf', '9'], prompt: 'SAY 1' });

@@ -1,7 +1,7 @@
 // What a launch's log says of the prompts that berth sends to its coding agent.
 
 import type { QueuedPrompt } from '../../protocol/agents.ts';
-import type { KnownActor } from '../base/principal.ts';
+import type { KnownActor, TokenRef } from '../base/principal.ts';
 import type { Note } from '../keepers/notes.ts';
 import type { LogObserver, LogPoint } from '../launch/observer.ts';
 
@@ -14,6 +14,8 @@ export interface SavedPrompt extends Pick<QueuedPrompt, 'text' | 'state'> {
   actor: KnownActor;
   /** The start of the agent's run that it is meant for. A first prompt is queued before that is known. */
   agentSince?: string;
+  /** It is not sent once one of these has ended. */
+  tokens?: TokenRef[];
   problem?: string;
   /** By the wall clock. */
   sentAt?: number;

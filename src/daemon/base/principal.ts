@@ -38,6 +38,9 @@ export interface AccessScope extends Scope {
 
 /** A gateway that is linked to this host. */
 export interface Gateway {
+  readonly key: string;
+  /** This host's token for it. A gateway that has logged in over ssh has none. */
+  readonly trust: { id: string } | undefined;
   /** The environment that its callers' terminals start from. */
   readonly environment: Record<string, string>;
   /** Closes the socket when the gateway no longer lists the token. */
@@ -60,6 +63,12 @@ export interface Principal {
   viaAgent?: Actor;
   /** Set if a gateway forwarded the request. `token` is the id of the caller's token on that gateway. */
   forwarded?: { gateway: Gateway; token: string | undefined };
+}
+
+/** A token's id, in a form that can be stored. With `gateway`, it is a token of the gateway that has this key. */
+export interface TokenRef {
+  id: string;
+  gateway?: string;
 }
 
 /** One request from a principal. */
@@ -97,6 +106,13 @@ export function publicActor({ kind, name }: Actor): Actor {
 /** Whether the caller is the owner, or the owner's browser. */
 export function isOwnerOrSignedIn({ rank }: Principal): boolean {
   return rank === 'owner' || rank === 'signed-in';
+}
+
+/** The tokens that the caller's access ends with. */
+export function tokensOf({ token, forwarded }: Principal): TokenRef[] {
+  const here = token ?? forwarded?.gateway.trust?.id;
+  const there = forwarded?.token ? [{ id: forwarded.token, gateway: forwarded.gateway.key }] : [];
+  return here ? [{ id: here }, ...there] : there;
 }
 
 export function isInScope(scope: Scope, target: Scope): boolean {

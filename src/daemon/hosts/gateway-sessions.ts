@@ -49,8 +49,8 @@ export class GatewaySession implements Gateway {
   constructor(
     private readonly dependencies: GatewaySessionDependencies,
     private readonly link: Link,
-    private readonly key: string,
-    private readonly trust: StoredToken | undefined,
+    readonly key: string,
+    readonly trust: StoredToken | undefined,
     readonly environment: Record<string, string>,
   ) {
     const ended = (id: string): void => void (id === trust?.id && refuse(link, 'It no longer trusts this gateway.'));
@@ -89,6 +89,10 @@ export class GatewaySession implements Gateway {
     };
   }
 
+  lists(token: string): boolean {
+    return this.validTokens.has(token);
+  }
+
   /**
    * Only the gateway knows whether a viewer still has access, so a direct stream ends with the link or with its token.
    */
@@ -102,14 +106,14 @@ export class GatewaySession implements Gateway {
 
   private closeRevokedStreams(): void {
     for (const [socket, token] of this.direct)
-      if (!this.link.isOpen || (token !== undefined && !this.validTokens.has(token))) socket.destroy();
+      if (!this.link.isOpen || (token !== undefined && !this.lists(token))) socket.destroy();
   }
 
   private updateTokens({ tokens: valid, present }: LinkMessages['roster']): void {
     const { tokens } = this.dependencies;
     this.validTokens = new Set(valid);
     for (const run of tokens.all())
-      if (run.visitor?.gateway === this.key && !this.validTokens.has(run.visitor.token)) tokens.end(run, 'ended');
+      if (run.visitor?.gateway === this.key && !this.lists(run.visitor.token)) tokens.end(run, 'ended');
     this.updatePresence(present);
     this.closeRevokedStreams();
   }
@@ -148,11 +152,18 @@ export class GatewaySessions {
   private readonly links = new Set<Link>();
   private readonly handshakes = new Set<Link>();
   private readonly byChannel = new WeakMap<Duplex, GatewaySession>();
+  /** The session over which each gateway has last listed its tokens, by its key. */
+  private readonly byKey = new Map<string, GatewaySession>();
 
   constructor(private readonly dependencies: GatewaySessionDependencies) {}
 
   of(socket: Duplex): GatewaySession | undefined {
     return this.byChannel.get(socket);
+  }
+
+  /** While a gateway is away, nothing is known of its tokens, and they count as valid. */
+  hasEnded(key: string, token: string): boolean {
+    return this.byKey.get(key)?.lists(token) === false;
   }
 
   accept(connect: Connect, { environment, name }: AcceptOptions): void {
@@ -173,6 +184,8 @@ export class GatewaySessions {
       this.links.add(link);
       const admitted = new GatewaySession(this.dependencies, link, key, trust, environment);
       session = admitted;
+      link.on('roster', () => this.byKey.set(key, admitted));
+      link.once('close', () => this.byKey.get(key) === admitted && this.byKey.delete(key));
       link.on('channel', (channel) => {
         this.byChannel.set(channel, admitted);
         this.serve(channel);

@@ -1,7 +1,7 @@
 // The notes that a daemon has a keeper put into a launch's log, for itself and for later daemons.
 // Released daemons have written them: add keys, and change none.
 
-import type { KnownActor } from '../base/principal.ts';
+import type { KnownActor, TokenRef } from '../base/principal.ts';
 import type { Draft } from '../shell-analysis/line-editor.ts';
 
 /** What some keys did to the line. It never holds the keys themselves. */
@@ -63,7 +63,7 @@ export interface Note {
   /** An agent's unfinished line, with the control generation that it was typed under. */
   draft?: Draft & { generation: number };
   /** A prompt for a coding agent is about to be entered. With `queued`, it is to be once the agent is ready. */
-  prompt?: { id: string; queued?: string; agentSince?: string };
+  prompt?: { id: string; queued?: string; agentSince?: string; tokens?: TokenRef[] };
   /** What has become of queued prompts. */
   delivery?: { ids: string[]; state: 'waiting' | 'sending' | 'delivered' | 'failed' | 'withdrawn'; problem?: string };
   recording?: { id: string; on: boolean };

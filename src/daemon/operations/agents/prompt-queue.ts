@@ -7,7 +7,7 @@ import type { QueuedPrompt } from '../../../protocol/agents.ts';
 import { BerthError } from '../../../protocol/errors.ts';
 import type { AgentJournal } from '../../agents/agent-journal.ts';
 import { isUnsent, PromptObserver, type SavedPrompt } from '../../agents/prompt-observer.ts';
-import type { RetryableCall } from '../../base/principal.ts';
+import { type RetryableCall, type TokenRef, tokensOf } from '../../base/principal.ts';
 import { SerialQueue } from '../../base/serial-queue.ts';
 import { hasSettled } from '../../commands/shell-idle.ts';
 import type { Note } from '../../keepers/notes.ts';
@@ -22,6 +22,7 @@ const RETRY_MS = 500;
 const MAX_PROMPTS = 64;
 const MAX_TEXT_LENGTH = 120 * KiB;
 const AGENT_ENDED = 'The agent ended before it took this.';
+const ACCESS_ENDED = "Its sender's sign-in or token ended before the agent took this.";
 
 type Delivery = NonNullable<Note['delivery']>;
 
@@ -40,6 +41,7 @@ export class PromptQueue {
   constructor(
     private readonly terminal: Terminal,
     private readonly journal: AgentJournal,
+    private readonly hasEnded: (token: TokenRef) => boolean,
   ) {
     terminal.on('launch', (launch) => void this.follow(launch).catch(() => {}));
   }
@@ -57,7 +59,8 @@ export class PromptQueue {
     });
   }
 
-  async add(text: string, { id, actor }: RetryableCall, details: Pick<SavedPrompt, 'agentSince'> = {}): Promise<void> {
+  async add(text: string, call: RetryableCall, details: Pick<SavedPrompt, 'agentSince'> = {}): Promise<void> {
+    const { id, actor } = call;
     const launch = this.terminal.running();
     await launch.replayed();
     if (this.queue.some((one) => one.id === id)) return;
@@ -67,7 +70,9 @@ export class PromptQueue {
         'limit_reached',
         `The queue of ${this.terminal.record.name} is full. Wait for the agent, or take a message back.`,
       );
-    await this.note({ actor, prompt: { id, queued: text, ...details } });
+    // The first prompt that an agent gives another was approved with the start, and outlasts the sender's run.
+    const tokens = actor.kind === 'person' ? tokensOf(call) : [];
+    await this.note({ actor, prompt: { id, queued: text, tokens, ...details } });
     this.retry(0);
   }
 
@@ -117,6 +122,11 @@ export class PromptQueue {
     return this.note({ delivery: { ids: prompts.map(({ id }) => id), state, problem } });
   }
 
+  private async failUnsent(isMeant: (prompt: SavedPrompt) => boolean, problem: string): Promise<void> {
+    const prompts = this.queue.filter((one) => isUnsent(one) && isMeant(one));
+    if (prompts.length > 0) await this.mark(prompts, 'failed', problem);
+  }
+
   private retry(ms = RETRY_MS): void {
     clearTimeout(this.timer);
     if (!this.terminal.isRunning || !this.observer?.hasUnsent) return;
@@ -134,9 +144,11 @@ export class PromptQueue {
     terminal.running();
     if (!this.observer?.hasUnsent) return;
     const isReady = (await readinessOf(terminal)) === 'ready' && (await hasSettled(terminal));
-    const since = terminal.record.agent?.since;
-    const orphans = this.queue.filter((one) => isUnsent(one) && one.agentSince && one.agentSince !== since);
-    if (orphans.length > 0) await this.mark(orphans, 'failed', AGENT_ENDED);
+    await this.failUnsent(
+      ({ agentSince }) => Boolean(agentSince) && agentSince !== terminal.record.agent?.since,
+      AGENT_ENDED,
+    );
+    await this.failUnsent(({ tokens = [] }) => tokens.some(this.hasEnded), ACCESS_ENDED);
     if (!isReady) return;
     const { agent } = terminal.features.get(StatusMonitor);
     const batch = nextBatch(this.queue, { ownCommand: agent?.ownCommand, takesLines: await takesPastes(terminal) });
