@@ -43,6 +43,8 @@ test('a request names the terminal that it comes from, which is blocked until it
   expect(await statusOf(home, fix)).toMatchObject({ source: 'request', message: 'builder asks to run touch made' });
   expect((await home.berth(['approvals'])).stdout).toContain('builder in fix asks to run');
   expect(describeAsker(qualify('box', approval))).toBe('builder in box/fix');
+  const namesake = { ...approval, origin: { ...approval.origin, name: 'builder' } };
+  expect([namesake, qualify('box', namesake)].map(describeAsker)).toEqual(['builder', 'builder on box']);
 
   await home.client.approve(approval.id);
   await home.client.wait(fix.id, { status: 'working' });
