@@ -92,7 +92,7 @@ export interface AgentDefinition {
 
   /** Where it takes a prompt. The group `draft` is text that has been typed and not yet sent. */
   inputBoxes?: RegExp[];
-  /** Its input box shows while it is still starting, so a prompt waits until it takes pastes and is idle. */
+  /** Its input box shows while it is still starting, so its first prompt waits until it takes pastes and is idle. */
   showsBoxEarly?: boolean;
   /** How long it may leave an entered prompt in its box while it seems to do nothing, if that is longer than usual. */
   reactionMs?: number;

@@ -35,6 +35,11 @@ test.for(['1. first\n  2. second', 'it said:\n  › 1. Allow\n  enter to submit 
   },
 );
 
+test.for(['', ' one', ' one\n\n  two\n  three', '\n\n  two\n\n\n  three'])('the draft %j is read whole', (draft) => {
+  const screen = screens.fresh.replace(' Ask Codex to do anything', draft);
+  expect(codex.inputBoxes.at(-1).exec(screen).groups.draft).toBe(draft);
+});
+
 test.for([
   ['quoting-command', 'Would you like to run the following command?', ['1 allow', '2 always', '3 deny']],
   ['write', 'Would you like to make the following edits?', ['1 allow', '2 always', '3 deny']],

@@ -40,13 +40,10 @@ describe.for(['home', 'a home', "o'brien home"])('with berth in %j', (name) => {
     const answers = (message) =>
       expect.poll(() => client.agentAnswer('fix'), { timeout: 20_000 }).toMatchObject({ message });
     await home.berth(['setup', kind, '--yes']);
-    // For its first moments Codex attaches nothing, so it has a turn first.
-    await home.berth(['agent', 'start', kind, '--name', 'fix', '--prompt', 'Hi', '--timeout', '5m'], { cwd: project });
-    await answers('Hello.');
-
     writeFileSync(home.path('Screen shot 1.png'), png(1400));
     writeFileSync(home.path('図.png'), png(50));
     writeFileSync(home.path('log.txt'), 'the words of the log\n');
+    await home.berth(['agent', 'start', kind, '--name', 'fix', '--timeout', '5m'], { cwd: project });
     expect(await home.berth(['upload', 'fix', 'Screen shot 1.png', 'log.txt', '図.png'])).toMatchObject({ code: 0 });
     await client.write('fix', { text: 'SAY 1', enter: true });
     await answers('Paragraph 1 of 1.');

@@ -24,7 +24,8 @@ const NO_PANEL =
   /(?![\s\S]*\n {2}(?:.* [|·] )?(?:Press enter to|enter (?:to submit|select|continue|confirm)|esc (?:back|dismiss|to go back)).*(?:\n.+){0,3}$(?!\n))/;
 /** The same sign marks a numbered choice. Only the composer has the directory under it. */
 const NO_CHOICE = /(?:(?!› \d+\. )|(?=[\s\S]*\n\n {2}\S.* · [~/].*(?:\n.+){0,2}$(?!\n)))/;
-const COMPOSER = /(?:›|(?=!))(?<draft>!?(?: .*)?(?:\n {2}.*)*)/;
+/** A draft may have paragraphs. The last paragraph on the screen is the footer. */
+const COMPOSER = /(?:›|(?=!))(?<draft>!?(?: .*)?(?:\n {2}.*|\n{2,} {2}.*(?=(?:\n.+)*\n\n))*)/;
 
 /** Tips, the time that a turn took and tool calls follow a message without a bullet of their own. */
 function lastMessage(screen: string): string {
@@ -76,6 +77,8 @@ export const codex: AgentDefinition = {
     /^ *(?<draft>reverse-i-search.*)$(?!\n)/m,
     new RegExp(`^${[AT_END, NO_PANEL, NO_CHOICE, COMPOSER].map(({ source }) => source).join('')}`, 'm'),
   ],
+  // Its first box takes an image's path for text.
+  showsBoxEarly: true,
   views: [{ screen: /^[/ ]*T R A N S C R I P T/, keys: ['C-t'] }],
   dialog: codexDialog,
   interrupt: { keys: ['Esc'], clear: 'C-c' },

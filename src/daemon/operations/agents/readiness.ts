@@ -1,5 +1,6 @@
 // Whether a coding agent can take a prompt now.
 
+import { PromptObserver } from '../../agents/prompt-observer.ts';
 import { hasSettled } from '../../commands/shell-idle.ts';
 import { StatusMonitor } from '../../status/monitor.ts';
 import { summaryOf } from '../../status/status-observer.ts';
@@ -19,6 +20,8 @@ export async function waitsForPerson(terminal: Terminal, { state }: Status): Pro
 
 async function hasStarted(terminal: Terminal): Promise<boolean> {
   if (!terminal.features.get(StatusMonitor).agent?.showsBoxEarly) return true;
+  const promptedAt = terminal.running().observer(PromptObserver).state.last?.time ?? 0;
+  if (promptedAt > Date.parse(terminal.record.agent?.since ?? '')) return true;
   return (await takesPastes(terminal)) && (await hasSettled(terminal)) && terminal.quietMs > START_QUIET_MS;
 }
 
