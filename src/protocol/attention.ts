@@ -37,6 +37,16 @@ export function byAttention(terminals: TerminalInfo[]): TerminalInfo[] {
   return terminals.toSorted((a, b) => rank(a) - rank(b));
 }
 
+/** The fragment of the web app's URL that opens a request. */
+export function routeToRequest(id: string): string {
+  return `#/r/${id}`;
+}
+
+/** The fragment that opens a terminal's news. When a coding agent's turn has ended, its conversation has that. */
+export function routeToNews({ id, agent, status: { state } }: TerminalInfo): string {
+  return `#/${agent && (state === 'done' || state === 'error') ? 'c' : 't'}/${id}`;
+}
+
 export function describeExit({ cause, code, signal }: Exit): string {
   if (cause === 'unknown') return 'ended with an unknown exit code';
   return cause === 'exited' ? `exited with code ${code}` : `was ended by ${signal}`;

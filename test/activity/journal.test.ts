@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect } from 'vitest';
 import { time } from '../../src/cli/times.ts';
-import { maskCredentials } from '../../src/daemon/base/credentials.ts';
+import { maskCredentials } from '../../src/common/credentials.ts';
 import { eventually, test } from '../support/home.ts';
 import { sharing } from '../support/sharing.ts';
 import { PREFIX } from '../support/window.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { maskArguments, maskCredentials, maskValues } from '../../src/daemon/base/credentials.ts';
+import { maskArguments, maskCredentials, maskValues } from '../../src/common/credentials.ts';
 
 const TOKEN = `berth_${'aB-_9'.repeat(8)}xy-`;
 

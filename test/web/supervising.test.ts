@@ -17,8 +17,8 @@ describe('an MCP agent', () => {
     globalThis.notified = [];
     globalThis.Notification = class {
       static permission = 'granted';
-      constructor(title, { body }) {
-        globalThis.notified.push(`${title}: ${body}`);
+      constructor(title, { body, data }) {
+        globalThis.notified.push([`${title}: ${body}`, data]);
       }
     };
   }
@@ -34,16 +34,19 @@ describe('an MCP agent', () => {
   test('asks without taking the keyboard, and is approved, interrupted and handed the terminal back', async ({
     shared: { app, mine, terminal, call },
   }) => {
-    const running = call('exec', { terminal, command: 'sleep 1000', waitMs: LONG });
+    const running = call('exec', { terminal, command: 'API_TOKEN=abc sleep 1000', waitMs: LONG });
     const need = app.page.getByRole('region', { name: 'Needs attention' }).getByRole('link');
     await need.waitFor();
     await app.enter('echo still mine');
     await app.shows('\nstill mine', mine);
-    expect(await app.page.evaluate(() => globalThis.notified)).toEqual(['build: builder asks to run: sleep 1000']);
+    const [{ id }] = await app.home.client.approvals();
+    expect(await app.page.evaluate(() => globalThis.notified)).toEqual([
+      ['build: builder asks to run: API_TOKEN=*** sleep 1000', `#/r/${id}`],
+    ]);
 
     await need.click();
     await clickGuarded(app.pane().getByRole('button', { name: 'Approve', exact: true }));
-    await app.shows('$ sleep 1000');
+    await app.shows('$ API_TOKEN=abc sleep 1000');
     await app.page.locator('.berth-agent-cursor').waitFor();
     await app.pane().locator('.xterm-screen').click();
     await app.keyboard.type('x');

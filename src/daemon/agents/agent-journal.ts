@@ -1,8 +1,8 @@
 // The journal's rows about coding agents: the commands that they say they ran, and the prompts that they were sent.
 
+import { maskCredentials } from '../../common/credentials.ts';
 import type { TranscriptEntry } from '../../protocol/agents.ts';
 import type { Actor } from '../../protocol/schemas.ts';
-import { maskCredentials } from '../base/credentials.ts';
 import { publicActor } from '../base/principal.ts';
 import { CommandObserver } from '../commands/command-observer.ts';
 import type { Journal } from '../commands/journal.ts';

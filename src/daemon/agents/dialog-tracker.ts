@@ -2,10 +2,10 @@
 // someone presses a key in it, so its id stands for exactly what was shown. Only its command is stored, masked.
 
 import { EventEmitter } from 'node:events';
+import { maskCredentials } from '../../common/credentials.ts';
 import { unmistakable } from '../../common/text.ts';
 import type { Approval } from '../../protocol/requests.ts';
 import type { Actor } from '../../protocol/schemas.ts';
-import { maskCredentials } from '../base/credentials.ts';
 import type { EventLog } from '../base/event-log.ts';
 import { newId } from '../base/ids.ts';
 import { commandsOf } from '../commands/command-observer.ts';

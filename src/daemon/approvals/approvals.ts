@@ -3,13 +3,13 @@
 // So values that must not be stored stay with the agent, and a run that is gone starts nothing.
 
 import { createHash } from 'node:crypto';
+import { maskArguments, maskCredentials } from '../../common/credentials.ts';
 import { unmistakable } from '../../common/text.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { type Approval, type ApproveRequest, approvalSchema } from '../../protocol/requests.ts';
 import type { Actor } from '../../protocol/schemas.ts';
 import { type PendingRequestDependencies, PendingRequests } from '../access/pending-requests.ts';
 import type { Presence } from '../access/presence.ts';
-import { maskArguments, maskCredentials } from '../base/credentials.ts';
 import { type Principal, publicActor } from '../base/principal.ts';
 import type { DocumentStore } from '../base/storage/document-store.ts';
 import type { GrantRule } from '../shell-analysis/rules.ts';

@@ -4,7 +4,7 @@
 import { statSync, truncateSync } from 'node:fs';
 import { type Logger, pino } from 'pino';
 import { MiB } from '../../common/bytes.ts';
-import { maskJsonLine } from './credentials.ts';
+import { maskJsonLine } from '../../common/credentials.ts';
 
 const MAX_LOG_BYTES = 8 * MiB;
 

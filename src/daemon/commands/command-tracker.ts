@@ -1,10 +1,10 @@
 // Follows one launch's commands through its log: from the shell's marks where those can be trusted, and otherwise
 // from what is typed at something that looks like a prompt. It does no I/O.
 
+import { maskCredentials } from '../../common/credentials.ts';
 import type { JournalRow } from '../../protocol/activity.ts';
 import type { Exit } from '../../protocol/schemas.ts';
 import type { Screen } from '../../screen/screen.ts';
-import { maskCredentials } from '../base/credentials.ts';
 import { OWNER } from '../base/owner.ts';
 import { publicActor } from '../base/principal.ts';
 import type { Note } from '../keepers/notes.ts';

@@ -1,13 +1,13 @@
 // The things that wait for a person, each once, and what a notification says of them. Pure.
 
+import { maskCredentials } from '../../common/credentials.ts';
 import { printable } from '../../common/text.ts';
 import { describeAsk, describeAsker } from '../../protocol/actors.ts';
-import { needsAttention } from '../../protocol/attention.ts';
+import { needsAttention, routeToNews, routeToRequest } from '../../protocol/attention.ts';
 import { fullName, hostOf } from '../../protocol/names.ts';
 import type { Notification } from '../../protocol/notifications.ts';
 import type { Approval, InputRequest } from '../../protocol/requests.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
-import { maskCredentials } from '../base/credentials.ts';
 import type { WorkspaceRef } from '../base/principal.ts';
 
 type Request = Approval | InputRequest;
@@ -24,8 +24,8 @@ export interface Cause extends WorkspaceRef {
   isInView: boolean;
   /** The names of those people. */
   viewedBy: string[];
-  /** A coding agent's turn has ended, so its conversation has the news. */
-  isTurnEnd?: boolean;
+  /** The fragment of the web app's URL that shows it. */
+  route: string;
   notification: Notification;
 }
 
@@ -57,8 +57,8 @@ function ofStatus(terminal: TerminalInfo): Cause {
   const said = message ?? (source === 'shell' ? '' : lastLine);
   const title = line(`${fullName(terminal)} ${STATE_WORDS[state]}`);
   const notification = { title, body: line(said), terminal: id, isRequest: false, isRepeat: source === 'notification' };
-  const isTurnEnd = Boolean(terminal.agent) && (state === 'done' || state === 'error');
-  return { id, host, workspace, profile, subject: id, state, isTurnEnd, ...lookersOf(terminal), notification };
+  const route = routeToNews(terminal);
+  return { id, host, workspace, profile, subject: id, state, route, ...lookersOf(terminal), notification };
 }
 
 /** The terminals that a request keeps waiting, that of the asking agent first. */
@@ -79,7 +79,8 @@ function ofRequest(request: Request, terminals: TerminalInfo[]): Cause {
     isRepeat: false,
   };
   const lookers = lookersOf(terminals.find((one) => one.id === subject));
-  return { id, host: hostOf(id), workspace, profile, subject, state: 'blocked', ...lookers, notification };
+  const route = routeToRequest(id);
+  return { id, host: hostOf(id), workspace, profile, subject, state: 'blocked', route, ...lookers, notification };
 }
 
 /** A terminal that is blocked by a request is listed by that request alone. */

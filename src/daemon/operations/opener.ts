@@ -1,6 +1,7 @@
 // Opening a terminal.
 
 import { basename } from 'node:path';
+import { maskArguments, maskCredentials } from '../../common/credentials.ts';
 import { resourcesOfOpener } from '../../platform/opener-resources.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
@@ -8,7 +9,6 @@ import type { OpenRequest } from '../../protocol/schemas.ts';
 import type { Profiles } from '../access/profiles.ts';
 import type { Origins } from '../agents/origins.ts';
 import type { CommandGate, Permit } from '../approvals/command-gate.ts';
-import { maskArguments, maskCredentials } from '../base/credentials.ts';
 import { accountEnvironment } from '../base/environment.ts';
 import { newId } from '../base/ids.ts';
 import type { RetryableCall, Scope, WorkspaceRef } from '../base/principal.ts';

@@ -1,9 +1,9 @@
 // `restore`: brings back one terminal that a reboot, a lost keeper or `berth shutdown` has ended.
 
+import { maskArguments } from '../../common/credentials.ts';
 import { platform } from '../../platform/index.ts';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { Restored, RestoreRequest } from '../../protocol/restore.ts';
-import { maskArguments } from '../base/credentials.ts';
 import { type Environment, storableEnvironmentWithPath } from '../base/environment.ts';
 import { historyOf } from '../commands/history-file.ts';
 import type { JournalStore } from '../commands/journal-store.ts';

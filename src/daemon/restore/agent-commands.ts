@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
 import type { AgentDefinition } from '../../agents/definition.ts';
 import { agentOfProcess, type Process, splitInvocation } from '../../agents/recognition.ts';
-import { maskArguments } from '../base/credentials.ts';
+import { maskArguments } from '../../common/credentials.ts';
 import { quoteWord, quoteWords } from '../shell-analysis/quotes.ts';
 import type { TypedInvocation } from '../terminals/restore-state.ts';
 

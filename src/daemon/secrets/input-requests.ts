@@ -2,12 +2,12 @@
 
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { maskCredentials } from '../../common/credentials.ts';
 import { printable, unmistakable } from '../../common/text.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { type AskInput, type InputRequest, inputRequestSchema, type RespondRequest } from '../../protocol/requests.ts';
 import type { Actor } from '../../protocol/schemas.ts';
 import { PendingRequests } from '../access/pending-requests.ts';
-import { maskCredentials } from '../base/credentials.ts';
 import type { KnownActor } from '../base/principal.ts';
 import { publicActor } from '../base/principal.ts';
 import { commandsOf } from '../commands/command-observer.ts';

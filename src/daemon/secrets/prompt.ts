@@ -1,12 +1,12 @@
 // The question that a terminal's foreground program is asking, if it is asking one.
 
+import { maskCredentials } from '../../common/credentials.ts';
 import { platform } from '../../platform/index.ts';
 import { jobOf } from '../../platform/process-tree.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
 import type { ProcessInfo } from '../../protocol/schemas.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { readLines } from '../../screen/text.ts';
-import { maskCredentials } from '../base/credentials.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import { looksLikeShellPrompt, textBeforeCursor } from '../commands/typed-line.ts';
 import { takesCommands } from '../shell-analysis/interactive.ts';

@@ -1,6 +1,6 @@
 // Decides from a line and a policy whether to allow, deny or ask. The checks run in order, strictest first. Pure.
 
-import { maskArguments, maskCredentials } from '../base/credentials.ts';
+import { maskArguments, maskCredentials } from '../../common/credentials.ts';
 import type { Action } from './actions.ts';
 import { irreversibleEffectOf } from './irreversible.ts';
 import { endsShell } from './own-shell.ts';

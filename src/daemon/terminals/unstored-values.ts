@@ -2,10 +2,10 @@
 // The keeper's label has them unmasked. Once that is gone, the caller has to supply them again.
 
 import { isDeepStrictEqual } from 'node:util';
+import { maskArguments, maskCredentials, maskValues } from '../../common/credentials.ts';
 import { shellWord } from '../../common/text.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
-import { maskArguments, maskCredentials, maskValues } from '../base/credentials.ts';
 import type { Environment } from '../base/environment.ts';
 import type { HeldLabel, Label, TerminalDefinition } from '../keepers/label.ts';
 import type { RestoreState } from './restore-state.ts';

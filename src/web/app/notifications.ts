@@ -1,13 +1,17 @@
 // Shows what needs attention in the window's title, in the icons and in system notifications.
 
+import { maskCredentials } from '../../common/credentials.ts';
+import { routeToNews, routeToRequest } from '../../protocol/attention.ts';
 import { fullName } from '../../protocol/names.ts';
 import { type AttentionItem, attentionItems } from '../state/attention.ts';
 import { terminalOf, useDaemonState } from '../state/daemon-state.ts';
 import { closeEndedNotifications, renewPush, usePush } from '../state/push.ts';
 import { currentTerminal, useWindowState } from '../state/window-state.ts';
 
-async function notify({ key, title, message, route }: AttentionItem): Promise<void> {
-  const options = { body: message.slice(0, 200), tag: key, icon: 'icon-192.png', data: route };
+async function notify({ key, title, message, terminal, isRequest }: AttentionItem): Promise<void> {
+  const route = terminal && !isRequest ? routeToNews(terminal) : routeToRequest(key);
+  // The system keeps a notification, and may show it on a locked screen.
+  const options = { body: maskCredentials(message).slice(0, 200), tag: key, icon: 'icon-192.png', data: route };
   try {
     new Notification(title, options).onclick = (): void => {
       focus();

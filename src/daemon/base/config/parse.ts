@@ -2,8 +2,8 @@
 
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod';
+import { maskCredentials } from '../../../common/credentials.ts';
 import { BerthError } from '../../../protocol/errors.ts';
-import { maskCredentials } from '../credentials.ts';
 import { type KeyPath, lineOf, valueAt } from './lines.ts';
 
 export type ConfigProblem = [key: KeyPath, what: string];

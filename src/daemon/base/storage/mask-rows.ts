@@ -1,7 +1,7 @@
 // Masks the credentials in rows that were stored before version 6. Doing it twice changes nothing.
 
 import type { DatabaseSyncInstance as Connection } from '@photostructure/sqlite';
-import { maskArguments, maskCredentials, maskValues } from '../credentials.ts';
+import { maskArguments, maskCredentials, maskValues } from '../../../common/credentials.ts';
 import { isValidRow, type Table, type TableRow } from './tables.ts';
 
 /** The keys, at any depth of a record or an event, whose text may hold a command. */

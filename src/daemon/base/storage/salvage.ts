@@ -1,7 +1,7 @@
 // Copies every row that can still be read from a damaged file into a new, empty database.
 
 import type { DatabaseSyncInstance as Connection } from '@photostructure/sqlite';
-import { maskCredentials } from '../credentials.ts';
+import { maskCredentials } from '../../../common/credentials.ts';
 import { type BtreeCell, TreeReader } from './btree.ts';
 import { MASKED_VERSION } from './migrations.ts';
 import type { Pages } from './pages.ts';

@@ -16,8 +16,7 @@ function tagOf(ids: string[]): string {
 }
 
 function routeOf([first, ...others]: Cause[]): string {
-  if (first && others.length === 0)
-    return `#/${first.notification.isRequest ? 'r' : first.isTurnEnd ? 'c' : 't'}/${first.id}`;
+  if (first && others.length === 0) return first.route;
   return [first, ...others].every((cause) => cause?.notification.isRequest) ? '#/inbox' : '#/overview';
 }
 

@@ -2,13 +2,13 @@
 
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { maskCredentials } from '../../../common/credentials.ts';
 import { platform } from '../../../platform/index.ts';
 import { BerthError } from '../../../protocol/errors.ts';
 import type { Paths } from '../../../protocol/paths.ts';
 import { PASTE_END, PASTE_START } from '../../../screen/ansi.ts';
 import type { CommandGate, Permit } from '../../approvals/command-gate.ts';
 import { intentAt } from '../../approvals/intent.ts';
-import { maskCredentials } from '../../base/credentials.ts';
 import type { RetryableCall } from '../../base/principal.ts';
 import { commandsOf } from '../../commands/command-observer.ts';
 import { shellOf } from '../../commands/replacement-shell.ts';

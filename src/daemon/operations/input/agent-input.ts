@@ -2,6 +2,7 @@
 // Anywhere else they reach only the program for which they were permitted.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import { maskCredentials } from '../../../common/credentials.ts';
 import { BerthError } from '../../../protocol/errors.ts';
 import type { Written } from '../../../protocol/schemas.ts';
 import { assertNoDialogFor } from '../../agents/dialog-guard.ts';
@@ -9,7 +10,6 @@ import type { CommandGate } from '../../approvals/command-gate.ts';
 import { type ForegroundProgram, findForegroundProgram } from '../../approvals/foreground-program.ts';
 import { intentAt } from '../../approvals/intent.ts';
 import { isOnlyEndingKeys, type TerminationGate } from '../../approvals/termination-gate.ts';
-import { maskCredentials } from '../../base/credentials.ts';
 import type { Call, RetryableCall } from '../../base/principal.ts';
 import { commandsOf } from '../../commands/command-observer.ts';
 import type { Journal } from '../../commands/journal.ts';
