@@ -85,8 +85,10 @@ export function PaneHeader({ terminal, isSplit }: { terminal: TerminalInfo; isSp
     <header className="pane-header">
       <DrawerButton />
       <StatusDot terminal={terminal} />
-      <h2 className="truncate">{name}</h2>
-      {host !== LOCAL_HOST && <HostBadge terminal={terminal} />}
+      <div className="pane-name">
+        <h2 className="truncate">{name}</h2>
+        {host !== LOCAL_HOST && <HostBadge terminal={terminal} />}
+      </div>
       <span className="path muted truncate">{shortPath(cwd, host)}</span>
       {!isGuest && terminal.hostState === 'online' && Boolean(terminal.ports?.length) && <Ports terminal={terminal} />}
       {recording && <span className="tag error">REC</span>}
