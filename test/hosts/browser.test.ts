@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { test as base, clickGuarded } from '../support/browser.ts';
+import { startAgent } from '../support/agent.ts';
+import { test as base, clickGuarded, PHONE } from '../support/browser.ts';
 import { FLEET, on, RELAYED } from '../support/fleet.ts';
 import { eventually, isAlive } from '../support/home.ts';
 
@@ -49,6 +50,20 @@ test('a pane goes direct where it can, falls back to the gateway, and says when 
   await badge('box · relayed');
   await add.click();
   await eventually(async () => expect(await box.client.list()).toHaveLength(2));
+});
+
+test("a phone shows a host's request whole, and all of its pane's buttons", async ({ home, fleet, web }) => {
+  const box = await fleet.byNats('build-server');
+  const shell = await box.shell({ name: 'integration' });
+  const app = await web.open({ terminal: on('build-server', shell), ...PHONE });
+  const { x, width } = await app.button('More').boundingBox();
+  expect(x + width).toBeLessThanOrEqual(PHONE.viewport.width);
+
+  const command = 'API_TOKEN="a$(touch hidden)" make';
+  await (await startAgent(box)).ask('exec', { terminal: shell.id, command });
+  await app.pane().getByText(command).waitFor();
+  const observer = await home.guest({ scope: 'observe' });
+  expect(await observer.approvals()).toMatchObject([{ command: 'API_TOKEN=*** make' }]);
 });
 
 test('after Switch host every window shows the new host, and a pinned one says why not', async ({

@@ -19,6 +19,8 @@ import { qualify } from './qualified-ids.ts';
 const PAUSE_MS = 50;
 const MAX_EVENT_LENGTH = MiB;
 const GATEWAY_IDENTITY: ForwardedIdentity = { actor: OWNER, rank: 'observe', scope: EVERYWHERE, profile: 'default' };
+/** An observer gets a command masked, and whoever approves one has to see all of it. */
+const APPROVER_IDENTITY: ForwardedIdentity = { ...GATEWAY_IDENTITY, rank: 'exec' };
 
 /** Returns the items that match the schema, and leaves out the rest. */
 export function parseValid<Item>(schema: z.ZodType<Item>, items: unknown): Item[] {
@@ -62,11 +64,11 @@ export class Mirror {
   }
 
   private async fetch(link: Link): Promise<void> {
-    const list = async <Item>(path: string, schema: z.ZodType<Item>): Promise<Item[]> =>
-      qualify(this.host, parseValid(schema, await readJson(await ask(link, { path, identity: GATEWAY_IDENTITY }))));
+    const list = async <Item>(path: string, schema: z.ZodType<Item>, identity = GATEWAY_IDENTITY): Promise<Item[]> =>
+      qualify(this.host, parseValid(schema, await readJson(await ask(link, { path, identity }))));
     [this.terminals, this.approvals, this.inputRequests] = await Promise.all([
       list('/terminals', terminalSchema),
-      list('/approvals?state=open', approvalSchema),
+      list('/approvals?state=open', approvalSchema, APPROVER_IDENTITY),
       list('/input-requests', inputRequestSchema),
     ]);
   }
