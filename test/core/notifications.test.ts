@@ -75,6 +75,7 @@ describe('the backlog', () => {
     return told;
   }
   const [blocked, working, done] = ['blocked', 'working', 'done'].map((state) => terminal('fix', state));
+  const blockedAgent = { ...blocked, agent: { kind: 'codex' } };
   const flapping = Array.from({ length: 19 }, (_, at) => [at, at % 2 ? working : blocked]);
 
   test.for([
@@ -88,6 +89,15 @@ describe('the backlog', () => {
       [],
     ],
     ['a question from before a restart', [[0, { ...blocked, status: { ...blocked.status, before: 'blocked' } }]], []],
+    ['a coding agent that is blocked with no dialog', [[0, blockedAgent]], ['fix 3']],
+    [
+      'a coding agent whose dialog shows late',
+      [
+        [0, blockedAgent],
+        [1.5, dialog('d1')],
+      ],
+      ['d1 2'],
+    ],
     ['a terminal in view', [[0, { ...blocked, inView: true }]], []],
     [
       'a dialog with its status',

@@ -3,8 +3,10 @@
 import type { BerthEvent } from '../../protocol/schemas.ts';
 import type { Cause } from './causes.ts';
 
-/** A state that is over sooner is not worth a notification. A dialog's status and its request both come in this time. */
+/** A state that is over sooner is not worth a notification. */
 export const SETTLE_MS = 500;
+/** An agent may hold its dialog back for a moment after a key. The request says more than the status, so it is waited for. */
+const DIALOG_LAG_MS = 3000;
 /** A question that changes this soon is the same one, read better. */
 const REWORDING_MS = 3000;
 /** A slow agent goes on showing a dialog that has been answered, and that then looks like a new one. */
@@ -79,7 +81,7 @@ export class Backlog {
     for (const [id, since] of settled) {
       const cause = causes.find((one) => one.id === id);
       if (!cause || cause.isInView || this.isKnown(cause, now)) this.fresh.delete(id);
-      else if (withRoom.has(cause) && !this.mayLinger(cause, now - since)) due.push(this.announce(cause, now));
+      else if (withRoom.has(cause) && !this.isTooEarly(cause, now - since)) due.push(this.announce(cause, now));
     }
     if (due.length > 0) this.rounds.push(now);
     return due;
@@ -93,6 +95,10 @@ export class Backlog {
     const wasStatus = !last.isRequest;
     if (wasStatus) Object.assign(last, { isRequest: true, body: notification.body });
     return wasStatus;
+  }
+
+  private isTooEarly(cause: Cause, lastedMs: number): boolean {
+    return (cause.mayBecomeRequest && lastedMs < DIALOG_LAG_MS) || this.mayLinger(cause, lastedMs);
   }
 
   private mayLinger({ subject, state, notification }: Cause, lastedMs: number): boolean {

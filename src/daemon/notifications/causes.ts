@@ -26,6 +26,8 @@ export interface Cause extends WorkspaceRef {
   viewedBy: string[];
   /** The fragment of the web app's URL that shows it. */
   route: string;
+  /** A coding agent says that it is blocked, and its dialog may have yet to show. */
+  mayBecomeRequest?: boolean;
   notification: Notification;
 }
 
@@ -57,8 +59,12 @@ function ofStatus(terminal: TerminalInfo): Cause {
   const said = message ?? (source === 'shell' ? '' : lastLine);
   const title = line(`${fullName(terminal)} ${STATE_WORDS[state]}`);
   const notification = { title, body: line(said), terminal: id, isRequest: false, isRepeat: source === 'notification' };
-  const route = routeToNews(terminal);
-  return { id, host, workspace, profile, subject: id, state, route, ...lookersOf(terminal), notification };
+  const news = {
+    state,
+    route: routeToNews(terminal),
+    mayBecomeRequest: Boolean(terminal.agent) && state === 'blocked',
+  };
+  return { id, host, workspace, profile, subject: id, ...news, ...lookersOf(terminal), notification };
 }
 
 /** The terminals that a request keeps waiting, that of the asking agent first. */
