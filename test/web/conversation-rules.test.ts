@@ -2,7 +2,7 @@
 
 import { expect, test } from 'vitest';
 import { MAX_ENTRIES, withLater } from '../../src/web/pane/conversation/excerpt.ts';
-import { subjectOf } from '../../src/web/pane/conversation/tool-arguments.ts';
+import { subjectOf, titleOf } from '../../src/web/pane/conversation/tool-arguments.ts';
 
 const entry = (number, text = '') => ({ id: `${number}`, time: new Date(number * 1000).toISOString(), text });
 const changes = (...entries) => ({ entries, changesOnly: true });
@@ -32,4 +32,9 @@ test.for([
   ['{}', null, ''],
 ])('the subject of %j', ([text, command, subject]) => {
   expect(subjectOf({ text, tool: { command } }, '/work')).toBe(subject);
+});
+
+test("an MCP tool's name comes before its server's", () => {
+  const names = ['mcp__berth__terminal_exec', 'mcp__my_notes.add_note', 'Read'];
+  expect(names.map(titleOf)).toEqual(['terminal_exec (berth)', 'add_note (my_notes)', 'Read']);
 });

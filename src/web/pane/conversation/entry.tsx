@@ -6,7 +6,7 @@ import type { TranscriptEntry } from '../../../client/browser/index.ts';
 import { printable, printableLines } from '../../../common/text.ts';
 import { Time } from '../../components/labels.tsx';
 import { Markdown } from './markdown.tsx';
-import { argumentsOf, subjectOf } from './tool-arguments.ts';
+import { argumentsOf, subjectOf, titleOf } from './tool-arguments.ts';
 
 const TOOL_STATES = {
   pending: { icon: Ellipsis, label: 'No result yet', tone: 'working' },
@@ -60,7 +60,7 @@ function ToolCall({ entry, tool, cwd, unfolded }: EntryProps & { tool: Tool }): 
     <details className={tone} open={isOpen} onToggle={({ currentTarget }) => toggle(currentTarget.open)}>
       <summary>
         <Icon role="img" aria-label={label} />
-        <b className="truncate">{tool.command === null ? printable(tool.name) : 'Shell'}</b>
+        <b className="truncate">{tool.command === null ? printable(titleOf(tool.name)) : 'Shell'}</b>
         <code className="truncate grow">{printable(subjectOf(entry, cwd))}</code>
         {Boolean(tool.exitCode) && <span className="tag error">exit {tool.exitCode}</span>}
         <ChevronRight aria-hidden />

@@ -1,4 +1,4 @@
-// A tool call's arguments in a form that can be read. Pure.
+// A tool call's name and arguments in a form that can be read. Pure.
 
 import { parseJson } from '../../../common/json.ts';
 import type { TranscriptEntry } from '../../../protocol/agents.ts';
@@ -7,6 +7,11 @@ import type { TranscriptEntry } from '../../../protocol/agents.ts';
 const TELLING = /^(pattern|query|url|(file|absolute|dir|notebook)?_?path|description|question)$/i;
 const PATCHED_FILE = /^\*\*\* (?:Add|Update|Delete) File: (.*)/gm;
 const MAX_SUBJECT_LENGTH = 200;
+
+/** An MCP tool's own name comes before its server's, since a narrow screen cuts off the end. */
+export function titleOf(name: string): string {
+  return name.replace(/^mcp__(.+?)(?:__|\.)(.+)/, '$2 ($1)');
+}
 
 /** Pairs of a name and a value. Arguments that are no JSON object, such as a patch, are one value with no name. */
 export function argumentsOf(text: string): [string, string][] {
