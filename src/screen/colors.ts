@@ -1,6 +1,7 @@
 // Which colour a slot has: the program's own choice, else the theme's, else xterm's.
 
 import type { Theme } from '../protocol/stream-schemas.ts';
+import { osc } from './ansi.ts';
 import type { Settings } from './state.ts';
 
 const XTERM_COLORS =
@@ -47,6 +48,10 @@ export function reportColor(slot: string, settings: Settings, theme: Theme): str
   return `rgb:${channelsOf(colorOf(slot, settings, theme))
     .map((channel) => channel + channel)
     .join('/')}`;
+}
+
+export function resetColor(slot: string): string {
+  return osc(slot.startsWith('4;') ? `10${slot}` : `1${slot}`);
 }
 
 export function isDark(settings: Settings, theme: Theme): boolean {

@@ -1,7 +1,7 @@
 // Handles each operating system command (OSC). An allow-list, like `controls.ts`.
 
 import { osc } from './ansi.ts';
-import { parseColor, reportColor } from './colors.ts';
+import { parseColor, reportColor, resetColor } from './colors.ts';
 import { type HandlerContext, MARK } from './context.ts';
 import { endingAtCursor, promptAtCursor } from './prompt.ts';
 
@@ -48,7 +48,7 @@ function resetColors(context: HandlerContext, id: number, text: string): void {
     const isPalette = slot.startsWith('4;');
     if (!named.includes(slot) && !(id === 104 && text === '' && isPalette)) continue;
     colors.delete(slot);
-    context.draw(osc(isPalette ? `10${slot}` : `${id}`));
+    context.draw(resetColor(slot));
   }
 }
 

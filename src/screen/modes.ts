@@ -11,6 +11,7 @@ import {
   setMode,
   setTabStops,
 } from './ansi.ts';
+import { resetColor } from './colors.ts';
 import { type KittyStack, MODE_DEFAULTS, Mode, type Settings, type Title } from './state.ts';
 import type { Emulator } from './xterm/emulator.ts';
 
@@ -90,7 +91,7 @@ export function resetModes(settings: Settings, emulator: Emulator): string {
     settings.cursorStyle ? `${CSI}0 q` : '',
     settings.modifyOtherKeys ? `${CSI}>4;0m` : '',
     ...changed.map(([mode, on]) => setMode(mode, MODE_DEFAULTS.get(mode) ?? !on)),
-    ...Array.from(colors.keys(), (slot) => osc(slot.startsWith('4;') ? `10${slot}` : `1${slot}`)),
+    ...Array.from(colors.keys(), resetColor),
     setMode(Mode.cursorVisible, true),
     setMode(Mode.synchronized, false),
   ].join('');

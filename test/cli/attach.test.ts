@@ -16,10 +16,11 @@ const printed = (lines) => lines.map((line) => `${line}\r\n`).join('');
 const ALL_MODES =
   '\x1b[?1049h\x1b[>7u\x1b[>1u\x1b[?1;1003;1006;1004;2004h\x1b[?25;7l\x1b=\x1b[>4;2m\x1b[6 q\x1b[4h\x1b[3;9r\x1b[?6h\x1b(0\x1b[31m\x1b]4;1;#123456\x07\x1b]2;a\x07\x1b[22t\x1b]2;b\x07\x1b[3g';
 
-/** Attach keeps the outer terminal's own title beneath the program's. */
+/** Attach keeps the outer terminal's own title beneath the program's, and asks to be told of new colours. */
 function asOuter(reference) {
   const state = reference.state();
-  return { ...state, modes: { ...state.modes, title: ['', ...state.modes.title], icon: ['', ...state.modes.icon] } };
+  const [title, icon] = [state.modes.title, state.modes.icon].map((stack) => ['', ...stack]);
+  return { ...state, modes: { ...state.modes, title, icon, colorSchemeUpdates: true } };
 }
 
 async function expectConvergence(home, { cols, rows }, before, after) {
@@ -29,7 +30,8 @@ async function expectConvergence(home, { cols, rows }, before, after) {
   await puppet.print(after);
   const expected = asOuter(new Reference({ cols, rows }).write(before).write(after));
   await window.until(() => expect(window.screen.state()).toEqual(expected));
-  expect(window.screen.replies).toBe('');
+  // The reply is to attach's own query.
+  expect(window.screen.replies).toBe('\x1b[?1;2c');
   await window.close();
   // A recorded agent that waits would be counted in the next window's title.
   await home.client.kill(puppet.id);

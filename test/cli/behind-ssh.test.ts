@@ -5,7 +5,7 @@ import { eventually } from '../support/home.ts';
 import { Reference } from '../support/reference.ts';
 import { test } from '../support/shared-daemon.ts';
 
-const OVER_SSH = { env: { SSH_CONNECTION: '127.0.0.1 50000 127.0.0.1 22' } };
+const OVER_SSH = { env: { SSH_CONNECTION: '127.0.0.1 50000 127.0.0.1 22' }, answers: null };
 const QUERY = '\x1b[c';
 const REPLY = '\x1b[?62;22c';
 

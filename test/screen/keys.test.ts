@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Focus } from '../../src/cli/attach/focus.ts';
 import { Keyboard } from '../../src/cli/attach/keyboard.ts';
-import { ThemeProbe } from '../../src/cli/attach/theme.ts';
+import { OuterQueries } from '../../src/cli/attach/outer-queries.ts';
 import { encodeKey, parseKey } from '../../src/screen/keys.ts';
 
 const CLASSIC = { cursorKeys: false, newline: false, kittyFlags: 0, modifyOtherKeys: 0 };
@@ -69,15 +69,7 @@ test.each([
     command: (key) => (seen += `<${key}>`),
     isMenuOpen: () => false,
   };
-  const keyboard = new Keyboard(
-    'C-\\',
-    new ThemeProbe(
-      () => {},
-      () => {},
-    ),
-    new Focus(),
-    listener,
-  );
+  const keyboard = new Keyboard('C-\\', new OuterQueries(() => {}), new Focus(), listener);
   for (const bytes of reads) keyboard.feed(Buffer.from(bytes, 'latin1'));
   expect(seen).toBe(expected);
 });

@@ -6,16 +6,22 @@ import { Reference } from './reference.ts';
 
 export const PREFIX = '\x1c';
 const GIVE_UP_MS = 60_000;
+/** Device attributes, which every terminal reports. */
+const ANSWERS = /c$/;
 
 export class Window extends EventEmitter {
   /** Every byte it was sent, one a character. */
   raw = '';
   exit;
 
-  /** `before` is drawn first, as if the user had been working in it. */
-  constructor([file, ...args], { env, cwd, cols = 80, rows = 24, scrollback = 20_000, before = '' }) {
+  /** `before` is drawn first, as if the user had been working in it. Those of its replies that match `answers` are sent. */
+  constructor(
+    [file, ...args],
+    { env, cwd, cols = 80, rows = 24, scrollback = 20_000, before = '', answers = ANSWERS },
+  ) {
     super();
     this.screen = new Reference({ cols, rows }, scrollback).write(before);
+    this.screen.terminal.onData((reply) => answers?.test(reply) && !this.exit && this.pty.write(Buffer.from(reply)));
     const output = (bytes) => {
       const copy = Buffer.from(bytes);
       this.raw += copy.toString('latin1');

@@ -5,11 +5,19 @@ import { isPrintableAscii } from '../../common/bytes.ts';
 import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
 import { CTRL, controlCode, parseKey } from '../../screen/keys.ts';
 import type { Focus } from './focus.ts';
-import type { OutputAcks } from './output-acks.ts';
-import type { ThemeProbe } from './theme.ts';
+import type { OuterQueries } from './outer-queries.ts';
 
-const TOKEN = /\x1b\[M.{3}|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1bO.|[^\0-\x1f]+|./gs;
-const UNFINISHED = /\x1b(\[[0-?]{0,64}|\][^\x07\x1b]{0,64}\x1b?)?$/;
+/** The start of an OSC, a DCS or an APC that is a reply. Alt with `]`, `P` or `_` starts in the same way. */
+const STRING = /\x1b(?:\]\d|P[01>!][$+|]|_G)[^\0-\x1f]*/.source;
+const TOKEN = new RegExp(
+  String.raw`\x1b\[M.{3}|\x1b\[[0-?]*[ -/]*[@-~]|${STRING}(?:\x07|\x1b\\)|\x1bO.|[^\0-\x1f]+|.`,
+  'gs',
+);
+const UNFINISHED = new RegExp(String.raw`(${STRING}\x1b?|\x1b(\[[0-?]*[ -/]*|\])?)$`);
+/** While a reply can come, these may be its start too. */
+const UNFINISHED_REPLY = new RegExp(String.raw`${UNFINISHED.source}|\x1b(P[01>!]?|_)$`);
+/** No key starts like this. */
+const STARTED_REPLY = /^\x1b(\[[?>]|\]\d+;|P..|_G.*[=;])/;
 /** In a menu, Escape and a character are one key, with Alt. */
 const FIRST_KEY =
   /^(?:\x1b?\x1b(?:\[M.{3}|\[[0-?]*[ -/]*[@-~]|O.)|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|(?:\x1b(?!\x1b))?.[\x80-\xbf]*)/s;
@@ -30,7 +38,8 @@ const isCharacter = (code: number): boolean => code < 0xe000 || (code > 0xf8ff &
 // How long the rest of a sequence is waited for. A lone Escape normally goes at once, as editors need.
 const ESCAPE_MS = 100;
 const SEQUENCE_MS = 250;
-const REPLY_MS = 3000;
+const REPLY_MS = 10_000;
+const MAX_UNFINISHED_LENGTH = 1024;
 /** A paste that stalls for this long is over. */
 export const PASTE_PAUSE_MS = 3000;
 
@@ -86,10 +95,9 @@ export class Keyboard {
 
   constructor(
     prefix: string,
-    private readonly probe: ThemeProbe,
+    private readonly queries: OuterQueries,
     private readonly focus: Focus,
     private readonly listener: KeyboardListener,
-    private readonly acks?: OutputAcks,
   ) {
     this.prefix = controlCode(parseKey(prefix).character);
   }
@@ -103,18 +111,16 @@ export class Keyboard {
       return this.focus.used();
     }
     clearTimeout(this.timer);
+    this.timer = undefined;
     const received = Buffer.from(bytes).toString('latin1');
-    if (this.unfinished === '\x1b' && !this.isPasting && !/^[[\]O]/.test(received)) this.flushUnfinished();
+    const { isUnanswered } = this.queries;
+    const goesOn = (isUnanswered ? /^[[\]OP_]/ : /^[[\]O]/).test(received);
+    if (this.unfinished === '\x1b' && !this.isPasting && !goesOn) this.flushUnfinished();
     const text = this.unfinished + received;
-    const end = UNFINISHED.exec(text.slice(-80))?.[0] ?? '';
+    const end = (isUnanswered ? UNFINISHED_REPLY : UNFINISHED).exec(text.slice(-MAX_UNFINISHED_LENGTH))?.[0] ?? '';
     this.dispatch(text.slice(0, text.length - end.length));
     this.unfinished = end;
-    const mayGoOn = this.probe.isAwaited || this.isPasting || this.listener.isMenuOpen();
-    if (end === '\x1b' && !mayGoOn) return this.flushUnfinished();
-    if (!this.unfinished && !this.isPasting) return;
-    const isReply = /^\x1b\]\d/.test(end) || (end.length > 1 && this.probe.isAwaited);
-    const ms = this.isPasting ? PASTE_PAUSE_MS : isReply ? REPLY_MS : end === '\x1b' ? ESCAPE_MS : SEQUENCE_MS;
-    this.timer = setTimeout(() => this.flushUnfinished(), ms).unref();
+    if (end || this.isPasting) this.awaitRest();
   }
 
   /** Drops releases until the next press. A menu's last keys may come up when the program asks for releases again. */
@@ -122,10 +128,25 @@ export class Keyboard {
     this.dropsReleases = true;
   }
 
+  private awaitRest(): void {
+    const { unfinished, queries } = this;
+    const flushIn = (ms: number): NodeJS.Timeout => setTimeout(() => this.flushUnfinished(), ms).unref();
+    if (this.isPasting) this.timer = flushIn(PASTE_PAUSE_MS);
+    else if (STARTED_REPLY.test(unfinished)) this.timer = flushIn(REPLY_MS);
+    else if (queries.isAwaited) {
+      // The bytes that are on their way will show whether this is a key or the start of a reply.
+      const timer = flushIn(REPLY_MS);
+      this.timer = timer;
+      void queries.settled().then(() => this.timer === timer && this.flushUnfinished());
+    } else if (unfinished !== '\x1b') this.timer = flushIn(SEQUENCE_MS);
+    else if (this.listener.isMenuOpen()) this.timer = flushIn(ESCAPE_MS);
+    else this.flushUnfinished();
+  }
+
   private flushUnfinished(): void {
     const { unfinished } = this;
     this.unfinished = '';
-    this.dispatch(unfinished);
+    if (this.isPasting || !STARTED_REPLY.test(unfinished)) this.dispatch(unfinished);
     // A paste that never ends must not disable the prefix.
     this.isPasting = false;
   }
@@ -137,13 +158,13 @@ export class Keyboard {
 
   private take(token: string): void {
     // A terminal may answer in the middle of a long paste.
-    if (this.acks?.takeReply(token)) return;
+    const mayBeReply = !this.isPasting || this.queries.isUnanswered || token.startsWith('\x1b[?');
+    if (mayBeReply && this.queries.take(token)) return;
     if (token === PASTE_START || this.isPasting) {
       this.isPasting = token !== PASTE_END;
       this.pending += token;
       return;
     }
-    if (this.probe.takeReply(token)) return;
     const key = pressed(token);
     this.focus.received(token, key !== undefined);
     const number = KITTY_KEY.exec(token)?.[1] ?? '';

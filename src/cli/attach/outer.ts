@@ -6,15 +6,20 @@ import type { Output } from '../../client/attachment.ts';
 import { writeDirectly } from '../../platform/direct-io.ts';
 import { system } from '../../platform/system.ts';
 import type { Grid } from '../../protocol/grid.ts';
+import type { Theme } from '../../protocol/stream-schemas.ts';
 import { CSI, moveTo, setMode } from '../../screen/ansi.ts';
 import { noticeLine } from '../../screen/notice.ts';
+import { Mode } from '../../screen/state.ts';
 import { Focus } from './focus.ts';
+import { OuterQueries } from './outer-queries.ts';
 import { OutputAcks } from './output-acks.ts';
+import { ThemeProbe } from './theme.ts';
 import { POP_TITLE, PUSH_TITLE, Title } from './title.ts';
 
 const ESC = 0x1b;
 /** A terminal that has stopped reading must not keep berth from exiting. */
 const FLUSH_MS = 2000;
+const NO_COLOR_REPORTS = setMode(Mode.colorScheme, false);
 
 export function windowSize(): Grid {
   return { cols: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
@@ -41,7 +46,8 @@ function makeRaw(): void {
 }
 
 export class OuterTerminal {
-  readonly acks = process.env.SSH_CONNECTION ? new OutputAcks((bytes) => this.write(bytes)) : undefined;
+  readonly queries = new OuterQueries((queries) => this.write(queries));
+  private acks: OutputAcks | undefined;
   readonly focus = new Focus();
   private readonly stdout = process.stdout;
   private readonly title = new Title();
@@ -49,17 +55,38 @@ export class OuterTerminal {
   private undo = '';
   usedRows = 0;
   private isTaken = false;
+  private probe: ThemeProbe | undefined;
+
+  get theme(): Theme {
+    return this.probe?.theme ?? {};
+  }
+
+  /** Lets the terminal be asked. Call this before `take`, and show all input to `queries`. */
+  allowQueries(onTheme: (theme: Theme) => void): void {
+    this.probe = new ThemeProbe(this.queries, onTheme);
+    if (process.env.SSH_CONNECTION) this.acks = new OutputAcks(this.queries, (bytes) => this.write(bytes));
+  }
 
   take(): void {
     this.isTaken = true;
     makeRaw();
     void this.write(PUSH_TITLE);
-    this.acks?.start();
+    this.startReports();
   }
 
-  /** Lends the tty to another program, on the alternate screen so that it leaves no trace. Nothing may use it meanwhile. */
-  async lend(run: () => Promise<void>): Promise<void> {
+  /**
+   * Turns off all that makes the terminal report, and resolves once the reports and replies that were on their way have
+   * come. They would be keys to whoever reads the tty next.
+   */
+  quiet(): Promise<void> {
+    this.probe?.stop();
     this.resetModes();
+    if (this.probe) void this.write(NO_COLOR_REPORTS);
+    return this.queries.answers ? this.queries.ask() : this.queries.settled();
+  }
+
+  /** Lends the tty to another program, on the alternate screen so that it leaves no trace. Call `quiet` first. */
+  async lend(run: () => Promise<void>): Promise<void> {
     await this.write(`${setMode(1049, true)}${CSI}H`);
     process.stdin.setRawMode(false);
     const settings = stty('-g');
@@ -73,6 +100,7 @@ export class OuterTerminal {
       makeRaw();
       // The program may have left the alternate screen itself. Leaving it twice would move the cursor.
       void this.write(setMode(1049, true) + setMode(1049, false));
+      this.startReports();
       // The window's changes were reported only to that program.
       process.emit('SIGWINCH', 'SIGWINCH');
     }
@@ -93,9 +121,9 @@ export class OuterTerminal {
     this.undo = undo ?? this.undo;
     this.usedRows = usedRows ?? this.usedRows;
     // Padding measures the link, so it has to cross all of it. Terminals ignore NUL.
-    if (this.acks) return this.acks.deliver(padding ? new Uint8Array(padding.length) : bytes);
-    const rest = writeDirectly(this.stdout, bytes);
-    return rest.length > 0 ? this.write(rest) : undefined;
+    const drawing = this.acks?.deliver(padding ? new Uint8Array(padding.length) : bytes) ?? this.writeAtOnce(bytes);
+    if (undo !== undefined) this.probe?.modesChanged(undo);
+    return drawing;
   }
 
   /** Returns to the default modes and the primary screen. */
@@ -139,12 +167,24 @@ export class OuterTerminal {
     process.stdin.setRawMode(false);
   }
 
-  /** The title is shared between the program and berth. */
+  private startReports(): void {
+    if (!this.probe) return;
+    void this.write(setMode(Mode.colorScheme, true));
+    this.probe.modesChanged('');
+    this.probe.start();
+  }
+
+  private writeAtOnce(bytes: Uint8Array): Promise<void> | undefined {
+    const rest = writeDirectly(this.stdout, bytes);
+    return rest.length > 0 ? this.write(rest) : undefined;
+  }
+
+  /** The title and the reports of new colours are shared between the program and berth. */
   private filter(bytes: Uint8Array): Uint8Array {
     if (!bytes.includes(ESC)) return bytes;
     const output = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1');
     this.focus.drawn(output);
-    const filtered = this.title.filter(output);
+    const filtered = this.title.filter(this.probe ? output.replaceAll(NO_COLOR_REPORTS, '') : output);
     return filtered === output ? bytes : Buffer.from(filtered, 'latin1');
   }
 }

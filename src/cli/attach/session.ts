@@ -21,10 +21,9 @@ import type { Menu, MenuResult } from './menus.ts';
 import { OuterTerminal, windowSize } from './outer.ts';
 import { PREFIX_KEYS } from './prefix-keys.ts';
 import { switchMark } from './switch-mark.ts';
-import { ThemeProbe } from './theme.ts';
 import { AttachedView } from './view.ts';
 
-const ENDING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR2', 'SIGALRM'] as const;
+const ENDING_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR2', 'SIGALRM'] as const;
 /** How long a detach or a switch waits for typed input to be delivered. */
 const DELIVERY_MS = 1000;
 const MAX_HELD_INPUT_BYTES = 64 * MiB;
@@ -41,10 +40,6 @@ function exitCodeOf({ cause, code, signal }: Exit): number {
 
 export class AttachSession {
   private readonly outer = new OuterTerminal();
-  private readonly probe = new ThemeProbe(
-    (query) => void this.outer.write(query),
-    (theme) => this.view?.attachment.setTheme(theme),
-  );
   private readonly stdin = new ReadStream(0, { onread: readsTo((bytes) => this.keyboard.feed(bytes)) } as object);
   private readonly keyboard: Keyboard;
   private readonly alerts: Alerts;
@@ -76,17 +71,12 @@ export class AttachSession {
     private readonly prefix: string,
     private readonly watch: boolean,
   ) {
-    this.keyboard = new Keyboard(
-      prefix,
-      this.probe,
-      this.outer.focus,
-      {
-        input: (bytes) => this.input(bytes),
-        command: (key) => this.enqueue(() => this.menu ?? this.command(key)),
-        isMenuOpen: () => this.menu !== undefined,
-      },
-      this.outer.acks,
-    );
+    this.outer.allowQueries((theme) => this.view?.attachment.setTheme(theme));
+    this.keyboard = new Keyboard(prefix, this.outer.queries, this.outer.focus, {
+      input: (bytes) => this.input(bytes),
+      command: (key) => this.enqueue(() => this.menu ?? this.command(key)),
+      isMenuOpen: () => this.menu !== undefined,
+    });
     this.alerts = new Alerts(this.outer, prefix, {
       current: () => this.current,
       view: () => this.view,
@@ -104,7 +94,6 @@ export class AttachSession {
       compileEagerly();
       this.listen();
       this.outer.take();
-      this.probe.ask();
       this.current = terminal;
       this.show();
       if (welcome) this.view?.showBanner([this.bannerTitle(), ...welcome]);
@@ -112,11 +101,15 @@ export class AttachSession {
       this.followMoves(this.ending.signal).catch(() => {});
     });
     this.ending.abort();
+    // A signal may also come while the outer terminal's replies are awaited.
+    const signalled = new Promise<void>((resolve) => {
+      this.end = ({ reason }) => reason === 'signalled' && resolve();
+      this.end(ending);
+    });
     if (this.paging) await Promise.race([this.paging.catch(() => {}), sleep(DELIVERY_MS)]);
     this.alerts.stop();
     await this.hide();
-    await this.probe.settled();
-    await Promise.race([this.outer.acks?.settled(), ...(ending.reason === 'signalled' ? [sleep(DELIVERY_MS)] : [])]);
+    await Promise.race([this.outer.quiet(), signalled.then(() => sleep(DELIVERY_MS))]);
     await this.outer.restore();
     this.stdin.pause();
     return this.conclude(ending);
@@ -133,11 +126,15 @@ export class AttachSession {
 
   private listen(): void {
     const { stdout } = process;
-    const hangUp = (): void => this.end({ reason: 'signalled', signal: 'SIGHUP' });
+    const hangUp = (): void => {
+      this.outer.queries.hungUp();
+      this.end({ reason: 'signalled', signal: 'SIGHUP' });
+    };
     // A question that was asked before may have read more than its answer.
     if (process.stdin.readableLength > 0) this.keyboard.feed(process.stdin.read());
     this.stdin.on('end', hangUp).on('error', hangUp).resume();
     stdout.removeAllListeners('error').on('error', hangUp);
+    process.on('SIGHUP', hangUp);
     stdout.on('resize', () => {
       this.outer.resized();
       void this.menu?.paint();
@@ -287,8 +284,7 @@ export class AttachSession {
     const { pageHistory } = await import('./history.ts');
     this.view?.coverUp();
     this.alerts.stop();
-    await this.probe.settled();
-    await this.outer.acks?.settled();
+    await this.outer.quiet();
     if (this.isEnding) return;
     this.stdin.pause();
     this.sceneAfterPager = ++this.scene;
@@ -328,7 +324,7 @@ export class AttachSession {
   private async suspend(): Promise<void> {
     this.alerts.stop();
     await this.hide();
-    await this.outer.acks?.settled();
+    await this.outer.quiet();
     await this.outer.restore();
     process.kill(process.pid, 'SIGSTOP');
     this.outer.take();
@@ -346,7 +342,7 @@ export class AttachSession {
     const view = new AttachedView(this.client, this.outer, id, this.prefix, {
       watch: this.watch,
       resume,
-      theme: this.probe.theme,
+      theme: this.outer.theme,
     });
     this.view = view;
     void view.attachment.closed.then(
