@@ -55,6 +55,7 @@ const ORDER = {
     'restore',
     'projects',
     'uploads',
+    'images',
     'operations',
     'hosts',
     'notifications',

@@ -5,6 +5,7 @@ import type { ViewerFacts } from '../protocol/diagnosis.ts';
 import { BerthError } from '../protocol/errors.ts';
 import { fingerprint, type ScreenText } from '../protocol/findings.ts';
 import { type Grid, sameGrid } from '../protocol/grid.ts';
+import type { ImageUpdate } from '../protocol/images.ts';
 import { MAX_NOTICE_LENGTH } from '../protocol/limits.ts';
 import { hostOf, LOCAL_HOST, onHost, withoutHost } from '../protocol/names.ts';
 import type { Exit } from '../protocol/schemas.ts';
@@ -36,6 +37,8 @@ export interface AttachOptions extends Partial<Omit<FromViewer['hello'], 'writer
   /** Return a promise from these two to be sent output no faster than you draw it. */
   onSnapshot(snapshot: Snapshot): unknown;
   onOutput(output: Output): unknown;
+  /** For a painter whose theme names `images`. `data` belongs to the update's image. */
+  onImages?(update: ImageUpdate, data: Uint8Array): unknown;
   onConnection?(isConnected: boolean): void;
   /** Some of these bytes may have arrived. None will be sent again. */
   onInputDropped?(bytes: number): void;
@@ -87,6 +90,7 @@ export class Attachment {
     const {
       onSnapshot,
       onOutput,
+      onImages,
       onConnection,
       onInputDropped,
       onInputRefused,
@@ -279,7 +283,8 @@ export class Attachment {
         (error) => this.finish({ reason: 'failed', error: BerthError.from(error) }),
       );
     };
-    if (frame?.kind === 'output') {
+    if (frame?.kind === 'output' && frame.header.images) draw(this.options.onImages?.(frame.header.images, frame.body));
+    else if (frame?.kind === 'output') {
       const { sequence, top } = frame.header;
       // Output that was in flight when the screen became invalid does not make it valid again.
       if (this.position)

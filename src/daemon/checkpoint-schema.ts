@@ -6,6 +6,7 @@ import type { SavedPrompts } from './agents/prompt-observer.ts';
 import type { SavedCommands } from './commands/command-observer.ts';
 import type { CommandState } from './commands/command-state.ts';
 import type { JournalEntry } from './commands/journal-store.ts';
+import type { ImageUse } from './images/image-observer.ts';
 import type { RequestNote } from './keepers/notes.ts';
 import type { CheckpointSummary } from './launch/checkpoint.ts';
 import { CHECKPOINT_VERSION } from './launch/checkpoint.ts';
@@ -28,6 +29,7 @@ export interface ObserverStates {
   recording?: SavedRecording;
   draft?: SavedDraft;
   prompts?: SavedPrompts;
+  images?: ImageUse;
   execOutput?: SavedExecOutput;
 }
 

@@ -90,6 +90,8 @@ import { Hosts } from './hosts/hosts.ts';
 import { KnownHosts } from './hosts/known-hosts.ts';
 import { Placements } from './hosts/placements.ts';
 import { Router } from './hosts/router.ts';
+import { ImageBudget } from './images/image-budget.ts';
+import { ImageObserver } from './images/image-observer.ts';
 import type { LaunchHandle } from './keepers/launch-handle.ts';
 import { KeeperPool } from './keepers/pool.ts';
 import { Launch } from './launch/launch.ts';
@@ -186,6 +188,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const registry = new Registry(keepers, records, events, log, createTerminal);
 
   // Features.
+  const imageBudget = new ImageBudget(config, () => registry.all().flatMap(({ launch }) => launch ?? []));
   const presence = new Presence();
   const tokens = new Tokens(table('tokens'), presence, events);
   const profiles = new Profiles(table('profiles'), events);
@@ -442,6 +445,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       recording: new RecordingObserver(saved.recording, recordings, commands),
       draft: new DraftObserver(saved.draft, commands),
       prompts: new PromptObserver(saved.prompts),
+      images: new ImageObserver(saved.images, () => imageBudget.review()),
       execOutput: new ExecOutputObserver(saved.execOutput, handle, commands.tracker, secrets),
     } satisfies { [Name in keyof Required<ObserverStates>]: LogObserver<ObserverStates[Name]> };
     const viewers = terminal.features.get(ViewerSet);
@@ -527,6 +531,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
       broker: () => broker.tick(),
       recordings: () => recordings.expire(milliseconds(config.settings.recordings.retention)),
       uploads: () => uploads.tick(),
+      images: () => imageBudget.review(),
       log: () => trimLog(paths.log),
       socket: socketCheck(paths),
     },

@@ -104,6 +104,7 @@ export class Terminal {
 
   note(call: ToKeeper['note']): void {
     this.once(call, call.note);
+    if (call.cell && this.pty.isRunning) this.pty.setCellSize(call.cell);
   }
 
   resize(cols: number, rows: number): void {

@@ -1,6 +1,7 @@
 // All that berth needs of an operating system. Each folder beside this file implements it for one OS.
 // Where an OS cannot tell something, its answer is undefined, empty or `unknown`, and callers make do without it.
 
+import type { Size } from '../protocol/images.ts';
 import type { EntryPoint, LaunchSpec, ProgramExit, TtyFacts } from '../protocol/keeper.ts';
 import type { Resources } from '../protocol/resources.ts';
 import type { SocketPair } from './socket-pairs.ts';
@@ -70,7 +71,9 @@ export interface Pty {
   setPaused(paused: boolean): void;
   /** Returns how many of the bytes the PTY took. Once it has closed, nothing is written and all counts as taken. */
   write(bytes: Uint8Array): number;
+  /** Its size in pixels follows from the size of a cell. */
   resize(cols: number, rows: number): void;
+  setCellSize(cell: Size): void;
   /** Both are undefined once the program has exited. */
   mode(): TtyMode | undefined;
   facts(): (TtyFacts & TtyMode) | undefined;

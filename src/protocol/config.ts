@@ -161,6 +161,7 @@ export const configSchema = z.strictObject({
       pending_input: size(4 * KiB, 64 * MiB).default('1 MiB'),
       escape_string: size(4 * KiB, 8 * MiB).default('1 MiB'),
       held_output: size(64 * KiB, 1024 * MiB).default('16 MiB'),
+      images: size(MiB, 16_384 * MiB).default('256 MiB'),
       exited_terminals: between(1, 10_000).default(512),
       exited_retention: duration.default('24h'),
       upload_size: size(KiB, 2048 * MiB).default('100 MiB'),

@@ -6,6 +6,7 @@
 import { MiB } from '../common/bytes.ts';
 import type { ErrorCode } from './errors.ts';
 import { Codec } from './frames.ts';
+import type { Size } from './images.ts';
 import type { Resources } from './resources.ts';
 
 /** Raise this when the keeper's code changes: new terminals then go to a new keeper. */
@@ -179,7 +180,8 @@ export interface KeeperCalls {
   sync: [Keyed, number];
   /** Discards input that is queued, or written and not yet read. */
   flushInput: [Keyed, null];
-  note: [Keyed & { note: unknown }, null];
+  /** Since version 2, `cell` sets the size of a cell, from which the PTY's size in pixels follows. */
+  note: [Keyed & { note: unknown; cell?: Size }, null];
   resize: [Keyed & { cols: number; rows: number }, null];
   signal: [Keyed & { signal: string; target: 'foreground' | 'program' }, null];
   /** Null for a terminal whose program has exited. */

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { KiB, MiB } from '../common/bytes.ts';
 import { viewerFactsSchema } from './diagnosis.ts';
 import { MAX_GRID } from './grid.ts';
+import { IMAGE_PROTOCOLS } from './images.ts';
 import { MAX_NOTICE_LENGTH } from './limits.ts';
 import { MAX_LOGIN_VALUE_LENGTH } from './login.ts';
 import { colorSchema, count, gridSchema } from './schemas.ts';
@@ -16,6 +17,8 @@ const themeSchema = z.object({
   /** By index; null where unknown. */
   palette: z.array(colorSchema.nullable()).max(256).optional(),
   cell: z.object({ width: z.int().min(1).max(1000), height: z.int().min(1).max(1000) }).optional(),
+  /** The image protocols that it draws. A painter that names any is sent every image. Unset if that is not known. */
+  images: z.array(z.enum(IMAGE_PROTOCOLS)).max(IMAGE_PROTOCOLS.length).optional(),
 });
 
 /** For an outer terminal: a line of the viewer's own, which is shown where it hides the least. */

@@ -5,6 +5,7 @@ import { KiB } from '../common/bytes.ts';
 import type { ErrorCode } from './errors.ts';
 import { Codec } from './frames.ts';
 import type { Grid } from './grid.ts';
+import type { ImageUpdate } from './images.ts';
 import type { Exit } from './schemas.ts';
 import type { FromViewer } from './stream-schemas.ts';
 
@@ -52,8 +53,9 @@ export interface ToViewer {
   snapshot: Progress & StreamInfo & { partial?: boolean; hasNotice?: boolean };
   /** Nothing has changed since the viewer's `resume`. */
   unchanged: Progress & StreamInfo;
-  /** Body: whole characters and sequences, with no query among them. */
-  output: Progress & { padding?: string };
+  /** Body: whole characters and sequences, with no query among them.
+   * With `images`, which only a painter that asks for them is sent, it is an image's data instead. */
+  output: Progress & { padding?: string; images?: ImageUpdate };
   /** The input of this number need not be sent again: it will be written, or never can be. */
   ack: { number: number };
   /** Follows the last output. */

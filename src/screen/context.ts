@@ -1,5 +1,7 @@
+import type { ImageProtocol, Size } from '../protocol/images.ts';
 import type { Theme } from '../protocol/stream-schemas.ts';
 import type { CommandSpans } from './command-spans.ts';
+import type { ImageStore } from './images/store.ts';
 import type { Prompt } from './prompt.ts';
 import type { Settings } from './state.ts';
 import type { Emulator } from './xterm/emulator.ts';
@@ -13,12 +15,21 @@ export interface Signal {
   text: string;
 }
 
+/** What handlers know of a screen's images. */
+export interface ImageState {
+  readonly store: ImageStore;
+  readonly cell: Size;
+  mayOffer(protocol: ImageProtocol): boolean;
+  inflateStart(bytes: Uint8Array): Uint8Array | undefined;
+}
+
 /** What the handlers of sequences work with. A sequence that a handler does not pass on reaches nobody. */
 export interface HandlerContext {
   readonly emulator: Emulator;
   readonly settings: Settings;
   prompt: Prompt | undefined;
   readonly commands: CommandSpans;
+  readonly images: ImageState;
   readonly theme: Theme;
   readonly allowsClipboard: boolean;
   /** Sends sequences to both the emulator and the viewers. */

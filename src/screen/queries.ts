@@ -8,8 +8,6 @@ import type { HandlerContext } from './context.ts';
 import type { ControlSequence } from './scanner.ts';
 import { isModeSet, MODE_DEFAULTS, Mode } from './state.ts';
 
-/** Used when no viewer has reported its cell size. Programs only need plausible proportions. */
-const DEFAULT_CELL = { width: 8, height: 16 };
 const MAX_CAPABILITIES_AT_ONCE = 64;
 
 /** An empty value marks a boolean capability. */
@@ -49,14 +47,14 @@ export function colorSchemeReport({ settings, theme }: HandlerContext): string {
 
 function answer(context: HandlerContext, name: string, value: number): string | undefined {
   const { emulator, settings, theme } = context;
-  const cell = theme.cell ?? DEFAULT_CELL;
+  const cell = theme.cell ?? context.images.cell;
   if (name === '?$p') return `${CSI}?${modeReport(value, privateMode(context, value))}`;
   if (name === '$p')
     return CSI + modeReport(value, value === 4 ? settings.insert : value === 20 ? settings.newline : undefined);
   switch (`${name} ${value}`) {
-    // A VT220 with colour. Sixel (4) is not claimed.
+    // A VT220 with colour (22), and perhaps sixel (4).
     case 'c 0':
-      return `${CSI}?62;22c`;
+      return `${CSI}?62;${context.images.mayOffer('sixel') ? '4;' : ''}22c`;
     case '>c 0':
       return `${CSI}>1;10;0c`;
     case '=c 0':

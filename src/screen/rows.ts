@@ -2,6 +2,7 @@
 // It only ever goes forward, so the rows that scroll off on the way become that terminal's history.
 
 import { CSI, moveToColumn, Pen } from './ansi.ts';
+import { tagAfter } from './images/tile.ts';
 import { PLAIN, type Row, type Run, type Style } from './state.ts';
 import { widthOf } from './widths.ts';
 
@@ -91,7 +92,7 @@ export class RowWriter {
 
   private writeRun(run: Run): void {
     const { kind, x, width, text, style } = run;
-    if (kind === 'text') this.emit(this.pen.change(style) + this.goTo(x) + text, x + width);
+    if (kind === 'text') this.emit(this.pen.change(style) + this.goTo(x) + text + tagAfter(run), x + width);
     // The move keeps a mark off the cell before it. Terminals differ on where the cursor is afterwards.
     else if (kind === 'mark') this.emit(this.pen.change(style) + moveToColumn(x) + text, -1);
     else if (isWideRemnant(run)) for (let at = x; at < x + width; at++) this.writeRemnant(style, at, at + 1);

@@ -4,6 +4,7 @@ import { concat } from '../common/bytes.ts';
 import type { Compression } from '../common/compressible.ts';
 import type { Grid } from '../protocol/grid.ts';
 import { CommandSpans } from './command-spans.ts';
+import type { SavedImages } from './images/images.ts';
 import { type ScreenText, screenTextOf } from './packed-text.ts';
 import type { Prompt } from './prompt.ts';
 import { Screen, type ScreenOptions } from './screen.ts';
@@ -28,6 +29,7 @@ export interface SavedScreen {
   bytes: Uint8Array;
   /** The rows above the snapshot. In release 1, the snapshot had them all. */
   history?: SavedScrollback;
+  images?: SavedImages;
 }
 
 export function* saveScreen(screen: Screen, compression: Compression): Generator<void, Required<SavedScreen>> {
@@ -42,11 +44,11 @@ export function* saveScreen(screen: Screen, compression: Compression): Generator
     text: screenTextOf(screen),
   };
   const bytes = concat([yield* snapshot(screen, TAIL_ROWS), screen.remainder()]);
-  return { facts, bytes, history: yield* emulator.history.save(compression) };
+  return { facts, bytes, history: yield* emulator.history.save(compression), images: screen.images.save() };
 }
 
 export function* restoreScreen(
-  { facts, bytes, history }: SavedScreen,
+  { facts, bytes, history, images }: SavedScreen,
   options: ScreenOptions,
   compression: Compression,
 ): Generator<void, Screen> {
@@ -54,6 +56,7 @@ export function* restoreScreen(
   const { emulator } = screen;
   yield* screen.feed(bytes);
   if (history) emulator.history.restore(history, compression);
+  if (images) screen.images.restore(images);
   emulator.top = facts.top;
   emulator.history.linesAbove = facts.linesAbove ?? emulator.history.linesAbove;
   screen.prompt = facts.prompt;

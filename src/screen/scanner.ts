@@ -4,6 +4,8 @@
 
 import { concat, toBytes } from '../common/bytes.ts';
 import { BEL, CAN, DEL, ENQ, ESC, LEFT_BRACKET, SUB } from './ascii.ts';
+import { DIACRITICS, PLACEHOLDER } from './images/diacritics.ts';
+import { imageDataEnd, isImageHeader, mayEndImageHeader } from './images/syntax.ts';
 import { decodeAt, utf8Length } from './utf8.ts';
 import { widthOf } from './widths.ts';
 
@@ -25,6 +27,10 @@ export interface ScannerSink {
   control(sequence: ControlSequence): void;
   command(payload: string, terminator: string): void;
   deviceControl(payload: string): void;
+  /** A sequence of an image protocol, whose data comes in pieces. `header` starts with the byte after ESC. */
+  image: { start(header: string): void; data(bytes: Uint8Array): void; end(isAborted: boolean): void };
+  /** One of kitty's Unicode placeholders, with the marks on it. */
+  placeholder(marks: string): void;
 }
 
 /** xterm.js gives these no cell while other terminals do, so they are dropped to keep all viewers in step. */
@@ -34,6 +40,7 @@ const BYTE_ORDER_MARK = 0xfeff;
 const MAX_SEQUENCE_LENGTH = 256;
 const MAX_PLAIN_DIGITS = 4;
 const MAX_PLAIN_MARKS = 3;
+const MAX_PLACEHOLDER_MARKS = 3;
 /** Replaces a body that grew too long. No sequence starts like this, so it is dropped when it ends. */
 const OVERFLOWED = '??';
 
@@ -47,7 +54,11 @@ const INTRODUCERS = {
   control: '\x1b[',
   command: '\x1b]',
   device: '\x1bP',
+  application: '\x1b_',
   ignored: '\x1bX',
+  // The body is the header.
+  image: '\x1b',
+  placeholder: String.fromCodePoint(PLACEHOLDER),
 };
 type State = keyof typeof INTRODUCERS;
 const OPENED_BY: Record<string, State> = {
@@ -56,7 +67,7 @@ const OPENED_BY: Record<string, State> = {
   P: 'device',
   X: 'ignored',
   '^': 'ignored',
-  _: 'ignored',
+  _: 'application',
 };
 
 /** The length of the plain sequence whose ESC is at `start`, or 0. */
@@ -95,7 +106,7 @@ function plainEnd(bytes: Uint8Array, start: number, limit: number, finals: Uint8
       const length = utf8Length(byte);
       if (length === 0 || i + length > limit) break;
       const code = decodeAt(bytes, i, length);
-      if (code < 0xa0 || code === SOFT_HYPHEN || code === BYTE_ORDER_MARK) break;
+      if (code < 0xa0 || code === SOFT_HYPHEN || code === BYTE_ORDER_MARK || code === PLACEHOLDER) break;
       if (widthOf(code) > 0) marksAllowed = MAX_PLAIN_MARKS;
       else if (marksAllowed-- === 0) break;
       i += length;
@@ -129,12 +140,17 @@ export class Scanner {
         this.sink.plain(bytes.subarray(start, end));
         return end;
       }
+    } else if (this.state === 'image' && this.partialCharacter.length === 0) {
+      const end = imageDataEnd(bytes, start, limit);
+      this.sink.image.data(bytes.subarray(start, end));
+      if (end > start) return end;
     }
     let i = start;
     while (i < limit) {
-      const wasString = this.state === 'command' || this.state === 'device';
+      const wasString =
+        this.state === 'command' || this.state === 'device' || this.state === 'application' || this.state === 'image';
       this.takeByte(bytes[i++] as number);
-      if (this.isIdle() || (wasString && this.body === '')) break;
+      if (this.isIdle() || this.state === 'image' || (wasString && this.body === '')) break;
     }
     return i;
   }
@@ -164,6 +180,7 @@ export class Scanner {
   }
 
   private take(code: number, length: number): void {
+    if (this.state === 'placeholder' && this.takeInPlaceholder(code)) return;
     if (code === ESC) {
       this.endString('\x1b\\');
       this.enter('escape');
@@ -175,12 +192,39 @@ export class Scanner {
     } else if (code === CAN || code === SUB) this.enter('ground');
     else if (this.state === 'ground') this.takeInGround(code);
     else if (this.state === 'escape' || this.state === 'control') this.takeInSequence(code);
-    else if (code === BEL && this.state === 'command') this.endString('\x07');
-    else if (code >= 0x20 && this.state !== 'ignored') this.collect(code, length, this.maxStringBytes);
+    else if (this.state === 'image') {
+      if (code === BEL && this.body.startsWith(']')) this.endString('\x07');
+    } else if (code === BEL && this.state === 'command') this.endString('\x07');
+    else if (code >= 0x20 && this.state !== 'ignored') {
+      this.collect(code, length, this.maxStringBytes);
+      if (mayEndImageHeader(code)) this.startImage(this.body);
+    }
+  }
+
+  /** Does nothing unless this is the whole header of an image's sequence. */
+  private startImage(body: string): void {
+    const introducer = INTRODUCERS[this.state];
+    if (!isImageHeader(introducer, body)) return;
+    this.enter('image');
+    this.body = introducer.slice(1) + body;
+    this.sink.image.start(this.body);
+  }
+
+  /** A placeholder is held back until its marks have come. Returns false for what follows them. */
+  private takeInPlaceholder(code: number): boolean {
+    const { body } = this;
+    const isMark = DIACRITICS.has(code) && [...body].length < MAX_PLACEHOLDER_MARKS;
+    if (isMark) this.body += String.fromCodePoint(code);
+    else {
+      this.enter('ground');
+      this.sink.placeholder(body);
+    }
+    return isMark;
   }
 
   private takeInGround(code: number): void {
     if (code === BEL) this.sink.bell();
+    else if (code === PLACEHOLDER) this.enter('placeholder');
     else if (code === ENQ || code === DEL || code === SOFT_HYPHEN) return;
     else if (widthOf(code) === 0) this.sink.mark(String.fromCodePoint(code));
     else this.sink.plain(toBytes(String.fromCodePoint(code)));
@@ -216,13 +260,18 @@ export class Scanner {
   }
 
   private endString(terminator: string): void {
+    // A command of kitty's needs no data.
+    if (this.state === 'application') this.startImage(`${this.body};`);
     const { state, body } = this;
+    this.state = 'ground';
     this.enter('ground');
-    if (state === 'command') this.sink.command(body, terminator);
+    if (state === 'image') this.sink.image.end(false);
+    else if (state === 'command') this.sink.command(body, terminator);
     else if (state === 'device') this.sink.deviceControl(body);
   }
 
   private enter(state: State): void {
+    if (this.state === 'image') this.sink.image.end(true);
     this.state = state;
     this.body = '';
     this.bodyBytes = 0;

@@ -8,6 +8,8 @@ import { CommandSpans } from './command-spans.ts';
 import { handleCommand } from './commands.ts';
 import type { HandlerContext, Signal } from './context.ts';
 import { handleControl, handleEscape } from './controls.ts';
+import { type ImageOptions, Images } from './images/images.ts';
+import { drawPlaceholder } from './images/placeholders.ts';
 import { firstRowOf, type Prompt } from './prompt.ts';
 import { answerDeviceControl } from './queries.ts';
 import { MOVING_FINALS, type Rewind, Rewinds } from './rewinds.ts';
@@ -30,6 +32,7 @@ export interface ScreenListener {
 export interface ScreenOptions {
   scrollback: number;
   maxStringBytes?: number;
+  images?: ImageOptions;
   /** Called just before output goes back over what has been printed. */
   onRewind?(rewind: Rewind): void;
 }
@@ -41,14 +44,16 @@ const MAX_CELL_LENGTH = 32;
 
 export class Screen implements HandlerContext {
   readonly emulator: Emulator;
+  readonly images: Images;
   settings = new Settings();
   prompt: Prompt | undefined;
   commands = new CommandSpans();
   listener: ScreenListener | undefined;
   private readonly scanner: Scanner;
 
-  constructor(grid: Grid, { scrollback, maxStringBytes = MiB, onRewind }: ScreenOptions) {
+  constructor(grid: Grid, { scrollback, maxStringBytes = MiB, onRewind, images }: ScreenOptions) {
     this.emulator = new Emulator(grid, scrollback);
+    this.images = new Images(this, images);
     const rewinds = onRewind && new Rewinds(this.emulator, onRewind);
     this.scanner = new Scanner(
       {
@@ -68,9 +73,13 @@ export class Screen implements HandlerContext {
         },
         control: (sequence) => {
           rewinds?.control(sequence);
-          handleControl(this, sequence);
+          if (sequence.name === '?S') this.images.report(sequence.parameters);
+          else handleControl(this, sequence);
         },
-        command: (payload, terminator) => handleCommand(this, payload, terminator),
+        command: (payload, terminator) =>
+          this.images.handleCommand(payload) || handleCommand(this, payload, terminator),
+        image: this.images,
+        placeholder: (marks) => drawPlaceholder(this, marks),
         deviceControl: (payload) => answerDeviceControl(this, payload),
       },
       maxStringBytes,

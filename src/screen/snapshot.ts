@@ -3,6 +3,7 @@
 
 import { concat, MiB, toBytes } from '../common/bytes.ts';
 import { CSI, defaultTabStops, moveTo, Pen, SAVE_CURSOR, setCharsets, setMode, setTabStops } from './ansi.ts';
+import { tagAfter } from './images/tile.ts';
 import { onAlternate, pushKitty, setModes, setTitles } from './modes.ts';
 import { RowWriter, WIDE_BLANK } from './rows.ts';
 import type { Screen } from './screen.ts';
@@ -69,7 +70,7 @@ export function wrapsOverEmptyCell(emulator: Emulator): boolean {
 }
 
 /** A pending wrap, and the last character as REP and marks see it, come back only by printing that character again. */
-function placeCursor({ emulator, settings }: Screen): string {
+export function placeCursor({ emulator, settings }: Screen): string {
   const cursor = emulator.cursor();
   const { cols, lastWidth, active } = emulator;
   const y = cursor.y - (cursor.origin ? emulator.layout(active).marginTop : 0);
@@ -78,7 +79,7 @@ function placeCursor({ emulator, settings }: Screen): string {
   let out = cursor.origin ? setMode(Mode.origin, true) : '';
 
   if (cell && cursor.x >= cols && lastWidth === 0) {
-    out += pen.change(cell.style) + moveTo(cell.x, y) + (cell.text || ' ');
+    out += pen.change(cell.style) + moveTo(cell.x, y) + (cell.text || ' ') + tagAfter(cell);
     // If the whole row is empty, the space can be erased again without a move.
     if (cell.kind === 'empty' && cell.style.erasable && emulator.row(active, cursor.y).runs.length === 1)
       out += `${CSI}1K`;

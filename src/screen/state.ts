@@ -24,6 +24,8 @@ export interface Run {
   width: number;
   text: string;
   style: Style;
+  /** The tile of an image that the cells show. The text is then what is printed for them. */
+  tag?: string;
 }
 
 export interface Row {

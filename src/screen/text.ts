@@ -2,6 +2,7 @@
 
 import { concat, toBytes, toText } from '../common/bytes.ts';
 import { Pen } from './ansi.ts';
+import { tagAfter, textOfPlaceholder } from './images/tile.ts';
 import { PLAIN, type Run, type ScreenName, type Style } from './state.ts';
 import type { Emulator } from './xterm/emulator.ts';
 
@@ -14,21 +15,31 @@ export interface TextOptions {
 
 const STEP_ROWS = 128;
 
+/** In text, an image is its label. */
+function asText(run: Run): Run {
+  if (!run.tag) return run;
+  const text = textOfPlaceholder(run.text, run.tag);
+  return { ...run, tag: undefined, text, kind: text.trim() === '' ? 'empty' : 'text' };
+}
+
 /** Empty cells become spaces, but those at the end are left out unless they show. */
-export function runsToText(runs: readonly Run[], ansi: boolean): string {
+export function runsToText(given: readonly Run[], ansi: boolean, drawsImages = false): string {
+  const runs = drawsImages ? given : given.map(asText);
   const end = 1 + runs.findLastIndex(({ kind, style }) => kind !== 'empty' || (ansi && style.hasBackground));
   const pen = new Pen();
   let text = '';
   for (const run of runs.slice(0, end)) {
     if (ansi) text += pen.change(run.style);
-    text += run.kind === 'empty' ? ' '.repeat(run.width) : run.text;
+    text += run.kind === 'empty' ? ' '.repeat(run.width) : run.text + tagAfter(run);
   }
   return text + pen.change(PLAIN);
 }
 
 /** Returns the style at each index of the runs' plain text. */
 export function stylesOf(runs: readonly Run[]): Style[] {
-  return runs.flatMap(({ kind, width, text, style }) => Array(kind === 'empty' ? width : text.length).fill(style));
+  return runs
+    .map(asText)
+    .flatMap(({ kind, width, text, style }) => Array(kind === 'empty' ? width : text.length).fill(style));
 }
 
 export function trimBlanks(line: string): string {

@@ -85,7 +85,9 @@ export class Viewport {
   private crop({ emulator }: Screen, name: ScreenName, origin: Point): string[] {
     const right = Math.min(emulator.cols, origin.x + this.window.cols);
     return Array.from({ length: this.window.rows }, (_, y) =>
-      origin.y + y < emulator.rows ? runsToText(emulator.row(name, origin.y + y, origin.x, right).runs, true) : '',
+      origin.y + y < emulator.rows
+        ? runsToText(emulator.row(name, origin.y + y, origin.x, right).runs, true, true)
+        : '',
     );
   }
 }

@@ -30,7 +30,7 @@ test('evidence counts in its order of trust, and says which it was', async ({ ho
     expect(await status(home, puppet)).toEqual(expected);
   }
   await puppet.print('\x1b]7501;?\x1b\\\x1b[c');
-  await eventually(() => expect(puppet.input()).toBe('\x1b]7501;?\x1b\\\x1b[?62;22c'));
+  await eventually(() => expect(puppet.input()).toBe('\x1b]7501;?\x1b\\\x1b[?62;4;22c'));
 });
 
 test('a shell is idle, working, or blocked at a password prompt; at its prompt only done and error stay', async ({

@@ -11,7 +11,7 @@ import { isolatedTest, test } from '../support/shared-daemon.ts';
 
 const seededDelays = (count, most) => fc.sample(fc.nat(most), { seed: 7, numRuns: count, unbiased: true });
 const QUERIES = '\x1b[6n\x1b]11;?\x1b\\\x1b[?u\x1b[c';
-const REPLIES = '\x1b[1;1R\x1b]11;rgb:0000/0000/0000\x1b\\\x1b[?0u\x1b[?62;22c';
+const REPLIES = '\x1b[1;1R\x1b]11;rgb:0000/0000/0000\x1b\\\x1b[?0u\x1b[?62;4;22c';
 
 async function storedEvents(home, lastType) {
   const events = [];

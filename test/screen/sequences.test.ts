@@ -11,8 +11,8 @@ const rowsOf = ({ screen: { emulator } }) => finish(readLines(emulator, emulator
 
 describe('a query is answered, and reaches no viewer', () => {
   test.each([
-    ['device attributes', '', '\x1b[c', '\x1b[?62;22c'],
-    ['device attributes, as a C1 control', '', '\u009bc', '\x1b[?62;22c'],
+    ['device attributes', '', '\x1b[c', '\x1b[?62;4;22c'],
+    ['device attributes, as a C1 control', '', '\u009bc', '\x1b[?62;4;22c'],
     ['the cursor under a pending wrap', 'x'.repeat(80), '\x1b[6n', '\x1b[1;80R'],
     ['the cursor in origin mode', '\x1b[5;9r\x1b[?6h\x1b[2;3H', '\x1b[6n', '\x1b[2;3R'],
     ['keyboard flags of the screen in use', '\x1b[>1u\x1b[?1049h\x1b[>5u', '\x1b[?u', '\x1b[?5u'],
@@ -40,13 +40,8 @@ test.each([
   ['a title report', '\x1b[21t\x1b[20t'],
   ['a clipboard read', '\x1b]52;c;?\x07'],
   ['an answerback request', '\x05'],
-  ['a kitty image or its query', '\x1b_Gi=1,a=q;AAAA\x1b\\'],
-  ['a sixel image', '\x1bPq#0;2;0;0;0~~\x1b\\'],
   ['a query in a notification', '\x1b]99;i=1:p=?;\x1b\\'],
-  [
-    "another terminal's own queries",
-    '\x1b]1337;ReportCellSize\x07\x1b]21;foreground=?\x1b\\\x1b[?1;1S\x1b[1;1;1;1;1;1*y',
-  ],
+  ["another terminal's own queries", '\x1b]21;foreground=?\x1b\\\x1b[1;1;1;1;1;1*y'],
   ['a request to move or resize the window', '\x1b[8;5;5t\x1b[?3h'],
   ['a pop of what the program never pushed', '\x1b[<5u\x1b[23t'],
   ['a string past the limit', `\x1b]2;${'x'.repeat(2 ** 20)}\x07`],

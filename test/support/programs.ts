@@ -18,9 +18,18 @@ const PROGRAMS = [
   'ssh',
   'sshd',
   'nats-server',
+  'chafa',
+  'timg',
+  'img2sixel',
 ];
 /** Any other is also the name of its Debian package. */
-const PACKAGES = { ssh: 'openssh-client', sshd: 'openssh-server', WebKitWebDriver: 'webkit2gtk-driver', Xvfb: 'xvfb' };
+const PACKAGES = {
+  ssh: 'openssh-client',
+  sshd: 'openssh-server',
+  WebKitWebDriver: 'webkit2gtk-driver',
+  Xvfb: 'xvfb',
+  img2sixel: 'libsixel-bin',
+};
 const packageOf = (program) => PACKAGES[program] ?? program;
 
 /** Debian has no nushell, so it comes from conda-forge if micromamba is here. */

@@ -3,6 +3,7 @@
 import { concat } from '../../common/bytes.ts';
 import type { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
+import type { Size } from '../../protocol/images.ts';
 import type { HeldTerminal, InputHeader, InputOutcome, LogEntry, ToKeeper, TtyFacts } from '../../protocol/keeper.ts';
 import type { HeldLabel } from './label.ts';
 import { launchKey } from './label.ts';
@@ -154,6 +155,11 @@ export class LaunchHandle {
 
   async resize(grid: Grid): Promise<void> {
     await this.link.call('resize', { key: this.key, ...grid });
+  }
+
+  /** A keeper of version 1 only logs the note, and its PTY has no size in pixels. */
+  setCellSize(cell: Size): void {
+    this.link.post('note', { key: this.key, note: { cell }, cell });
   }
 
   async signalForeground(signal: string): Promise<void> {

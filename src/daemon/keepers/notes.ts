@@ -1,6 +1,7 @@
 // The notes that a daemon has a keeper put into a launch's log, for itself and for later daemons.
 // Released daemons have written them: add keys, and change none.
 
+import type { Size } from '../../protocol/images.ts';
 import type { KnownActor, TokenRef } from '../base/principal.ts';
 import type { Draft } from '../shell-analysis/line-editor.ts';
 
@@ -53,6 +54,12 @@ export interface SecretKeys {
   command: number;
 }
 
+/** The oldest images are to go until this many bytes are free, but none that came after the time `until`. */
+export interface ImageEviction {
+  bytes: number;
+  until: number;
+}
+
 export interface Note {
   actor?: KnownActor;
   typing?: TypingNote;
@@ -71,4 +78,7 @@ export interface Note {
   signal?: string;
   standIn?: ReplacementShell;
   secretKeys?: SecretKeys;
+  /** The size of a cell in pixels, from here on. */
+  cell?: Size;
+  evictImages?: ImageEviction;
 }

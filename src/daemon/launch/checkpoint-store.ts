@@ -68,7 +68,7 @@ export class CheckpointStore {
 
   /** Whether the keeper has all that is needed to bring the screen back. */
   get isCurrent(): boolean {
-    return this.isForParking && this.position === this.reader.position;
+    return this.isForParking && !this.isForced && this.position === this.reader.position;
   }
 
   /** Call this when more of the log has been read. */

@@ -1,10 +1,11 @@
 // The format of a checkpoint, which a keeper holds in place of the log before it. It has a small summary, which a new
 // daemon gets at once, and a body, which is fetched only to wake the terminal. The body is a head, and then the blocks of
-// the history and of the tail. Blocks never change, so the keeper is sent each of them once.
+// the history, the tail and the images. Blocks never change, so the keeper is sent each of them once.
 
 import { promisify } from 'node:util';
 import { deflateRaw, inflateRaw } from 'node:zlib';
 import { Codec, frameLengthAt } from '../../protocol/frames.ts';
+import type { SavedImages } from '../../screen/images/images.ts';
 import type { PackedText } from '../../screen/packed-text.ts';
 import type { SavedFacts, SavedScreen } from '../../screen/saved.ts';
 import { savedBlocks } from '../../screen/xterm/history/history.ts';
@@ -52,6 +53,8 @@ interface Frames {
     bulk: Bulk;
     historyParts: PartList;
     tailParts: PartList;
+    images?: Omit<SavedImages, 'parts'>;
+    imageParts?: PartList;
   };
   /** Body: another frame, deflated. */
   deflated: object;
@@ -71,6 +74,7 @@ export async function packBody(
   idOf: (part: Uint8Array) => number,
 ): Promise<Uint8Array[]> {
   const { parts, ...history } = screen.history;
+  const { parts: imageParts, ...images } = screen.images;
   const list = (some: Uint8Array[]): PartList => some.map((part) => [idOf(part), part.length]);
   const header = {
     screen: screen.facts,
@@ -79,9 +83,11 @@ export async function packBody(
     bulk,
     historyParts: list(parts),
     tailParts: list(tail.parts),
+    images,
+    imageParts: list(imageParts),
   };
   const head = await promisify(deflateRaw)(codec.encode('head', header, screen.bytes), { level: 1 });
-  return [codec.encode('deflated', {}, head), ...parts, ...tail.parts];
+  return [codec.encode('deflated', {}, head), ...parts, ...tail.parts, ...imageParts];
 }
 
 async function headOf(bytes: Uint8Array): Promise<ReturnType<typeof codec.decode>> {
@@ -115,10 +121,18 @@ export async function unpackBody(bytes: Uint8Array): Promise<UnpackedBody> {
     ids.set(part, id);
     return part;
   }
-  const { screen, history, tail, bulk, historyParts, tailParts } = frame.header;
+  const { screen, history, tail, bulk, historyParts, tailParts, images, imageParts = [] } = frame.header;
+  const [ofHistory = [], ofTail = [], ofImages = []] = [historyParts, tailParts, imageParts].map((list) =>
+    list.map(take),
+  );
   return {
-    screen: { facts: screen, bytes: frame.body, history: { ...history, parts: historyParts.map(take) } },
-    tail: Tail.restore(tail, tailParts.map(take)),
+    screen: {
+      facts: screen,
+      bytes: frame.body,
+      history: { ...history, parts: ofHistory },
+      images: images && { ...images, parts: ofImages },
+    },
+    tail: Tail.restore(tail, ofTail),
     bulk,
     ids,
   };

@@ -6,6 +6,7 @@ import type { Logger } from 'pino';
 import { KiB } from '../../common/bytes.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
+import type { Size } from '../../protocol/images.ts';
 import type { LogEntry } from '../../protocol/keeper.ts';
 import type { Exit } from '../../protocol/schemas.ts';
 import type { Theme } from '../../protocol/stream-schemas.ts';
@@ -20,6 +21,7 @@ import type { LaunchHandle } from '../keepers/launch-handle.ts';
 import type { Batch } from './batch.ts';
 import type { CheckpointSummary } from './checkpoint.ts';
 import { type CheckpointDependencies, CheckpointStore } from './checkpoint-store.ts';
+import { imageOptions } from './image-options.ts';
 import type { LogClock } from './log-clock.ts';
 import type { ReaderState } from './log-reader.ts';
 import { describeExit, endOf, LogReader } from './log-reader.ts';
@@ -37,6 +39,8 @@ interface LaunchEvents {
   /** The screen has changed other than by output. */
   repaint: [cause: 'resize' | 'reset'];
   mark: [];
+  /** Images have been dropped to make room for another terminal's. */
+  evicted: [];
   exit: [Exit];
   /** The position has moved, or the launch has closed. */
   progress: [];
@@ -78,6 +82,8 @@ export class Launch extends EventEmitter<LaunchEvents> {
   private reportedBytes = 0;
   /** How many requests are waiting for the log to be read further. */
   private waiters = 0;
+  /** The cell's size that the keeper was last sent. */
+  private cell: Size | undefined;
 
   constructor(
     readonly handle: LaunchHandle,
@@ -117,6 +123,7 @@ export class Launch extends EventEmitter<LaunchEvents> {
       screenOptions: () => ({
         scrollback: config.settings.scrollback,
         maxStringBytes: Math.max(dependencies.minSequenceBytes, bytes(config.settings.limits.escape_string)),
+        images: imageOptions(key),
       }),
       onReset: (cause) => {
         log.error({ err: cause, key, position: this.position }, 'a screen was reset');
@@ -204,6 +211,14 @@ export class Launch extends EventEmitter<LaunchEvents> {
     for (const observer of this.observers) observer.close?.();
   }
 
+  /** The note lays out the images that follow it, also in a replay. Programs read the size from their PTY. */
+  setCellSize(cell: Size): void {
+    const known = this.cell ?? this.state.cell;
+    if (known?.width === cell.width && known.height === cell.height) return;
+    this.cell = cell;
+    this.handle.setCellSize(cell);
+  }
+
   /** A person has pressed a key here. Other terminals' floods give way to its echo. */
   expectEcho(): void {
     this.dependencies.scheduler.typedInto(this.reader);
@@ -274,6 +289,16 @@ export class Launch extends EventEmitter<LaunchEvents> {
   /** Stores a checkpoint, and drops the screen unless a viewer is attached. */
   park(): Promise<void> {
     return this.mutex.run(async () => (this.isClosed ? undefined : this.loader.park(this.dependencies.hasViewers())));
+  }
+
+  /** Images have been evicted. The keeper holds them until the next checkpoint, so that is made now. */
+  async evicted(): Promise<void> {
+    this.emit('evicted');
+    await this.mutex.run(async () => {
+      const { checkpoints, loader } = this;
+      checkpoints.force();
+      if (loader.screen && checkpoints.isPossible) await checkpoints.storeForParking(loader.screen);
+    });
   }
 
   private get needsCheckpoint(): boolean {

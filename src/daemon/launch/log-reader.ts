@@ -4,6 +4,7 @@
 import { constants } from 'node:os';
 import { KiB, toBytes } from '../../common/bytes.ts';
 import type { Grid } from '../../protocol/grid.ts';
+import { DEFAULT_CELL, type Size } from '../../protocol/images.ts';
 import type { LogEntry, ProgramExit } from '../../protocol/keeper.ts';
 import type { Exit } from '../../protocol/schemas.ts';
 import type { Signal } from '../../screen/context.ts';
@@ -28,6 +29,8 @@ const ENTRY_OVERHEAD = 400;
 /** What the reader knows besides the screen. It is saved in each checkpoint. */
 export interface ReaderState {
   grid: Grid;
+  /** In pixels. Unset until a viewer has told it. */
+  cell?: Size;
   title: string;
   /** The time of the last output, by the wall clock. */
   activeAt: number;
@@ -147,6 +150,7 @@ export class LogReader {
   /** Must be called for each screen before it is given to `read`. */
   attach(screen: Screen): void {
     const { theme, allowsClipboard } = this.options.listener;
+    screen.images.cell = this.state.cell ?? DEFAULT_CELL;
     screen.listener = {
       output: (output, kind) => this.batch.add(output, kind),
       reply: (sequences) => {
@@ -174,6 +178,7 @@ export class LogReader {
     for (let [next] = this.backlog; next; [next] = this.backlog) {
       const { entry, body, end } = next;
       const before = this.position;
+      const { placed } = screen.images.store;
       this.clock.advance(entry.time);
       if (entry.type === 'output') yield* this.readOutput(screen, entry, body, until);
       else {
@@ -186,7 +191,8 @@ export class LogReader {
       this.state.screenPosition = this.position;
       this.state.title = screen.settings.title.text;
       if (entry.type === 'output' && this.position >= end) this.backlog.shift();
-      if (performance.now() >= until) return;
+      // An outer terminal is sent only the images on the screen, so each gets its turn before more output scrolls it off.
+      if (performance.now() >= until || screen.images.store.placed !== placed) return;
     }
   }
 
@@ -225,6 +231,8 @@ export class LogReader {
   ): string | undefined {
     const { crashGuard, listener, replayName } = this.options;
     const end = start + body.length;
+    const { store } = screen.images;
+    const { placed } = store;
     let mark: string | undefined;
     this.position = Math.max(this.position, Math.min(this.skipUntil, end));
     while (this.position < end && mark === undefined) {
@@ -237,7 +245,7 @@ export class LogReader {
       for (const observer of this.stepObservers) observer.stepped?.(screen, moment);
       if (signal?.id === MARK) mark = signal.text;
       else if (signal) for (const observer of this.observers) observer.signal?.(signal, moment());
-      if (performance.now() >= until) break;
+      if (performance.now() >= until || store.placed !== placed) break;
     }
     crashGuard.leave();
     return mark;
@@ -259,6 +267,8 @@ export class LogReader {
     if (entry.type === 'resize') yield* this.resize({ cols: entry.cols, rows: entry.rows }, moment);
     else if (entry.type === 'exit') this.readExit(entry, moment);
     else if (entry.type === 'note') {
+      const { cell } = entry.note as Note;
+      if (cell) this.state.cell = moment.screen.images.cell = cell;
       for (const observer of this.observers) {
         observer.note?.(entry.note as Note, moment);
         if (observer.noteInSteps) yield* observer.noteInSteps(entry.note as Note, moment);

@@ -56,6 +56,15 @@ export class FlowControl {
     this.connection.send(frame, this.credit.bound);
   }
 
+  /** Like a snapshot, an image may be larger than the window, and does not use it up. */
+  sendImage(header: ToViewer['output'], bytes: Uint8Array): void {
+    this.flush();
+    if (this.isClosed) return;
+    const frame = toViewer.encode('output', header, bytes);
+    this.credit.spend(frame.length, true);
+    this.connection.send(frame, this.credit.bound);
+  }
+
   /** Sends output as soon as the link has room for it. */
   enqueue(progress: Progress, bytes: Uint8Array): void {
     const frame = toViewer.encode('output', progress, bytes);

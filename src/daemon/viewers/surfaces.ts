@@ -107,6 +107,15 @@ export class OuterSurface implements Surface {
     return this.viewport?.notice !== undefined;
   }
 
+  get ownsScreen(): boolean {
+    return this.seen.ownsScreen;
+  }
+
+  /** Undefined while no image may be drawn: it would hide the notice, or the rows are not where the grid has them. */
+  get imageWindow(): Grid | undefined {
+    return this.hasNotice || this.printedAllLines ? undefined : this.window;
+  }
+
   fits(screen: Screen): boolean {
     return sameGrid(this.window, screen.grid);
   }

@@ -11,7 +11,7 @@ import { EventEmitter } from 'node:events';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { Progress, StreamInfo } from '../../protocol/stream.ts';
-import type { FromViewer, Hello } from '../../protocol/stream-schemas.ts';
+import type { FromViewer, Hello, Theme } from '../../protocol/stream-schemas.ts';
 import type { Screen } from '../../screen/screen.ts';
 import type { Steps } from '../base/scheduler.ts';
 import type { Batch } from '../launch/batch.ts';
@@ -19,6 +19,7 @@ import type { Launch } from '../launch/launch.ts';
 import { UNKNOWN_EXIT } from '../launch/log-reader.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import type { FlowControl } from './flow-control.ts';
+import { type ImageFeed, OuterImageFeed, PainterImageFeed } from './image-feeds.ts';
 import type { Surface } from './surfaces.ts';
 import { EmulatorSurface, OuterSurface } from './surfaces.ts';
 export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
@@ -34,11 +35,14 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
   /** The position of the partial snapshot that it has, if that is what it has. */
   private partialAt: number | undefined;
   private lastProgress: Progress = { sequence: 0, top: 0 };
+  private readonly images: ImageFeed;
+  private lacksImages = false;
 
   constructor(
     private readonly terminal: Terminal,
     private readonly flow: FlowControl,
     private readonly hello: Hello,
+    private readonly theme: () => Theme,
   ) {
     super();
     const resume = hello.resume?.epoch === terminal.record.epoch ? hello.resume : undefined;
@@ -49,6 +53,10 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
       hello.surface === 'outer'
         ? new OuterSurface(hello.window ?? terminal.grid, seen, hello.notice)
         : new EmulatorSurface(hello.history);
+    this.images =
+      this.surface instanceof OuterSurface
+        ? new OuterImageFeed(this.surface)
+        : new PainterImageFeed(hello.resume !== undefined);
   }
 
   get isCurrent(): boolean {
@@ -63,13 +71,22 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
   show(batch: Batch, screen: Screen): void {
     const { flow, surface } = this;
     if (flow.isClosed) return;
-    const bytes = surface.output(batch);
+    const bytes = this.images.output(surface.output(batch), screen);
     if (this.state === 'stale') return flow.countMissed(bytes.length);
     if (flow.isOverrun) return this.fallBehind();
-    if (!surface.origin) return flow.enqueue(this.progress(screen, bytes), bytes);
+    if (!surface.origin) {
+      flow.enqueue(this.progress(screen, bytes), bytes);
+      return this.reviewImages(screen);
+    }
     if (bytes.length > 0) flow.send('output', this.lastProgress, bytes);
     this.state = 'outdated';
     this.refresh();
+  }
+
+  /** Call this when the images, or what the viewer can draw, may have changed. Without the screen, it assumes so. */
+  reviewImages(screen?: Screen): void {
+    this.lacksImages ||= !screen || this.images.isBehind(screen, this.theme());
+    if (this.lacksImages) this.refresh();
   }
 
   /** The viewer's screen can no longer be trusted. */
@@ -115,6 +132,8 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     const isOver = !terminal.isRunning && !terminal.isRestarting;
     if (!launch) {
       if (isOver) flow.end('error', terminal.lostError().toJSON());
+    } else if (this.state === 'current' && this.lacksImages && !(isOver && this.surface.origin)) {
+      if (flow.hasRoomForSnapshot && !flow.hasQueue) void this.paint(launch);
     } else if (this.state === 'current') {
       if (isOver && this.surface.origin) {
         this.requestRepaint();
@@ -140,12 +159,17 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     this.isPainting = true;
     let pauseMs = 0;
     try {
-      const isFlooded = this.flow.checkFlood() && this.terminal.isRunning;
+      const isStale = this.state !== 'current';
+      const isFlooded = isStale && this.flow.checkFlood() && this.terminal.isRunning;
       const comesFirst =
-        this.hello.history === 'after' && this.partialAt === undefined && this.resumeSequence !== launch.position;
+        isStale &&
+        this.hello.history === 'after' &&
+        this.partialAt === undefined &&
+        this.resumeSequence !== launch.position;
       const isPartial =
         (isFlooded || comesFirst) && (await launch.withScreen((screen) => this.sendPartial(launch, screen)));
-      if (!isPartial) await launch.withScreen((screen) => this.bringUpToDate(launch, screen));
+      if (!isPartial)
+        await launch.withScreen((screen) => (isStale ? this.bringUpToDate(launch, screen) : this.sendImage(screen)));
       if (this.surface.origin) pauseMs = FRAME_MS;
       else if (isPartial && isFlooded) pauseMs = PARTIAL_FRAME_MS;
     } catch (error) {
@@ -179,7 +203,7 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     this.flow.send(
       'snapshot',
       { ...partial.progress, sequence, ...this.locationOf(screen), partial: true, hasNotice: this.surface.hasNotice },
-      partial.bytes,
+      this.images.snapshot(partial.bytes, screen, this.theme()),
     );
     return true;
   }
@@ -192,14 +216,26 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     this.resumeSequence = this.partialAt = undefined;
     this.state = 'current';
     if (state === 'outdated') {
-      const changes = yield* surface.update(screen);
+      const changes = this.images.output(yield* surface.update(screen), screen);
       this.flow.send('output', this.progress(screen), changes);
-    } else if (resumeSequence === launch.position && surface.fits(screen)) {
+    } else if (resumeSequence === launch.position && surface.fits(screen) && !this.images.needsSnapshot(screen)) {
       this.flow.send('unchanged', { ...this.progress(screen), ...location });
     } else {
-      const bytes = yield* surface.snapshot(screen, !terminal.isRunning && !terminal.isRestarting);
+      const drawing = yield* surface.snapshot(screen, !terminal.isRunning && !terminal.isRestarting);
+      const bytes = this.images.snapshot(drawing, screen, this.theme());
       if (launch === terminal.launch)
         this.flow.send('snapshot', { ...this.progress(screen), ...location, hasNotice: surface.hasNotice }, bytes);
     }
+    this.lacksImages = this.images.isBehind(screen, this.theme());
+  }
+
+  private *sendImage(screen: Screen): Steps {
+    const { images, flow } = this;
+    if (this.state === 'current' && images.isBehind(screen, this.theme())) {
+      const { bytes, images: update } = yield* images.next(screen, this.theme());
+      // A viewer that has gone stale meanwhile gets a snapshot, which an outer terminal's images follow anew.
+      if (update || this.state === 'current') flow.sendImage({ ...this.lastProgress, images: update }, bytes);
+    }
+    this.lacksImages = images.isBehind(screen, this.theme());
   }
 }

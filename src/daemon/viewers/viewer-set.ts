@@ -131,13 +131,18 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
   }
 
   setTheme(viewer: Viewer, theme: Theme): void {
+    const drawsOthers = `${theme.images ?? ''}` !== `${viewer.theme.images ?? ''}`;
     viewer.theme = theme;
+    if (drawsOthers) viewer.painter.reviewImages();
     this.noteTheme();
   }
 
   private followLaunch(launch: Launch, isRelaunch: boolean): void {
     launch.on('output', (batch, screen) => {
       for (const { painter } of this.viewers) painter.show(batch, screen);
+    });
+    launch.on('evicted', () => {
+      for (const { painter } of this.viewers) painter.reviewImages();
     });
     // A viewer's own reflow is never trusted.
     launch.on('repaint', () => {
@@ -146,6 +151,7 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     });
     if (isRelaunch) for (const { painter } of this.viewers) painter.relaunched();
     else if (this.sizer) this.emit('active', this.sizer);
+    this.noteCellSize();
     this.applySizeRule();
     this.refresh();
   }
@@ -200,8 +206,14 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     this.updateSizer();
   }
 
+  private noteCellSize(): void {
+    const cell = this.sizer?.theme.cell;
+    if (cell && this.terminal.isRunning) this.terminal.launch?.setCellSize(cell);
+  }
+
   /** With nobody looking, a program may as well keep the colours that it has. */
   private noteTheme(): void {
+    this.noteCellSize();
     const background = this.themeSource?.theme.background;
     if (!background || background === this.background) return;
     this.background = background;

@@ -36,7 +36,7 @@ export class Viewer {
     this.isGuest = scope.only !== undefined;
     this.theme = hello.theme ?? {};
     this.flow = new FlowControl(connection, hello);
-    this.painter = new ViewerPainter(terminal, this.flow, hello);
+    this.painter = new ViewerPainter(terminal, this.flow, hello, () => this.theme);
   }
 
   /** The name under which the keeper numbers its input. */

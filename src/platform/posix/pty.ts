@@ -4,6 +4,7 @@ import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { ReadStream } from 'node:tty';
 import { KiB, MiB } from '../../common/bytes.ts';
 import { codeOf } from '../../protocol/errors.ts';
+import { DEFAULT_CELL, type Size } from '../../protocol/images.ts';
 import type { LaunchSpec, ProgramExit, TtyFacts } from '../../protocol/keeper.ts';
 import { UNOBSERVED_EXIT } from '../../protocol/keeper.ts';
 import type { InheritedPty, Pty, PtyListener, TtyMode } from '../platform.ts';
@@ -17,12 +18,17 @@ import type { Adjuster } from './resource-adjustment.ts';
 export interface PtyTraits extends Adjuster {
   /** Offsets into `struct termios`, the flag ICANON, and TCIFLUSH. */
   termios: { localFlagsAt: number; canonical: number; endOfFileAt: number; inputQueue: number };
+  /** TIOCGWINSZ. */
+  getWindowSize: number;
   processHandles?: ProcessHandles;
 }
 
 const tcgetattr = systemCall('int tcgetattr(int fd, void *termios)');
 const tcflush = systemCall('int tcflush(int fd, int queue)');
 
+const ioctl = systemCall('int ioctl(int fd, unsigned long request, ...)');
+
+const MAX_PIXELS = 0xffff;
 const ECHO = 0x8;
 
 /** How long output is still taken from a background job that outlives the program. */
@@ -70,6 +76,7 @@ export class PosixPty implements Pty {
         path: this.path,
         started: this.started,
       } = forkOnPty(source, traits, onExit));
+      this.setWindow(source.cols, source.rows, DEFAULT_CELL);
       this.processHandle = processHandles?.open(this.pid);
     }
     if (this.master >= 0) this.startReading();
@@ -114,7 +121,28 @@ export class PosixPty implements Pty {
   }
 
   resize(cols: number, rows: number): void {
-    if (this.master >= 0) loadNative().native.resize(this.master, cols, rows, 0, 0);
+    const [oldRows = 0, oldCols = 0, width = 0, height = 0] = this.window();
+    // The PTY itself remembers the cell, so a keeper that adopts it knows that too.
+    this.setWindow(cols, rows, { width: Math.round(width / oldCols), height: Math.round(height / oldRows) });
+  }
+
+  setCellSize(cell: Size): void {
+    const [rows = 0, cols = 0] = this.window();
+    this.setWindow(cols, rows, cell);
+  }
+
+  /** As `struct winsize` has it. */
+  private window(): Uint16Array {
+    const window = new Uint16Array(4);
+    ioctl(this.master, this.traits.getWindowSize, 'void *', window);
+    return window;
+  }
+
+  /** A program that sets the size itself may leave no cell. */
+  private setWindow(cols: number, rows: number, given: Size): void {
+    const { width, height } = Number.isFinite(given.width / given.height) ? given : DEFAULT_CELL;
+    const [across, down] = [Math.min(cols * width, MAX_PIXELS), Math.min(rows * height, MAX_PIXELS)];
+    if (this.master >= 0) loadNative().native.resize(this.master, cols, rows, across, down);
   }
 
   mode(): TtyMode | undefined {

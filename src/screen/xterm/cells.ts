@@ -14,6 +14,7 @@ import {
   IS_COMBINED,
   WIDTH_SHIFT,
 } from './internals.ts';
+import { printedText, tagOf } from './tiles.ts';
 
 const BLANK_ROW = Uint32Array.from({ length: 3 * MAX_GRID.cols }, (_, i) => (i % 3 ? 0 : EMPTY));
 
@@ -55,6 +56,10 @@ export function repairWideCells({ _data: cells, length }: Cells): void {
   }
 }
 
+function isSameExtended(a: Extended | undefined, b: Extended | undefined): boolean {
+  return a === b || (a?._ext === b?._ext && a?.urlId === b?.urlId);
+}
+
 export function readRuns(line: Cells, from: number, to: number): Run[] {
   const cells = line._data;
   const runs: Run[] = [];
@@ -69,16 +74,29 @@ export function readRuns(line: Cells, from: number, to: number): Run[] {
     const extended = bg & HAS_EXTENDED ? line._extendedAttrs[x] : undefined;
     const ownWidth = content >> WIDTH_SHIFT;
     const isWhole = ownWidth < 2 || (x + 1 < to && cells[x * 3 + 3] === 0);
-    const kind = !(content & HAS_CONTENT) || !isWhole ? 'empty' : ownWidth === 0 ? 'mark' : 'text';
-    if (!run || kind !== run.kind || kind === 'mark' || fg !== runFg || bg !== runBg || extended !== runExtended) {
-      const style = fg === 0 && bg === 0 ? PLAIN : decodeStyle(fg, bg, extended?._ext ?? 0, extended?.urlId || '');
+    const tag = extended && isWhole && content !== 0 ? tagOf(extended) : undefined;
+    const kind = !(content & HAS_CONTENT || tag) || !isWhole ? 'empty' : ownWidth === 0 ? 'mark' : 'text';
+    if (
+      !run ||
+      kind !== run.kind ||
+      kind === 'mark' ||
+      fg !== runFg ||
+      bg !== runBg ||
+      !isSameExtended(extended, runExtended)
+    ) {
+      const style =
+        fg === 0 && bg === 0
+          ? PLAIN
+          : decodeStyle(fg, bg, extended?._ext ?? 0, (!tagOf(extended) && extended?.urlId) || '');
       run = { kind, x, width: 0, text: '', style };
+      if (tag) run.tag = tag;
       runs.push(run);
       runFg = fg;
       runBg = bg;
       runExtended = extended;
     }
-    if (kind !== 'empty')
+    if (tag) run.text += printedText(line, x);
+    else if (kind !== 'empty')
       run.text += content & IS_COMBINED ? line._combined[x] : String.fromCodePoint(content & CODE_POINT);
     const width = kind === 'text' ? ownWidth : 1;
     run.width += width;

@@ -2,21 +2,25 @@
 
 import xterm from '@xterm/headless';
 import { clamp, type Grid, sameGrid } from '../../protocol/grid.ts';
+import { TILE } from '../images/tile.ts';
 import type { Cursor, Layout, Row, Run, ScreenName } from '../state.ts';
 import { unicodeProvider } from '../widths.ts';
-import { decodeStyle } from './attributes.ts';
+import { DIRECT_COLOR, decodeStyle } from './attributes.ts';
 import { cellBefore, readRuns, readText, repairWideCells } from './cells.ts';
 import { applyCorrections, describeCharsets } from './corrections.ts';
 import { drawPlain, scrollDirectly } from './fast-paths.ts';
 import { type Buffer, type Cells, type Core, coreOf, EMPTY, type Line } from './internals.ts';
 import { resizePrimary } from './resize.ts';
 import { Scrollback, TAIL_ROWS } from './scrollback.ts';
+import { type Strip, stripsOf, tagCells, uncrop } from './tiles.ts';
 
 export class Emulator {
   /** The absolute number of the primary screen's top row. In a resize, the text that was there keeps its number. */
   top = 0;
   /** How far resizes alone have moved `top`. */
   shifted = 0;
+  /** Whether any cell has ever shown an image. */
+  hasTiles = false;
   readonly history: Scrollback;
   private readonly terminal: xterm.Terminal;
   private readonly core: Core;
@@ -38,6 +42,11 @@ export class Emulator {
     this.terminal.unicode.activeVersion = unicodeProvider.version;
     this.core = coreOf(this.terminal);
     applyCorrections(this.core);
+    this.terminal.parser.registerOscHandler(TILE, (payload) => {
+      tagCells(this.core, payload);
+      this.hasTiles = true;
+      return true;
+    });
     this.history = new Scrollback(this.core, scrollback);
     scrollDirectly(this.core, () => {
       this.top++;
@@ -75,6 +84,12 @@ export class Emulator {
     return (this.core._inputHandler._parser.precedingJoinState >> 1) & 3;
   }
 
+  /** The pen's colour as a number: an index, or red, green and blue. */
+  get foregroundNumber(): number {
+    const { fg } = this.core._inputHandler._curAttrData;
+    return fg & ((fg & DIRECT_COLOR) === DIRECT_COLOR ? 0xffffff : 0xff);
+  }
+
   /** Synchronous, unlike xterm.js's own `write`, which a resize could overtake. */
   write(sequences: string): void {
     this.core._inputHandler.parse(sequences);
@@ -107,6 +122,11 @@ export class Emulator {
     return readText(this.cells(screen, y));
   }
 
+  /** Where images show in a row of the screen. */
+  strips(screen: ScreenName, y: number): Strip[] {
+    return this.hasTiles ? stripsOf(this.line(screen, y)) : [];
+  }
+
   isWrapped(screen: ScreenName, y: number): boolean {
     return screen === 'primary' ? this.history.isWrapped(y) : this.line(screen, y)._isWrapped;
   }
@@ -125,7 +145,9 @@ export class Emulator {
   usedRows(): number {
     const least = 1 + this.primaryCursorRow();
     let used = this.rows;
-    while (used > least && this.line('primary', used - 1).getTrimmedLength() === 0) used--;
+    const isBlank = (y: number): boolean =>
+      this.line('primary', y).getTrimmedLength() + this.strips('primary', y).length === 0;
+    while (used > least && isBlank(used - 1)) used--;
     return used;
   }
 
@@ -192,6 +214,7 @@ export class Emulator {
     this.core._inputHandler._parser.precedingJoinState = 0;
     if (active === alt) normal.y = this.usedRows() - 1;
     if (!sameGrid(this, { cols, rows })) normal.scrollTop = 0;
+    const oldCols = this.cols;
     const shift = resizePrimary(this.core, this.history, { cols, rows }, () => this.terminal.resize(cols, rows));
     this.top += shift;
     this.shifted += shift;
@@ -200,6 +223,7 @@ export class Emulator {
     else alt.clear();
     alt.savedY = Math.min(alt.savedY, rows - 1);
     this.repairRows(0, rows);
+    if (this.hasTiles) for (let y = 0; y < rows; y++) uncrop(this.line(this.active, y), oldCols);
   }
 
   dispose(): void {

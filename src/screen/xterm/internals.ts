@@ -9,6 +9,8 @@ export interface Extended {
   underlineStyle: number;
   /** A number in xterm.js, where it only has to be truthy. Here it is the link itself. */
   urlId: string | 0;
+  /** berth's own, in a page: the tile of an image. */
+  tag?: string;
   clone(): Extended;
 }
 
