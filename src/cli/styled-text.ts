@@ -2,7 +2,7 @@
 
 import { printableLines } from '../common/text.ts';
 import { CSI } from '../screen/ansi.ts';
-import { widthOf } from '../screen/widths.ts';
+import { cellsOf } from '../screen/clusters.ts';
 
 export const RESET = `${CSI}0m`;
 const STYLE = /(\x1b\[[\d:;]*m)/;
@@ -30,10 +30,10 @@ export function crop(line: string, width: number): string {
   for (const [index, piece] of split(line).entries()) {
     if (index % 2) kept += piece;
     else
-      for (const character of piece.replace(/[\t\n]/g, ' ')) {
-        room -= widthOf(character.codePointAt(0) ?? 0);
+      for (const cell of cellsOf(piece.replace(/[\t\n]/g, ' '))) {
+        room -= cell.width;
         if (room < 0) return kept + RESET;
-        kept += character;
+        kept += cell.text;
       }
   }
   return kept + RESET;

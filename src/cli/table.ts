@@ -1,6 +1,8 @@
 // Tables that fit the window.
 
 import { printable } from '../common/text.ts';
+import { alignLine } from '../screen/alignment.ts';
+import { cellsOf } from '../screen/clusters.ts';
 import { cut, textWidth } from '../screen/widths.ts';
 
 export interface Column {
@@ -22,13 +24,13 @@ export function windowWidth(): number {
 export function wrap(text: string, width: number): string[] {
   const rows = [''];
   let room = width;
-  for (const character of text) {
-    if (textWidth(character) > room && room < width) {
+  for (const cell of cellsOf(text)) {
+    if (cell.width > room && room < width) {
       rows.push('');
       room = width;
     }
-    rows[rows.length - 1] += character;
-    room -= textWidth(character);
+    rows[rows.length - 1] += cell.text;
+    room -= cell.width;
   }
   return rows;
 }
@@ -82,7 +84,8 @@ export function table(columns: Column[], rows: string[][], total = windowWidth()
       const text = cut(row[index] ?? '', width, shown[index]?.keepsEnd);
       return text + ' '.repeat(width - textWidth(text));
     });
-    return fitted.join(GAP).trimEnd();
+    const line = fitted.join(GAP).trimEnd();
+    return process.stdout.isTTY ? alignLine(line, total) : line;
   });
 }
 

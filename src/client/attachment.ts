@@ -178,6 +178,14 @@ export class Attachment {
     this.repaint();
   }
 
+  /** For a viewer that has changed its painter. Only a new stream can differ in `align`. */
+  setAlign(align: boolean): void {
+    if (align === (this.hello.align ?? false)) return;
+    this.hello.align = align;
+    this.invalidateScreen();
+    this.reconnect();
+  }
+
   /** Connects anew, with the token that the client has now. No input is lost or written twice, and the screen stays. */
   reconnect(): void {
     this.interrupt();

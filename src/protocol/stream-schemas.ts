@@ -44,6 +44,8 @@ export const FROM_VIEWER = {
     looking: z.boolean().default(true),
     /** `after` sends the screen alone, then a second snapshot with history. */
     history: z.enum(['first', 'after', 'none']).default('first'),
+    /** For a painter that may measure text otherwise: disputed cells come with cursor moves, as for an outer terminal. */
+    align: z.boolean().optional(),
     /** How much output may be sent that the viewer has not yet drawn. */
     creditBytes: z
       .int()

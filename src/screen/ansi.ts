@@ -9,6 +9,8 @@ export const RESTORE_CURSOR = '\x1b8';
 export const PASTE_START = `${CSI}200~`;
 export const PASTE_END = `${CSI}201~`;
 export const ERASE_HISTORY = `${CSI}3J`;
+/** A NUL does nothing but keep the next character out of the last cell. */
+export const END_CLUSTER = '\0';
 export const ASCII_CHARSETS: Charsets = { sets: ['B', 'B', 'B', 'B'], level: 0 };
 
 const SHIFTS = ['\x0f', '\x0e', '\x1bn', '\x1bo'];
@@ -62,6 +64,10 @@ export class Pen {
 
   hasStyle({ sgr, link, guarded }: Style): boolean {
     return sgr === this.style.sgr && link === this.style.link && guarded === this.style.guarded;
+  }
+
+  withoutBackground(): string {
+    return this.style.hasBackground ? this.change(PLAIN) : '';
   }
 
   change(to: Style): string {

@@ -34,6 +34,10 @@ export interface HandlerContext {
   readonly allowsClipboard: boolean;
   /** Sends sequences to both the emulator and the viewers. */
   draw(sequences: string): void;
+  /** Draws text that may hold any cluster. */
+  print(text: string): void;
+  /** Sets or resets mode 2027. An outer terminal keeps its own measure. */
+  measureByCluster(on: boolean): void;
   /** Sends viewers something that happens once and leaves no state: a bell, a notification, a clipboard write. */
   announce(sequences: string): void;
   /** Answers the program. */

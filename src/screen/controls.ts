@@ -2,7 +2,8 @@
 // viewer never gets a query, or a state that a snapshot lacks.
 
 import { clamp } from '../protocol/grid.ts';
-import { ASCII_CHARSETS, CSI, moveTo, RESTORE_CURSOR, SAVE_CURSOR, setCharsets, setMode } from './ansi.ts';
+import { ASCII_CHARSETS, CSI, END_CLUSTER, moveTo, RESTORE_CURSOR, SAVE_CURSOR, setCharsets, setMode } from './ansi.ts';
+import { isCellDisputed } from './clusters.ts';
 import type { HandlerContext } from './context.ts';
 import { onAlternate, popKitty, resetModes } from './modes.ts';
 import { promptAtCursor } from './prompt.ts';
@@ -55,6 +56,18 @@ function counted(most: (context: HandlerContext) => number): Handler {
 const byRows = counted(({ emulator }) => emulator.rows);
 const byColumns = counted(({ emulator }) => emulator.cols);
 
+/** Terminals differ on what they repeat of a disputed cell, so that is printed again, at most a row's worth of times. */
+const repeat: Handler = (context, values, sequence) => {
+  const { emulator } = context;
+  const cell = isCellDisputed(emulator.clusterState) && emulator.cellBeforeCursor();
+  if (!cell) return counted(() => MAX_REPEAT)(context, values, sequence);
+  for (let left = clamp(values[0] ?? 0, 1, emulator.cols); left > 0; left--) {
+    context.draw(END_CLUSTER);
+    context.print(cell.text);
+  }
+  context.draw(END_CLUSTER);
+};
+
 /** Passes on a sequence that can cut a wide character in two, and repairs the cells. */
 function passAndRepair(extent: 'row' | 'screen'): Handler {
   return (context, values, sequence) => {
@@ -84,6 +97,7 @@ function changeMode(context: HandlerContext, mode: number, on: boolean): void {
   if (SCREEN_MODES.includes(mode)) switchScreen(context, mode, on);
   else if (mode === 1048) context.draw(on ? SAVE_CURSOR : RESTORE_CURSOR);
   else if (mode === Mode.origin || mode === Mode.autowrap) context.draw(setMode(mode, on));
+  else if (mode === Mode.clusters) context.measureByCluster(on);
   else if (MODE_DEFAULTS.has(mode)) {
     for (const other of MOUSE_MODE_GROUPS.find((group) => group.includes(mode)) ?? []) {
       // Some terminals keep these apart, and would be left with one that nothing undoes.
@@ -162,6 +176,10 @@ const changeCursorStyle: Handler = (context, [style = 0]) => {
   context.draw(`${CSI}${style} q`);
 };
 
+function resetMeasure(context: HandlerContext): void {
+  if (!context.emulator.measure.byCluster) context.measureByCluster(true);
+}
+
 /** Terminals disagree on what DECSTR resets, so what xterm.js resets is spelled out around it. */
 function softReset(context: HandlerContext): void {
   const { settings, emulator } = context;
@@ -169,6 +187,7 @@ function softReset(context: HandlerContext): void {
   for (const mode of SOFT_RESET_MODES.filter((changed) => settings.modes.has(changed))) {
     changeMode(context, mode, MODE_DEFAULTS.get(mode) ?? false);
   }
+  resetMeasure(context);
   const keyboard = popKitty(emulator.active === 'primary' ? primary : alternate);
   context.draw(`${keyboard}${CSI}!p${CSI}0m${CSI}4l${settings.cursorStyle ? `${CSI}0 q` : ''}`);
   context.draw(setMode(Mode.autowrap, true) + setCharsets(ASCII_CHARSETS));
@@ -183,6 +202,7 @@ function fullReset(context: HandlerContext): void {
   context.commands.erased(emulator.history.lineAt(0));
   context.eraseHistory();
   context.resetSettings();
+  resetMeasure(context);
 }
 
 /** Turns off what a full-screen program that was killed has left on. The shell sets what it needs for itself. */
@@ -195,6 +215,8 @@ export function clearLeftovers(context: HandlerContext): void {
     changeMode(context, 1049, false);
   }
   dropKitty();
+  // A program that sets mode 2027 resets it as it ends, whatever it was before.
+  resetMeasure(context);
   for (const mode of LEFTOVER_MODES.filter((left) => settings.modes.has(left)))
     changeMode(context, mode, MODE_DEFAULTS.get(mode) ?? false);
   if (settings.modifyOtherKeys) changeModifyOtherKeys(context, [4, 0], { name: '>m', parameters: '' });
@@ -207,7 +229,7 @@ const CONTROLS = new Map<string, Handler>([
   ...['>u', '<u', '=u'].map((name) => [name, changeKittyFlags] as const),
   ['I', byColumns],
   ['Z', byColumns],
-  ['b', counted(() => MAX_REPEAT)],
+  ['b', repeat],
   // Another spelling of SD, which few terminals know.
   ['^', (context, values, sequence) => byRows(context, values, { ...sequence, name: 'T' })],
   ['@', passAndRepair('row')],

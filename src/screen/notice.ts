@@ -1,6 +1,7 @@
 // A line of berth's own among a program's rows.
 
 import { printable } from '../common/text.ts';
+import { alignLine } from './alignment.ts';
 import { CSI } from './ansi.ts';
 import { cut } from './widths.ts';
 
@@ -12,5 +13,5 @@ export function noticeRow(rows: string[], cursorRow: number): number {
 }
 
 export function noticeLine(text: string, cols: number): string {
-  return `${CSI}7m${cut(` berth: ${printable(text)} `, cols - 1)}${CSI}0m`;
+  return `${CSI}7m${alignLine(cut(` berth: ${printable(text)} `, cols - 1), cols)}${CSI}0m`;
 }

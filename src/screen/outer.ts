@@ -3,6 +3,7 @@
 
 import { concat, toBytes } from '../common/bytes.ts';
 import type { Grid } from '../protocol/grid.ts';
+import { alignLine } from './alignment.ts';
 import { CSI, eraseRows, setMode, startFreshLine } from './ansi.ts';
 import { resetModes, resetTitles } from './modes.ts';
 import type { Screen } from './screen.ts';
@@ -48,7 +49,7 @@ export function prepare(
 
 export function* mirror(screen: Screen, outer: OuterState): Generator<void, Uint8Array> {
   const { opening, historyLines } = prepare(screen, screen.grid, outer);
-  return concat([toBytes(opening), yield* snapshot(screen, historyLines)]);
+  return concat([toBytes(opening), yield* snapshot(screen, historyLines, true)]);
 }
 
 /**
@@ -56,7 +57,10 @@ export function* mirror(screen: Screen, outer: OuterState): Generator<void, Uint
  */
 export function* printAllLines(screen: Screen, window: Grid, outer: OuterState): Generator<void, Uint8Array> {
   const { opening, historyLines } = prepare(screen, window, outer);
-  const text = (yield* readAllLines(screen.emulator, true, historyLines)).join('\r\n').trimEnd();
+  const text = (yield* readAllLines(screen.emulator, true, historyLines))
+    .map((line) => alignLine(line, window.cols))
+    .join('\r\n')
+    .trimEnd();
   return toBytes(`${opening}${text}\r\n${setMode(Mode.synchronized, false)}`);
 }
 

@@ -33,6 +33,7 @@ function cursorReport({ emulator }: HandlerContext): string {
 function privateMode({ emulator, settings }: HandlerContext, mode: number): boolean | undefined {
   if (mode === Mode.origin) return emulator.cursor().origin;
   if (mode === Mode.autowrap) return emulator.cursor().autowrap;
+  if (mode === Mode.clusters) return emulator.measure.byCluster;
   if (mode === 47 || mode === 1047 || mode === 1049) return emulator.active === 'alternate';
   return MODE_DEFAULTS.has(mode) ? isModeSet(settings, mode) : undefined;
 }

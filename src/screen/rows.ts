@@ -1,13 +1,21 @@
 // Writes rows so that a terminal of the same width ends up with the very same cells and soft wraps.
 // It only ever goes forward, so the rows that scroll off on the way become that terminal's history.
 
-import { CSI, moveToColumn, Pen } from './ansi.ts';
+import { alignRun, blank } from './alignment.ts';
+import { CSI, END_CLUSTER, moveToColumn, Pen, setMode } from './ansi.ts';
+import { codeOf, widthOf } from './code-points.ts';
 import { tagAfter } from './images/tile.ts';
-import { PLAIN, type Row, type Run, type Style } from './state.ts';
-import { widthOf } from './widths.ts';
+import { Mode, PLAIN, type Row, type Run, type Style } from './state.ts';
+import { textWidth } from './widths.ts';
 
 /** Any wide character would do. This one is blank, should it show for an instant. */
-export const WIDE_BLANK = '\u3000';
+export const WIDE_BLANK = blank(2);
+
+/** Prints a disputed cell and nothing else into it, in the measure that it had. Mode 2027 must be set, and stays so. */
+export function printDisputed({ text, width }: Run): string {
+  if (textWidth(text) === width) return END_CLUSTER + text + END_CLUSTER;
+  return setMode(Mode.clusters, false) + text + setMode(Mode.clusters, true);
+}
 
 /** An empty cell with more than a background: what is left when half of a wide character is overwritten. */
 function isWideRemnant(run: Run): boolean {
@@ -21,9 +29,11 @@ export class RowWriter {
   private isDirty = false;
   private previous: Row | undefined;
 
+  /** `aligns` is for a terminal that may measure text otherwise. */
   constructor(
     private readonly cols: number,
     private readonly pen: Pen = new Pen(),
+    private readonly aligns = false,
   ) {}
 
   /** The cursor must start in column 0 with nothing below it. `mayWrapFirst` needs a screen of two rows or more. */
@@ -57,15 +67,15 @@ export class RowWriter {
 
   /** Only running off the end of a row makes a soft wrap. If `first` cannot do that itself, a filler character does. */
   private wrapFrom(lastAbove: Run, first: Run | undefined): void {
-    const startsWithText = first?.kind === 'text';
+    // A disputed cell may have to be drawn in place.
+    const startsWithText = first?.kind === 'text' && !first.isDisputed;
     if (lastAbove.kind !== 'empty') {
       if (!startsWithText) this.emit(`${this.pen.change(PLAIN)} \r`, 0);
       this.isDirty = !startsWithText;
     } else {
       // A wide character that does not fit leaves the last cell empty, in its own style.
       this.out += this.pen.change(lastAbove.style) + moveToColumn(this.cols - 1);
-      const wrapsByItself =
-        startsWithText && widthOf(first.text.codePointAt(0) ?? 0) === 2 && this.pen.hasStyle(first.style);
+      const wrapsByItself = startsWithText && widthOf(codeOf(first.text)) === 2 && this.pen.hasStyle(first.style);
       if (!wrapsByItself) this.out += `${WIDE_BLANK}\r`;
       this.isDirty = !wrapsByItself;
     }
@@ -92,7 +102,11 @@ export class RowWriter {
 
   private writeRun(run: Run): void {
     const { kind, x, width, text, style } = run;
-    if (kind === 'text') this.emit(this.pen.change(style) + this.goTo(x) + text + tagAfter(run), x + width);
+    if (run.isDisputed && this.aligns)
+      this.emit(this.goTo(x) + alignRun(run, this.cols, this.pen) + tagAfter(run), x + width);
+    else if (run.isDisputed)
+      this.emit(this.pen.change(style) + this.goTo(x) + printDisputed(run) + tagAfter(run), x + width);
+    else if (kind === 'text') this.emit(this.pen.change(style) + this.goTo(x) + text + tagAfter(run), x + width);
     // The move keeps a mark off the cell before it. Terminals differ on where the cursor is afterwards.
     else if (kind === 'mark') this.emit(this.pen.change(style) + moveToColumn(x) + text, -1);
     else if (isWideRemnant(run)) for (let at = x; at < x + width; at++) this.writeRemnant(style, at, at + 1);

@@ -3,6 +3,8 @@
 import { concat } from '../common/bytes.ts';
 import type { Compression } from '../common/compressible.ts';
 import type { Grid } from '../protocol/grid.ts';
+import { END_CLUSTER } from './ansi.ts';
+import { isCellDisputed } from './clusters.ts';
 import { CommandSpans } from './command-spans.ts';
 import type { SavedImages } from './images/images.ts';
 import { type ScreenText, screenTextOf } from './packed-text.ts';
@@ -21,6 +23,8 @@ export interface SavedFacts {
   /** Release 1 had neither of these. */
   linesAbove?: number;
   text?: ScreenText;
+  /** The snapshot expects mode 2027 to be set. Earlier ones were measured by code point. */
+  byCluster?: boolean;
 }
 
 export interface SavedScreen {
@@ -42,6 +46,7 @@ export function* saveScreen(screen: Screen, compression: Compression): Generator
     prompt: screen.prompt,
     linesAbove: emulator.history.linesAbove,
     text: screenTextOf(screen),
+    byCluster: true,
   };
   const bytes = concat([yield* snapshot(screen, TAIL_ROWS), screen.remainder()]);
   return { facts, bytes, history: yield* emulator.history.save(compression), images: screen.images.save() };
@@ -54,7 +59,12 @@ export function* restoreScreen(
 ): Generator<void, Screen> {
   const screen = new Screen(facts.grid, options);
   const { emulator } = screen;
+  emulator.measure.byCluster = facts.byCluster ?? false;
   yield* screen.feed(bytes);
+  if (!facts.byCluster) {
+    emulator.measure.byCluster = true;
+    if (isCellDisputed(emulator.clusterState)) emulator.write(END_CLUSTER);
+  }
   if (history) emulator.history.restore(history, compression);
   if (images) screen.images.restore(images);
   emulator.top = facts.top;

@@ -2,12 +2,12 @@
 // It stands in front of the emulator, so wherever it stops is a safe point for a snapshot.
 // It knows the syntax, after the DEC parser that xterm.js follows, and leaves all meaning to its sink.
 
-import { concat, toBytes } from '../common/bytes.ts';
+import { concat, toBytes, toText } from '../common/bytes.ts';
 import { BEL, CAN, DEL, ENQ, ESC, LEFT_BRACKET, SUB } from './ascii.ts';
+import { widthIfAgreed } from './code-points.ts';
 import { DIACRITICS, PLACEHOLDER } from './images/diacritics.ts';
 import { imageDataEnd, isImageHeader, mayEndImageHeader } from './images/syntax.ts';
 import { decodeAt, utf8Length } from './utf8.ts';
-import { widthOf } from './widths.ts';
 
 export interface ControlSequence {
   /** The private marker, intermediates and final byte, such as `?h` or `$p`. */
@@ -19,8 +19,10 @@ export interface ControlSequence {
 export interface ScannerSink {
   /** Text, and sequences that are harmless whatever the state. */
   plain(bytes: Uint8Array): void;
-  /** A zero-width character that is not one of the first few on a base character. */
-  mark(character: string): void;
+  /** Text that is not plain, since it may change the last cell by more than a few marks, or has a disputed width. */
+  cluster(text: string): void;
+  /** Whether the last cell may take in a character that would otherwise be plain. */
+  isClusterOpen(): boolean;
   bell(): void;
   /** The intermediates and the final byte. */
   escape(name: string): void;
@@ -41,6 +43,8 @@ const MAX_SEQUENCE_LENGTH = 256;
 const MAX_PLAIN_DIGITS = 4;
 const MAX_PLAIN_MARKS = 3;
 const MAX_PLACEHOLDER_MARKS = 3;
+/** Bounds the work of one step. It is room for the longest emoji. */
+const MAX_CLUSTER_BYTES = 64;
 /** Replaces a body that grew too long. No sequence starts like this, so it is dropped when it ends. */
 const OVERFLOWED = '??';
 
@@ -107,10 +111,24 @@ function plainEnd(bytes: Uint8Array, start: number, limit: number, finals: Uint8
       if (length === 0 || i + length > limit) break;
       const code = decodeAt(bytes, i, length);
       if (code < 0xa0 || code === SOFT_HYPHEN || code === BYTE_ORDER_MARK || code === PLACEHOLDER) break;
-      if (widthOf(code) > 0) marksAllowed = MAX_PLAIN_MARKS;
+      const width = widthIfAgreed(code);
+      if (width > 2) break;
+      if (width > 0) marksAllowed = MAX_PLAIN_MARKS;
       else if (marksAllowed-- === 0) break;
       i += length;
     }
+  }
+  return i;
+}
+
+/** Where the whole, printable characters beyond ASCII that start at `start` end. */
+function clusterEnd(bytes: Uint8Array, start: number, limit: number): number {
+  let i = start;
+  while (i - start < MAX_CLUSTER_BYTES) {
+    const length = i < limit ? utf8Length(bytes[i] as number) : 0;
+    const code = length === 0 || i + length > limit ? -1 : decodeAt(bytes, i, length);
+    if (code < 0xa0 || code === SOFT_HYPHEN || code === BYTE_ORDER_MARK || code === PLACEHOLDER) break;
+    i += length;
   }
   return i;
 }
@@ -135,10 +153,16 @@ export class Scanner {
   /** Hands the sink one plain span or one sequence from `bytes[start..limit)`. Returns where it stopped. */
   scan(bytes: Uint8Array, start: number, limit: number): number {
     if (this.isIdle()) {
-      const end = plainEnd(bytes, start, limit, this.plainFinals);
+      const mayJoin = (bytes[start] as number) > DEL && this.sink.isClusterOpen();
+      const end = mayJoin ? start : plainEnd(bytes, start, limit, this.plainFinals);
       if (end > start) {
         this.sink.plain(bytes.subarray(start, end));
         return end;
+      }
+      const textEnd = clusterEnd(bytes, start, limit);
+      if (textEnd > start) {
+        this.sink.cluster(toText(bytes.subarray(start, textEnd)));
+        return textEnd;
       }
     } else if (this.state === 'image' && this.partialCharacter.length === 0) {
       const end = imageDataEnd(bytes, start, limit);
@@ -226,7 +250,7 @@ export class Scanner {
     if (code === BEL) this.sink.bell();
     else if (code === PLACEHOLDER) this.enter('placeholder');
     else if (code === ENQ || code === DEL || code === SOFT_HYPHEN) return;
-    else if (widthOf(code) === 0) this.sink.mark(String.fromCodePoint(code));
+    else if (code > DEL) this.sink.cluster(String.fromCodePoint(code));
     else this.sink.plain(toBytes(String.fromCodePoint(code)));
   }
 

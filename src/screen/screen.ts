@@ -3,7 +3,9 @@
 import { MiB, toBytes } from '../common/bytes.ts';
 import type { Grid } from '../protocol/grid.ts';
 import type { Theme } from '../protocol/stream-schemas.ts';
-import { ERASE_HISTORY } from './ansi.ts';
+import { END_CLUSTER, ERASE_HISTORY, setMode } from './ansi.ts';
+import { ClusterPrinter } from './cluster-printer.ts';
+import { isCellDisputed } from './clusters.ts';
 import { CommandSpans } from './command-spans.ts';
 import { handleCommand } from './commands.ts';
 import type { HandlerContext, Signal } from './context.ts';
@@ -17,8 +19,11 @@ import { Scanner } from './scanner.ts';
 import { isModeSet, Mode, Settings } from './state.ts';
 import { Emulator } from './xterm/emulator.ts';
 
-/** `erasure` erases the history, and is not sent to an outer terminal. An `announcement` is never replayed. */
-export type OutputKind = 'drawing' | 'erasure' | 'announcement';
+/**
+ * `erasure` erases the history, and is not sent to an outer terminal. An `announcement` is never replayed.
+ * `cluster` is for those who measure text as berth does, and `alignment` takes its place for all others.
+ */
+export type OutputKind = 'drawing' | 'cluster' | 'alignment' | 'erasure' | 'announcement';
 
 /** Receives the effects of the program's output. */
 export interface ScreenListener {
@@ -39,8 +44,6 @@ export interface ScreenOptions {
 
 /** Bounds a step's work when the output is plain; any other sequence ends a step by itself. */
 const STEP_BYTES = 4096;
-/** In UTF-16 units, with the base character. Real text stays far below it. */
-const MAX_CELL_LENGTH = 32;
 
 export class Screen implements HandlerContext {
   readonly emulator: Emulator;
@@ -50,10 +53,12 @@ export class Screen implements HandlerContext {
   commands = new CommandSpans();
   listener: ScreenListener | undefined;
   private readonly scanner: Scanner;
+  private readonly clusters: ClusterPrinter;
 
   constructor(grid: Grid, { scrollback, maxStringBytes = MiB, onRewind, images }: ScreenOptions) {
     this.emulator = new Emulator(grid, scrollback);
     this.images = new Images(this, images);
+    this.clusters = new ClusterPrinter(this.emulator, (text, kind) => this.listener?.output(toBytes(text), kind));
     const rewinds = onRewind && new Rewinds(this.emulator, onRewind);
     this.scanner = new Scanner(
       {
@@ -62,7 +67,11 @@ export class Screen implements HandlerContext {
           this.emulator.writePlain(bytes);
           this.listener?.output(bytes, 'drawing');
         },
-        mark: (character) => this.drawMark(character),
+        cluster: (text) => {
+          rewinds?.text();
+          this.print(text);
+        },
+        isClusterOpen: () => isCellDisputed(this.emulator.clusterState),
         bell: () => {
           this.announce('\x07');
           this.signal({ id: -1, text: '' });
@@ -129,6 +138,16 @@ export class Screen implements HandlerContext {
     this.listener?.output(toBytes(sequences), 'drawing');
   }
 
+  print(text: string): void {
+    this.clusters.print(text);
+  }
+
+  measureByCluster(on: boolean): void {
+    this.emulator.write(setMode(Mode.clusters, on));
+    this.listener?.output(toBytes(setMode(Mode.clusters, on)), 'cluster');
+    this.listener?.output(toBytes(END_CLUSTER), 'alignment');
+  }
+
   announce(sequences: string): void {
     // In a viewer, any sequence stops marks and REP from applying to the last character. The NUL does the same here.
     this.emulator.write('\0');
@@ -154,14 +173,5 @@ export class Screen implements HandlerContext {
     const { title, icon, directory } = this.settings;
     this.prompt = undefined;
     this.settings = Object.assign(new Settings(), { title, icon, directory });
-  }
-
-  private drawMark(character: string): void {
-    const { emulator } = this;
-    const hasRoom =
-      emulator.lastWidth > 0
-        ? (emulator.cellBeforeCursor()?.text.length ?? 0) < MAX_CELL_LENGTH
-        : emulator.x < emulator.cols;
-    if (hasRoom) this.draw(character);
   }
 }

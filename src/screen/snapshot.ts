@@ -2,10 +2,13 @@
 // They start at the cursor, which must be in column 0 with nothing below it, and erase nothing above it.
 
 import { concat, MiB, toBytes } from '../common/bytes.ts';
+import { alignCell } from './alignment.ts';
 import { CSI, defaultTabStops, moveTo, Pen, SAVE_CURSOR, setCharsets, setMode, setTabStops } from './ansi.ts';
+import { reprint } from './cluster-printer.ts';
+import { isCellDisputed, isDropped } from './clusters.ts';
 import { tagAfter } from './images/tile.ts';
 import { onAlternate, pushKitty, setModes, setTitles } from './modes.ts';
-import { RowWriter, WIDE_BLANK } from './rows.ts';
+import { printDisputed, RowWriter, WIDE_BLANK } from './rows.ts';
 import type { Screen } from './screen.ts';
 import { type Cursor, isModeSet, type Layout, Mode, PLAIN, type ScreenName } from './state.ts';
 import type { Emulator } from './xterm/emulator.ts';
@@ -14,9 +17,14 @@ import type { Emulator } from './xterm/emulator.ts';
 const MAX_HISTORY_BYTES = 64 * MiB;
 const STEP_CELLS = 20_000;
 
-function* writeRows(emulator: Emulator, screen: ScreenName, from: number): Generator<void, Uint8Array[]> {
+function* writeRows(
+  emulator: Emulator,
+  screen: ScreenName,
+  from: number,
+  aligns: boolean,
+): Generator<void, Uint8Array[]> {
   const pen = new Pen();
-  const writer = new RowWriter(emulator.cols, pen);
+  const writer = new RowWriter(emulator.cols, pen, aligns);
   const rowsInStep = Math.ceil(STEP_CELLS / emulator.cols);
   const parts: Uint8Array[] = [];
   let size = 0;
@@ -28,7 +36,7 @@ function* writeRows(emulator: Emulator, screen: ScreenName, from: number): Gener
     const part = toBytes(text);
     parts.push(part);
     size += part.length;
-    if (size > MAX_HISTORY_BYTES && from < 0) return yield* writeRows(emulator, screen, Math.ceil(from / 2));
+    if (size > MAX_HISTORY_BYTES && from < 0) return yield* writeRows(emulator, screen, Math.ceil(from / 2), aligns);
     yield;
   }
   return [...parts, toBytes(pen.change(PLAIN))];
@@ -70,7 +78,7 @@ export function wrapsOverEmptyCell(emulator: Emulator): boolean {
 }
 
 /** A pending wrap, and the last character as REP and marks see it, come back only by printing that character again. */
-export function placeCursor({ emulator, settings }: Screen): string {
+export function placeCursor({ emulator, settings }: Screen, aligns: boolean): string {
   const cursor = emulator.cursor();
   const { cols, lastWidth, active } = emulator;
   const y = cursor.y - (cursor.origin ? emulator.layout(active).marginTop : 0);
@@ -78,8 +86,12 @@ export function placeCursor({ emulator, settings }: Screen): string {
   const pen = new Pen();
   let out = cursor.origin ? setMode(Mode.origin, true) : '';
 
-  if (cell && cursor.x >= cols && lastWidth === 0) {
-    out += pen.change(cell.style) + moveTo(cell.x, y) + (cell.text || ' ') + tagAfter(cell);
+  // In another measure, a disputed cell cannot be the last thing printed.
+  const reprints = lastWidth > 0 && !(aligns && isCellDisputed(emulator.clusterState));
+
+  if (cell && cursor.x >= cols && !reprints) {
+    const text = !cell.isDisputed ? cell.text : aligns ? alignCell(cell, cols) : printDisputed(cell);
+    out += pen.change(cell.style) + moveTo(cell.x, y) + (text || ' ') + tagAfter(cell);
     // If the whole row is empty, the space can be erased again without a move.
     if (cell.kind === 'empty' && cell.style.erasable && emulator.row(active, cursor.y).runs.length === 1)
       out += `${CSI}1K`;
@@ -88,22 +100,28 @@ export function placeCursor({ emulator, settings }: Screen): string {
   out += pen.change(cursor.style) + setCharsets(cursor.charsets);
   if (!cursor.autowrap) out += setMode(Mode.autowrap, false);
   if (settings.insert) out += `${CSI}4h`;
-  if (!cell || lastWidth === 0) return out;
+  if (!aligns && !emulator.measure.byCluster) out += setMode(Mode.clusters, false);
+  if (!cell || !reprints) return out;
   // The last character was a wide one that did not fit and was dropped. This one is dropped in the same way.
-  if (lastWidth === 2 && !cursor.autowrap && cursor.x === cols - 1) return out + WIDE_BLANK;
+  if (isDropped(emulator.clusterState)) return out + WIDE_BLANK;
   // While a character set is in use, Ghostty prints a blank for what is outside it.
-  return (
-    out + moveTo(cell.x, y) + (settings.insert ? `${CSI}${cell.width}P` : '') + emulator.encodeInCharset(cell.text)
-  );
+  return out + moveTo(cell.x, y) + reprint(emulator, cell);
 }
 
-/** `historyLines` of the newest history come before the screen. The Screen must not change between steps. */
-export function* snapshot(screen: Screen, historyLines = Number.POSITIVE_INFINITY): Generator<void, Uint8Array> {
+/**
+ * `historyLines` of the newest history come before the screen. `aligns` is for a terminal that may measure text otherwise.
+ * The Screen must not change between steps.
+ */
+export function* snapshot(
+  screen: Screen,
+  historyLines = Number.POSITIVE_INFINITY,
+  aligns = false,
+): Generator<void, Uint8Array> {
   const { emulator, settings } = screen;
   const { cols, rows, active } = emulator;
   const primary = emulator.layout('primary');
   const alternate = emulator.layout('alternate');
-  const parts = yield* writeRows(emulator, 'primary', -Math.min(historyLines, emulator.historyLength));
+  const parts = yield* writeRows(emulator, 'primary', -Math.min(historyLines, emulator.historyLength), aligns);
   const add = (...sequences: string[]): number => parts.push(toBytes(sequences.join('')));
 
   // xterm.js saves only the character sets designated so far, so the cursor that was saved with fewer goes first.
@@ -121,13 +139,13 @@ export function* snapshot(screen: Screen, historyLines = Number.POSITIVE_INFINIT
     add(savesEarly ? onAlternate(saveAlternate) : '', setMargins(primary, rows));
     add(saveCursor({ ...primary.saved, y: Math.max(0, primary.saved.y - offset) }, setMode(1049, true)));
     add(`${CSI}r${CSI}H${CSI}2J`);
-    parts.push(...(yield* writeRows(emulator, 'alternate', 0)));
+    parts.push(...(yield* writeRows(emulator, 'alternate', 0, aligns)));
     add(setTabs(alternate, cols), pushKitty(settings.kitty.alternate), savesEarly ? '' : saveAlternate);
     add(setMargins(alternate, rows));
   }
 
   add(setModes(settings), setTitles(settings), settings.newline ? `${CSI}20h` : '');
   add(setMode(Mode.cursorVisible, isModeSet(settings, Mode.cursorVisible)), setMode(Mode.synchronized, false));
-  add(placeCursor(screen));
+  add(placeCursor(screen, aligns));
   return concat(parts);
 }

@@ -26,6 +26,8 @@ export interface Run {
   style: Style;
   /** The tile of an image that the cells show. The text is then what is printed for them. */
   tag?: string;
+  /** It is one cell, on whose width terminals differ. */
+  isDisputed?: boolean;
 }
 
 export interface Row {
@@ -96,6 +98,7 @@ export const Mode = {
   keypad: 66,
   bracketedPaste: 2004,
   synchronized: 2026,
+  clusters: 2027,
   colorScheme: 2031,
 } as const;
 

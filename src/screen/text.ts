@@ -22,15 +22,19 @@ function asText(run: Run): Run {
   return { ...run, tag: undefined, text, kind: text.trim() === '' ? 'empty' : 'text' };
 }
 
-/** Empty cells become spaces, but those at the end are left out unless they show. */
-export function runsToText(given: readonly Run[], ansi: boolean, drawsImages = false): string {
-  const runs = drawsImages ? given : given.map(asText);
+/**
+ * Empty cells become spaces, but those at the end are left out unless they show. `align` is for text that is drawn in place
+ * in a terminal: it draws the disputed cells, and images keep their tiles.
+ */
+export function runsToText(given: readonly Run[], ansi: boolean, align?: (run: Run, pen: Pen) => string): string {
+  const runs = align ? given : given.map(asText);
   const end = 1 + runs.findLastIndex(({ kind, style }) => kind !== 'empty' || (ansi && style.hasBackground));
   const pen = new Pen();
   let text = '';
   for (const run of runs.slice(0, end)) {
     if (ansi) text += pen.change(run.style);
-    text += run.kind === 'empty' ? ' '.repeat(run.width) : run.text + tagAfter(run);
+    if (align && run.isDisputed) text += align(run, pen) + tagAfter(run);
+    else text += run.kind === 'empty' ? ' '.repeat(run.width) : run.text + tagAfter(run);
   }
   return text + pen.change(PLAIN);
 }

@@ -1,12 +1,13 @@
 // Shows a Screen in an outer terminal of another size, or with a notice: the part around the cursor, painted row by row.
 
 import { clamp, type Grid } from '../protocol/grid.ts';
-import { CSI, moveTo, osc, setMode } from './ansi.ts';
+import { alignLine, alignRun } from './alignment.ts';
+import { CSI, moveTo, osc, type Pen, setMode } from './ansi.ts';
 import { pushKitty, resetModes, setModes } from './modes.ts';
 import { noticeLine, noticeRow } from './notice.ts';
 import { type OuterState, prepare } from './outer.ts';
 import type { Screen } from './screen.ts';
-import { isModeSet, Mode, type Point, type ScreenName, Settings } from './state.ts';
+import { isModeSet, Mode, type Point, type Run, type ScreenName, Settings } from './state.ts';
 import { readLines, runsToText } from './text.ts';
 
 /** Moves the start of a view as little as it takes to show `cursor`. */
@@ -79,14 +80,21 @@ export class Viewport {
     const history = yield* readLines(emulator, 'primary', -historyLines, 0, { ansi: true, join: true });
     const bottom = { x: 0, y: Math.max(0, emulator.usedRows() - this.window.rows) };
     this.painted = this.crop(screen, 'primary', emulator.active === 'primary' ? this.origin : bottom);
-    return opening + history.concat(this.painted).join('\r\n');
+    return (
+      opening +
+      history
+        .map((line) => alignLine(line, this.window.cols))
+        .concat(this.painted)
+        .join('\r\n')
+    );
   }
 
   private crop({ emulator }: Screen, name: ScreenName, origin: Point): string[] {
     const right = Math.min(emulator.cols, origin.x + this.window.cols);
+    const align = (run: Run, pen: Pen): string => alignRun({ ...run, x: run.x - origin.x }, this.window.cols, pen);
     return Array.from({ length: this.window.rows }, (_, y) =>
       origin.y + y < emulator.rows
-        ? runsToText(emulator.row(name, origin.y + y, origin.x, right).runs, true, true)
+        ? runsToText(emulator.row(name, origin.y + y, origin.x, right).runs, true, align)
         : '',
     );
   }

@@ -2,7 +2,6 @@
 
 import { describe, expect, test } from 'vitest';
 import { readLines } from '../../src/screen/text.ts';
-import { textWidth } from '../../src/screen/widths.ts';
 import { hasCorpus, recordedStreams } from '../support/corpus.ts';
 import { finish, Model } from '../support/model.ts';
 import { Reference } from '../support/reference.ts';
@@ -19,7 +18,7 @@ describe('a query is answered, and reaches no viewer', () => {
     ['modifyOtherKeys', '\x1b[>4;2m', '\x1b[?4m', '\x1b[>4;2m'],
     ['a mode that is set', '\x1b[?2004h', '\x1b[?2004$p', '\x1b[?2004;1$y'],
     ['synchronized output', '', '\x1b[?2026$p', '\x1b[?2026;2$y'],
-    ['modes that are not claimed', '\x1b[?2027;2048h', '\x1b[?2027$p\x1b[?2048$p', '\x1b[?2027;0$y\x1b[?2048;0$y'],
+    ['modes that are not claimed', '\x1b[?2029;2048h', '\x1b[?2029$p\x1b[?2048$p', '\x1b[?2029;0$y\x1b[?2048;0$y'],
     ['the pen', '\x1b[1;4:3;38;5;9m', '\x1bP$qm\x1b\\', '\x1bP1$r0;1;4:3;38;5;9m\x1b\\'],
     ['sizes', '', '\x1b[14t\x1b[16t\x1b[18t', '\x1b[4;384;640t\x1b[6;16;8t\x1b[8;24;80t'],
     [
@@ -76,12 +75,6 @@ test('a snapshot never leaves synchronized output open', () => {
 test('the default underline colour does not come back as white', () => {
   const snapshot = Buffer.from(new Model().write('\x1b[4;58;5;1ma\x1b[59mb').snapshot()).toString();
   expect(snapshot).toContain('\x1b[0;4;58:5:1ma\x1b[0;4mb');
-});
-
-test('widths follow current Unicode, a code point at a time', () => {
-  expect(['a', '日', '🫠', '🫩', '\u0301', '\u200d', '❤\ufe0f', '한', '🇫'].map(textWidth)).toEqual([
-    1, 2, 2, 2, 0, 0, 1, 2, 1,
-  ]);
 });
 
 test.skipIf(!hasCorpus)("the corpus's expected screens are matched wherever xterm.js matches them", () => {

@@ -20,7 +20,7 @@ test('every private part that berth names is where it was', () => {
     ],
     [buffer.lines, 'length maxLength isFull recycle get push trimStart'],
     [buffer.lines.get(0), '_data _combined _extendedAttrs _isWrapped _cacheValid length getTrimmedLength resize'],
-    [core._inputHandler, 'parse print lineFeed restoreCursor selectCharset _oscLinkService'],
+    [core._inputHandler, 'parse print insertChars lineFeed restoreCursor selectCharset _oscLinkService'],
     [
       core._inputHandler,
       'charAttributes cursorPosition cursorUp cursorDown cursorForward cursorBackward cursorCharAbsolute',

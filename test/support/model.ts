@@ -17,6 +17,8 @@ export class Model {
   replies = '';
   /** Each has a `write`, and is sent what a painter would be. */
   viewers = [];
+  /** These are sent what a terminal that may measure otherwise would be. */
+  alignedViewers = [];
   theme = {};
   clipboard = true;
 
@@ -28,7 +30,10 @@ export class Model {
   use(screen) {
     this.screen = screen;
     screen.listener = {
-      output: (bytes) => this.viewers.map((viewer) => viewer.write(bytes)),
+      output: (bytes, kind) => {
+        if (kind !== 'alignment') for (const viewer of this.viewers) viewer.write(bytes);
+        if (kind !== 'cluster') for (const viewer of this.alignedViewers) viewer.write(bytes);
+      },
       reply: (reply) => (this.replies += reply),
       theme: () => this.theme,
       allowsClipboard: () => this.clipboard,
@@ -53,8 +58,8 @@ export class Model {
     return this;
   }
 
-  snapshot() {
-    return finish(snapshot(this.screen));
+  snapshot(aligns = false) {
+    return finish(snapshot(this.screen, undefined, aligns));
   }
 
   /** As parking, a crash or an upgrade does. */
@@ -81,6 +86,7 @@ export class Model {
     return {
       ...this.gridState(),
       settings: { ...settings, modes, tabStopsChanged: undefined, showsProgress: undefined },
+      byCluster: emulator.measure.byCluster,
       top: emulator.top,
       replies: this.replies,
     };

@@ -13,13 +13,13 @@ function finish(steps) {
 }
 
 /** The painter attaches between `before` and `after`. */
-export function attachBetween(grid, before, after) {
+export function attachBetween(grid, before, after, aligns = false) {
   const screen = new Screen(grid, { scrollback: 5000 });
   const parts = [];
   finish(screen.feed(Buffer.from(before)));
-  const first = finish(snapshot(screen));
+  const first = finish(snapshot(screen, undefined, aligns));
   screen.listener = {
-    output: (bytes) => parts.push(bytes.slice()),
+    output: (bytes, kind) => kind !== (aligns ? 'cluster' : 'alignment') && parts.push(bytes.slice()),
     reply() {},
     theme: () => ({}),
     allowsClipboard: () => true,

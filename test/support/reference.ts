@@ -1,7 +1,7 @@
 // A stock xterm.js and its whole state, read without any of berth's code. Tests compare these states, never bytes.
 
 import xterm from '@xterm/headless';
-import { unicodeProvider } from '../../src/screen/widths.ts';
+import { installMeasure } from '../../src/screen/xterm/measure.ts';
 
 const HAS_EXTENDED = 0x10000000;
 const UNDERLINE = 0x10000000;
@@ -75,7 +75,7 @@ export function gridState(terminal, older = []) {
     cursor: [active.x, active.y],
     pen: attributes(core, core._inputHandler._curAttrData, true),
     charsets: describeCharsets(core._charsetService.charsets, core._charsetService.glevel),
-    lastWidth: core._inputHandler._parser.precedingJoinState >> 1,
+    lastWidth: (core._inputHandler._parser.precedingJoinState >> 1) & 3,
     drawing: { origin, wraparound, reverseWraparound, ...core.coreService.modes, newline: core.options.convertEol },
   };
 }
@@ -101,8 +101,7 @@ export class Reference {
     });
     const { terminal } = this;
     const core = terminal._core;
-    terminal.unicode.register(unicodeProvider);
-    terminal.unicode.activeVersion = unicodeProvider.version;
+    this.measure = installMeasure(terminal);
     terminal.onData((data) => (this.replies += data));
     terminal.onBell(() => this.bells++);
     terminal.parser.registerCsiHandler({ prefix: '>', final: 'm' }, ([resource, level = 0]) => {
@@ -166,6 +165,7 @@ export class Reference {
         primary: [...kitty.mainStack, onAlternate ? kitty.mainFlags : kitty.flags],
         alternate: [...kitty.altStack, onAlternate ? kitty.flags : kitty.altFlags],
       },
+      byCluster: this.measure.byCluster,
       modifyOtherKeys: this.modifyOtherKeys,
       colors: { ...this.colors },
       title: [...input._windowTitleStack, input._windowTitle],

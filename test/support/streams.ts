@@ -7,7 +7,41 @@ const small = fc.integer({ min: 0, max: 9 });
 const csi = (body, final) => fc.tuple(body, final).map(([a, b]) => `\x1b[${a}${b}`);
 const pair = fc.tuple(small, small).map((values) => values.join(';'));
 
+/** Whole clusters, and their parts, which meet in every order. */
+export const clusters = fc.oneof(
+  one(
+    '⚠\ufe0f',
+    '👍🏽',
+    '☝🏽',
+    '1\ufe0f\u20e3',
+    '🇸🇪',
+    '🏳\ufe0f\u200d🌈',
+    '👨\u200d👩\u200d👧',
+    '⌚\ufe0e',
+    'क्षि',
+    'का',
+    '\u1112\u1161\u11ab',
+  ),
+  one(
+    '⚠',
+    '#',
+    '👩',
+    '♀',
+    '🏽',
+    '🇸',
+    '\ufe0f',
+    '\u200d',
+    '👩\u200d',
+    'क',
+    '\u094d',
+    '\u093e',
+    '\u1112',
+    '한',
+    '\u1112'.repeat(33),
+  ),
+);
 const text = fc.oneof(
+  clusters,
   fc.stringMatching(/^[a-z ]{1,14}$/),
   one('日', '本語', 'x日y', '😀', '🫠', 'é', 'e\u0301', '\u0301', '日\u0308', '👩\u200d💻', '❤\ufe0f', 'lqk', ' '),
 );
@@ -28,7 +62,10 @@ const pen = fc.oneof(
   one('\x1b]8;;https://example.com/a;b\x1b\\', '\x1b]8;id=7;file:///x\x07', '\x1b]8;;\x1b\\'),
 );
 const modes = fc.oneof(
-  csi(one('?1', '?6', '?7', '?25', '?45', '?47', '?1047', '?1048', '?1049', '?1049', '4', '20'), one('h', 'l')),
+  csi(
+    one('?1', '?6', '?7', '?25', '?45', '?47', '?1047', '?1048', '?1049', '?1049', '?2027', '4', '20'),
+    one('h', 'l'),
+  ),
   csi(one('?9', '?1000', '?1002', '?1003', '?1004', '?1006', '?1016', '?2004', '?2026', '?1002;1006'), one('h', 'l')),
   csi(one('>1', '>7', '<', '<2', '=3', '=4;2', '=1;3'), one('u')),
   one('\x1b(0', '\x1b(B', '\x1b)0', '\x1b*A', '\x0e', '\x0f', '\x1bn', '\x1b=', '\x1b>', '\x1b[5 q', '\x1b[0 q'),

@@ -96,7 +96,9 @@ async function play(
       if (stopped.signal.aborted) break;
       if ('grid' in event && !screen) {
         screen = new Screen(event.grid, { scrollback: 0 });
-        const output = (bytes: Uint8Array, kind: string): unknown => kind === 'drawing' && parts.push(bytes);
+        const clusterKind = process.stdout.isTTY ? 'alignment' : 'cluster';
+        const output = (bytes: Uint8Array, kind: string): unknown =>
+          (kind === 'drawing' || kind === clusterKind) && parts.push(bytes);
         screen.listener = { output, reply() {}, theme: () => ({}), allowsClipboard: () => false };
       }
       if ('grid' in event) screen?.resize(event.grid);

@@ -257,7 +257,7 @@ export class LogReader {
     this.batch = new Batch();
     // Even an empty batch is passed on, so that the viewers' sequence keeps up.
     this.options.listener.output(batch, moment.screen);
-    const drawn = batch.bytes('drawing');
+    const drawn = batch.bytes('drawing', 'cluster');
     for (const observer of this.observers) observer.output?.(drawn, moment);
     if (cursor && drawn.length > 0) this.tail.add({ end: this.position, cursor, bytes: drawn });
     for (const subscriber of this.subscribers) yield* subscriber.output(drawn, moment.screen.grid);

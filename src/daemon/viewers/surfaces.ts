@@ -43,18 +43,21 @@ export interface Surface {
 export class EmulatorSurface implements Surface {
   readonly origin = undefined;
 
-  constructor(private readonly history: Hello['history']) {}
+  constructor(
+    private readonly history: Hello['history'],
+    private readonly aligns = false,
+  ) {}
 
   fits(): boolean {
     return true;
   }
 
   snapshot(screen: Screen): Generator<void, Uint8Array> {
-    return snapshot(screen, this.history === 'none' ? 0 : undefined);
+    return snapshot(screen, this.history === 'none' ? 0 : undefined, this.aligns);
   }
 
   *partial(screen: Screen): Generator<void, PartialSnapshot> {
-    return { bytes: yield* snapshot(screen, 0), progress: this.progress(screen) };
+    return { bytes: yield* snapshot(screen, 0, this.aligns), progress: this.progress(screen) };
   }
 
   rewind(): void {}
@@ -65,7 +68,7 @@ export class EmulatorSurface implements Surface {
   }
 
   output(batch: Batch): Uint8Array {
-    return batch.bytes('drawing', 'erasure', 'announcement');
+    return batch.bytes('drawing', this.aligns ? 'alignment' : 'cluster', 'erasure', 'announcement');
   }
 
   progress({ emulator }: Screen): Omit<Progress, 'sequence'> {
@@ -145,7 +148,7 @@ export class OuterSurface implements Surface {
   }
 
   output(batch: Batch): Uint8Array {
-    return this.viewport ? batch.bytes('announcement') : batch.bytes('drawing', 'announcement');
+    return this.viewport ? batch.bytes('announcement') : batch.bytes('drawing', 'alignment', 'announcement');
   }
 
   progress(screen: Screen, output?: Uint8Array): Omit<Progress, 'sequence'> {

@@ -52,7 +52,7 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     this.surface =
       hello.surface === 'outer'
         ? new OuterSurface(hello.window ?? terminal.grid, seen, hello.notice)
-        : new EmulatorSurface(hello.history);
+        : new EmulatorSurface(hello.history, hello.align);
     this.images =
       this.surface instanceof OuterSurface
         ? new OuterImageFeed(this.surface)

@@ -177,5 +177,8 @@ function aroundDrawing(screen: Screen, origin: Point | undefined): [opening: str
     hasMargins ? `${CSI}r` : '',
     settings.insert ? `${CSI}4l` : '',
   ];
-  return [opening.join(''), (hasMargins ? `${CSI}${marginTop + 1};${marginBottom + 1}r` : '') + placeCursor(screen)];
+  return [
+    opening.join(''),
+    (hasMargins ? `${CSI}${marginTop + 1};${marginBottom + 1}r` : '') + placeCursor(screen, true),
+  ];
 }

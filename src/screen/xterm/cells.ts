@@ -2,6 +2,7 @@
 
 import { MAX_GRID } from '../../protocol/grid.ts';
 import { SPACE } from '../ascii.ts';
+import { hasDisputed, isDisputed } from '../code-points.ts';
 import { PLAIN, type Run } from '../state.ts';
 import { decodeStyle, HAS_EXTENDED } from './attributes.ts';
 import {
@@ -76,10 +77,13 @@ export function readRuns(line: Cells, from: number, to: number): Run[] {
     const isWhole = ownWidth < 2 || (x + 1 < to && cells[x * 3 + 3] === 0);
     const tag = extended && isWhole && content !== 0 ? tagOf(extended) : undefined;
     const kind = !(content & HAS_CONTENT || tag) || !isWhole ? 'empty' : ownWidth === 0 ? 'mark' : 'text';
+    const combined = content & IS_COMBINED ? line._combined[x] : undefined;
+    const disputed = kind !== 'empty' && (combined ? hasDisputed(combined) : isDisputed(content & CODE_POINT));
+    const standsAlone = kind === 'mark' || disputed || run?.isDisputed;
     if (
       !run ||
       kind !== run.kind ||
-      kind === 'mark' ||
+      standsAlone ||
       fg !== runFg ||
       bg !== runBg ||
       !isSameExtended(extended, runExtended)
@@ -88,7 +92,7 @@ export function readRuns(line: Cells, from: number, to: number): Run[] {
         fg === 0 && bg === 0
           ? PLAIN
           : decodeStyle(fg, bg, extended?._ext ?? 0, (!tagOf(extended) && extended?.urlId) || '');
-      run = { kind, x, width: 0, text: '', style };
+      run = { kind, x, width: 0, text: '', style, isDisputed: disputed };
       if (tag) run.tag = tag;
       runs.push(run);
       runFg = fg;
@@ -96,8 +100,7 @@ export function readRuns(line: Cells, from: number, to: number): Run[] {
       runExtended = extended;
     }
     if (tag) run.text += printedText(line, x);
-    else if (kind !== 'empty')
-      run.text += content & IS_COMBINED ? line._combined[x] : String.fromCodePoint(content & CODE_POINT);
+    else if (kind !== 'empty') run.text += combined ?? String.fromCodePoint(content & CODE_POINT);
     const width = kind === 'text' ? ownWidth : 1;
     run.width += width;
     x += width;

@@ -1,10 +1,12 @@
 // Patches to xterm.js. Each prevents a state that no snapshot could restore, or a cost that has no bound.
 
+import { advance, DROPPED, hasJoined, isDropped } from '../clusters.ts';
+import { widthOf } from '../code-points.ts';
 import type { Charsets } from '../state.ts';
-import { widthOf } from '../widths.ts';
 import { decodeStyle, UNDERLINE } from './attributes.ts';
 import { cellBefore, repairWideCells } from './cells.ts';
 import type { CharsetTable, Core, Extended, Line } from './internals.ts';
+import type { Measure } from './measure.ts';
 
 const charsetNames = new WeakMap<object, string>();
 
@@ -48,30 +50,34 @@ function restoreUnderlineWhole({ _inputHandler: input }: Core): void {
 }
 
 /** In insert mode and without autowrap, what becomes of a wide character would depend on how the text was chunked. */
-function printOneByOne({ _inputHandler: input, _bufferService: service, buffers, coreService }: Core): void {
-  const { print } = input;
+function printOneByOne(core: Core, measure: Measure): void {
+  const { _inputHandler: input, _bufferService: service, buffers, coreService } = core;
+  const { print, _parser: parser } = input;
   input.print = (codePoints, start, end) => {
     const { wraparound } = coreService.decPrivateModes;
     if (wraparound && !coreService.modes.insertMode) return print.call(input, codePoints, start, end);
     const buffer = buffers.active;
     const line = (): Line => buffer.lines.get(buffer.ybase + buffer.y);
     for (let i = start; i < end; i++) {
-      if (widthOf(codePoints[i] as number) === 0) {
-        // Its base was a wide character that did not fit, and was dropped.
-        if (input._parser.precedingJoinState >> 1 === 2 && cellBefore(line(), buffer.x)?.width !== 2) continue;
-      } else if (!wraparound) buffer.x = Math.min(buffer.x, service.cols - 1);
+      const code = codePoints[i] as number;
+      const state = parser.precedingJoinState;
+      const startsCell = widthOf(code) > 0 && !hasJoined(advance(state, code, measure.byCluster));
+      if (!startsCell && isDropped(state) && cellBefore(line(), buffer.x)?.width !== 2) continue;
+      if (startsCell && !wraparound) buffer.x = Math.min(buffer.x, service.cols - 1);
+      const drops = startsCell && !wraparound && buffer.x + widthOf(code) > service.cols;
       print.call(input, codePoints, i, i + 1);
+      if (drops) parser.precedingJoinState = DROPPED;
     }
     repairWideCells(line());
   };
 }
 
-export function applyCorrections(core: Core): void {
+export function applyCorrections(core: Core, measure: Measure): void {
   const input = core._inputHandler;
   fixDefaultUnderlineColor(Object.getPrototypeOf(input._curAttrData.extended));
   // xterm.js's own link table visits every link on every scroll, and forgets links that are still on screen.
   input._oscLinkService = { registerLink: ({ id, uri }) => `${id ? `id=${id}` : ''};${uri}`, addLineToLink() {} };
   rememberCharsetNames(core);
   restoreUnderlineWhole(core);
-  printOneByOne(core);
+  printOneByOne(core, measure);
 }

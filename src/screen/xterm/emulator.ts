@@ -2,14 +2,15 @@
 
 import xterm from '@xterm/headless';
 import { clamp, type Grid, sameGrid } from '../../protocol/grid.ts';
+import { type ClusterState, cellWidth } from '../clusters.ts';
 import { TILE } from '../images/tile.ts';
 import type { Cursor, Layout, Row, Run, ScreenName } from '../state.ts';
-import { unicodeProvider } from '../widths.ts';
 import { DIRECT_COLOR, decodeStyle } from './attributes.ts';
 import { cellBefore, readRuns, readText, repairWideCells } from './cells.ts';
 import { applyCorrections, describeCharsets } from './corrections.ts';
 import { drawPlain, scrollDirectly } from './fast-paths.ts';
 import { type Buffer, type Cells, type Core, coreOf, EMPTY, type Line } from './internals.ts';
+import { installMeasure, type Measure } from './measure.ts';
 import { resizePrimary } from './resize.ts';
 import { Scrollback, TAIL_ROWS } from './scrollback.ts';
 import { type Strip, stripsOf, tagCells, uncrop } from './tiles.ts';
@@ -22,6 +23,7 @@ export class Emulator {
   /** Whether any cell has ever shown an image. */
   hasTiles = false;
   readonly history: Scrollback;
+  readonly measure: Measure;
   private readonly terminal: xterm.Terminal;
   private readonly core: Core;
 
@@ -38,10 +40,9 @@ export class Emulator {
       logLevel: 'off',
     } as const;
     this.terminal = new xterm.Terminal(options);
-    this.terminal.unicode.register(unicodeProvider);
-    this.terminal.unicode.activeVersion = unicodeProvider.version;
+    this.measure = installMeasure(this.terminal);
     this.core = coreOf(this.terminal);
-    applyCorrections(this.core);
+    applyCorrections(this.core, this.measure);
     this.terminal.parser.registerOscHandler(TILE, (payload) => {
       tagCells(this.core, payload);
       this.hasTiles = true;
@@ -81,7 +82,19 @@ export class Emulator {
 
   /** The width of the last character printed, or 0 once anything else has followed it. REP and marks depend on it. */
   get lastWidth(): number {
-    return (this.core._inputHandler._parser.precedingJoinState >> 1) & 3;
+    return cellWidth(this.clusterState);
+  }
+
+  get clusterState(): ClusterState {
+    return this.core._inputHandler._parser.precedingJoinState;
+  }
+
+  get inserts(): boolean {
+    return this.core.coreService.modes.insertMode;
+  }
+
+  get autowraps(): boolean {
+    return this.core.coreService.decPrivateModes.wraparound;
   }
 
   /** The pen's colour as a number: an index, or red, green and blue. */

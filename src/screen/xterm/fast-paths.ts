@@ -3,8 +3,9 @@
 // code, which still handles every case but the common ones.
 
 import { COLON, CR, DEL, ESC, LEFT_BRACKET, LF, SEMICOLON, SPACE, ZERO } from '../ascii.ts';
+import { startCell } from '../clusters.ts';
+import { widthOf } from '../code-points.ts';
 import { decodeAt, utf8Length } from '../utf8.ts';
-import { widthOf } from '../widths.ts';
 import { COLOR, DIRECT_COLOR, HAS_EXTENDED, INDEXED_COLOR } from './attributes.ts';
 import {
   type Attributes,
@@ -84,7 +85,7 @@ function printInRow({ _inputHandler: input, buffers }: Core, bytes: Uint8Array, 
   let at = buffer.x * 3;
   // Starting on the second half of a wide character.
   if (at < rowEnd && cells[at] === 0) return start;
-  let lastWidth = 1;
+  let last = 0;
   let i = start;
   for (;;) {
     // A run of ASCII, and then one other character.
@@ -96,7 +97,7 @@ function printInRow({ _inputHandler: input, buffers }: Core, bytes: Uint8Array, 
       cells[at + 1] = fg;
       cells[at + 2] = bg;
     }
-    if (i > before) lastWidth = 1;
+    if (i > before) last = bytes[i - 1] as number;
     const length = i < bytes.length ? utf8Length(bytes[i] as number) : 0;
     if (length === 0) break;
     const code = decodeAt(bytes, i, length);
@@ -107,7 +108,7 @@ function printInRow({ _inputHandler: input, buffers }: Core, bytes: Uint8Array, 
       cells[at + 1] = fg;
       cells[at + 2] = bg;
     }
-    lastWidth = width;
+    last = code;
     i += length;
   }
   if (i === start) return start;
@@ -119,7 +120,7 @@ function printInRow({ _inputHandler: input, buffers }: Core, bytes: Uint8Array, 
     for (let cell = buffer.x; cell < x + Number(cutsWide); cell++) line._extendedAttrs[cell] = extended;
   line.printedEnd = Math.max(line.printedEnd ?? 0, x);
   buffer.x = x;
-  input._parser.precedingJoinState = lastWidth << 1;
+  input._parser.precedingJoinState = startCell(last);
   return i;
 }
 

@@ -93,6 +93,7 @@ export interface Core {
     _oscLinkService: { registerLink(link: { id?: string; uri: string }): string; addLineToLink(): void };
     parse(data: string | Uint8Array): void;
     print(codePoints: Uint32Array, start: number, end: number): void;
+    insertChars(count: Parameters): boolean;
     lineFeed(): boolean;
     restoreCursor(): boolean;
     selectCharset(designation: string): boolean;

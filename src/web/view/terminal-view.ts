@@ -6,7 +6,7 @@ import type { ViewerFacts } from '../../protocol/diagnosis.ts';
 import { sameGrid } from '../../protocol/grid.ts';
 import { MAX_PASTE_BYTES } from '../../protocol/limits.ts';
 import type { Appearance, FindMatches, Painter } from '../painter/contract.ts';
-import type { LoadedPainter } from '../painter/registry.ts';
+import { type LoadedPainter, PAINTERS, type PainterName } from '../painter/registry.ts';
 import { adoptStyleSheet } from '../painter/style-sheets.ts';
 import { GestureHandler } from './gestures.ts';
 import { PaintQueue } from './paint-queue.ts';
@@ -83,7 +83,7 @@ export class TerminalView {
   private queuedInput: TypedInput[] = [];
   /** Overrides the font size in `pan` mode. `fittedTo` is unset after a pinch, which stops automatic fitting. */
   private zoom: { fontSize: number; fittedTo?: string } | undefined;
-  private painterName = '';
+  private painterName!: PainterName;
   /** After a change of painter the grid stays, in a smaller font if need be, until the box or the font changes. */
   private keptGrid: { window: Grid; fontSize: number; layoutKey: string } | undefined;
   private failures = 0;
@@ -255,6 +255,7 @@ export class TerminalView {
     const { window } = this.offer();
     this.keptGrid = window && { window, fontSize: this.settings.fontSize, layoutKey: this.layoutKey() };
     this.paintQueue.replacePainter(() => this.createPainter());
+    this.attachment.setAlign(this.needsAlignment);
     this.repaint();
     if (hadFocus) this.painter.focus();
   }
@@ -265,6 +266,10 @@ export class TerminalView {
     else this.attachment.repaint();
   }
 
+  private get needsAlignment(): boolean {
+    return !PAINTERS[this.painterName].capabilities.sameWidths;
+  }
+
   private attach(): void {
     const { client, terminal, watch, listener } = this.options;
     const offer = this.offer();
@@ -272,6 +277,7 @@ export class TerminalView {
     this.sizeOffers.add(offer.window);
     this.attachment = client.attach(terminal, {
       ...offer,
+      align: this.needsAlignment,
       ...{ watch, history: 'after', theme: this.theme(), looking: this.visibility.isLookedAt },
       onSnapshot: async (snapshot) => {
         const { grid, epoch } = snapshot;

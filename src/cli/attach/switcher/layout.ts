@@ -4,7 +4,9 @@ import { printable } from '../../../common/text.ts';
 import { needsAttention } from '../../../protocol/attention.ts';
 import { clamp, type Grid } from '../../../protocol/grid.ts';
 import type { TerminalInfo } from '../../../protocol/schemas.ts';
+import { alignLine } from '../../../screen/alignment.ts';
 import { moveToColumn } from '../../../screen/ansi.ts';
+import { cellsOf } from '../../../screen/clusters.ts';
 import { cut, textWidth } from '../../../screen/widths.ts';
 import { crop, styled } from '../../styled-text.ts';
 import { describeState } from '../../summaries.ts';
@@ -81,7 +83,13 @@ function field(
   const text = cut(fields[name], width);
   const indexes = matches[name];
   if (!indexes) return styled(style, text);
-  return text.replace(/./gu, (character, index) => styled(indexes.includes(index) ? MATCH : style, character));
+  let end = 0;
+  const marked = cellsOf(text).map((cell) => {
+    const start = end;
+    end += cell.text.length;
+    return styled(indexes.some((index) => index >= start && index < end) ? MATCH : style, cell.text);
+  });
+  return marked.join('');
 }
 
 /** What tells a terminal from its neighbours. Under a project's title, that is not the project. */
@@ -163,5 +171,5 @@ export function draw(scene: Scene, window: Grid): { lines: string[]; cursor: num
       ? left.map((line, y) => line + divider + (right[y] ?? ''))
       : [...left, ...filled(right, preview ? preview.rows + 1 : 0)];
   const lines = [...body, styled(DIM, cut(HINTS, window.cols))].slice(0, window.rows);
-  return { lines, cursor: textWidth(typed) };
+  return { lines: lines.map((line) => alignLine(line, window.cols)), cursor: textWidth(typed) };
 }

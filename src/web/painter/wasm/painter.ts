@@ -19,8 +19,8 @@ const SLICE_MS = 12;
 const SLICE_BYTES = 64 * 1024;
 /** Ghostty bounds its history in bytes. A cell takes eight, and its pages have overhead. */
 const BYTES_PER_CELL = 12;
-/** Ghostty would measure whole emoji sequences, where the daemon measures code points. */
-const BY_CODE_POINT = toBytes(setMode(2027, false));
+/** With this, Ghostty keeps an emoji sequence in one cell. The daemon aligns what it still measures otherwise. */
+const BY_CLUSTER = toBytes(setMode(Mode.clusters, true));
 
 export interface Engine {
   readonly renderer: string;
@@ -152,7 +152,7 @@ export class WasmPainter implements Painter {
       const draw = async (historyBytes: number): Promise<void> => {
         await this.engine.reset(grid, historyBytes);
         this.modes = new InputModes();
-        this.engine.write(BY_CODE_POINT);
+        this.engine.write(BY_CLUSTER);
         await this.parse(bytes);
       };
       // A history of very many colours can crash Ghostty's core. The screen alone does not.

@@ -8,8 +8,8 @@ import { clamp, type Grid } from '../../../protocol/grid.ts';
 import { CSI, osc, setMode } from '../../../screen/ansi.ts';
 import { Mode } from '../../../screen/state.ts';
 import { trimBlanks } from '../../../screen/text.ts';
-import { unicodeProvider } from '../../../screen/widths.ts';
 import { scrollAtOnce } from '../../../screen/xterm/internals.ts';
+import { installMeasure } from '../../../screen/xterm/measure.ts';
 import type { Appearance, Colors, CreatePainter, Geometry, Painter, PainterListener } from '../contract.ts';
 import { clipboardText, MAX_REPORTED_LINES } from '../conventions.ts';
 import { adoptStyleSheet } from '../style-sheets.ts';
@@ -23,6 +23,7 @@ const COLOR_NAMES = ['black', 'red', 'green', 'yellow', 'blue', 'magenta', 'cyan
 const EXTRA_RESET = [
   ...['104', '110', '111', '112'].map(osc),
   `${CSI}20l${CSI}>4m`,
+  setMode(Mode.clusters, true),
   setMode(Mode.synchronized, true),
 ].join('');
 
@@ -84,8 +85,7 @@ class XtermPainter implements Painter {
       linkHandler: { activate: link, hover, leave },
     });
     this.terminal = terminal;
-    terminal.unicode.register(unicodeProvider);
-    terminal.unicode.activeVersion = unicodeProvider.version;
+    installMeasure(terminal);
     terminal.loadAddon(this.search);
     terminal.loadAddon(new WebLinksAddon(link, { hover, leave }));
     terminal.open(host);
