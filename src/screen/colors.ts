@@ -38,7 +38,8 @@ function xtermColor(index: number): string {
 function colorOf(slot: string, settings: Settings, theme: Theme): string {
   const chosen = parseColor(settings.colors.get(slot) ?? '');
   if (chosen) return chosen;
-  if (slot === '11') return theme.background ?? xtermColor(0);
+  // A selection is taken to be in reverse video.
+  if (slot === '11' || slot === '19') return theme.background ?? xtermColor(0);
   if (!slot.startsWith('4;')) return theme.foreground ?? xtermColor(7);
   const index = Number(slot.slice(2));
   return theme.palette?.[index] ?? xtermColor(index);

@@ -3,13 +3,19 @@
 import { osc } from './ansi.ts';
 import { parseColor, reportColor, resetColor } from './colors.ts';
 import { type HandlerContext, MARK } from './context.ts';
+import { handleKittyNotification, KITTY_NOTIFICATION } from './kitty-notifications.ts';
+import { setPointer } from './modes.ts';
 import { endingAtCursor, promptAtCursor } from './prompt.ts';
+import { changeProperty } from './properties.ts';
 
 const MAX_TITLE_LENGTH = 1024;
 /** Every cell of a link refers to it, and a snapshot repeats it for each run of them. */
 const MAX_LINK_LENGTH = 4096;
 const PROGRAM_STATUS = 7501;
 const MAX_COLORS_AT_ONCE = 256;
+/** The foreground, the background, the cursor, and a selection's background and foreground. */
+const DYNAMIC_COLORS = [10, 11, 12, 17, 19];
+const CLIPBOARD_READ = /^[cpqs0-7]{0,12};\?$/;
 const COLOR_SPEC = /^[\w#:/. ]{1,64}$/;
 
 function setOrReportColor(context: HandlerContext, slot: string, spec: string, terminator: string): void {
@@ -29,9 +35,9 @@ function paletteSlot(index: string | undefined): string | undefined {
 function changeColors(context: HandlerContext, id: number, text: string, terminator: string): void {
   const fields = text.split(';', 2 * MAX_COLORS_AT_ONCE);
   if (id !== 4) {
-    // Further fields go on to the next of foreground, background and cursor.
-    for (const [i, spec] of fields.slice(0, 13 - id).entries())
-      setOrReportColor(context, `${id + i}`, spec, terminator);
+    // Further fields go on to the next colours by number.
+    for (const [i, spec] of fields.entries())
+      if (DYNAMIC_COLORS.includes(id + i)) setOrReportColor(context, `${id + i}`, spec, terminator);
     return;
   }
   for (let i = 0; i + 1 < fields.length; i += 2) {
@@ -61,15 +67,20 @@ function changeTitle(context: HandlerContext, id: number, text: string): void {
   context.draw(osc(`${id};${title}`));
 }
 
+/** Only the plain form is known. A program that asks for kitty's stack of shapes gets no reply, and does without. */
+function changePointer(context: HandlerContext, text: string): void {
+  const shape = /^=?([\w-]{0,32})$/.exec(text)?.[1];
+  if (shape === undefined || shape === context.settings.pointer) return;
+  context.settings.pointer = shape;
+  context.draw(setPointer(shape));
+}
+
 /** Whether the command happens once and asks nothing of the terminal. */
 function isAnnouncement(context: HandlerContext, id: number, text: string): boolean {
   switch (id) {
-    // Notifications and progress. ConEmu's other numbered forms run programs and ask questions.
+    // Notifications. ConEmu's numbered forms run programs and ask questions.
     case 9:
-      return !/^(?!4(;|$))\d+(;|$)/.test(text);
-    // Kitty's notifications, unless they ask for support, for a list, or for a report of a click or of closing.
-    case 99:
-      return !/(^|:)(p=(\?|alive)|c=1|a=[^:]*(?<!-)report)/.test(text.split(';', 1)[0] ?? '');
+      return !/^\d+(;|$)/.test(text);
     case 777:
       return text.startsWith('notify;');
     case 52:
@@ -77,6 +88,8 @@ function isAnnouncement(context: HandlerContext, id: number, text: string): bool
     // Prompt marks, which let an outer terminal jump between commands.
     case 133:
       return text.length <= MAX_LINK_LENGTH;
+    case 1337:
+      return /^(SetMark|RequestAttention=(yes|no|once|fireworks))$/.test(text);
     default:
       return false;
   }
@@ -97,17 +110,19 @@ export function handleCommand(context: HandlerContext, payload: string, terminat
   const text = payload.slice(head.length);
   if (id === 133 || id === MARK) followPrompt(context, text);
   if (id <= 2) changeTitle(context, id, text);
-  else if (id === 4 || (id >= 10 && id <= 12)) changeColors(context, id, text, terminator);
-  else if (id === 104 || (id >= 110 && id <= 112)) resetColors(context, id, text);
+  else if (id === 4 || DYNAMIC_COLORS.includes(id)) changeColors(context, id, text, terminator);
+  else if (id === 104 || DYNAMIC_COLORS.includes(id - 100)) resetColors(context, id, text);
   else if (id === 8) context.draw(osc(text.length <= MAX_LINK_LENGTH ? payload : '8;;'));
-  else if (id === 7 && text.length <= MAX_LINK_LENGTH) {
-    context.settings.directory = text;
-    context.draw(osc(payload));
-  } else if (id === PROGRAM_STATUS && text.startsWith('?')) context.reply(`\x1b]${PROGRAM_STATUS};?${terminator}`);
+  else if (id === 22) changePointer(context, text);
+  // No program may read the clipboard, and none should wait for it.
+  else if (id === 52 && CLIPBOARD_READ.test(text)) context.reply(`\x1b]52;${text.slice(0, -1)}${terminator}`);
+  else if (id === KITTY_NOTIFICATION) handleKittyNotification(context, text, terminator);
+  else if (id === PROGRAM_STATUS && text.startsWith('?')) context.reply(`\x1b]${PROGRAM_STATUS};?${terminator}`);
   else if (id === PROGRAM_STATUS || id === MARK) context.signal({ id, text });
-  else if (isAnnouncement(context, id, text)) {
+  else if (changeProperty(context, payload)) {
+    if (id === 9) context.signal({ id, text });
+  } else if (isAnnouncement(context, id, text)) {
     context.announce(`\x1b]${payload}${terminator}`);
-    if (id === 9 && /^4(;|$)/.test(text)) context.settings.showsProgress = /^4;[1-4]/.test(text);
-    if (id !== 52 && id !== 133) context.signal({ id, text });
+    if (id === 9 || id === 777) context.signal({ id, text });
   }
 }

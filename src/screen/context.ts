@@ -38,7 +38,7 @@ export interface HandlerContext {
   print(text: string): void;
   /** Sets or resets mode 2027. An outer terminal keeps its own measure. */
   measureByCluster(on: boolean): void;
-  /** Sends viewers something that happens once and leaves no state: a bell, a notification, a clipboard write. */
+  /** Sends viewers something that changes no cell: a bell, a notification, a clipboard write, a property. */
   announce(sequences: string): void;
   /** Answers the program. */
   reply(sequences: string): void;

@@ -5,9 +5,10 @@ import { clamp } from '../protocol/grid.ts';
 import { ASCII_CHARSETS, CSI, END_CLUSTER, moveTo, RESTORE_CURSOR, SAVE_CURSOR, setCharsets, setMode } from './ansi.ts';
 import { isCellDisputed } from './clusters.ts';
 import type { HandlerContext } from './context.ts';
-import { onAlternate, popKitty, resetModes } from './modes.ts';
+import { onAlternate, popKitty, resetModes, setPointer } from './modes.ts';
 import { promptAtCursor } from './prompt.ts';
-import { answerControl } from './queries.ts';
+import { PROGRESS, removeProperty } from './properties.ts';
+import { answerControl, sizeReport } from './queries.ts';
 import type { ControlSequence } from './scanner.ts';
 import { MODE_DEFAULTS, MOUSE_MODE_GROUPS, Mode, type Title } from './state.ts';
 
@@ -78,6 +79,11 @@ function passAndRepair(extent: 'row' | 'screen'): Handler {
   };
 }
 
+function resetPointer(context: HandlerContext): void {
+  if (context.settings.pointer) context.draw(setPointer(''));
+  context.settings.pointer = '';
+}
+
 function switchScreen(context: HandlerContext, mode: number, on: boolean): void {
   const { emulator } = context;
   if (on === (emulator.active === 'alternate')) {
@@ -85,6 +91,8 @@ function switchScreen(context: HandlerContext, mode: number, on: boolean): void 
     if (mode === 1049) context.draw(on ? SAVE_CURSOR : RESTORE_CURSOR);
     return;
   }
+  // Some terminals keep a pointer for each screen, and others one for both.
+  resetPointer(context);
   context.draw(setMode(mode, on));
   // Each screen has its own margins, and in origin mode no snapshot can put the cursor outside them.
   const { marginTop, marginBottom } = emulator.layout(emulator.active);
@@ -98,7 +106,10 @@ function changeMode(context: HandlerContext, mode: number, on: boolean): void {
   else if (mode === 1048) context.draw(on ? SAVE_CURSOR : RESTORE_CURSOR);
   else if (mode === Mode.origin || mode === Mode.autowrap) context.draw(setMode(mode, on));
   else if (mode === Mode.clusters) context.measureByCluster(on);
-  else if (MODE_DEFAULTS.has(mode)) {
+  else if (mode === Mode.sizeReports) {
+    context.settings.reportsSize = on;
+    if (on) context.reply(sizeReport(context));
+  } else if (MODE_DEFAULTS.has(mode)) {
     for (const other of MOUSE_MODE_GROUPS.find((group) => group.includes(mode)) ?? []) {
       // Some terminals keep these apart, and would be left with one that nothing undoes.
       if (modes.delete(other) && other !== mode) context.draw(setMode(other, false));
@@ -220,6 +231,9 @@ export function clearLeftovers(context: HandlerContext): void {
   for (const mode of LEFTOVER_MODES.filter((left) => settings.modes.has(left)))
     changeMode(context, mode, MODE_DEFAULTS.get(mode) ?? false);
   if (settings.modifyOtherKeys) changeModifyOtherKeys(context, [4, 0], { name: '>m', parameters: '' });
+  settings.reportsSize = false;
+  resetPointer(context);
+  removeProperty(context, PROGRESS);
 }
 
 const CONTROLS = new Map<string, Handler>([

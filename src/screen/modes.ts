@@ -12,6 +12,7 @@ import {
   setTabStops,
 } from './ansi.ts';
 import { resetColor } from './colors.ts';
+import { PROGRESS, removal } from './properties.ts';
 import { type KittyStack, MODE_DEFAULTS, Mode, type Settings, type Title } from './state.ts';
 import type { Emulator } from './xterm/emulator.ts';
 
@@ -50,21 +51,27 @@ function resetTitle({ text, stack }: Title, kind: 1 | 2): string {
   return `${CSI}23;${kind}t`.repeat(stack.length) + (text === '' && stack.length === 0 ? '' : osc(`${kind};`));
 }
 
-export function setTitles({ title, icon, directory }: Settings): string {
-  return setTitle(title, 2) + setTitle(icon, 1) + (directory && osc(`7;${directory}`));
+export function setTitles({ title, icon }: Settings): string {
+  return setTitle(title, 2) + setTitle(icon, 1);
 }
 
 export function resetTitles({ title, icon }: Settings): string {
   return resetTitle(title, 2) + resetTitle(icon, 1);
 }
 
+/** Not every terminal takes an empty name for its default, which is the shape for text. */
+export function setPointer(shape: string): string {
+  return (shape ? '' : osc('22;text')) + osc(`22;${shape}`);
+}
+
 /** Applies the settings that do not affect drawing. Synchronized output is never left on. */
-export function setModes({ modes, cursorStyle, modifyOtherKeys, colors }: Settings): string {
+export function setModes({ modes, cursorStyle, pointer, modifyOtherKeys, colors }: Settings): string {
   return [
     ...Array.from(modes, ([mode, on]) =>
       mode === Mode.synchronized || mode === Mode.cursorVisible ? '' : setMode(mode, on),
     ),
     cursorStyle ? `${CSI}${cursorStyle} q` : '',
+    pointer && setPointer(pointer),
     modifyOtherKeys ? `${CSI}>4;${modifyOtherKeys}m` : '',
     ...Array.from(colors, ([slot, color]) => osc(`${slot};${color}`)),
   ].join('');
@@ -84,7 +91,8 @@ export function resetModes(settings: Settings, emulator: Emulator): string {
     popKitty(kitty.primary),
     RESET_DRAWING,
     origin ? setMode(Mode.origin, false) : '',
-    settings.showsProgress ? osc('9;4;0') : '',
+    settings.properties.has(PROGRESS) ? removal(PROGRESS) : '',
+    settings.pointer ? setPointer('') : '',
     settings.insert ? `${CSI}4l` : '',
     settings.newline ? `${CSI}20l` : '',
     settings.tabStopsChanged ? setTabStops(defaultTabStops(cols)) : '',

@@ -1,6 +1,8 @@
 // Answers a program's queries. A reply never repeats text that the program chose: it would arrive as typed input. For
-// the same reason title reports and clipboard reads get no reply at all.
+// the same reason title reports get no reply at all.
 
+import type { Grid } from '../protocol/grid.ts';
+import type { Size } from '../protocol/images.ts';
 import { VERSION } from '../protocol/version.ts';
 import { CSI, ST } from './ansi.ts';
 import { isDark } from './colors.ts';
@@ -34,6 +36,7 @@ function privateMode({ emulator, settings }: HandlerContext, mode: number): bool
   if (mode === Mode.origin) return emulator.cursor().origin;
   if (mode === Mode.autowrap) return emulator.cursor().autowrap;
   if (mode === Mode.clusters) return emulator.measure.byCluster;
+  if (mode === Mode.sizeReports) return settings.reportsSize;
   if (mode === 47 || mode === 1047 || mode === 1049) return emulator.active === 'alternate';
   return MODE_DEFAULTS.has(mode) ? isModeSet(settings, mode) : undefined;
 }
@@ -46,9 +49,21 @@ export function colorSchemeReport({ settings, theme }: HandlerContext): string {
   return `${CSI}?997;${isDark(settings, theme) ? 1 : 2}n`;
 }
 
+function cellOf({ theme, images }: HandlerContext): Size {
+  return theme.cell ?? images.cell;
+}
+
+function sizeInPixels({ rows, cols }: Grid, { width, height }: Size): string {
+  return `${rows * height};${cols * width}`;
+}
+
+/** For mode 2048. Both sizes are those in the log, so each change is reported once. */
+export function sizeReport({ emulator, images }: HandlerContext): string {
+  return `${CSI}48;${emulator.rows};${emulator.cols};${sizeInPixels(emulator, images.cell)}t`;
+}
+
 function answer(context: HandlerContext, name: string, value: number): string | undefined {
-  const { emulator, settings, theme } = context;
-  const cell = theme.cell ?? context.images.cell;
+  const { emulator, settings } = context;
   if (name === '?$p') return `${CSI}?${modeReport(value, privateMode(context, value))}`;
   if (name === '$p')
     return CSI + modeReport(value, value === 4 ? settings.insert : value === 20 ? settings.newline : undefined);
@@ -75,9 +90,9 @@ function answer(context: HandlerContext, name: string, value: number): string | 
     case '?m 4':
       return `${CSI}>4;${settings.modifyOtherKeys}m`;
     case 't 14':
-      return `${CSI}4;${emulator.rows * cell.height};${emulator.cols * cell.width}t`;
+      return `${CSI}4;${sizeInPixels(emulator, cellOf(context))}t`;
     case 't 16':
-      return `${CSI}6;${cell.height};${cell.width}t`;
+      return `${CSI}6;${cellOf(context).height};${cellOf(context).width}t`;
     case 't 18':
       return `${CSI}8;${emulator.rows};${emulator.cols}t`;
     case 't 19':

@@ -20,6 +20,7 @@ export interface SavedFacts {
   /** Those on the snapshot's rows. */
   landmarks?: number[];
   prompt?: Prompt;
+  reportsSize?: boolean;
   /** Release 1 had neither of these. */
   linesAbove?: number;
   text?: ScreenText;
@@ -44,6 +45,7 @@ export function* saveScreen(screen: Screen, compression: Compression): Generator
     wrapsOverEmptyCell: wrapsOverEmptyCell(emulator),
     landmarks: emulator.landmarks(false),
     prompt: screen.prompt,
+    reportsSize: screen.settings.reportsSize,
     linesAbove: emulator.history.linesAbove,
     text: screenTextOf(screen),
     byCluster: true,
@@ -70,6 +72,7 @@ export function* restoreScreen(
   emulator.top = facts.top;
   emulator.history.linesAbove = facts.linesAbove ?? emulator.history.linesAbove;
   screen.prompt = facts.prompt;
+  screen.settings.reportsSize = facts.reportsSize ?? false;
   screen.commands = new CommandSpans(facts.text?.commands);
   if (facts.wrapsOverEmptyCell) emulator.emptyLastCell();
   for (const line of facts.landmarks ?? []) {

@@ -7,7 +7,7 @@ import { BEL, CAN, DEL, ENQ, ESC, LEFT_BRACKET, SUB } from './ascii.ts';
 import { widthIfAgreed } from './code-points.ts';
 import { DIACRITICS, PLACEHOLDER } from './images/diacritics.ts';
 import { imageDataEnd, isImageHeader, mayEndImageHeader } from './images/syntax.ts';
-import { decodeAt, utf8Length } from './utf8.ts';
+import { continuesCharacter, decodeAt, utf8Length } from './utf8.ts';
 
 export interface ControlSequence {
   /** The private marker, intermediates and final byte, such as `?h` or `$p`. */
@@ -38,6 +38,9 @@ export interface ScannerSink {
 /** xterm.js gives these no cell while other terminals do, so they are dropped to keep all viewers in step. */
 const SOFT_HYPHEN = 0xad;
 const BYTE_ORDER_MARK = 0xfeff;
+
+const REPLACEMENT = 0xfffd;
+const REPLACEMENT_BYTES = 3;
 
 const MAX_SEQUENCE_LENGTH = 256;
 const MAX_PLAIN_DIGITS = 4;
@@ -188,18 +191,20 @@ export class Scanner {
     return this.state === 'ground' && this.partialCharacter.length === 0;
   }
 
-  /** Invalid UTF-8 is dropped, as xterm.js drops it. */
+  /** As the Unicode standard advises, one U+FFFD replaces the longest start of a character, or else a single byte. */
   private takeByte(byte: number): void {
     const partial = this.partialCharacter;
-    if ((byte & 0xc0) !== 0x80) {
+    if (partial.length > 0 && !continuesCharacter(partial, byte)) {
       partial.length = 0;
-      if (byte < 0x80) this.take(byte, 1);
-      else if (utf8Length(byte) > 0) partial.push(byte);
-    } else if (partial.length > 0 && partial.push(byte) === utf8Length(partial[0] as number)) {
+      this.take(REPLACEMENT, REPLACEMENT_BYTES);
+    }
+    if (byte < 0x80) this.take(byte, 1);
+    else if (partial.length === 0 && utf8Length(byte) === 0) this.take(REPLACEMENT, REPLACEMENT_BYTES);
+    else if (partial.push(byte) === utf8Length(partial[0] as number)) {
       const { length } = partial;
       const code = decodeAt(partial, 0, length);
       partial.length = 0;
-      if (code >= 0 && code !== BYTE_ORDER_MARK) this.take(code, length);
+      if (code !== BYTE_ORDER_MARK) this.take(code, length);
     }
   }
 

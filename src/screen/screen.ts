@@ -2,6 +2,7 @@
 
 import { MiB, toBytes } from '../common/bytes.ts';
 import type { Grid } from '../protocol/grid.ts';
+import type { Size } from '../protocol/images.ts';
 import type { Theme } from '../protocol/stream-schemas.ts';
 import { END_CLUSTER, ERASE_HISTORY, setMode } from './ansi.ts';
 import { ClusterPrinter } from './cluster-printer.ts';
@@ -13,7 +14,8 @@ import { handleControl, handleEscape } from './controls.ts';
 import { type ImageOptions, Images } from './images/images.ts';
 import { drawPlaceholder } from './images/placeholders.ts';
 import { firstRowOf, type Prompt } from './prompt.ts';
-import { answerDeviceControl } from './queries.ts';
+import { PROGRESS } from './properties.ts';
+import { answerDeviceControl, sizeReport } from './queries.ts';
 import { MOVING_FINALS, type Rewind, Rewinds } from './rewinds.ts';
 import { Scanner } from './scanner.ts';
 import { isModeSet, Mode, Settings } from './state.ts';
@@ -125,6 +127,13 @@ export class Screen implements HandlerContext {
     emulator.resize(grid);
     this.prompt =
       prompt && first !== undefined ? { ...prompt, line: emulator.top + emulator.y - rowsAboveCursor } : undefined;
+    if (this.settings.reportsSize) this.reply(sizeReport(this));
+  }
+
+  setCellSize(cell: Size): void {
+    const isNew = cell.width !== this.images.cell.width || cell.height !== this.images.cell.height;
+    this.images.cell = cell;
+    if (isNew && this.settings.reportsSize) this.reply(sizeReport(this));
   }
 
   /** The start of a sequence or character whose end has not come yet. */
@@ -170,8 +179,9 @@ export class Screen implements HandlerContext {
   }
 
   resetSettings(): void {
-    const { title, icon, directory } = this.settings;
+    const { title, icon, properties } = this.settings;
+    properties.delete(PROGRESS);
     this.prompt = undefined;
-    this.settings = Object.assign(new Settings(), { title, icon, directory });
+    this.settings = Object.assign(new Settings(), { title, icon, properties });
   }
 }

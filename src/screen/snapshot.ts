@@ -8,6 +8,7 @@ import { reprint } from './cluster-printer.ts';
 import { isCellDisputed, isDropped } from './clusters.ts';
 import { tagAfter } from './images/tile.ts';
 import { onAlternate, pushKitty, setModes, setTitles } from './modes.ts';
+import { setProperties } from './properties.ts';
 import { printDisputed, RowWriter, WIDE_BLANK } from './rows.ts';
 import type { Screen } from './screen.ts';
 import { type Cursor, isModeSet, type Layout, Mode, PLAIN, type ScreenName } from './state.ts';
@@ -144,7 +145,7 @@ export function* snapshot(
     add(setMargins(alternate, rows));
   }
 
-  add(setModes(settings), setTitles(settings), settings.newline ? `${CSI}20h` : '');
+  add(setModes(settings), setTitles(settings), setProperties(settings), settings.newline ? `${CSI}20h` : '');
   add(setMode(Mode.cursorVisible, isModeSet(settings, Mode.cursorVisible)), setMode(Mode.synchronized, false));
   add(placeCursor(screen, aligns));
   return concat(parts);

@@ -80,14 +80,17 @@ export class Settings {
   cursorStyle = 0;
   modifyOtherKeys = 0;
   tabStopsChanged = false;
-  showsProgress = false;
+  /** The mouse pointer's shape, if the program has chosen one. */
+  pointer = '';
+  /** Mode 2048. The daemon sends those reports, so no viewer is told of it. */
+  reportsSize = false;
   kitty: Record<ScreenName, KittyStack> = { primary: [0], alternate: [0] };
-  /** By the start of the OSC that sets them: `4;1`, `10`, `11`, `12`. */
+  /** By the start of the OSC that sets them: `4;1`, `10`, `11`, `12`, `17`, `19`. */
   colors = new Map<string, string>();
   title: Title = { text: '', stack: [] };
   icon: Title = { text: '', stack: [] };
-  /** The OSC 7 payload. */
-  directory = '';
+  /** By key, the least recently set first. See `properties.ts`. */
+  properties = new Map<string, string>();
 }
 
 export const Mode = {
@@ -100,6 +103,7 @@ export const Mode = {
   synchronized: 2026,
   clusters: 2027,
   colorScheme: 2031,
+  sizeReports: 2048,
 } as const;
 
 /** Within a group, setting one mode replaces the others, and resetting any resets all. */

@@ -5,6 +5,14 @@ export function utf8Length(lead: number): number {
   return lead < 0xc2 || lead > 0xf4 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
 }
 
+/** Whether the byte can follow this start of a character. Some second bytes would give a surrogate, or too long a form. */
+export function continuesCharacter(start: readonly number[], byte: number): boolean {
+  const lead = start.length === 1 ? start[0] : undefined;
+  const least = lead === 0xe0 ? 0xa0 : lead === 0xf0 ? 0x90 : 0x80;
+  const most = lead === 0xed ? 0x9f : lead === 0xf4 ? 0x8f : 0xbf;
+  return byte >= least && byte <= most;
+}
+
 /** The code point of a character whose bytes are all there, or -1 if they are not valid UTF-8. */
 export function decodeAt(bytes: ArrayLike<number>, start: number, length: number): number {
   let code = (bytes[start] as number) & (0x7f >> length);

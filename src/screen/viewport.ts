@@ -6,6 +6,7 @@ import { CSI, moveTo, osc, type Pen, setMode } from './ansi.ts';
 import { pushKitty, resetModes, setModes } from './modes.ts';
 import { noticeLine, noticeRow } from './notice.ts';
 import { type OuterState, prepare } from './outer.ts';
+import { setProperties } from './properties.ts';
 import type { Screen } from './screen.ts';
 import { isModeSet, Mode, type Point, type Run, type ScreenName, Settings } from './state.ts';
 import { readLines, runsToText } from './text.ts';
@@ -17,8 +18,8 @@ function follow(start: number, cursor: number, shown: number, total: number): nu
 
 /** The settings that an outer terminal gets despite its other size: those for input, colours and the cursor's style. */
 function mirroredSettings({ emulator, settings }: Screen): Settings {
-  const { modes, cursorStyle, modifyOtherKeys, colors, kitty } = settings;
-  const mirrored = Object.assign(new Settings(), { modes, cursorStyle, modifyOtherKeys, colors });
+  const { modes, cursorStyle, pointer, modifyOtherKeys, colors, kitty } = settings;
+  const mirrored = Object.assign(new Settings(), { modes, cursorStyle, pointer, modifyOtherKeys, colors });
   const flags = kitty[emulator.active].at(-1);
   if (flags) mirrored.kitty[emulator.active].push(flags);
   return mirrored;
@@ -51,6 +52,8 @@ export class Viewport {
     this.origin.y = follow(this.origin.y, emulator.y, this.window.rows, emulator.rows);
 
     let out = setMode(Mode.synchronized, true);
+    // Later changes are announced.
+    if (this.modes === undefined) out += setProperties(settings);
     const changesModes = modes !== this.modes;
     if (changesModes || (outer.top ?? Number.NEGATIVE_INFINITY) < emulator.top) {
       // History can only be added on the primary screen.

@@ -18,7 +18,7 @@ describe('a query is answered, and reaches no viewer', () => {
     ['modifyOtherKeys', '\x1b[>4;2m', '\x1b[?4m', '\x1b[>4;2m'],
     ['a mode that is set', '\x1b[?2004h', '\x1b[?2004$p', '\x1b[?2004;1$y'],
     ['synchronized output', '', '\x1b[?2026$p', '\x1b[?2026;2$y'],
-    ['modes that are not claimed', '\x1b[?2029;2048h', '\x1b[?2029$p\x1b[?2048$p', '\x1b[?2029;0$y\x1b[?2048;0$y'],
+    ['modes that are not claimed', '\x1b[?2029h', '\x1b[?2029$p', '\x1b[?2029;0$y'],
     ['the pen', '\x1b[1;4:3;38;5;9m', '\x1bP$qm\x1b\\', '\x1bP1$r0;1;4:3;38;5;9m\x1b\\'],
     ['sizes', '', '\x1b[14t\x1b[16t\x1b[18t', '\x1b[4;384;640t\x1b[6;16;8t\x1b[8;24;80t'],
     [
@@ -28,6 +28,19 @@ describe('a query is answered, and reaches no viewer', () => {
       '\x1b]4;1;rgb:1010/2020/3030\x07\x1b]4;196;rgb:ffff/0000/0000\x07',
     ],
     ['capabilities', '', '\x1bP+q436f;6576696c\x1b\\', '\x1bP1+r436F=323536\x1b\\\x1bP0+r\x1b\\'],
+    [
+      'the clipboard, as empty and in its turn',
+      '',
+      '\x1b[5n\x1b]52;c;?\x07\x1b]52;;?\x1b\\\x1b[5n',
+      '\x1b[0n\x1b]52;c;\x07\x1b]52;;\x1b\\\x1b[0n',
+    ],
+    [
+      'support for notifications',
+      '',
+      '\x1b]99;i=a-1:p=?;\x07',
+      '\x1b]99;i=a-1:p=?;o=always:p=title,body,close,?,alive\x07',
+    ],
+    ['open notifications, without repeating a bad id', '', '\x1b]99;i=rm -rf:p=alive;\x07', '\x1b]99;i=0:p=alive;\x07'],
     ['an unknown setting, without repeating it', '', '\x1bP$qrm -rf\x1b\\', '\x1bP0$r\x1b\\'],
   ])('%s', (_, before, query, reply) => {
     const model = new Model().write(before);
@@ -37,9 +50,7 @@ describe('a query is answered, and reaches no viewer', () => {
 
 test.each([
   ['a title report', '\x1b[21t\x1b[20t'],
-  ['a clipboard read', '\x1b]52;c;?\x07'],
   ['an answerback request', '\x05'],
-  ['a query in a notification', '\x1b]99;i=1:p=?;\x1b\\'],
   ["another terminal's own queries", '\x1b]21;foreground=?\x1b\\\x1b[1;1;1;1;1;1*y'],
   ['a request to move or resize the window', '\x1b[8;5;5t\x1b[?3h'],
   ['a pop of what the program never pushed', '\x1b[<5u\x1b[23t'],

@@ -85,7 +85,7 @@ export class Model {
     const modes = [...settings.modes].filter(([mode]) => mode !== 2026).sort();
     return {
       ...this.gridState(),
-      settings: { ...settings, modes, tabStopsChanged: undefined, showsProgress: undefined },
+      settings: { ...settings, modes, tabStopsChanged: undefined },
       byCluster: emulator.measure.byCluster,
       top: emulator.top,
       replies: this.replies,

@@ -1,8 +1,10 @@
 // Reads a launch's log for its commands, writes them to the journal, and tells other features of them.
 
 import { EventEmitter } from 'node:events';
+import { hostname } from 'node:os';
 import type { Exit } from '../../protocol/schemas.ts';
 import { clearLeftovers } from '../../screen/controls.ts';
+import { changeProperty, DIRECTORY, directoryPayload } from '../../screen/properties.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { OWNER } from '../base/owner.ts';
 import type { LaunchHandle } from '../keepers/launch-handle.ts';
@@ -136,9 +138,16 @@ export class CommandObserver extends EventEmitter<CommandEvents> implements LogO
   private markEnd({ detail: status, text: cwd }: Mark, isFromHook: boolean, moment: Moment): void {
     if (this.tracker.open) clearLeftovers(moment.screen);
     this.tracker.returned(status, cwd, isFromHook, moment);
+    if (isFromHook && cwd) reportDirectory(moment.screen, cwd);
     this.execNonce = undefined;
     this.emit('shellReturned');
   }
+}
+
+/** Few shells report their directory by themselves. */
+function reportDirectory(screen: Screen, cwd: string): void {
+  const payload = directoryPayload(hostname(), cwd);
+  if (screen.settings.properties.get(DIRECTORY) !== payload) changeProperty(screen, payload);
 }
 
 export function rowKey(launchKey: string, position: number | string): string {

@@ -186,6 +186,7 @@ export class LogReader {
         this.backlog.shift();
         this.position = end;
         yield* this.readEvent(entry, this.momentAt(entry.time, screen));
+        if (this.replies) this.sendReplies();
       }
       this.bytesRead += this.position - before + ENTRY_OVERHEAD;
       this.state.screenPosition = this.position;
@@ -229,7 +230,7 @@ export class LogReader {
     until: number,
     moment: () => Moment,
   ): string | undefined {
-    const { crashGuard, listener, replayName } = this.options;
+    const { crashGuard, replayName } = this.options;
     const end = start + body.length;
     const { store } = screen.images;
     const { placed } = store;
@@ -238,10 +239,9 @@ export class LogReader {
     while (this.position < end && mark === undefined) {
       if (this.isReplaying) crashGuard.enter(replayName(), this.position, BLOCK_BYTES);
       this.position = start + screen.step(body, this.position - start);
-      const { replies, signal } = this;
-      this.replies = '';
+      const { signal } = this;
       this.signal = undefined;
-      if (replies) listener.reply(this.position, toBytes(replies));
+      if (this.replies) this.sendReplies();
       for (const observer of this.stepObservers) observer.stepped?.(screen, moment);
       if (signal?.id === MARK) mark = signal.text;
       else if (signal) for (const observer of this.observers) observer.signal?.(signal, moment());
@@ -249,6 +249,12 @@ export class LogReader {
     }
     crashGuard.leave();
     return mark;
+  }
+
+  private sendReplies(): void {
+    const { replies } = this;
+    this.replies = '';
+    this.options.listener.reply(this.position, toBytes(replies));
   }
 
   /** `cursor` is where the batch began. It is given only for the program's own output, which the tail keeps. */
@@ -268,7 +274,10 @@ export class LogReader {
     else if (entry.type === 'exit') this.readExit(entry, moment);
     else if (entry.type === 'note') {
       const { cell } = entry.note as Note;
-      if (cell) this.state.cell = moment.screen.images.cell = cell;
+      if (cell) {
+        this.state.cell = cell;
+        moment.screen.setCellSize(cell);
+      }
       for (const observer of this.observers) {
         observer.note?.(entry.note as Note, moment);
         if (observer.noteInSteps) yield* observer.noteInSteps(entry.note as Note, moment);

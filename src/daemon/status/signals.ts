@@ -1,6 +1,8 @@
 // What programs say of themselves: status reports (OSC 7501), progress (OSC 9;4) and notifications.
 
 import type { Signal } from '../../screen/context.ts';
+import { KITTY_NOTIFICATION, parseChunk } from '../../screen/kitty-notifications.ts';
+import { addChunk, type UnfinishedNotification } from './notification-chunks.ts';
 
 export type ReportedState = 'idle' | 'working' | 'blocked' | 'done' | 'error';
 
@@ -13,7 +15,9 @@ export interface Signals {
   /** One for each app and id, in the order in which they began. Ids nest with `/`. */
   reports: [id: string, status: ReportedStatus & { app?: string }][];
   progress?: ReportedStatus;
-  notification?: { message: string | null; time: number };
+  /** With an `id`, its program can close it. */
+  notification?: { message: string | null; time: number; id?: string };
+  unfinished?: UnfinishedNotification[];
 }
 
 const MAX_REPORT_BYTES = 4096;
@@ -60,28 +64,39 @@ function applyReport(signals: Signals, text: string): void {
   }
 }
 
-function notificationText({ id, text }: Signal): string {
-  if (id === 777) return text.split(';').slice(1).filter(Boolean).join(': ');
-  if (id !== 99) return text;
-  const [, metadata = '', payload = ''] = /^([^;]*);?(.*)$/s.exec(text) ?? [];
-  return fieldsOf(metadata).get('e') === '1' ? fromBase64(payload) : payload;
+function messageOf(titleAndBody: string[]): string | null {
+  return normalizeMessage(titleAndBody.filter(Boolean).join(': '));
+}
+
+function applyChunk(signals: Signals, text: string, time: number): void {
+  const chunk = parseChunk(text);
+  const { id } = chunk;
+  if (chunk.type === 'close') {
+    if (id !== undefined && id === signals.notification?.id) signals.notification = undefined;
+    return;
+  }
+  signals.unfinished ??= [];
+  const message = messageOf(addChunk(signals.unfinished, chunk) ?? []);
+  if (message) signals.notification = { message, time, id };
 }
 
 export function applySignal(signals: Signals, signal: Signal, time: number): void {
   const [isProgress, kind = '', percent] = (signal.id === 9 && /^4(?:;(\d)?(?:;(\d{1,3}))?|$)/.exec(signal.text)) || [];
   if (signal.id === 7501) applyReport(signals, signal.text);
+  else if (signal.id === KITTY_NOTIFICATION) applyChunk(signals, signal.text, time);
   else if (isProgress) {
     const state = PROGRESS_STATES[kind];
     signals.progress = state && { state, message: percent && kind !== '3' ? `${percent}%` : null };
   } else {
     // A bell often follows a notification, and says less.
-    const earlier = time - (signals.notification?.time ?? 0) < 1000 ? signals.notification?.message : undefined;
-    signals.notification = { message: normalizeMessage(notificationText(signal)) ?? earlier ?? null, time };
+    const earlier = time - (signals.notification?.time ?? 0) < 1000 ? signals.notification : undefined;
+    const message = messageOf(signal.id === 777 ? signal.text.split(';').slice(1) : [signal.text]);
+    signals.notification = message ? { message, time } : { message, ...earlier, time };
   }
 }
 
 /** Drops a program's signals when it ends. `done` and `error` stay until the next command. */
 export function clearRunningSignals(signals: Signals): void {
   signals.reports = signals.reports.filter(([, { state }]) => state === 'done' || state === 'error');
-  signals.progress = signals.notification = undefined;
+  signals.progress = signals.notification = signals.unfinished = undefined;
 }

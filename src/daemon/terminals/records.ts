@@ -47,6 +47,8 @@ export interface TerminalRecord extends Label, RestoreState {
   grid: Grid;
   /** The grid was set by `resize`, so a viewer that reconnects after a daemon restart leaves it as it is. */
   isSizedByHand?: boolean;
+  /** The viewer's colours that the program last had, so that it is told of each change once, also across daemons. */
+  knownColors?: string;
   state: TerminalInfo['state'];
   exit: Exit | null;
   endedAt: string | null;

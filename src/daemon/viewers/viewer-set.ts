@@ -5,14 +5,13 @@ import { BerthError } from '../../protocol/errors.ts';
 import { type Grid, sameGrid } from '../../protocol/grid.ts';
 import type { SizePolicy } from '../../protocol/schemas.ts';
 import type { Sizing, Theme } from '../../protocol/stream-schemas.ts';
-import { colorSchemeReport } from '../../screen/queries.ts';
-import { isModeSet, Mode } from '../../screen/state.ts';
 import type { ConfigFile } from '../base/config/file.ts';
 import type { EventLog } from '../base/event-log.ts';
 import type { Limits } from '../base/limits.ts';
 import type { KnownActor } from '../base/principal.ts';
 import type { Launch } from '../launch/launch.ts';
 import type { Terminal } from '../terminals/terminal.ts';
+import { ColorReporter } from './color-reporter.ts';
 import { chooseGrid, chooseSizer } from './size-rule.ts';
 import type { Viewer } from './viewer.ts';
 import { ViewerPresence } from './viewer-presence.ts';
@@ -32,8 +31,8 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
   /** The viewer whose window the grid follows. */
   sizer: Viewer | undefined;
   readonly presence: ViewerPresence;
+  private readonly colorReporter: ColorReporter;
   private viewers: Viewer[] = [];
-  private background: string | undefined;
   private fellBehindAt = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -43,6 +42,7 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     private readonly limits: Limits,
   ) {
     super();
+    this.colorReporter = new ColorReporter(terminal);
     this.presence = new ViewerPresence(config);
     terminal.on('launch', (launch, isRelaunch) => this.followLaunch(launch, isRelaunch));
     for (const event of ['ended', 'closed', 'settled'] as const) terminal.on(event, () => this.refresh());
@@ -66,8 +66,11 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     return this.terminal.record.sizePolicy ?? this.config.settings.size_policy;
   }
 
+  /** The theme with which to answer the program. */
   theme(): Theme {
-    return { ...this.config.settings.theme, ...this.themeSource?.theme };
+    const offered = this.themeSource?.theme;
+    if (!offered?.background) this.colorReporter.answeredWithoutViewer();
+    return { ...this.config.settings.theme, ...offered };
   }
 
   join(viewer: Viewer): void {
@@ -214,18 +217,8 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
   /** With nobody looking, a program may as well keep the colours that it has. */
   private noteTheme(): void {
     this.noteCellSize();
-    const background = this.themeSource?.theme.background;
-    if (!background || background === this.background) return;
-    this.background = background;
-    this.reportColorScheme().catch(() => {});
-  }
-
-  /** Tells a program that has asked to be told (mode 2031) that its colours have changed. */
-  private async reportColorScheme(): Promise<void> {
-    const report = await this.terminal
-      .running()
-      .readScreen((screen) => isModeSet(screen.settings, Mode.colorScheme) && colorSchemeReport(screen));
-    if (report) await this.terminal.input.notify(report);
+    const theme = this.themeSource?.theme;
+    if (theme?.background) this.colorReporter.offered(theme);
   }
 
   private applySizeRule(): void {
