@@ -1,7 +1,7 @@
 // Questions to the person at the keyboard.
 
 import { on } from 'node:events';
-import { firstKey } from './attach/keyboard.ts';
+import { firstKey } from './attach/key-presses.ts';
 import { LineEditor } from './line-editor.ts';
 
 /** Returns undefined if the user cancels. */
@@ -26,8 +26,8 @@ export async function askHidden(question: string): Promise<string | undefined> {
   stdout.write(question);
   try {
     for await (const [bytes] of on(stdin, 'data', { close: ['end'] })) {
-      for (let [key, rest] = firstKey(bytes.toString('latin1')); key || rest; [key, rest] = firstKey(rest)) {
-        const ending = key && editor.press(key);
+      for (let [press, rest] = firstKey(bytes.toString('latin1')); press || rest; [press, rest] = firstKey(rest)) {
+        const ending = press && editor.press(press.key);
         if (ending) return ending === 'entered' ? editor.text : undefined;
       }
     }

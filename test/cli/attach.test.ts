@@ -30,8 +30,8 @@ async function expectConvergence(home, { cols, rows }, before, after) {
   await puppet.print(after);
   const expected = asOuter(new Reference({ cols, rows }).write(before).write(after));
   await window.until(() => expect(window.screen.state()).toEqual(expected));
-  // The reply is to attach's own query.
-  expect(window.screen.replies).toBe('\x1b[?1;2c');
+  // The replies are to attach's own queries.
+  expect(window.screen.replies).toBe('\x1b[?0u\x1b[?1;2c');
   await window.close();
   // A recorded agent that waits would be counted in the next window's title.
   await home.client.kill(puppet.id);

@@ -22,6 +22,7 @@ function listen() {
   const probe = new ThemeProbe(queries, (theme) => seen.themes.push(theme));
   const keyboard = new Keyboard('C-\\', queries, new Focus(), {
     input: (bytes) => (seen.input += Buffer.from(bytes).toString()),
+    prefixed: () => {},
     command: (key) => (seen.input += `<${key}>`),
     isMenuOpen: () => false,
   });

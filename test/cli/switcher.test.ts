@@ -1,7 +1,7 @@
 // The switcher's list, keys and preview, on a stand-in for the daemon.
 
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { classicKeys, firstKey } from '../../src/cli/attach/keyboard.ts';
+import { classicKeys, firstKey } from '../../src/cli/attach/key-presses.ts';
 import { Switcher } from '../../src/cli/attach/switcher/switcher.ts';
 import { Reference } from '../support/reference.ts';
 
@@ -38,8 +38,12 @@ function open(terminals, { grid = { cols: 60, rows: 24 }, read = async (id) => s
     settle: (ms = 0) => vi.advanceTimersByTimeAsync(ms),
     /** Returns the id of the terminal that was picked, null if it was closed, and undefined if it is still open. */
     async type(text) {
-      for (let [key, rest] = firstKey(Buffer.from(text).toString('latin1')); key !== ''; [key, rest] = firstKey(rest)) {
-        const answer = key && switcher.press(key);
+      for (
+        let [press, rest] = firstKey(Buffer.from(text).toString('latin1'));
+        press || rest;
+        [press, rest] = firstKey(rest)
+      ) {
+        const answer = press && switcher.press(press.key);
         const choice = answer instanceof Promise ? await answer : answer;
         if (choice !== undefined) return choice?.id ?? null;
       }

@@ -37,19 +37,19 @@ export class DialogMenu implements Menu {
     return this.draw() ?? page(wrap(TOO_LARGE, windowSize().cols));
   }
 
-  press(key: string): MenuResult | Promise<MenuResult> {
+  press(key: string, shortcut: string): MenuResult | Promise<MenuResult> {
     const { client, approval, dialog, entry } = this;
     if (entry) {
       const ending = entry.editor.press(key);
       if (ending === 'cancelled') this.entry = undefined;
       return ending === 'entered' && this.draw() ? entry.enter(entry.editor.text.trim()) : undefined;
     }
-    if (CANCEL.test(key)) return null;
-    if (key === 'g' && approval.terminal) return client.get(approval.terminal);
+    if (CANCEL.test(shortcut)) return null;
+    if (shortcut === 'g' && approval.terminal) return client.get(approval.terminal);
     // A dialog can be answered only if all of it is on screen.
     if (!this.draw()) return undefined;
-    if (key === 'y' && this.allowsOnce) return client.approve(approval.id).then(() => 'approved');
-    if (key === 'n' && dialog.canDeny) this.askToDeny();
+    if (shortcut === 'y' && this.allowsOnce) return client.approve(approval.id).then(() => 'approved');
+    if (shortcut === 'n' && dialog.canDeny) this.askToDeny();
     if (!/^[1-9]$/.test(key)) return undefined;
     if (dialog.choices.length <= MAX_DIGIT) return this.choose(Number(key));
     this.ask('Number, then Enter', (text) => this.choose(Number(text))).press(key);

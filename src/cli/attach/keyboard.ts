@@ -3,8 +3,9 @@
 
 import { isPrintableAscii } from '../../common/bytes.ts';
 import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
-import { CTRL, controlCode, parseKey } from '../../screen/keys.ts';
+import { controlCode, parseKey } from '../../screen/keys.ts';
 import type { Focus } from './focus.ts';
+import { commandOf, firstKey, identifyKey, readPress } from './key-presses.ts';
 import type { OuterQueries } from './outer-queries.ts';
 
 /** The start of an OSC, a DCS or an APC that is a reply. Alt with `]`, `P` or `_` starts in the same way. */
@@ -18,22 +19,7 @@ const UNFINISHED = new RegExp(String.raw`(${STRING}\x1b?|\x1b(\[[0-?]*[ -/]*|\])
 const UNFINISHED_REPLY = new RegExp(String.raw`${UNFINISHED.source}|\x1b(P[01>!]?|_)$`);
 /** No key starts like this. */
 const STARTED_REPLY = /^\x1b(\[[?>]|\]\d+;|P..|_G.*[=;])/;
-/** In a menu, Escape and a character are one key, with Alt. */
-const FIRST_KEY =
-  /^(?:\x1b?\x1b(?:\[M.{3}|\[[0-?]*[ -/]*[@-~]|O.)|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|(?:\x1b(?!\x1b))?.[\x80-\xbf]*)/s;
-const KITTY_KEY = /^\x1b\[(\d+)(?::(\d*))?(?::(\d+))?(?:;(\d*)(?::(\d))?(?:;([\d:]*))?)?u$/;
-const OTHER_KEY = /^\x1b\[27;(\d+);(\d+)~$/;
-/** Focus and mouse reports, and the release of a key that is not a character. */
-const NOT_A_PRESS = /^\x1b\[([IO]$|[M<]|[\d;]+:3[~A-S]$)/;
 const RELEASE = /^\x1b\[[\d:]*;\d+:3[\d;:]*[u~A-S]$/;
-const SHIFT = 1;
-const ALT = 2;
-const SHIFTED: Record<string, string> = { '/': '?', '\t': '\x1b[Z' };
-const LOCKS = 64 | 128;
-/** In kitty's numbering: the lock keys, and Shift, Ctrl and the other modifiers on their own. */
-const isModifierKey = (code: number): boolean => (code >= 57358 && code <= 57360) || (code >= 57441 && code <= 57454);
-/** kitty numbers the keys that are no character in the Private Use Area. */
-const isCharacter = (code: number): boolean => code < 0xe000 || (code > 0xf8ff && code <= 0x10ffff);
 
 // How long the rest of a sequence is waited for. A lone Escape normally goes at once, as editors need.
 const ESCAPE_MS = 100;
@@ -46,40 +32,12 @@ export const PASTE_PAUSE_MS = 3000;
 export interface KeyboardListener {
   /** The bytes are valid only during the call. */
   input(bytes: Uint8Array): void;
+  /** The next key is a command, or no longer is. */
+  prefixed(isOn: boolean): void;
   /** The key after the prefix. */
   command(key: string): void;
   /** While it is, Escape waits for the rest of a sequence, which would otherwise close the menu and reach the program. */
   isMenuOpen(): boolean;
-}
-
-/** Converts a key press from any encoding to the classic one. Returns undefined for anything else. */
-function pressed(token: string): string | undefined {
-  const [, code, shifted, base, modifiers, event, text] = KITTY_KEY.exec(token) ?? [];
-  const [, otherModifiers, otherCode] = OTHER_KEY.exec(token) ?? [];
-  const number = Number(code ?? otherCode);
-  if (Number.isNaN(number)) return NOT_A_PRESS.test(token) ? undefined : token;
-  if (event === '3' || isModifierKey(number)) return undefined;
-  const held = (Number(modifiers || otherModifiers || 1) - 1) & ~LOCKS;
-  const toCharacter = (given: number): string =>
-    isCharacter(given) ? Buffer.from(String.fromCodePoint(given)).toString('latin1') : token;
-  const own = toCharacter(held & SHIFT && shifted ? Number(shifted) : number);
-  const character = held & SHIFT ? (SHIFTED[own] ?? own.replace(/^[a-z]$/, (letter) => letter.toUpperCase())) : own;
-  if ((held & ~SHIFT) === 0) return text ? text.split(':').map(Number).map(toCharacter).join('') : character;
-  if (held === ALT && character !== token) return `\x1b${character}`;
-  // On a non-Latin layout the key is identified by its position. Ctrl-Shift-A is not Ctrl-A.
-  const isControl = held === CTRL || (held === (CTRL | SHIFT) && /^[_^]$/.test(character));
-  return (isControl && (controlCode(character) ?? controlCode(toCharacter(Number(base ?? 0))))) || token;
-}
-
-/** Splits the input after its first token. The key is undefined if that token is not a key press. */
-export function firstKey(input: string): [key: string | undefined, rest: string] {
-  const [token = ''] = FIRST_KEY.exec(input) ?? [];
-  return [pressed(token), input.slice(token.length)];
-}
-
-/** For input that was sent under other modes than its program's: keeps the key presses, in the classic encoding. */
-export function classicKeys(input: string): string {
-  return input.replace(TOKEN, (token) => (token.startsWith('\x1b') ? (pressed(token) ?? '') : token));
 }
 
 export class Keyboard {
@@ -91,7 +49,7 @@ export class Keyboard {
   private timer: NodeJS.Timeout | undefined;
   private pending = '';
   /** Kitty's numbers of the keys whose press berth consumed. The program must not see their release. */
-  private readonly taken = new Set<string>();
+  private readonly taken = new Set<number | undefined>();
 
   constructor(
     prefix: string,
@@ -165,27 +123,29 @@ export class Keyboard {
       this.pending += token;
       return;
     }
-    const key = pressed(token);
-    this.focus.received(token, key !== undefined);
-    const number = KITTY_KEY.exec(token)?.[1] ?? '';
-    this.dropsReleases &&= key === undefined;
-    if (key === undefined) {
-      if (!this.taken.delete(number) && !(this.dropsReleases && RELEASE.test(token))) this.pending += token;
-    } else if (this.isAfterPrefix && key !== this.prefix) {
-      this.isAfterPrefix = false;
-      if (number) this.taken.add(number);
-      this.flush();
-      const [command = key, rest] = firstKey(token);
-      this.listener.command(command);
-      this.pending += rest;
-    } else if (key === this.prefix && !this.isAfterPrefix) {
-      this.isAfterPrefix = true;
-      if (number) this.taken.add(number);
-    } else {
-      this.isAfterPrefix = false;
-      this.taken.delete(number);
-      this.pending += token;
+    const press = readPress(token);
+    const { code, isRepeat } = identifyKey(token);
+    this.focus.received(token, press !== undefined);
+    this.dropsReleases &&= !press;
+    if (!press) {
+      if (!this.taken.delete(code) && !(this.dropsReleases && RELEASE.test(token))) this.pending += token;
+      return;
     }
+    if (isRepeat && this.taken.has(code)) return;
+    const isPrefix = press.key === this.prefix;
+    // The prefix after the prefix is for the program.
+    const isTaken = isPrefix !== this.isAfterPrefix;
+    if (isTaken && code !== undefined) this.taken.add(code);
+    else this.taken.delete(code);
+    if (!isTaken) this.pending += token;
+    if (!isPrefix && !this.isAfterPrefix) return;
+    this.flush();
+    this.isAfterPrefix = !this.isAfterPrefix;
+    this.listener.prefixed(this.isAfterPrefix);
+    if (isPrefix) return;
+    const [command = press, rest] = firstKey(token);
+    this.listener.command(commandOf(command));
+    this.pending += rest;
   }
 
   private flush(): void {

@@ -3,7 +3,7 @@
 import { messageOf } from '../../protocol/errors.ts';
 import { setMode } from '../../screen/ansi.ts';
 import { Mode } from '../../screen/state.ts';
-import { firstKey } from './keyboard.ts';
+import { firstKey } from './key-presses.ts';
 import type { Menu, MenuResult } from './menus.ts';
 import type { OuterTerminal } from './outer.ts';
 
@@ -22,6 +22,7 @@ export class MenuScreen {
   ) {
     outer.resetModes();
     void outer.write(setMode(1049, true) + setMode(Mode.cursorVisible, false) + this.pasteMode(true));
+    if (menu.hasShortcuts) outer.keyPositions.start();
     menu.follow?.(() => void this.paint(), this.closing.signal);
     void this.paint();
   }
@@ -34,10 +35,10 @@ export class MenuScreen {
   /** Returns undefined if the menu stays open. */
   async type(input: string): Promise<Closing | undefined> {
     for (let remaining = input; remaining; ) {
-      const [key, rest] = firstKey(remaining);
+      const [press, rest] = firstKey(remaining);
       remaining = rest;
-      if (!key) continue;
-      const choice = await (async () => this.menu.press(key))().catch(messageOf);
+      if (!press) continue;
+      const choice = await (async () => this.menu.press(press.key, press.shortcut))().catch(messageOf);
       if (choice !== undefined) return { choice, rest: this.menu.isPrivate ? '' : rest };
     }
     await this.paint();
@@ -50,6 +51,7 @@ export class MenuScreen {
 
   close(): void {
     this.closing.abort();
+    this.outer.keyPositions.stop();
     void this.outer.write(this.pasteMode(false) + setMode(1049, false) + setMode(Mode.cursorVisible, true));
   }
 

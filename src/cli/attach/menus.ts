@@ -14,12 +14,14 @@ export type MenuResult = TerminalInfo | string | null | undefined;
 export interface Menu {
   /** Drops the input that arrived together with the closing key, such as a paste's second line. */
   isPrivate?: boolean;
+  hasShortcuts?: boolean;
   /** Has a paste marked as one. */
   takesPastes?: boolean;
   /** Keeps the menu current, until the signal says that it has closed. */
   follow?(repaint: () => void, signal: AbortSignal): void;
   paint(): string;
-  press(key: string): MenuResult | Promise<MenuResult>;
+  /** `shortcut` is the key as a Latin letter, whatever the layout, if the menu `hasShortcuts`. */
+  press(key: string, shortcut: string): MenuResult | Promise<MenuResult>;
   /** A request is no longer pending. The menu is painted again afterwards. */
   requestEnded?(id: string): void;
 }
@@ -68,6 +70,7 @@ export function help(prefix: string): Menu {
 export function question(text: string, ifYes: () => Promise<MenuResult>): Menu {
   return {
     paint: () => page(wrap(`${printable(text)} [y/N]`, windowSize().cols)),
-    press: (key) => (/^y$/i.test(key) ? ifYes() : null),
+    hasShortcuts: true,
+    press: (_, shortcut) => (/^y$/i.test(shortcut) ? ifYes() : null),
   };
 }

@@ -11,8 +11,10 @@ import { CSI, moveTo, setMode } from '../../screen/ansi.ts';
 import { noticeLine } from '../../screen/notice.ts';
 import { Mode } from '../../screen/state.ts';
 import { Focus } from './focus.ts';
+import { KeyPositions } from './key-positions.ts';
 import { OuterQueries } from './outer-queries.ts';
 import { OutputAcks } from './output-acks.ts';
+import { OuterProperties } from './properties.ts';
 import { ThemeProbe } from './theme.ts';
 import { POP_TITLE, PUSH_TITLE, Title } from './title.ts';
 
@@ -47,8 +49,10 @@ function makeRaw(): void {
 
 export class OuterTerminal {
   readonly queries = new OuterQueries((queries) => this.write(queries));
+  readonly keyPositions = new KeyPositions(this.queries, (sequences) => this.write(sequences));
   private acks: OutputAcks | undefined;
   readonly focus = new Focus();
+  readonly properties = new OuterProperties();
   private readonly stdout = process.stdout;
   private readonly title = new Title();
   /** The sequences that undo the modes set so far, as the daemon reports them. */
@@ -80,6 +84,7 @@ export class OuterTerminal {
    */
   quiet(): Promise<void> {
     this.probe?.stop();
+    this.keyPositions.stop();
     this.resetModes();
     if (this.probe) void this.write(NO_COLOR_REPORTS);
     return this.queries.answers ? this.queries.ask() : this.queries.settled();
@@ -116,18 +121,20 @@ export class OuterTerminal {
     return new Promise((resolve) => this.stdout.write(data, () => resolve()));
   }
 
-  draw({ bytes: given, undo, usedRows, padding }: Output): Promise<void> | undefined {
-    const bytes = this.filter(given);
+  draw({ bytes: given, undo, usedRows, padding }: Output, isSnapshot = false): Promise<void> | undefined {
+    const bytes = this.filter(given, isSnapshot);
     this.undo = undo ?? this.undo;
     this.usedRows = usedRows ?? this.usedRows;
     // Padding measures the link, so it has to cross all of it. Terminals ignore NUL.
     const drawing = this.acks?.deliver(padding ? new Uint8Array(padding.length) : bytes) ?? this.writeAtOnce(bytes);
     if (undo !== undefined) this.probe?.modesChanged(undo);
+    this.keyPositions.resume();
     return drawing;
   }
 
   /** Returns to the default modes and the primary screen. */
   resetModes(): void {
+    this.keyPositions.pause();
     if (this.undo) void this.write(this.filter(Buffer.from(this.undo)));
     this.undo = '';
   }
@@ -137,7 +144,7 @@ export class OuterTerminal {
     this.resetModes();
     const below = this.usedRows > 0 ? `${moveTo(0, this.usedRows - 1)}\r\n${CSI}J` : '';
     this.usedRows = 0;
-    void this.write(Buffer.from(below + this.title.reset(), 'latin1'));
+    void this.write(Buffer.from(below + this.title.reset() + this.properties.reset(), 'latin1'));
   }
 
   /** Shows a line over the bottom row, until the next snapshot. Output would garble it, so it is for when none comes. */
@@ -170,6 +177,7 @@ export class OuterTerminal {
   private startReports(): void {
     if (!this.probe) return;
     void this.write(setMode(Mode.colorScheme, true));
+    this.keyPositions.probe();
     this.probe.modesChanged('');
     this.probe.start();
   }
@@ -179,12 +187,14 @@ export class OuterTerminal {
     return rest.length > 0 ? this.write(rest) : undefined;
   }
 
-  /** The title and the reports of new colours are shared between the program and berth. */
-  private filter(bytes: Uint8Array): Uint8Array {
+  /** The title, the properties and the reports of new colours are shared between the program and berth. */
+  private filter(bytes: Uint8Array, isSnapshot = false): Uint8Array {
     if (!bytes.includes(ESC)) return bytes;
     const output = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1');
     this.focus.drawn(output);
-    const filtered = this.title.filter(this.probe ? output.replaceAll(NO_COLOR_REPORTS, '') : output);
+    this.keyPositions.beforeOutput(output);
+    const titled = this.title.filter(this.probe ? output.replaceAll(NO_COLOR_REPORTS, '') : output);
+    const filtered = isSnapshot ? this.properties.filterSnapshot(titled) : this.properties.filter(titled);
     return filtered === output ? bytes : Buffer.from(filtered, 'latin1');
   }
 }

@@ -30,16 +30,16 @@ function approvalMenu(client: Client, approval: Approval): Menu {
   return {
     isPrivate: true,
     paint: () => draw() ?? tooLarge(`approve ${id}`),
-    async press(key): Promise<MenuResult> {
+    async press(key, shortcut): Promise<MenuResult> {
       if (reason) {
         const ending = reason.press(key);
         return ending && (ending === 'entered' ? client.deny(id, reason.text).then(() => 'denied') : null);
       }
       // A request can be approved only if all of it is on screen.
-      if ((key === 'y' || (key === 'a' && always)) && draw())
-        return client.approve(id, { always: key === 'a' }).then(() => 'approved');
-      if (key === 'n' && draw()) reason = new LineEditor();
-      return CANCEL.test(key) ? null : undefined;
+      if ((shortcut === 'y' || (shortcut === 'a' && always)) && draw())
+        return client.approve(id, { always: shortcut === 'a' }).then(() => 'approved');
+      if (shortcut === 'n' && draw()) reason = new LineEditor();
+      return CANCEL.test(shortcut) ? null : undefined;
     },
   };
 }
@@ -98,8 +98,9 @@ export async function requestMenu(client: Client, terminal: string, noticed: str
     paint: () =>
       menus[index]?.paint() +
       (menus.length > 1 ? `${moveTo(0, windowSize().rows - 1)}${CSI}7m${position()}${CSI}0m` : ''),
-    press(key) {
-      if (key !== '\t') return menus[index]?.press(key);
+    hasShortcuts: true,
+    press(key, shortcut) {
+      if (key !== '\t') return menus[index]?.press(key, shortcut);
       index = (index + 1) % menus.length;
       return undefined;
     },

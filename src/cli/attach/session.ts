@@ -11,11 +11,12 @@ import { readsTo } from '../../platform/direct-io.ts';
 import { compileEagerly } from '../../platform/v8-flags.ts';
 import { describeExit } from '../../protocol/attention.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { fullName, referenceTo } from '../../protocol/names.ts';
+import { fullName, hostOf, LOCAL_HOST, referenceTo } from '../../protocol/names.ts';
 import type { Exit, TerminalInfo } from '../../protocol/schemas.ts';
 import { attachCommand, type Invocation } from '../invocation.ts';
 import { Alerts } from './alerts.ts';
-import { classicKeys, firstKey, Keyboard } from './keyboard.ts';
+import { classicKeys, firstKey, withoutKeyEvents } from './key-presses.ts';
+import { Keyboard } from './keyboard.ts';
 import { MenuScreen } from './menu-screen.ts';
 import type { Menu, MenuResult } from './menus.ts';
 import { OuterTerminal, windowSize } from './outer.ts';
@@ -74,6 +75,7 @@ export class AttachSession {
     this.outer.allowQueries((theme) => this.view?.attachment.setTheme(theme));
     this.keyboard = new Keyboard(prefix, this.outer.queries, this.outer.focus, {
       input: (bytes) => this.input(bytes),
+      prefixed: (isOn) => this.prefixed(isOn),
       command: (key) => this.enqueue(() => this.menu ?? this.command(key)),
       isMenuOpen: () => this.menu !== undefined,
     });
@@ -109,7 +111,7 @@ export class AttachSession {
     if (this.paging) await Promise.race([this.paging.catch(() => {}), sleep(DELIVERY_MS)]);
     this.alerts.stop();
     await this.hide();
-    await Promise.race([this.outer.quiet(), signalled.then(() => sleep(DELIVERY_MS))]);
+    await Promise.race([this.outer.quiet(), signalled.then(() => sleep(DELIVERY_MS, undefined, { ref: false }))]);
     await this.outer.restore();
     this.stdin.pause();
     return this.conclude(ending);
@@ -174,15 +176,22 @@ export class AttachSession {
       .finally(() => this.queued--);
   }
 
+  private prefixed(isOn: boolean): void {
+    if (this.menu || this.isEnding || this.paging) return;
+    if (isOn) this.outer.keyPositions.start();
+    else this.outer.keyPositions.stop();
+  }
+
   private input(bytes: Uint8Array): void {
-    if (this.queued === 0 && !this.menu && !this.returnTo && !this.isEnding) return this.send(bytes);
+    const hasPositions = this.outer.keyPositions.isInForce;
+    if (this.queued === 0 && !this.menu && !this.returnTo && !this.isEnding && !hasPositions) return this.send(bytes);
     const input = Buffer.from(bytes).toString('latin1');
     const { scene } = this;
-    this.enqueue(() => this.type(input, scene));
+    this.enqueue(() => this.type(input, scene, hasPositions));
   }
 
   /** `scene` is the one in which the input arrived. */
-  private async type(input: string, scene: number): Promise<void> {
+  private async type(input: string, scene: number, hasPositions: boolean): Promise<void> {
     if (scene < this.sceneAfterPager) return;
     let bytes = input;
     if (this.menu) {
@@ -193,6 +202,7 @@ export class AttachSession {
     }
     if (this.returnTo && firstKey(bytes)[0]) return this.switchTo(this.returnTo);
     if (scene !== this.scene) bytes = classicKeys(bytes);
+    else if (hasPositions) bytes = withoutKeyEvents(bytes);
     if (bytes) this.send(Buffer.from(bytes, 'latin1'));
   }
 
@@ -336,7 +346,8 @@ export class AttachSession {
   private show(inPlace = false): void {
     if (this.isEnding) return;
     this.hasLeftScreen = false;
-    const { id } = this.current;
+    const { id, cwd } = this.current;
+    this.outer.properties.expect(hostOf(id) === LOCAL_HOST && !process.env.BERTH_URL ? cwd : undefined);
     const position = this.positions.get(id);
     const resume = position && { ...position, ownsScreen: inPlace && position.ownsScreen };
     const view = new AttachedView(this.client, this.outer, id, this.prefix, {

@@ -62,7 +62,7 @@ export class AttachedView {
         this.cover = undefined;
         this.ownsScreen = true;
         outer.resetModes();
-        const drawing = outer.draw(snapshot);
+        const drawing = outer.draw(snapshot, true);
         if (!this.flashed) this.banner?.afterSnapshot(snapshot);
         // An older host paints no notice.
         else if (snapshot.hasNotice === undefined) outer.notice(this.flashed.text);
