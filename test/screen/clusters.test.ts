@@ -39,7 +39,7 @@ test.each([
     text,
     2,
   ]),
-  ...['⚠', '⚠\ufe0e', 'a\ufe0f', 'e\u0301', '🇸', '\u{10eeee}\u0305\u030d\u{1d244}'].map((text) => [text, 1]),
+  ...['⚠', '⚠\ufe0e', 'a\ufe0f', 'e\u0301', '🇸'].map((text) => [text, 1]),
   ['🇸🇪🇸', 3],
   ['a\u200d💻', 3],
 ])('%s takes %i cells, wherever it is cut', (text, width) => {
@@ -49,6 +49,10 @@ test.each([
     const model = new Model(GRID).write(bytes.subarray(0, at)).saveAndRestore().write(bytes.subarray(at));
     expect([model.screen.emulator.x, rowsOf(model)[0]]).toEqual([width, text]);
   }
+});
+
+test("each of kitty's image placeholders is one cell with its diacritics", () => {
+  expect(new Model(GRID).write(`${'\u{10eeee}\u0305\u030d\u{1d244}'.repeat(3)}x`).screen.emulator.x).toBe(4);
 });
 
 describe.skipIf(!hasCorpus)("Unicode's own files", () => {
