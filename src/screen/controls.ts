@@ -2,7 +2,17 @@
 // viewer never gets a query, or a state that a snapshot lacks.
 
 import { clamp } from '../protocol/grid.ts';
-import { ASCII_CHARSETS, CSI, END_CLUSTER, moveTo, RESTORE_CURSOR, SAVE_CURSOR, setCharsets, setMode } from './ansi.ts';
+import {
+  ASCII_CHARSETS,
+  CSI,
+  END_CLUSTER,
+  moveTo,
+  moveToColumn,
+  RESTORE_CURSOR,
+  SAVE_CURSOR,
+  setCharsets,
+  setMode,
+} from './ansi.ts';
 import { isCellDisputed } from './clusters.ts';
 import type { HandlerContext } from './context.ts';
 import { onAlternate, popKitty, resetModes, setPointer } from './modes.ts';
@@ -84,6 +94,31 @@ function resetPointer(context: HandlerContext): void {
   context.settings.pointer = '';
 }
 
+/** While a wrap is pending, xterm's cursor is on the last column, and xterm.js's is past it. */
+function cancelPendingWrap(context: HandlerContext): void {
+  const { x, cols } = context.emulator;
+  if (x >= cols) context.draw(moveToColumn(cols - 1));
+}
+
+/**
+ * As in xterm, erasing under a pending wrap takes the last character and cancels the wrap. But grep and gcc erase to the
+ * right after each change of colour, in mid-text. So that erases only straight after the character, and is else dropped.
+ */
+function sparesLastCharacter({ emulator }: HandlerContext, extent = 0): boolean {
+  return extent === 0 && emulator.x >= emulator.cols && emulator.lastWidth === 0;
+}
+
+const eraseInLine: Handler = (context, values, sequence) => {
+  if (sparesLastCharacter(context, values[0])) return;
+  cancelPendingWrap(context);
+  (sequence.name === 'K' ? pass : passAndRepair('row'))(context, values, sequence);
+};
+
+const tabBackward: Handler = (context, values, sequence) => {
+  cancelPendingWrap(context);
+  byColumns(context, values, sequence);
+};
+
 function switchScreen(context: HandlerContext, mode: number, on: boolean): void {
   const { emulator } = context;
   if (on === (emulator.active === 'alternate')) {
@@ -93,11 +128,16 @@ function switchScreen(context: HandlerContext, mode: number, on: boolean): void 
   }
   // Some terminals keep a pointer for each screen, and others one for both.
   resetPointer(context);
-  context.draw(setMode(mode, on));
-  // Each screen has its own margins, and in origin mode no snapshot can put the cursor outside them.
   const { marginTop, marginBottom } = emulator.layout(emulator.active);
+  context.draw(setMode(mode, on));
   const { x, y, origin } = emulator.cursor();
-  if (origin && (y < marginTop || y > marginBottom)) context.draw(moveTo(x, Math.max(0, y - marginTop)));
+  const own = emulator.layout(emulator.active);
+  // In xterm the two screens share their margins. In xterm.js each has its own.
+  const differs = own.marginTop !== marginTop || own.marginBottom !== marginBottom;
+  if (differs) context.draw(`${CSI}${marginTop + 1};${marginBottom + 1}r`);
+  // Setting them sends the cursor home. And in origin mode no snapshot can put the cursor outside them.
+  if (differs || (origin && (y < marginTop || y > marginBottom)))
+    context.draw(moveTo(x, origin ? Math.max(0, y - marginTop) : y));
 }
 
 function changeMode(context: HandlerContext, mode: number, on: boolean): void {
@@ -136,6 +176,7 @@ const changeAnsiModes: Handler = (context, modes, { name }) => {
 const eraseInDisplay: Handler = (context, values, sequence) => {
   const [extent] = values;
   if (extent === 3) return context.eraseHistory();
+  if (!sparesLastCharacter(context, extent)) cancelPendingWrap(context);
   (sequence.name === 'J' ? pass : passAndRepair('screen'))(context, values, sequence);
   const { active, history, x, y } = context.emulator;
   if (active !== 'primary' || extent === 1) return;
@@ -237,17 +278,18 @@ export function clearLeftovers(context: HandlerContext): void {
 }
 
 const CONTROLS = new Map<string, Handler>([
-  ...[...'mHfABCDEFGda`eKXPrsu', '"q'].map((name) => [name, pass] as const),
+  ...[...'mHfABCDEFGda`eXPrsu', '"q'].map((name) => [name, pass] as const),
   ...[...'LMST'].map((name) => [name, byRows] as const),
   ...[' @', ' A', "'}", "'~"].map((name) => [name, passAndRepair('screen')] as const),
   ...['>u', '<u', '=u'].map((name) => [name, changeKittyFlags] as const),
   ['I', byColumns],
-  ['Z', byColumns],
+  ['Z', tabBackward],
   ['b', repeat],
   // Another spelling of SD, which few terminals know.
   ['^', (context, values, sequence) => byRows(context, values, { ...sequence, name: 'T' })],
   ['@', passAndRepair('row')],
-  ['?K', passAndRepair('row')],
+  ['K', eraseInLine],
+  ['?K', eraseInLine],
   ['J', eraseInDisplay],
   ['?J', eraseInDisplay],
   ['h', changeAnsiModes],

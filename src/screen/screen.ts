@@ -1,10 +1,10 @@
 // One terminal's model: bytes in; state, replies and a clean stream for viewers out. It does no I/O.
 
-import { MiB, toBytes } from '../common/bytes.ts';
+import { MiB, toBytes, toText } from '../common/bytes.ts';
 import type { Grid } from '../protocol/grid.ts';
 import type { Size } from '../protocol/images.ts';
 import type { Theme } from '../protocol/stream-schemas.ts';
-import { END_CLUSTER, ERASE_HISTORY, setMode } from './ansi.ts';
+import { CSI, END_CLUSTER, ERASE_HISTORY, setMode } from './ansi.ts';
 import { ClusterPrinter } from './cluster-printer.ts';
 import { isCellDisputed } from './clusters.ts';
 import { CommandSpans } from './command-spans.ts';
@@ -66,8 +66,7 @@ export class Screen implements HandlerContext {
       {
         plain: (bytes) => {
           rewinds?.text();
-          this.emulator.writePlain(bytes);
-          this.listener?.output(bytes, 'drawing');
+          this.drawPlain(bytes);
         },
         cluster: (text) => {
           rewinds?.text();
@@ -183,5 +182,16 @@ export class Screen implements HandlerContext {
     properties.delete(PROGRESS);
     this.prompt = undefined;
     this.settings = Object.assign(new Settings(), { title, icon, properties });
+  }
+
+  private drawPlain(span: Uint8Array): void {
+    for (let rest = span; rest.length > 0; ) {
+      const drawn = this.emulator.writePlain(rest);
+      if (drawn > 0) this.listener?.output(drawn === rest.length ? rest : rest.subarray(0, drawn), 'drawing');
+      if (drawn === rest.length) return;
+      const final = rest.indexOf('K'.charCodeAt(0), drawn);
+      handleControl(this, { name: 'K', parameters: toText(rest.subarray(drawn + CSI.length, final)) });
+      rest = rest.subarray(final + 1);
+    }
   }
 }

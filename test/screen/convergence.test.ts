@@ -45,7 +45,10 @@ describe.skipIf(!hasCorpus)('the shared corpus', () => {
     expect(resumed.resize(narrower).state()).toEqual(whole.resize(narrower).state());
   });
 
-  test.each(recordedStreams())('draws $name as a terminal with no berth between does', ({ cols, rows, bytes }) => {
+  // In these, berth follows xterm and not xterm.js.
+  const uncorrected = recordedStreams().filter(({ name }) => !/t0055-EL|t0084-CBT|t0504-vim/.test(name));
+
+  test.each(uncorrected)('draws $name as a terminal with no berth between does', ({ cols, rows, bytes }) => {
     const direct = new Reference({ cols, rows }).write(bytes).state();
     expect(attachBetween({ cols, rows }, bytes, '')).toEqual(direct);
   });

@@ -88,11 +88,42 @@ test('the default underline colour does not come back as white', () => {
   expect(snapshot).toContain('\x1b[0;4;58:5:1ma\x1b[0;4mb');
 });
 
-test.skipIf(!hasCorpus)("the corpus's expected screens are matched wherever xterm.js matches them", () => {
-  const streams = recordedStreams().filter(({ screen, upstreamSkip }) => screen !== undefined && !upstreamSkip);
-  const tidy = (text) => text.replace(/ +$/gm, '').trimEnd();
-  const wrong = streams.filter(
-    ({ cols, rows, bytes, screen }) => tidy(rowsOf(new Model({ cols, rows }).write(bytes)).join('\n')) !== tidy(screen),
-  );
-  expect([streams.length > 60, wrong.map(({ name }) => name)]).toEqual([true, []]);
+test.each([
+  ['EL takes the last character', 'abcdefghij\x1b[K!', ['abcdefghi!', '']],
+  ['ED takes the last character', 'abcdefghij\x1b[J!', ['abcdefghi!', '']],
+  ['erasing the whole row cancels the wrap', 'abcdefghij\x1b[m\x1b[2K!', ['         !', '']],
+  ["grep's colours lose no character", 'abcdefghi\x1b[31m\x1b[Kj\x1b[m\x1b[Kk', ['abcdefghij', 'k']],
+  ['CBT goes back from the last column', 'abcdefghij\x1b[Z!', ['abcdefgh!j', '']],
+  ['reverse wraparound goes back over a soft wrap', '\x1b[?45habcdefghijk\b\b!', ['abcdefghi!', 'k']],
+  ['reverse wraparound stops at a line break', '\x1b[?45habcdefghij\r\nk\b\b!', ['abcdefghij', '!']],
+])('at the right margin, %s', (_, output, rows) => {
+  const grid = { cols: 10, rows: 2 };
+  const model = new Model(grid);
+  expect([new Reference(grid).write(model.passed(output)).rows(), rowsOf(model)]).toEqual([rows, rows]);
 });
+
+test.each([
+  ['into', '\x1b[1;2r\x1b[?1049h'],
+  ['out of', '\x1b[?1049h\x1b[1;2r\x1b[?1049l'],
+])('margins carry over %s the alternate screen', (_, output) => {
+  expect(rowsOf(new Model({ cols: 4, rows: 3 }).write(`${output}a\r\nb\r\nc`))).toEqual(['b', 'c', '']);
+});
+
+test.skipIf(!hasCorpus)(
+  "the corpus's expected screens are matched, but for those that current xterm's manual does not bear out",
+  () => {
+    const streams = recordedStreams().filter(({ screen }) => screen !== undefined);
+    const tidy = (text) => text.replace(/ +$/gm, '').trimEnd();
+    const wrong = streams.filter(
+      ({ cols, rows, bytes, screen }) =>
+        tidy(rowsOf(new Model({ cols, rows }).write(bytes)).join('\n')) !== tidy(screen),
+    );
+    expect(streams.length).toBeGreaterThan(60);
+    expect(wrong.map(({ name }) => name)).toEqual([
+      // xterm moves the cursor as its manual says, but then still wraps the next character.
+      'xtermjs/t0084-CBT',
+      // Since patch 383, this is xterm's mode 1045.
+      'xtermjs/t0103-reverse_wrap',
+    ]);
+  },
+);

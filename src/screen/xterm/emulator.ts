@@ -108,9 +108,9 @@ export class Emulator {
     this.core._inputHandler.parse(sequences);
   }
 
-  /** Like `write`, for a span that the scanner found to be plain. */
-  writePlain(bytes: Uint8Array): void {
-    drawPlain(this.core, bytes);
+  /** Like `write`, for a span that the scanner found to be plain. Stops before an EL under a pending wrap. */
+  writePlain(bytes: Uint8Array): number {
+    return drawPlain(this.core, bytes);
   }
 
   /** Marks the line on which a command was entered, by the absolute number of one of its rows. */
@@ -208,8 +208,9 @@ export class Emulator {
     }
   }
 
-  /** Empties the cell under a pending wrap, which no sequence can do without moving the cursor. */
+  /** Leaves a wrap pending over an empty cell, which no sequence can do. */
   emptyLastCell(): void {
+    this.core.buffers.active.x = this.cols;
     this.line(this.active, this.y)._data[(this.cols - 1) * 3] = EMPTY;
   }
 

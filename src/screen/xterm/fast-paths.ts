@@ -38,8 +38,8 @@ const HANDLERS: Record<number, ControlHandler | undefined> = Object.fromEntries(
 const parameters: Parameters = { params: new Int32Array(MAX_PARAMETERS), length: 0, hasSubParams: () => false };
 const oneCharacter = new Uint32Array(1);
 
-/** Draws a plain span from the scanner. */
-export function drawPlain(core: Core, bytes: Uint8Array): void {
+/** Draws a plain span from the scanner, and returns where it stopped: at its end, or at an EL under a pending wrap. */
+export function drawPlain(core: Core, bytes: Uint8Array): number {
   const input = core._inputHandler;
   for (let i = 0; i < bytes.length; ) {
     const byte = bytes[i] as number;
@@ -47,8 +47,11 @@ export function drawPlain(core: Core, bytes: Uint8Array): void {
       i = print(core, bytes, i);
       continue;
     }
-    if (byte === ESC) i = runSequence(core, bytes, i);
-    else {
+    if (byte === ESC) {
+      const end = runSequence(core, bytes, i);
+      if (end === i) return i;
+      i = end;
+    } else {
       if (byte === CR) core.buffers.active.x = 0;
       else if (byte === LF) input.lineFeed();
       else input.parse(bytes.subarray(i, i + 1));
@@ -56,6 +59,7 @@ export function drawPlain(core: Core, bytes: Uint8Array): void {
     }
     input._parser.precedingJoinState = 0;
   }
+  return bytes.length;
 }
 
 /** Prints one character at least, and returns where it stopped. */
@@ -124,7 +128,7 @@ function printInRow({ _inputHandler: input, buffers }: Core, bytes: Uint8Array, 
   return i;
 }
 
-/** Runs the sequence whose ESC is at `start`, and returns where it ends. */
+/** Runs the sequence whose ESC is at `start`, and returns where it ends, or `start` if it has not run it. */
 function runSequence(core: Core, bytes: Uint8Array, start: number): number {
   const { params } = parameters;
   let isSimple = bytes[start + 1] === LEFT_BRACKET;
@@ -143,6 +147,7 @@ function runSequence(core: Core, bytes: Uint8Array, start: number): number {
   parameters.length = count + 1;
   const final = bytes[i++] as number;
   if (isSimple && final === SET_STYLE && setColor(core._inputHandler._curAttrData)) return i;
+  if (final === ERASE_ROW && core.buffers.active.x >= core._bufferService.cols) return start;
   const handler = isSimple ? HANDLERS[final] : undefined;
   if (handler) core._inputHandler[handler](parameters);
   else if (!(isSimple && final === ERASE_ROW && eraseInRow(core, params[0] as number)))
