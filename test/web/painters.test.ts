@@ -163,6 +163,17 @@ describe.for(Object.keys(PAINTERS))('%s', (name) => {
     }
   });
 
+  test('emoji sequences keep their columns, in a snapshot and in output', async ({ it }) => {
+    const text = `⚠\ufe0f 👩\u200d💻 👍🏽 🇸🇪 ⌚\ufe0e क्षि ${DISPUTED}|`;
+    const aligns = !PAINTERS[name].capabilities.sameWidths;
+    const { snapshot, output, cursor } = attachBetween(GRID, text, text, aligns);
+    await it.snapshot(Buffer.from(snapshot).toString());
+    expect((await it.screen()).cursor).toEqual(attachBetween(GRID, text, '').cursor);
+    await it.output(output);
+    expect(await it.screen()).toMatchObject({ cursor });
+    expect((await it.screen()).rows[0]).toMatch(/^⚠\ufe0f 👩\u200d💻 👍🏽 🇸🇪 /);
+  });
+
   test('a history of very many colours still gives the screen', async ({ it }) => {
     const load = generateLoad('256-colour', 300_000).replaceAll('\n', '\r\n');
     const { snapshot, rows } = attachBetween(LOAD_GRID, load, '');
