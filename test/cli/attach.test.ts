@@ -38,6 +38,17 @@ async function expectConvergence(home, { cols, rows }, before, after) {
 }
 
 describe('convergence', () => {
+  test('keeps the columns in an outer terminal that measures each code point', async ({ home }) => {
+    const line = '👩\u200d💻👍🏽⚠\ufe0fx\x1b[8Gy\r\n';
+    const puppet = await home.puppet({ grid: GRID });
+    const window = await home.attach(puppet, GRID);
+    window.screen.measure.byCluster = false;
+    await puppet.print(line);
+    await window.shows('👩\u200d👍⚠\ufe0f xy');
+    await window.close();
+    await home.client.kill(puppet.id);
+  });
+
   test.skipIf(!hasCorpus)('holds for every attach case of the corpus', async ({ home }) => {
     for (const { before, after, ...grid } of attachCases()) await expectConvergence(home, grid, before, after);
   });

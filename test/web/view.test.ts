@@ -134,3 +134,21 @@ test('a notch of the wheel is one mouse report', async ({ home, web }) => {
     expect(puppet.input().slice(seen).match(/<\d+/g)).toEqual(Array(reports).fill(deltaY > 0 ? '<65' : '<64'));
   }
 });
+
+test('emoji keep their columns through a change of painter', async ({ home, web }) => {
+  const puppet = await home.puppet();
+  const app = await web.open({ terminal: puppet, webgl: true });
+  for (const name of ['ghostty', 'wterm', 'xterm']) {
+    await choosePainter(app, name);
+    await puppet.print('\x1b[H\x1b[2J⚠\ufe0f 👩\u200d💻 👍🏽 🇸🇪|\r\n\u{1faea}\u2630|');
+    await eventually(async () => {
+      const [{ screen, facts, differingRows }] = (await home.client.diagnose(puppet.id)).viewers;
+      // Ghostty has the second row's characters as narrow, and a blank after each. The cursor must still agree.
+      expect([screen === 'unknown', facts.painter.name, differingRows.filter((y) => y !== 1)]).toEqual([
+        false,
+        name,
+        [],
+      ]);
+    });
+  }
+});
