@@ -5,6 +5,7 @@ import { generateLoad, GRID as LOAD_GRID } from '../../bench/loads.ts';
 import { PAINTERS } from '../../src/web/painter/registry.ts';
 import { browserTest } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
+import { sixel } from '../support/images.ts';
 import { servePainters } from '../support/painter-page.ts';
 import { attachBetween } from '../support/painting.ts';
 import { need } from '../support/programs.ts';
@@ -327,7 +328,12 @@ describe.for(Object.keys(PAINTERS))('%s', (name) => {
       painter.find('plain', {});
       return { ...heard, ...painter.geometry, isRead: host.querySelector('[aria-live]') !== null };
     });
+    await it.snapshot(Buffer.from(attachBetween(GRID, sixel(128, 24), '').snapshot));
+    const { rows } = await it.screen();
+    const hasPlaceholder = rows.join('\n').trimEnd() === `[image 128x24]░░\n${'░'.repeat(16)}`;
+    expect(hasPlaceholder || rows[0] === '[image 128x24]').toBe(true);
     expect({
+      images: !hasPlaceholder,
       find: found.includes(1),
       hyperlinks: links.includes('http://127.0.0.1/marked'),
       urls: links.includes('http://127.0.0.1/plain'),

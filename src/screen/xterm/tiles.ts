@@ -1,11 +1,13 @@
 // Keeps images' tiles in the cells of xterm.js, in the daemon and in a page alike.
 
-import { FILLER, isTag, labelOf, parseTile, SHORT_LABEL, type Tile } from '../images/tile.ts';
+import type xterm from '@xterm/headless';
+import { FILLER, isTag, labelOf, parseTile, SHORT_LABEL, TILE, type Tile } from '../images/tile.ts';
 import { HAS_EXTENDED } from './attributes.ts';
 import {
   type Cells,
   CODE_POINT,
   type Core,
+  coreOf,
   EMPTY,
   type Extended,
   HAS_CONTENT,
@@ -66,6 +68,18 @@ export function tagCells({ buffers, _inputHandler: input }: Core, payload: strin
     line._combined[x] = labelOf(tile);
   }
   if (isInPage) line._cacheValid = false;
+}
+
+/** Makes a terminal in a page keep tiles. Returns a function for the strips in a row of its view. */
+export function followTiles(terminal: object, onTile: () => void): (y: number) => Strip[] {
+  const { parser } = terminal as xterm.Terminal;
+  const core = coreOf(terminal as xterm.Terminal);
+  parser.registerOscHandler(TILE, (payload) => {
+    tagCells(core, payload, true);
+    onTile();
+    return true;
+  });
+  return (y) => stripsOf(core.buffers.active.lines.get(core.buffers.active.ydisp + y));
 }
 
 /** What has to be printed for a tagged cell. */

@@ -14,6 +14,7 @@ const CAPABILITIES: Record<keyof Capabilities, string> = {
   minimumContrast: 'Minimum contrast',
   screenReader: 'Screen-reader mode',
   sameWidths: "The daemon's character widths",
+  images: 'Images',
 };
 
 export function PainterSettings(): ReactNode {

@@ -2,6 +2,7 @@
 // query.
 
 import type { Grid } from '../../protocol/grid.ts';
+import type { ImageSet } from './images.ts';
 
 export interface Colors {
   foreground: string;
@@ -37,6 +38,8 @@ export interface Capabilities {
   screenReader: boolean;
   /** Measures characters with the daemon's width table. */
   sameWidths: boolean;
+  /** Without this, an image shows as a placeholder of its size. */
+  images: boolean;
 }
 
 export interface Geometry {
@@ -86,6 +89,8 @@ export interface Painter {
   snapshot(grid: Grid, scrollback: number, bytes: Uint8Array): Promise<void>;
   /** Calls to `snapshot` and `output` take effect in order, and resolve when they are done. */
   output(bytes: Uint8Array): Promise<void>;
+  /** Draws these in the cells that name them, from now on. */
+  setImages?(images: ImageSet): void;
   /** New colours may undo a program's own, until the next snapshot. */
   configure(appearance: Appearance): void;
   /** Scrolls by whole lines, as a wheel at that point would. */

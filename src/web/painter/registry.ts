@@ -17,6 +17,7 @@ const ALL: Capabilities = {
   minimumContrast: true,
   screenReader: true,
   sameWidths: true,
+  images: true,
 };
 const NONE = Object.fromEntries(Object.keys(ALL).map((name) => [name, false])) as unknown as Capabilities;
 

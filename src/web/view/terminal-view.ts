@@ -4,8 +4,10 @@ import type { Attachment, BerthError, Client, Closed, Grid } from '../../client/
 import { MiB } from '../../common/bytes.ts';
 import type { ViewerFacts } from '../../protocol/diagnosis.ts';
 import { sameGrid } from '../../protocol/grid.ts';
+import { IMAGE_PROTOCOLS } from '../../protocol/images.ts';
 import { MAX_PASTE_BYTES } from '../../protocol/limits.ts';
 import type { Appearance, FindMatches, Painter } from '../painter/contract.ts';
+import { ImageSet } from '../painter/images.ts';
 import { type LoadedPainter, PAINTERS, type PainterName } from '../painter/registry.ts';
 import { adoptStyleSheet } from '../painter/style-sheets.ts';
 import { GestureHandler } from './gestures.ts';
@@ -65,6 +67,7 @@ export interface ViewOptions {
 export class TerminalView {
   state: ViewState = { connection: 'connecting', isSizedElsewhere: false, isScrolledBack: false };
   private readonly scrollBox = new ScrollBox();
+  private readonly images = new ImageSet();
   private readonly paintQueue: PaintQueue;
   private readonly disposal = new AbortController();
   private readonly gestures: GestureHandler;
@@ -227,6 +230,7 @@ export class TerminalView {
     attachment.setLooking(false);
     void attachment.delivered().then(() => attachment.close());
     this.painter.dispose();
+    this.images.clear();
     this.scrollBox.box.remove();
   }
 
@@ -234,7 +238,7 @@ export class TerminalView {
     const { box, host } = this.scrollBox;
     const { listener, watch } = this.options;
     this.painterName = this.settings.painter.name;
-    return this.settings.painter.create(host, this.appearance(), {
+    const painter = this.settings.painter.create(host, this.appearance(), {
       input: (data) => this.type(data),
       changed: () => this.painterChanged(),
       link: listener.link,
@@ -245,6 +249,8 @@ export class TerminalView {
         this.repaint();
       },
     });
+    painter.setImages?.(this.images);
+    return painter;
   }
 
   /** Switches to the chosen painter without resizing the terminal. A hidden view switches when it is shown. */
@@ -256,6 +262,7 @@ export class TerminalView {
     this.keptGrid = window && { window, fontSize: this.settings.fontSize, layoutKey: this.layoutKey() };
     this.paintQueue.replacePainter(() => this.createPainter());
     this.attachment.setAlign(this.needsAlignment);
+    this.attachment.setTheme(this.theme());
     this.repaint();
     if (hadFocus) this.painter.focus();
   }
@@ -294,6 +301,7 @@ export class TerminalView {
         this.flushInputAtPrompt();
         listener.drawn?.();
       },
+      onImages: (update, data) => this.images.update(update, data),
       onProbe: async () => {
         await this.paintQueue.drawn;
         return {
@@ -361,7 +369,9 @@ export class TerminalView {
     const { foreground, background, palette } = this.settings.colors;
     const { width, height } = this.painter.geometry.cell;
     const pixels = (length: number): number => Math.max(1, Math.round(length * devicePixelRatio));
-    return { foreground, background, palette, cell: { width: pixels(width), height: pixels(height) } };
+    // A painter that is hidden has not measured its cells.
+    const cell = width > 0 ? { width: pixels(width), height: pixels(height) } : undefined;
+    return { foreground, background, palette, cell, images: this.painter.setImages ? [...IMAGE_PROTOCOLS] : [] };
   }
 
   private offer(): Parameters<Attachment['offer']>[0] {
@@ -462,7 +472,11 @@ export class TerminalView {
     const { geometry, renderer } = painter;
     const cell = JSON.stringify(geometry.cell);
     // The cell size changes with the font, the pixel density or the renderer.
-    if (cell !== this.cell) queueMicrotask(() => this.layOut());
+    if (cell !== this.cell)
+      queueMicrotask(() => {
+        this.attachment.setTheme(this.theme());
+        this.layOut();
+      });
     this.cell = cell;
     this.gestures.syncScrollTarget();
     if (scrollBox.box.dataset.renderer !== renderer) scrollBox.box.dataset.renderer = renderer;

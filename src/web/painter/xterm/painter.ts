@@ -12,7 +12,9 @@ import { scrollAtOnce } from '../../../screen/xterm/internals.ts';
 import { installMeasure } from '../../../screen/xterm/measure.ts';
 import type { Appearance, Colors, CreatePainter, Geometry, Painter, PainterListener } from '../contract.ts';
 import { clipboardText, MAX_REPORTED_LINES } from '../conventions.ts';
+import type { ImageSet } from '../images.ts';
 import { adoptStyleSheet } from '../style-sheets.ts';
+import { ImageLayer } from './image-layer.ts';
 import { bindInput } from './input.ts';
 import { type StrictDocument, strictDocument } from './strict-document.ts';
 import { Webgl } from './webgl.ts';
@@ -56,6 +58,7 @@ class XtermPainter implements Painter {
   private readonly strict: StrictDocument;
   private readonly disposal = new AbortController();
   private readonly webgl: Webgl | undefined;
+  private readonly imageLayer: ImageLayer;
   private colors: Colors;
   /** Resolves once the latest snapshot's reset is done. */
   private ready: Promise<void> = Promise.resolve();
@@ -90,6 +93,7 @@ class XtermPainter implements Painter {
     terminal.loadAddon(new WebLinksAddon(link, { hover, leave }));
     terminal.open(host);
     if (triesWebgl) this.webgl = new Webgl(terminal, () => listener.changed());
+    this.imageLayer = new ImageLayer(terminal);
     this.configure(appearance);
     this.listen(host);
   }
@@ -147,6 +151,10 @@ class XtermPainter implements Painter {
 
   output(bytes: Uint8Array): Promise<void> {
     return this.ready.then(() => this.parse(bytes));
+  }
+
+  setImages(images: ImageSet): void {
+    this.imageLayer.use(images);
   }
 
   configure(appearance: Appearance): void {
@@ -211,6 +219,7 @@ class XtermPainter implements Painter {
 
   dispose(): void {
     this.disposal.abort();
+    this.imageLayer.dispose();
     this.webgl?.release();
     this.terminal.dispose();
     this.strict.dispose();
