@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 
 const NATIVE = ['koffi', '@photostructure/sqlite'];
 /** Few verbs need these, and they are installed with berth. */
-const INSTALLED_FOR_VERBS = ['@xterm/headless', 'smol-toml', 'uqr'];
+const INSTALLED_FOR_VERBS = ['@xterm/headless', 'koffi', 'smol-toml', 'uqr'];
 
 /** Large libraries that most processes never import. Each is a file in `dist/lib`. */
 const SEPARATE = [

@@ -9,7 +9,8 @@ import { BERTH, eventually } from '../support/home.ts';
 import { test } from '../support/shared-daemon.ts';
 import { PREFIX } from '../support/window.ts';
 
-const DONE = '\x1b[?62;22c';
+/** A terminal that claims so little is asked nothing about images. */
+const DONE = '\x1b[?1;2c';
 const colors = (foreground, background) => `\x1b]10;rgb:${foreground}\x1b\\\x1b]11;rgb:${background}\x07${DONE}`;
 const DARK = colors('ee/ee/ee', '00/00/00');
 const LIGHT = colors('11/11/11', 'ff/ff/ff');

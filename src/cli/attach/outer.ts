@@ -11,6 +11,7 @@ import { CSI, moveTo, setMode } from '../../screen/ansi.ts';
 import { noticeLine } from '../../screen/notice.ts';
 import { Mode } from '../../screen/state.ts';
 import { Focus } from './focus.ts';
+import { ImageProbe } from './image-probe.ts';
 import { KeyPositions } from './key-positions.ts';
 import { OuterQueries } from './outer-queries.ts';
 import { OutputAcks } from './output-acks.ts';
@@ -60,14 +61,16 @@ export class OuterTerminal {
   usedRows = 0;
   private isTaken = false;
   private probe: ThemeProbe | undefined;
+  private imageProbe: ImageProbe | undefined;
 
   get theme(): Theme {
-    return this.probe?.theme ?? {};
+    return { ...this.probe?.theme, ...this.imageProbe?.found };
   }
 
   /** Lets the terminal be asked. Call this before `take`, and show all input to `queries`. */
   allowQueries(onTheme: (theme: Theme) => void): void {
-    this.probe = new ThemeProbe(this.queries, onTheme);
+    this.probe = new ThemeProbe(this.queries, () => onTheme(this.theme));
+    this.imageProbe = new ImageProbe(this.queries, () => onTheme(this.theme));
     if (process.env.SSH_CONNECTION) this.acks = new OutputAcks(this.queries, (bytes) => this.write(bytes));
   }
 
@@ -85,6 +88,7 @@ export class OuterTerminal {
   quiet(): Promise<void> {
     this.probe?.stop();
     this.keyPositions.stop();
+    this.imageProbe?.stop();
     this.resetModes();
     if (this.probe) void this.write(NO_COLOR_REPORTS);
     return this.queries.answers ? this.queries.ask() : this.queries.settled();
@@ -113,6 +117,7 @@ export class OuterTerminal {
 
   /** The outer terminal has rewrapped its lines, or pulled some from its scrollback, so any row may be in use. */
   resized(): void {
+    this.imageProbe?.resized();
     if (this.usedRows > 0) this.usedRows = windowSize().rows;
   }
 
@@ -180,6 +185,7 @@ export class OuterTerminal {
     this.keyPositions.probe();
     this.probe.modesChanged('');
     this.probe.start();
+    this.imageProbe?.start();
   }
 
   private writeAtOnce(bytes: Uint8Array): Promise<void> | undefined {

@@ -18,7 +18,6 @@ const XUCRED_WORDS = 19;
 const WSTOPPED_OR_CONTINUED = 8 | 0x10;
 const SI_PID_WORD = 3;
 const TERMIOS = { localFlagsAt: 24, canonical: 0x100, endOfFileAt: 32, inputQueue: 1 };
-const TIOCGWINSZ = 0x40087468;
 
 const listProcesses = batched(readPs);
 
@@ -42,8 +41,7 @@ export const darwin: Platform = {
   holdersOf,
 
   maxCanonicalLine: 1000,
-  openPty: (source, listener) =>
-    new PosixPty(source, listener, { termios: TERMIOS, getWindowSize: TIOCGWINSZ, processName, setLimit() {} }),
+  openPty: (source, listener) => new PosixPty(source, listener, { termios: TERMIOS, processName, setLimit() {} }),
   takeStopReports: () => takeStopReports(WSTOPPED_OR_CONTINUED, SI_PID_WORD),
   detachedEntryPoints: (entry) => [entry],
   closeInheritedDescriptors,

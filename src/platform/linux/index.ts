@@ -33,7 +33,6 @@ const SO_PEERCRED = 17;
 const WSTOPPED_OR_CONTINUED = 2 | 8;
 const SI_PID_WORD = 4;
 const TERMIOS = { localFlagsAt: 12, canonical: 0x2, endOfFileAt: 17 + 4, inputQueue: 0 };
-const TIOCGWINSZ = 0x5413;
 
 export const linux: Platform = {
   ...system,
@@ -56,13 +55,7 @@ export const linux: Platform = {
 
   maxCanonicalLine: 4000,
   openPty: (source, listener) =>
-    new PosixPty(source, listener, {
-      termios: TERMIOS,
-      getWindowSize: TIOCGWINSZ,
-      processName: procfs.processName,
-      setLimit,
-      processHandles,
-    }),
+    new PosixPty(source, listener, { termios: TERMIOS, processName: procfs.processName, setLimit, processHandles }),
   forkMarked,
   cgroupMembers,
   removeCgroup,

@@ -8,6 +8,7 @@ import { DEFAULT_CELL, type Size } from '../../protocol/images.ts';
 import type { LaunchSpec, ProgramExit, TtyFacts } from '../../protocol/keeper.ts';
 import { UNOBSERVED_EXIT } from '../../protocol/keeper.ts';
 import type { InheritedPty, Pty, PtyListener, TtyMode } from '../platform.ts';
+import { windowSizeOf } from '../window-size.ts';
 import type { ProcessHandles } from './adopted-program.ts';
 import { AdoptedProgram } from './adopted-program.ts';
 import { forkOnPty, loadNative } from './fork.ts';
@@ -18,15 +19,11 @@ import type { Adjuster } from './resource-adjustment.ts';
 export interface PtyTraits extends Adjuster {
   /** Offsets into `struct termios`, the flag ICANON, and TCIFLUSH. */
   termios: { localFlagsAt: number; canonical: number; endOfFileAt: number; inputQueue: number };
-  /** TIOCGWINSZ. */
-  getWindowSize: number;
   processHandles?: ProcessHandles;
 }
 
 const tcgetattr = systemCall('int tcgetattr(int fd, void *termios)');
 const tcflush = systemCall('int tcflush(int fd, int queue)');
-
-const ioctl = systemCall('int ioctl(int fd, unsigned long request, ...)');
 
 const MAX_PIXELS = 0xffff;
 const ECHO = 0x8;
@@ -76,7 +73,7 @@ export class PosixPty implements Pty {
         path: this.path,
         started: this.started,
       } = forkOnPty(source, traits, onExit));
-      this.setWindow(source.cols, source.rows, DEFAULT_CELL);
+      this.setWindow(source.cols, source.rows);
       this.processHandle = processHandles?.open(this.pid);
     }
     if (this.master >= 0) this.startReading();
@@ -121,26 +118,16 @@ export class PosixPty implements Pty {
   }
 
   resize(cols: number, rows: number): void {
-    const [oldRows = 0, oldCols = 0, width = 0, height = 0] = this.window();
     // The PTY itself remembers the cell, so a keeper that adopts it knows that too.
-    this.setWindow(cols, rows, { width: Math.round(width / oldCols), height: Math.round(height / oldRows) });
+    this.setWindow(cols, rows, windowSizeOf(this.master).cell);
   }
 
   setCellSize(cell: Size): void {
-    const [rows = 0, cols = 0] = this.window();
+    const { cols, rows } = windowSizeOf(this.master);
     this.setWindow(cols, rows, cell);
   }
 
-  /** As `struct winsize` has it. */
-  private window(): Uint16Array {
-    const window = new Uint16Array(4);
-    ioctl(this.master, this.traits.getWindowSize, 'void *', window);
-    return window;
-  }
-
-  /** A program that sets the size itself may leave no cell. */
-  private setWindow(cols: number, rows: number, given: Size): void {
-    const { width, height } = Number.isFinite(given.width / given.height) ? given : DEFAULT_CELL;
+  private setWindow(cols: number, rows: number, { width, height } = DEFAULT_CELL): void {
     const [across, down] = [Math.min(cols * width, MAX_PIXELS), Math.min(rows * height, MAX_PIXELS)];
     if (this.master >= 0) loadNative().native.resize(this.master, cols, rows, across, down);
   }
