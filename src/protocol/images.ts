@@ -55,12 +55,14 @@ export interface Placement {
   box: Rectangle;
 }
 
-/** What has changed since a viewer's last update. The frame's body is the data of `image`. */
+/** What has changed since a viewer's last update. The frame's body is the next part of the data of `image`. */
 export interface ImageUpdate {
   /** The viewer first forgets all that it has. */
   isFirst?: boolean;
   droppedImages: number[];
   droppedPlacements: string[];
   image?: ImageInfo;
+  /** More parts follow, unless the image is dropped first. */
+  more?: boolean;
   placements: Placement[];
 }

@@ -48,7 +48,7 @@ test('sixel is drawn in its cells after attaching, and never on the last row', a
   const puppet = await home.puppet();
   await puppet.print(`\x1b[22;3H${sixel(160, 48)}\x1b[31m`);
   const window = await attach(home, puppet, 'sixel');
-  await window.until(() => window.drawn.length === 1);
+  await window.until(() => window.drawn.length === 1 && window.screen.rows().join('') === '');
   await puppet.print('\r\nend');
   await window.until(() => window.drawn.length === 2 && window.screen.rows().join('') === 'end');
   const [first, second] = window.drawn;

@@ -11,10 +11,14 @@ import { isolatedTest, test } from '../support/shared-daemon.ts';
 /** A painter that keeps the images that it is sent. */
 function viewImages(home, terminal, options = {}) {
   const held = new Map();
-  const onImages = ({ isFirst, droppedImages, image }, data) => {
+  const parts = [];
+  const onImages = ({ isFirst, droppedImages, image, more }, data) => {
     if (isFirst) held.clear();
     for (const serial of droppedImages) held.delete(serial);
-    if (image) held.set(image.serial, Buffer.from(data));
+    parts.push(data);
+    if (more) return;
+    const whole = Buffer.concat(parts.splice(0));
+    if (image) held.set(image.serial, whole);
   };
   return Object.assign(home.view(terminal, { theme: { images: ['kitty'] }, onImages, ...options }), { held });
 }
@@ -37,14 +41,19 @@ test.for([
   expect(held.size).toBe(1);
 });
 
+test("a command's output has the label", async ({ home }) => {
+  writeFileSync(home.path('six'), `${sixel(160, 48)}\nend\n`);
+  expect((await home.berth(['exec', 'cat six'])).stdout).toBe('[image 160x48]\n\n\nend\n');
+});
+
 test('only a viewer that draws images is sent their data, however little credit it has', async ({ home }) => {
   const puppet = await home.puppet();
   const received = [];
   const plain = home.view(puppet, { onOutput: ({ bytes }) => void received.push(bytes) });
   const drawing = viewImages(home, puppet, { creditBytes: 16_384 });
   await Promise.all([plain.ready, drawing.ready]);
-  const data = randomBytes(4 * 300 * 100);
-  await puppet.print(kitty('a=T,s=300,v=100', data));
+  const data = randomBytes(4 * 300 * 300);
+  await puppet.print(kitty('a=T,s=300,v=300,r=2', data));
   await eventually(() => expect([...drawing.held.values()].map((held) => held.equals(data))).toEqual([true]));
   expect(Buffer.concat(received).length).toBeLessThan(4096);
   await puppet.print(kitty('a=d'));

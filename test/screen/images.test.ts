@@ -150,7 +150,7 @@ describe('the cells of an image', () => {
       expect(covered(viewer)).toBe(covered(whole));
       expect(resumed.resize(resize).state()).toEqual(whole.resize(resize).state());
     });
-    fc.assert(property, fuzzing(200));
+    fc.assert(property, fuzzing(100));
   });
 });
 

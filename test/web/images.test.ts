@@ -46,7 +46,8 @@ test('draws each protocol, and keeps an image through scrolling and a reload', a
   const file = png(96, 48);
   for (const sequence of [
     sixel(96, 48),
-    iterm(file),
+    // It takes several frames.
+    iterm(Buffer.concat([file, Buffer.alloc(600_000)])),
     kitty('a=T,f=24,s=96,v=48,o=z', deflateSync(rgb(96, 48))),
     kitty('a=T,f=100,U=1,i=5,q=2', file) + placeholders(5, 20, 5),
   ]) {

@@ -1,12 +1,12 @@
-// Sends a viewer the images that it can draw. They follow the text, one at a time and only when the link has room. So no
-// image keeps text waiting for long, and a slow viewer skips those that are gone by then.
+// Sends a viewer the images that it can draw. They follow the text, one at a time and only when the link has room.
+// So a slow viewer skips those that are gone by then.
 
 import { randomInt } from 'node:crypto';
 import { concat, NO_BYTES, toBytes } from '../../common/bytes.ts';
 import type { ImageUpdate } from '../../protocol/images.ts';
 import type { Theme } from '../../protocol/stream-schemas.ts';
 import { OuterImages, type OuterView } from '../../screen/images/outer-images.ts';
-import type { ImageStore } from '../../screen/images/store.ts';
+import type { Image, ImageStore } from '../../screen/images/store.ts';
 import type { Screen } from '../../screen/screen.ts';
 import type { Steps } from '../base/scheduler.ts';
 import type { OuterSurface } from './surfaces.ts';
@@ -21,10 +21,11 @@ export interface ImageFeed {
   output(bytes: Uint8Array, screen: Screen): Uint8Array;
 }
 
-/** A painter keeps a copy of the store, which outlasts snapshots. */
+/** A painter keeps a copy of the store, which outlasts snapshots. It is sent a block at a time. */
 export class PainterImageFeed implements ImageFeed {
   private store: ImageStore | undefined;
   private version: number | undefined;
+  private unfinished: { image: Image; part: number } | undefined;
   private readonly images = new Set<number>();
   private readonly placements = new Map<string, object>();
 
@@ -45,9 +46,13 @@ export class PainterImageFeed implements ImageFeed {
       (key) => !store.placements.has(key) && placements.delete(key),
     );
     const placed = new Set(Array.from(store.placements.values(), ({ serial }) => serial));
+    const isLacking = ({ serial }: Image): boolean => placed.has(serial) && !images.has(serial);
+    const unfinished = !isFirst && this.unfinished && isLacking(this.unfinished.image) ? this.unfinished : undefined;
     // The newest is the likeliest to be on the screen.
-    const image = store.newest(({ serial }) => placed.has(serial) && !images.has(serial));
-    if (image) images.add(image.serial);
+    const { image = store.newest(isLacking), part = 0 } = unfinished ?? {};
+    const more = image !== undefined && part + 1 < image.blocks.length;
+    this.unfinished = more ? { image, part: part + 1 } : undefined;
+    if (image && !more) images.add(image.serial);
     const added = [...store.placements.values()].filter(
       (one) => images.has(one.serial) && placements.get(one.key) !== one,
     );
@@ -58,10 +63,10 @@ export class PainterImageFeed implements ImageFeed {
     const { blocks = [], id, number, time, ...info } = image ?? {};
     return {
       images: {
-        ...{ isFirst, droppedImages, droppedPlacements, image: image && (info as ImageUpdate['image']) },
+        ...{ isFirst, droppedImages, droppedPlacements, more, image: image && (info as ImageUpdate['image']) },
         placements: added.map(({ kitty, cells, ...placement }) => placement),
       },
-      bytes: image ? concat(blocks) : NO_BYTES,
+      bytes: blocks[part] ?? NO_BYTES,
     };
   }
 

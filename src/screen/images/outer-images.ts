@@ -33,6 +33,8 @@ interface Drawn {
   top: number;
   /** Its cells have been printed again since. */
   isOverwritten?: boolean;
+  /** Only its placeholder was erased. It is drawn once it has scrolled. */
+  isBlank?: boolean;
   /** In kitty's protocol an image stays until it is deleted. In the others, text replaces it. */
   kitty?: { image: number; placement: number };
 }
@@ -42,6 +44,7 @@ interface Job {
   placement: StoredPlacement;
   image: Image;
   protocol: ImageProtocol;
+  isBlank?: boolean;
 }
 
 export class OuterImages {
@@ -84,12 +87,12 @@ export class OuterImages {
     const cell = view.cell ?? screen.images.cell;
     const parts: Uint8Array[] = [];
     const add = (text: string): number => parts.push(toBytes(text));
-    for (const { patch, placement, image, protocol } of jobs.filter(({ image }) => image === jobs[0]?.image)) {
+    for (const { patch, placement, image, protocol, isBlank } of jobs.filter(({ image }) => image === jobs[0]?.image)) {
       const crop = cropTo(placement, patch, cell);
-      const one: Drawn = { patch, placement, top: topOf(screen, view) };
+      const one: Drawn = { patch, placement, isBlank, top: topOf(screen, view) };
       const [left, top] = [Math.floor(crop.area[0] / cell.width), Math.floor(crop.area[1] / cell.height)];
       add(erasePlaceholder(screen, patch, view.origin) + moveTo(patch.x + left, patch.y + top));
-      if (Math.min(...crop.source.slice(2), ...crop.area.slice(2)) > 0) {
+      if (!isBlank && Math.min(...crop.source.slice(2), ...crop.area.slice(2)) > 0) {
         const held = drawn.find((other) => other.kitty && other.placement.serial === image.serial)?.kitty?.image;
         if (protocol === 'kitty') {
           one.kitty = { image: held ?? this.nextId++, placement: this.nextId++ };
@@ -120,12 +123,13 @@ export class OuterImages {
       const { patch } = one;
       const names = Array.from({ length: patch.rows }, (_, row) => nameOfRow(patch, row, one.top));
       const shown = names.slice(Math.max(0, top - one.top - patch.y));
-      const isCurrent = !one.isOverwritten && placements.get(patch.key) === one.placement;
+      const isCurrent =
+        !one.isOverwritten && !(one.isBlank && one.top !== top) && placements.get(patch.key) === one.placement;
       if (!isCurrent || !shown.every((name) => missing.has(name))) return true;
       for (const name of shown) missing.delete(name);
       return false;
     });
-    const jobs = joinRows([...missing.values()]).flatMap((patch) => jobFor(screen, view, patch) ?? []);
+    const jobs = joinRows([...missing.values()]).flatMap((patch) => jobsFor(screen, view, patch));
     return { stale, jobs };
   }
 }
@@ -134,20 +138,23 @@ function topOf({ emulator }: Screen, { origin }: OuterView): number {
   return origin || emulator.active === 'alternate' ? 0 : emulator.top;
 }
 
-function jobFor({ images: { store } }: Screen, { window, protocols }: OuterView, patch: Patch): Job | undefined {
+function jobsFor({ images: { store } }: Screen, { window, protocols }: OuterView, patch: Patch): Job[] {
   const placement = store.placements.get(patch.key);
   const image = placement && store.images.get(placement.serial);
   const protocol = image && protocolFor(image, protocols);
-  if (!placement || !image || !protocol) return undefined;
-  // After a sixel image some terminals go to the next row, so one on the last row would scroll them.
-  const rows = protocol === 'sixel' ? Math.min(patch.rows, window.rows - 1 - patch.y) : patch.rows;
+  if (!placement || !image || !protocol) return [];
+  const job = { patch, placement, image, protocol };
   const isWhole =
     patch.cols === placement.cols &&
-    rows === placement.rows &&
+    patch.rows === placement.rows &&
     `${placement.source}` === `0,0,${image.width},${image.height}`;
-  return rows > 0 && (isWhole || protocol !== 'iterm')
-    ? { patch: { ...patch, rows }, placement, image, protocol }
-    : undefined;
+  if (protocol === 'iterm' && !isWhole) return [];
+  if (protocol !== 'sixel' || patch.y + patch.rows < window.rows) return [job];
+  // After a sixel image some terminals go to the next row, so one on the last row would scroll them.
+  const above = { ...job, patch: { ...patch, rows: patch.rows - 1 } };
+  const from = { x: patch.from.x, y: patch.from.y + above.patch.rows };
+  const last = { ...job, patch: { ...patch, y: window.rows - 1, rows: 1, from }, isBlank: true };
+  return above.patch.rows > 0 ? [above, last] : [last];
 }
 
 /** The placeholder would show through where the image is transparent. */

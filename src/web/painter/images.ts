@@ -1,6 +1,6 @@
 // A view's copy of its terminal's images. Each is decoded when it first shows, and only so many stay decoded.
 
-import { MiB } from '../../common/bytes.ts';
+import { concat, MiB } from '../../common/bytes.ts';
 import { type ImageInfo, type ImageUpdate, type Placement, rawLengthOf } from '../../protocol/images.ts';
 import { decodeSixel } from '../../screen/images/sixel.ts';
 
@@ -63,12 +63,16 @@ export class ImageSet {
   onChange: (() => void) | undefined;
   readonly placements = new Map<string, Placement>();
   private readonly images = new Map<number, Held>();
+  private arriving: { serial: number; parts: Uint8Array[] } | undefined;
 
-  update({ isFirst, droppedImages, droppedPlacements, image, placements }: ImageUpdate, data: Uint8Array): void {
+  update({ isFirst, droppedImages, droppedPlacements, image, more, placements }: ImageUpdate, data: Uint8Array): void {
     if (isFirst) this.clear();
     for (const serial of droppedImages) this.drop(serial);
     for (const key of droppedPlacements) this.placements.delete(key);
-    if (image) this.images.set(image.serial, { info: image, data: data as Uint8Array<ArrayBuffer> });
+    const parts =
+      !isFirst && this.arriving?.serial === image?.serial ? [...(this.arriving?.parts ?? []), data] : [data];
+    this.arriving = image && more ? { serial: image.serial, parts } : undefined;
+    if (image && !more) this.images.set(image.serial, { info: image, data: concat(parts) as Uint8Array<ArrayBuffer> });
     for (const placement of placements) this.placements.set(placement.key, placement);
     this.onChange?.();
   }
