@@ -137,10 +137,11 @@ export class Attachment {
     return this.inputQueue.drained(0);
   }
 
-  resize(window: Grid): void {
+  /** An outer terminal gives the `cursor` that it has after the change, so that no line is repeated in its scrollback. */
+  resize(window: Grid, cursor?: FromViewer['window']['cursor']): void {
     this.hello.window = window;
     if (this.hello.surface === 'outer') this.invalidateScreen();
-    this.send('window', window);
+    this.send('window', { ...window, cursor });
   }
 
   /** Changes whether, and how, this viewer may set the terminal's size. */

@@ -72,7 +72,8 @@ export const FROM_VIEWER = {
   input: z.object({ number: count, epoch: count.optional() }),
   /** The viewer has drawn this many more bytes of whole frames. `looking` replaces that of the hello. */
   credit: z.object({ bytes: count, looking: z.boolean().optional() }),
-  window: windowSchema,
+  /** `cursor` is where the change has left the cursor on an outer terminal's primary screen. */
+  window: windowSchema.extend({ cursor: z.object({ x: count, y: count }).optional() }),
   /** Replaces these fields of the hello. `now` takes the size as typing would. */
   sizing: z.object({ ...sizing, now: z.boolean().optional() }),
   theme: themeSchema,

@@ -44,6 +44,8 @@ export interface HandlerContext {
   reply(sequences: string): void;
   /** Tells the daemon. */
   signal(signal: Signal): void;
+  /** The whole screen is being cleared. */
+  clearing(): void;
   eraseHistory(): void;
   resetSettings(): void;
 }

@@ -180,6 +180,7 @@ const eraseInDisplay: Handler = (context, values, sequence) => {
   (sequence.name === 'J' ? pass : passAndRepair('screen'))(context, values, sequence);
   const { active, history, x, y } = context.emulator;
   if (active !== 'primary' || extent === 1) return;
+  if (extent === 2 || x + y === 0) context.clearing();
   context.commands.erased(extent === 2 ? history.lineAt(0) : history.lineAt(y) + Number(x > 0));
 };
 

@@ -24,9 +24,9 @@ export interface OuterState {
   rowsAboveCursor?: number;
 }
 
-function makeRoom(window: Grid, { ownsScreen, rowsAboveCursor }: OuterState): string {
+function makeRoom(window: Grid, { ownsScreen, rowsAboveCursor }: OuterState, keepsWrap: boolean): string {
   // The space keeps the erasing out of the top left corner, where tmux takes it for a clearing and saves the screen.
-  const eraseFromHere = `\r ${CSI}J\r${CSI}2K`;
+  const eraseFromHere = `\r ${CSI}J\r${CSI}${keepsWrap ? 'X' : '2K'}`;
   if (!ownsScreen) return startFreshLine(window.cols) + eraseFromHere;
   if (rowsAboveCursor === undefined) return eraseRows(window.rows);
   return (rowsAboveCursor > 0 ? `${CSI}${rowsAboveCursor}A` : '') + eraseFromHere;
@@ -37,19 +37,31 @@ export function prepare(
   { emulator }: Screen,
   window: Grid,
   outer: OuterState,
+  keepsWrap = false,
 ): { opening: string; historyLines: number } {
   const unseen = outer.top === undefined ? emulator.historyLength : Math.max(0, emulator.top - outer.top);
   const missed = unseen - emulator.historyLength;
   const gap = missed > 0 ? `${CSI}2m[berth: ${missed} ${missed === 1 ? 'line' : 'lines'} skipped]${CSI}0m\r\n` : '';
   return {
-    opening: setMode(Mode.synchronized, true) + makeRoom(window, outer) + gap,
+    opening: setMode(Mode.synchronized, true) + makeRoom(window, outer, keepsWrap) + gap,
     historyLines: Math.min(unseen, emulator.historyLength),
   };
 }
 
+/**
+ * Whether a resize has left the start of a line in the outer scrollback, and its rest on the first row to be painted.
+ * Erasing that row as a whole would part the two, and the next resize would then give the line a row too many.
+ */
+function startsInsideLine({ emulator }: Screen, { top, ownsScreen, rowsAboveCursor }: OuterState): boolean {
+  if (top === undefined || !ownsScreen || rowsAboveCursor === undefined) return false;
+  const y = top - emulator.top;
+  return y <= 0 && y >= -emulator.historyLength && emulator.isWrapped('primary', y);
+}
+
 export function* mirror(screen: Screen, outer: OuterState): Generator<void, Uint8Array> {
-  const { opening, historyLines } = prepare(screen, screen.grid, outer);
-  return concat([toBytes(opening), yield* snapshot(screen, historyLines, true)]);
+  const keepsWrap = startsInsideLine(screen, outer);
+  const { opening, historyLines } = prepare(screen, screen.grid, outer, keepsWrap);
+  return concat([toBytes(opening), yield* snapshot(screen, historyLines, true, keepsWrap)]);
 }
 
 /**

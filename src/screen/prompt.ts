@@ -1,6 +1,7 @@
 // Finds the rows that a line editor redraws after a resize. It goes up by as many rows as it drew, and erases from there.
 // If those rows were reflowed it would miss some, and leave a piece of its prompt behind each time.
 
+import type { Point } from './state.ts';
 import type { Emulator } from './xterm/emulator.ts';
 
 export interface Prompt {
@@ -33,4 +34,22 @@ export function firstRowOf({ line, height = 0 }: Prompt, emulator: Emulator): nu
   if (start > emulator.y) return first;
   // Where there is no room beside its prompt, fish puts the command on the next row.
   return start >= 0 && first <= start + height ? start : undefined;
+}
+
+/**
+ * How many more rows the prompt has above the cursor in a terminal that does rewrap it. Some leave the cursor's own line
+ * alone, which shows in the column that such a terminal reports.
+ */
+export function extraRowsIfRewrapped(emulator: Emulator, first: number, cols: number, reported: Point): number {
+  let rows = 0;
+  let start = first;
+  for (let y = first; y < emulator.y; y++) {
+    if (emulator.isWrapped('primary', y + 1)) continue;
+    const last = emulator.row('primary', y).runs.findLast(({ kind }) => kind !== 'empty');
+    rows += Math.max(1, Math.ceil(((y - start) * emulator.cols + (last ? last.x + last.width : 0)) / cols));
+    start = y + 1;
+  }
+  const offset = (emulator.y - start) * emulator.cols + emulator.x;
+  rows += offset % cols === reported.x ? Math.floor(offset / cols) : emulator.y - start;
+  return rows - (emulator.y - first);
 }

@@ -13,12 +13,13 @@ import type { HandlerContext, Signal } from './context.ts';
 import { handleControl, handleEscape } from './controls.ts';
 import { type ImageOptions, Images } from './images/images.ts';
 import { drawPlaceholder } from './images/placeholders.ts';
-import { firstRowOf, type Prompt } from './prompt.ts';
+import { extraRowsIfRewrapped, firstRowOf, type Prompt } from './prompt.ts';
 import { PROGRESS } from './properties.ts';
 import { answerDeviceControl, sizeReport } from './queries.ts';
+import { Clearings } from './reprints.ts';
 import { MOVING_FINALS, type Rewind, Rewinds } from './rewinds.ts';
 import { Scanner } from './scanner.ts';
-import { isModeSet, Mode, Settings } from './state.ts';
+import { isModeSet, Mode, type Point, Settings } from './state.ts';
 import { Emulator } from './xterm/emulator.ts';
 
 /**
@@ -54,6 +55,9 @@ export class Screen implements HandlerContext {
   prompt: Prompt | undefined;
   commands = new CommandSpans();
   listener: ScreenListener | undefined;
+  /** How many rows down resizes alone have moved the cursor of an outer terminal that the grid follows. */
+  cursorShifted = 0;
+  readonly clearings = new Clearings();
   private readonly scanner: Scanner;
   private readonly clusters: ClusterPrinter;
 
@@ -118,12 +122,18 @@ export class Screen implements HandlerContext {
     for (let offset = 0; offset < bytes.length; offset = this.step(bytes, offset)) yield;
   }
 
-  resize(grid: Grid): void {
+  /** `outerCursor` is where the same resize has left the cursor of the outer terminal that the grid follows. */
+  resize(grid: Grid, outerCursor?: Point): void {
     const { emulator, prompt } = this;
     const first = prompt && isModeSet(this.settings, Mode.bracketedPaste) ? firstRowOf(prompt, emulator) : undefined;
     const rowsAboveCursor = emulator.y - (first ?? 0);
-    if (first !== undefined && grid.cols !== emulator.cols) emulator.cropRows(first, grid.cols);
-    emulator.resize(grid);
+    const crops = first !== undefined && grid.cols !== emulator.cols;
+    const extraRows = crops && outerCursor ? extraRowsIfRewrapped(emulator, first, grid.cols, outerCursor) : 0;
+    const cursorRow = emulator.primaryCursorRow();
+    if (crops) emulator.cropRows(first, grid.cols);
+    emulator.resize(grid, outerCursor && Math.max(0, outerCursor.y - extraRows));
+    this.cursorShifted += emulator.primaryCursorRow() + extraRows - cursorRow;
+    this.clearings.resized(emulator);
     this.prompt =
       prompt && first !== undefined ? { ...prompt, line: emulator.top + emulator.y - rowsAboveCursor } : undefined;
     if (this.settings.reportsSize) this.reply(sizeReport(this));
@@ -170,8 +180,13 @@ export class Screen implements HandlerContext {
     this.listener?.signal?.(signal);
   }
 
+  clearing(): void {
+    this.clearings.add(this.emulator);
+  }
+
   eraseHistory(): void {
     const { emulator } = this;
+    this.clearing();
     if (emulator.active === 'primary') emulator.history.clear();
     emulator.write('\0');
     this.listener?.output(toBytes(ERASE_HISTORY), 'erasure');

@@ -23,6 +23,7 @@ function* writeRows(
   screen: ScreenName,
   from: number,
   aligns: boolean,
+  isWrapped = false,
 ): Generator<void, Uint8Array[]> {
   const pen = new Pen();
   const writer = new RowWriter(emulator.cols, pen, aligns);
@@ -32,7 +33,7 @@ function* writeRows(
   for (let y = from; y < emulator.rows; ) {
     let text = '';
     for (const end = Math.min(y + rowsInStep, emulator.rows); y < end; y++) {
-      text += writer.write(emulator.row(screen, y), emulator.rows > 1);
+      text += writer.write(emulator.row(screen, y), emulator.rows > 1 && !isWrapped);
     }
     const part = toBytes(text);
     parts.push(part);
@@ -111,18 +112,25 @@ export function placeCursor({ emulator, settings }: Screen, aligns: boolean): st
 
 /**
  * `historyLines` of the newest history come before the screen. `aligns` is for a terminal that may measure text otherwise.
- * The Screen must not change between steps.
+ * `isWrapped` says that the cursor's row already continues the one above. The Screen must not change between steps.
  */
 export function* snapshot(
   screen: Screen,
   historyLines = Number.POSITIVE_INFINITY,
   aligns = false,
+  isWrapped = false,
 ): Generator<void, Uint8Array> {
   const { emulator, settings } = screen;
   const { cols, rows, active } = emulator;
   const primary = emulator.layout('primary');
   const alternate = emulator.layout('alternate');
-  const parts = yield* writeRows(emulator, 'primary', -Math.min(historyLines, emulator.historyLength), aligns);
+  const parts = yield* writeRows(
+    emulator,
+    'primary',
+    -Math.min(historyLines, emulator.historyLength),
+    aligns,
+    isWrapped,
+  );
   const add = (...sequences: string[]): number => parts.push(toBytes(sequences.join('')));
 
   // xterm.js saves only the character sets designated so far, so the cursor that was saved with fewer goes first.

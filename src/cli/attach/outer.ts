@@ -67,6 +67,11 @@ export class OuterTerminal {
     return { ...this.probe?.theme, ...this.imageProbe?.found };
   }
 
+  /** Whether the program's alternate screen is shown. */
+  get isAlternate(): boolean {
+    return this.undo.includes(setMode(1049, false));
+  }
+
   /** Lets the terminal be asked. Call this before `take`, and show all input to `queries`. */
   allowQueries(onTheme: (theme: Theme) => void): void {
     this.probe = new ThemeProbe(this.queries, () => onTheme(this.theme));

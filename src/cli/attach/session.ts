@@ -140,7 +140,7 @@ export class AttachSession {
     stdout.on('resize', () => {
       this.outer.resized();
       void this.menu?.paint();
-      this.view?.resize();
+      void this.view?.resize();
     });
     // Ctrl-C is a signal while the pager starts and ends.
     const isForPager = (signal: string): boolean => signal === 'SIGINT' && this.paging !== undefined;

@@ -8,6 +8,7 @@ import { loginOf } from '../../protocol/login.ts';
 import { hostOf, LOCAL_HOST } from '../../protocol/names.ts';
 import { Banner } from './banner.ts';
 import { type OuterTerminal, windowSize } from './outer.ts';
+import { probeWindow } from './window-probe.ts';
 
 /** A daemon that restarts is back within this time, so a shorter outage gets no notice. */
 const QUIET_OUTAGE_MS = 2000;
@@ -36,6 +37,7 @@ export class AttachedView {
   private ownsScreen: boolean;
   private isClosed = false;
   private missedResize = false;
+  private resizing = new AbortController();
 
   constructor(
     client: Client,
@@ -88,6 +90,7 @@ export class AttachedView {
     void this.attachment.closed.then(() => {
       this.isConnected = false;
       this.isClosed = true;
+      this.resizing.abort();
       outer.focus.off('changed', reportLooking);
       clearTimeout(this.outageTimer);
       clearTimeout(this.flashed?.timer);
@@ -124,6 +127,7 @@ export class AttachedView {
 
   /** Draws nothing until `uncover`. The view stays attached, or it would lose control of the terminal's size. */
   coverUp(): void {
+    this.resizing.abort();
     this.cover = { position: this.position, isLifting: false };
     this.reportLooking();
   }
@@ -138,9 +142,16 @@ export class AttachedView {
   }
 
   /** The snapshot after a resize allows for the lines that the outer terminal has moved, so it must not be dropped. */
-  resize(): void {
-    this.missedResize = this.isCovered;
-    if (!this.isCovered) this.attachment.resize(windowSize());
+  async resize(): Promise<void> {
+    this.missedResize = true;
+    this.resizing.abort();
+    if (this.isCovered) return;
+    this.resizing = new AbortController();
+    const { signal } = this.resizing;
+    const cursor = await probeWindow(this.outer, signal);
+    if (signal.aborted) return;
+    this.missedResize = false;
+    this.attachment.resize(windowSize(), this.cover ? undefined : cursor);
   }
 
   /** Shows a line for a moment. The daemon paints it, since only that knows what the program's output does to a row. */

@@ -2,6 +2,7 @@
 // Released daemons have written them: add keys, and change none.
 
 import type { Size } from '../../protocol/images.ts';
+import type { Point } from '../../screen/state.ts';
 import type { KnownActor, TokenRef } from '../base/principal.ts';
 import type { Draft } from '../shell-analysis/line-editor.ts';
 
@@ -76,6 +77,8 @@ export interface Note {
   recording?: { id: string; on: boolean };
   /** Someone has sent the foreground job this signal. */
   signal?: string;
+  /** For the resize that follows: where it has left the cursor of the outer terminal that asked for it. */
+  outerCursor?: Point;
   standIn?: ReplacementShell;
   secretKeys?: SecretKeys;
   /** The size of a cell in pixels, from here on. */

@@ -31,6 +31,8 @@ export interface ReaderState {
   grid: Grid;
   /** In pixels. Unset until a viewer has told it. */
   cell?: Size;
+  /** Noted for the next resize. */
+  outerCursor?: Point;
   title: string;
   /** The time of the last output, by the wall clock. */
   activeAt: number;
@@ -273,7 +275,8 @@ export class LogReader {
     if (entry.type === 'resize') yield* this.resize({ cols: entry.cols, rows: entry.rows }, moment);
     else if (entry.type === 'exit') this.readExit(entry, moment);
     else if (entry.type === 'note') {
-      const { cell } = entry.note as Note;
+      const { cell, outerCursor } = entry.note as Note;
+      if (outerCursor) this.state.outerCursor = outerCursor;
       if (cell) {
         this.state.cell = cell;
         moment.screen.setCellSize(cell);
@@ -291,10 +294,11 @@ export class LogReader {
     yield END_SLICE;
     try {
       if (this.position <= replayEnd) crashGuard.enter(replayName(), this.position - 1, 1);
-      moment.screen.resize(grid);
+      moment.screen.resize(grid, this.state.outerCursor);
     } finally {
       crashGuard.leave();
       this.state.grid = grid;
+      this.state.outerCursor = undefined;
     }
     for (const observer of this.observers) observer.resized?.(moment);
     listener.resized();

@@ -10,6 +10,7 @@ import { snapshot } from '../../screen/snapshot.ts';
 import type { Point } from '../../screen/state.ts';
 import { Viewport } from '../../screen/viewport.ts';
 import type { Batch } from '../launch/batch.ts';
+import { ReprintWatch } from './reprint-watch.ts';
 
 const ESC = 0x1b;
 
@@ -23,6 +24,8 @@ export interface Surface {
   readonly origin: Point | undefined;
   /** Whether its last snapshot had a notice. Undefined if it takes none. */
   readonly hasNotice?: boolean;
+  /** Only for a surface whose history cannot be erased. */
+  readonly reprints?: ReprintWatch;
   /** Whether it can take the output of this screen as it comes. */
   fits(screen: Screen): boolean;
   /** `isLast` says that the program has ended. */
@@ -80,11 +83,14 @@ export class EmulatorSurface implements Surface {
 
 /** The user's own terminal, in which `berth attach` runs. */
 export class OuterSurface implements Surface {
+  reprints = new ReprintWatch();
   private viewport: Viewport | undefined;
   private wasResized = false;
   private printedAllLines = false;
-  /** The emulator's `shifted` when it was last sent anything. */
+  /** These were the screen's when it was last sent anything. */
   private shifted: number | undefined;
+  private cursorShifted = 0;
+  private cursorRow: number | undefined;
   /**
    * For a viewer that has come back to this terminal: the first line that it was sent since. Its scrollback has other
    * terminals' lines above that one.
@@ -125,11 +131,12 @@ export class OuterSurface implements Surface {
 
   *snapshot(screen: Screen, isLast: boolean): Generator<void, Uint8Array> {
     if (this.wasResized) this.allowForOwnResize(screen);
+    this.skipReprinted(screen, isLast);
     const { seen } = this;
     this.printedAllLines = isLast && !this.fits(screen);
     // The viewer applies its undo sequences before it draws a snapshot.
     this.sentUndo = undefined;
-    const mirrors = this.fits(screen) && this.notice === undefined;
+    const mirrors = this.mayMirror(screen);
     this.viewport = mirrors || isLast ? undefined : new Viewport(this.window, this.notice);
     if (this.printedAllLines) return yield* printAllLines(screen, this.window, seen);
     return this.viewport ? toBytes(yield* this.viewport.paint(screen, seen)) : yield* mirror(screen, seen);
@@ -137,13 +144,14 @@ export class OuterSurface implements Surface {
 
   *partial(screen: Screen): Generator<void, PartialSnapshot | undefined> {
     const { top, ownsScreen } = this.seen;
-    const mirrors = !this.viewport && this.fits(screen) && this.notice === undefined;
+    const mirrors = !this.viewport && this.mayMirror(screen);
     if (top === undefined || !ownsScreen || this.wasResized || !mirrors) return undefined;
     const bytes = yield* mirror(screen, { top: screen.emulator.top, ownsScreen });
     return { bytes, progress: { top, usedRows: screen.emulator.usedRows(), undo: undo(screen) } };
   }
 
   *update(screen: Screen): Generator<void, Uint8Array> {
+    if (this.reprints.isWithholding) this.seen = { ...this.seen, top: screen.emulator.top };
     return toBytes(this.viewport ? yield* this.viewport.paint(screen, this.seen) : '');
   }
 
@@ -156,7 +164,10 @@ export class OuterSurface implements Surface {
     // A scrollback only grows, also when a resize brings lines back onto the grid.
     const top = Math.max(screen.emulator.top, (this.viewport && this.seen.top) ?? Number.NEGATIVE_INFINITY);
     if (this.printedAllLines) return { top, usedRows: 0 };
+    this.reprints.sent(screen);
     this.shifted = shifted;
+    this.cursorShifted = screen.cursorShifted;
+    this.cursorRow = screen.emulator.primaryCursorRow();
     this.seen = { top, ownsScreen: true };
     // An echo changes no mode, and reaches no row below the cursor.
     if (output && this.sentUndo !== undefined && screen.emulator.active === 'primary' && !output.includes(ESC)) {
@@ -176,14 +187,29 @@ export class OuterSurface implements Surface {
   }
 
   rewind(top: number): void {
+    if (top !== this.seen.top) this.cursorRow = undefined;
     this.seen = { ...this.seen, top };
+  }
+
+  private mayMirror(screen: Screen): boolean {
+    return this.fits(screen) && this.notice === undefined && !this.reprints.isWithholding;
+  }
+
+  private skipReprinted(screen: Screen, isLast: boolean): void {
+    const { top = Number.NEGATIVE_INFINITY } = this.seen;
+    if (this.reprints.isWithholding) this.seen = { ...this.seen, top: this.reprints.resume(screen, top, isLast) };
   }
 
   /** The outer terminal has moved lines between its screen and its scrollback by itself. */
   private allowForOwnResize(screen: Screen): void {
     const { emulator } = screen;
     const { top, ownsScreen } = this.seen;
-    const rowsAboveCursor = emulator.primaryCursorRow() - (this.origin?.y ?? 0);
+    // The program may have moved the cursor since, which the outer terminal has not seen.
+    const isKnown = this.cursorRow !== undefined && this.fits(screen);
+    const cursorRow = isKnown
+      ? (this.cursorRow ?? 0) + screen.cursorShifted - this.cursorShifted
+      : emulator.primaryCursorRow();
+    const rowsAboveCursor = cursorRow - (this.origin?.y ?? 0);
     // If the grid followed the window, it moved the same ones. If not, they are those that no longer fit above the cursor.
     const pushed = this.viewport ? 0 : Math.max(0, rowsAboveCursor + 1 - this.window.rows);
     const moved = this.fits(screen) ? emulator.shifted - (this.shifted ?? emulator.shifted) : pushed;
@@ -198,6 +224,8 @@ export class OuterSurface implements Surface {
   /** The last launch's screen scrolls up and stays. */
   relaunched(): void {
     this.seen = { top: undefined, ownsScreen: false };
+    this.reprints = new ReprintWatch();
+    this.cursorRow = undefined;
     this.returnedAt = undefined;
   }
 }

@@ -20,6 +20,7 @@ import { UNKNOWN_EXIT } from '../launch/log-reader.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import type { FlowControl } from './flow-control.ts';
 import { type ImageFeed, OuterImageFeed, PainterImageFeed } from './image-feeds.ts';
+import { REPRINT_MS } from './reprint-watch.ts';
 import type { Surface } from './surfaces.ts';
 import { EmulatorSurface, OuterSurface } from './surfaces.ts';
 export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
@@ -30,6 +31,7 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
   private state: 'current' | 'outdated' | 'stale' = 'stale';
   private isPainting = false;
   private pause: NodeJS.Timeout | undefined;
+  private reprintEnd: NodeJS.Timeout | undefined;
   /** Where a viewer that has reconnected says it is. */
   private resumeSequence: number | undefined;
   /** The position of the partial snapshot that it has, if that is what it has. */
@@ -71,6 +73,7 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
   show(batch: Batch, screen: Screen): void {
     const { flow, surface } = this;
     if (flow.isClosed) return;
+    if (surface.reprints?.hasBegun(screen)) return this.awaitReprint(batch);
     const bytes = this.images.output(surface.output(batch), screen);
     if (this.state === 'stale') return flow.countMissed(bytes.length);
     if (flow.isOverrun) return this.fallBehind();
@@ -140,6 +143,22 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
         this.refresh();
       } else if (isOver) flow.end('exit', record.exit ?? UNKNOWN_EXIT);
     } else if (flow.hasRoomForSnapshot && !this.awaitsResize && !flow.measureIfUnsure()) void this.paint(launch);
+  }
+
+  /** Replaces the batch with a snapshot. Another follows if the rest of a new print has not come in time. */
+  private awaitReprint(batch: Batch): void {
+    const announced = batch.bytes('announcement');
+    if (this.state !== 'stale' && announced.length > 0) this.flow.enqueue(this.lastProgress, announced);
+    const repaint = (): void => {
+      this.invalidate();
+      this.refresh();
+    };
+    clearTimeout(this.reprintEnd);
+    this.reprintEnd = setTimeout(
+      () => this.surface.reprints?.isWithholding && repaint(),
+      REPRINT_MS + FRAME_MS,
+    ).unref();
+    repaint();
   }
 
   private fallBehind(): void {
@@ -215,7 +234,7 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     const location = this.locationOf(screen);
     this.resumeSequence = this.partialAt = undefined;
     this.state = 'current';
-    if (state === 'outdated') {
+    if (state === 'outdated' && !surface.reprints?.isDue(screen)) {
       const changes = this.images.output(yield* surface.update(screen), screen);
       this.flow.send('output', this.progress(screen), changes);
     } else if (resumeSequence === launch.position && surface.fits(screen) && !this.images.needsSnapshot(screen)) {

@@ -4,7 +4,8 @@ import { EventEmitter } from 'node:events';
 import { BerthError } from '../../protocol/errors.ts';
 import { type Grid, sameGrid } from '../../protocol/grid.ts';
 import type { SizePolicy } from '../../protocol/schemas.ts';
-import type { Sizing, Theme } from '../../protocol/stream-schemas.ts';
+import type { FromViewer, Sizing, Theme } from '../../protocol/stream-schemas.ts';
+import type { Point } from '../../screen/state.ts';
 import type { ConfigFile } from '../base/config/file.ts';
 import type { EventLog } from '../base/event-log.ts';
 import type { Limits } from '../base/limits.ts';
@@ -111,10 +112,14 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     if (this.sizer) this.emit('active', this.sizer);
   }
 
-  resized(viewer: Viewer, window: Grid): void {
+  resized(viewer: Viewer, { cursor, ...window }: FromViewer['window']): void {
+    const showedAll = sameGrid(viewer.painter.window ?? window, this.terminal.grid);
     viewer.painter.resize(window);
     this.updateSizer();
-    if (viewer === this.sizer || (viewer.offeredWindow && this.sizePolicy === 'largest')) this.applySizeRule();
+    if (viewer === this.sizer || (viewer.offeredWindow && this.sizePolicy === 'largest')) {
+      const grid = chooseGrid(this.sizePolicy, this.viewers, this.sizer);
+      this.resize(grid, showedAll && grid && sameGrid(grid, window) ? cursor : undefined);
+    }
     viewer.painter.refresh();
   }
 
@@ -148,8 +153,11 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
       for (const { painter } of this.viewers) painter.reviewImages();
     });
     // A viewer's own reflow is never trusted.
-    launch.on('repaint', () => {
-      for (const { painter } of this.viewers) painter.invalidate();
+    launch.on('repaint', (cause) => {
+      for (const { painter } of this.viewers) {
+        if (cause === 'resize') painter.surface.reprints?.resized();
+        painter.invalidate();
+      }
       this.refresh();
     });
     if (isRelaunch) for (const { painter } of this.viewers) painter.relaunched();
@@ -225,9 +233,9 @@ export class ViewerSet extends EventEmitter<ViewerEvents> {
     this.resize(chooseGrid(this.sizePolicy, this.viewers, this.sizer));
   }
 
-  private resize(grid: Grid | undefined): void {
+  private resize(grid: Grid | undefined, outerCursor?: Point): void {
     if (grid && this.terminal.record.isSizedByHand) this.terminal.update({ isSizedByHand: undefined });
     // It fails only if the terminal has ended or its keeper is unreachable. Viewers get a cropped view then.
-    if (grid && this.terminal.isRunning) this.terminal.resizer.request(grid).catch(() => {});
+    if (grid && this.terminal.isRunning) this.terminal.resizer.request(grid, outerCursor).catch(() => {});
   }
 }

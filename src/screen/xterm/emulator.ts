@@ -214,7 +214,8 @@ export class Emulator {
     this.line(this.active, this.y)._data[(this.cols - 1) * 3] = EMPTY;
   }
 
-  resize({ cols, rows }: Grid): void {
+  /** With `cursorRow`, the primary screen scrolls so that its cursor is there, as far as it can. */
+  resize({ cols, rows }: Grid, cursorRow?: number): void {
     const { normal, alt, active } = this.core.buffers;
     // What no snapshot can carry must not decide the outcome, so it is reset first.
     for (const screen of ['primary', 'alternate'] as const) {
@@ -229,7 +230,10 @@ export class Emulator {
     if (active === alt) normal.y = this.usedRows() - 1;
     if (!sameGrid(this, { cols, rows })) normal.scrollTop = 0;
     const oldCols = this.cols;
-    const shift = resizePrimary(this.core, this.history, { cols, rows }, () => this.terminal.resize(cols, rows));
+    const wanted = cursorRow === undefined ? undefined : { row: cursorRow, usedRows: this.usedRows() };
+    const shift = resizePrimary(this.core, this.history, { cols, rows }, wanted, () =>
+      this.terminal.resize(cols, rows),
+    );
     this.top += shift;
     this.shifted += shift;
     // xterm.js keeps the alternate screen's hidden columns, and gives it history when it shrinks unseen.

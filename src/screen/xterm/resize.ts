@@ -5,17 +5,22 @@ import { clamp, type Grid } from '../../protocol/grid.ts';
 import type { Core } from './internals.ts';
 import type { Scrollback } from './scrollback.ts';
 
-/** `resizeTerminal` makes xterm.js do the rest. Returns how many rows further on the screen's top is in the text. */
+/**
+ * `resizeTerminal` makes xterm.js do the rest. The cursor ends up in `wanted.row`, if the text allows that. Returns how many rows further
+ * on the screen's top is in the text.
+ */
 export function resizePrimary(
   core: Core,
   scrollback: Scrollback,
   { cols, rows }: Grid,
+  wanted: { row: number; usedRows: number } | undefined,
   resizeTerminal: () => void,
 ): number {
   const buffer = core.buffers.normal;
   const oldRows = core._bufferService.rows;
   const savedAboveCursor = buffer.ybase + buffer.y - buffer.savedY;
-  const oldBelow = oldRows - 1 - buffer.y;
+  const oldY = buffer.y;
+  const oldBelow = oldRows - 1 - oldY;
 
   // The height changes below the cursor first. But if that is on the last row, a taller screen shows more history.
   const revealed = oldBelow === 0 ? clamp(rows - oldRows, 0, scrollback.length) : 0;
@@ -25,7 +30,13 @@ export function resizePrimary(
 
   // The bottom of the screen stays where it is in the text. But with no history, new rows use up those below the cursor.
   const dropped = before === rows ? clamp(after - before, 0, below) : 0;
-  const top = Math.max(0, after - dropped - rows);
+  let top = Math.max(0, after - dropped - rows);
+  if (wanted) {
+    const cursor = after - 1 - below - (core.buffers.active === buffer ? 0 : Math.max(0, savedAboveCursor));
+    // Only rows that the screen has gained are filled from the history, and no text is pushed off its bottom.
+    const blank = clamp(oldY + 1 + below - wanted.usedRows, 0, Math.max(0, rows - oldRows));
+    top = Math.max(0, cursor - wanted.row, Math.min(top, after - blank - rows));
+  }
   scrollback.refill(top);
   buffer.x = Math.min(buffer.x, cols - 1);
   buffer.y = Math.max(0, after - 1 - below - top);
