@@ -45,10 +45,10 @@ export class Banner {
     if (!shown || output.bytes.length === 0 || this.staysAbove(output, shown.row)) return outer.draw(output);
     this.shown = undefined;
     if (shown.isCovering) {
-      const scrolls = output.top !== this.top;
+      // Even if this output does not scroll, more may come before the snapshot does.
       this.isOver = true;
-      this.repaint(scrolls ? this.top : undefined);
-      return scrolls ? undefined : outer.draw(output);
+      this.repaint(this.top);
+      return undefined;
     }
     outer.overlay(`${moveTo(0, shown.row)}${CSI}J`);
     const drawing = outer.draw(output);
