@@ -28,7 +28,9 @@ async function expectConvergence(home, { cols, rows }, before, after) {
   await puppet.print(before);
   const window = await home.attach(puppet, { cols, rows });
   await puppet.print(after);
-  const expected = asOuter(new Reference({ cols, rows }).write(before).write(after));
+  // xterm.js would drop a character that is cut short.
+  const text = Buffer.concat([before, after].map((part) => Buffer.from(part))).toString();
+  const expected = asOuter(new Reference({ cols, rows }).write(text));
   await window.until(() => expect(window.screen.state()).toEqual(expected));
   // The replies are to attach's own queries.
   expect(window.screen.replies).toBe('\x1b[?0u\x1b[?1;2c');

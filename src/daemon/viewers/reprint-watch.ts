@@ -5,7 +5,7 @@ import { type Clearing, findSequel, seenPart } from '../../screen/reprints.ts';
 import type { Screen } from '../../screen/screen.ts';
 
 /** How long a program may take to begin its new print, and then to finish it. Without that bound, any `clear` would count. */
-export const REPRINT_MS = 3000;
+const REPRINT_MS = 3000;
 
 interface Reprint {
   /** The first clearing, which took away what the outer terminal was showing. */
@@ -15,6 +15,8 @@ interface Reprint {
   /** The row at which the newest print starts. */
   from: number;
   startedAt: number;
+  /** Whether the old history ended on the screen, when it was last looked for. */
+  endsOnScreen?: boolean;
 }
 
 export class ReprintWatch {
@@ -29,6 +31,18 @@ export class ReprintWatch {
 
   resized(): void {
     this.resizedAt = performance.now();
+    this.paused();
+  }
+
+  /**
+   * Call this when the print has paused. If it has come as far as the old history, it is over, and the outer scrollback
+   * lacks nothing. Returns whether a snapshot is due.
+   */
+  paused(): boolean {
+    if (!this.reprint) return false;
+    const { endsOnScreen, startedAt } = this.reprint;
+    if (endsOnScreen) this.reprint = undefined;
+    return endsOnScreen || performance.now() - startedAt >= REPRINT_MS;
   }
 
   sent({ clearings }: Screen): void {
@@ -46,7 +60,7 @@ export class ReprintWatch {
     const [clearing, last] = [latest.find((one) => !known.includes(one)), latest.at(-1)];
     const now = performance.now();
     if (!clearing || !last || now - this.resizedAt >= REPRINT_MS) return false;
-    this.reprint = { clearing, ...this.reprint, from: last.top, startedAt: now };
+    this.reprint = { clearing, ...this.reprint, from: last.top, startedAt: now, endsOnScreen: false };
     return true;
   }
 
@@ -74,6 +88,7 @@ export class ReprintWatch {
     // If it was no new print after all, the rows from before the clearing count too, as far as they are left.
     if (isWhole) return found ?? seenTop;
     // Rows that are still on the screen may yet scroll off.
-    return found !== undefined && found <= emulator.top ? found : undefined;
+    this.reprint.endsOnScreen = found !== undefined && found > emulator.top;
+    return this.reprint.endsOnScreen ? undefined : found;
   }
 }

@@ -6,6 +6,7 @@
 const FRAME_MS = 16;
 const PARTIAL_FRAME_MS = 40;
 const RETRY_MS = 500;
+const REPRINT_PAUSE_MS = 150;
 
 import { EventEmitter } from 'node:events';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
@@ -20,7 +21,6 @@ import { UNKNOWN_EXIT } from '../launch/log-reader.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import type { FlowControl } from './flow-control.ts';
 import { type ImageFeed, OuterImageFeed, PainterImageFeed } from './image-feeds.ts';
-import { REPRINT_MS } from './reprint-watch.ts';
 import type { Surface } from './surfaces.ts';
 import { EmulatorSurface, OuterSurface } from './surfaces.ts';
 export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
@@ -31,7 +31,7 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
   private state: 'current' | 'outdated' | 'stale' = 'stale';
   private isPainting = false;
   private pause: NodeJS.Timeout | undefined;
-  private reprintEnd: NodeJS.Timeout | undefined;
+  private reprintPause: NodeJS.Timeout | undefined;
   /** Where a viewer that has reconnected says it is. */
   private resumeSequence: number | undefined;
   /** The position of the partial snapshot that it has, if that is what it has. */
@@ -73,6 +73,7 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
   show(batch: Batch, screen: Screen): void {
     const { flow, surface } = this;
     if (flow.isClosed) return;
+    if (batch.length > 0) this.reprintPause?.refresh();
     if (surface.reprints?.hasBegun(screen)) return this.awaitReprint(batch);
     const bytes = this.images.output(surface.output(batch), screen);
     if (this.state === 'stale') return flow.countMissed(bytes.length);
@@ -145,20 +146,23 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
     } else if (flow.hasRoomForSnapshot && !this.awaitsResize && !flow.measureIfUnsure()) void this.paint(launch);
   }
 
-  /** Replaces the batch with a snapshot. Another follows if the rest of a new print has not come in time. */
+  /** Replaces the batch with a snapshot. */
   private awaitReprint(batch: Batch): void {
     const announced = batch.bytes('announcement');
     if (this.state !== 'stale' && announced.length > 0) this.flow.enqueue(this.lastProgress, announced);
-    const repaint = (): void => {
+    this.invalidate();
+    this.refresh();
+    this.reprintPause ??= setTimeout(() => this.reviewReprint(), REPRINT_PAUSE_MS).unref();
+  }
+
+  private reviewReprint(): void {
+    const { reprints } = this.surface;
+    if (reprints?.paused()) {
       this.invalidate();
       this.refresh();
-    };
-    clearTimeout(this.reprintEnd);
-    this.reprintEnd = setTimeout(
-      () => this.surface.reprints?.isWithholding && repaint(),
-      REPRINT_MS + FRAME_MS,
-    ).unref();
-    repaint();
+    }
+    if (reprints?.isWithholding && !this.flow.isClosed) this.reprintPause?.refresh();
+    else this.reprintPause = undefined;
   }
 
   private fallBehind(): void {
