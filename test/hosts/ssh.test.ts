@@ -107,3 +107,35 @@ test('a viewer on the same machine goes direct, for one terminal, and only while
   await home.client.revokeToken('visitor');
   expect(await attachment.closed).toMatchObject({ reason: 'failed', error: { code: 'unauthorized' } });
 });
+
+test("a ProxyCommand gets the caller's variables, and after a restart those that are safe to store", async ({
+  home,
+  fleet,
+}) => {
+  const { target, config, port } = await fleet.sshd(fleet.home());
+  const relay = `const far = net.connect(${port}, '127.0.0.1'); process.stdin.pipe(far).pipe(process.stdout)`;
+  const seen = '$AWS_PROFILE,$KRB5CCNAME,$AWS_SESSION_TOKEN,$https_proxy,$BERTH_LAUNCH';
+  writeFileSync(home.path('proxy'), `echo "${seen}" >${home.path('seen')}; exec node -e "${relay}"`);
+  const env = {
+    AWS_PROFILE: 'work',
+    KRB5CCNAME: 'KEYRING:persistent:7',
+    AWS_SESSION_TOKEN: 'hunter2',
+    https_proxy: 'http://me:hunter2@127.0.0.1:1',
+    BERTH_LAUNCH: '1',
+  };
+  const whole = `work,KEYRING:persistent:7,hunter2,${env.https_proxy},\n`;
+  const proxy = `ProxyCommand=sh ${home.path('proxy')}`;
+  expect(await home.berth(['host', 'add', 'box', target, '--', '-F', config, '-o', proxy], { env })).toMatchObject({
+    code: 0,
+  });
+  expect(home.file('seen')).toBe(whole);
+
+  await home.berth(['daemon', 'restart']);
+  await fleet.until('box', 'online');
+  expect(home.file('seen')).toBe('work,KEYRING:persistent:7,,,\n');
+  for (const file of ['berth.db', 'berth.db-wal'])
+    expect(readFileSync(join(home.dir, file), 'latin1')).not.toContain('hunter2');
+
+  await home.berth(['host', 'reconnect', 'box'], { env });
+  expect(home.file('seen')).toBe(whole);
+});

@@ -5,7 +5,7 @@ import { system } from '../../platform/system.ts';
 
 export type Environment = Record<string, string>;
 
-function anyOf(names: string): RegExp {
+export function anyOf(names: string): RegExp {
   return new RegExp(`^(${names.trim().split(/\s+/).join('|').replaceAll('*', '.*')})$`);
 }
 

@@ -10,7 +10,7 @@ import { hostNameSchema } from '../../protocol/schemas.ts';
 import type { Presence } from '../access/presence.ts';
 import type { Tokens } from '../access/tokens.ts';
 import type { ConfigFile } from '../base/config/file.ts';
-import { storableEnvironmentWithPath } from '../base/environment.ts';
+import type { Environment } from '../base/environment.ts';
 import type { EventLog } from '../base/event-log.ts';
 import type { DocumentStore } from '../base/storage/document-store.ts';
 import type { Announcement, Broker } from './broker.ts';
@@ -19,6 +19,8 @@ import { Host, type StoredHost } from './host.ts';
 import type { KnownHosts } from './known-hosts.ts';
 import type { CloseReason, Connect } from './link/link.ts';
 import { Ssh } from './link/ssh.ts';
+import { storableSshEnvironment, wholeSshEnvironment } from './link/ssh-environment.ts';
+import type { SshRoute } from './link/ssh-errors.ts';
 import type { Placements } from './placements.ts';
 
 /** A broker's host is forgotten after this long, since sandboxes disappear without notice. */
@@ -50,10 +52,6 @@ interface HostEntry {
   stored?: { summary: string; at: number };
 }
 
-function sshEnvironment(env: Record<string, string>): Record<string, string> {
-  return { ...storableEnvironmentWithPath(env), ...(env.SSH_AUTH_SOCK && { SSH_AUTH_SOCK: env.SSH_AUTH_SOCK }) };
-}
-
 function newHost(name: string): StoredHost {
   return { id: name, terminals: [], lastSeenAt: new Date().toISOString() };
 }
@@ -62,6 +60,8 @@ export class Hosts {
   private readonly entries = new Map<string, HostEntry>();
   /** Announced hosts that are being tried. A host is listed and stored only once it has answered. */
   private readonly candidates = new Map<string, Host>();
+  /** The variables of whoever added or reconnected a host. They may hold credentials, so they stay in memory. */
+  private readonly callerEnvironments = new WeakMap<SshRoute, Environment>();
 
   constructor(
     private readonly store: DocumentStore<StoredHost>,
@@ -127,7 +127,8 @@ export class Hosts {
         );
     };
     assertFree();
-    const ssh = { name, target, sshArguments, command, env: sshEnvironment(callerEnv) };
+    const ssh = { name, target, sshArguments, command, env: storableSshEnvironment(callerEnv) };
+    this.callerEnvironments.set(ssh, wholeSshEnvironment(callerEnv));
     const host = this.create({ id: name, ssh, pinned, terminals: [] });
     try {
       host.connect();
@@ -143,10 +144,11 @@ export class Hosts {
     return host;
   }
 
-  /** Reconnects at once, with the caller's SSH agent, even if the host's daemon was told to stop. */
+  /** Reconnects at once, with the caller's variables, even if the host's daemon was told to stop. */
   async reconnect(name: string, callerEnv?: Record<string, string>): Promise<Host> {
     const stored = this.find(name).record();
-    const ssh = stored.ssh && callerEnv ? { ...stored.ssh, env: sshEnvironment(callerEnv) } : stored.ssh;
+    const ssh = stored.ssh && callerEnv ? { ...stored.ssh, env: storableSshEnvironment(callerEnv) } : stored.ssh;
+    if (ssh && callerEnv) this.callerEnvironments.set(ssh, wholeSshEnvironment(callerEnv));
     this.register(this.create({ ...stored, ssh })).host.connect();
     return this.outcome(name);
   }
@@ -222,7 +224,7 @@ export class Hosts {
   }
 
   private create(stored: StoredHost): Host {
-    const ssh = stored.ssh && new Ssh(stored.ssh);
+    const ssh = stored.ssh && new Ssh(stored.ssh, this.callerEnvironments.get(stored.ssh));
     const { broker, known, key: own } = this.dependencies;
     const checkKey = (key: string): CloseReason | undefined =>
       key === own.public ? { message: 'It is this daemon itself.' } : known.checkKey(stored.id, key);

@@ -5,7 +5,7 @@ import { statSync } from 'node:fs';
 import { shellWord } from '../../../common/text.ts';
 import { codeOf } from '../../../protocol/errors.ts';
 import { EXIT_DAEMON_STOPPED, LINK_GREETING, LINK_VERSION } from '../../../protocol/version.ts';
-import { accountEnvironment } from '../../base/environment.ts';
+import { accountEnvironment, type Environment } from '../../base/environment.ts';
 import { startStepTimeout } from '../step-timeout.ts';
 import type { CloseReason, Transport, TransportListener } from './link.ts';
 import type { SshRoute } from './ssh-errors.ts';
@@ -31,7 +31,10 @@ export class Ssh {
   /** A daemon that was told to stop stays stopped. */
   private mayStart = true;
 
-  constructor(private readonly route: SshRoute) {}
+  constructor(
+    private readonly route: SshRoute,
+    private readonly callerEnv: Environment = {},
+  ) {}
 
   connect(listener: TransportListener): Transport {
     const line = `${this.route.command} stdio${this.mayStart ? '' : ' --no-start'}`;
@@ -93,7 +96,7 @@ export class Ssh {
   }
 
   private environment(): Record<string, string | undefined> {
-    const { env } = this.route;
+    const env = { ...this.route.env, ...this.callerEnv };
     const isLiveSocket = (path: string | undefined): boolean => {
       try {
         return statSync(path ?? '').isSocket();
