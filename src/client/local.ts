@@ -4,6 +4,7 @@ import type { ChildProcess } from 'node:child_process';
 import { closeSync, lstatSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { homedir } from 'node:os';
+import { system } from '../platform/system.ts';
 import { BerthError, codeOf, isOutOfDescriptors, messageOf } from '../protocol/errors.ts';
 import { EXIT_ALREADY_RUNNING, type Paths, resolvePaths } from '../protocol/paths.ts';
 import { openBare } from './bare-socket.ts';
@@ -46,6 +47,7 @@ export class LocalTransport extends SocketTransport {
       homeDirectory: homedir,
       workingDirectory: process.cwd,
       uid: process.getuid?.() ?? 0,
+      machineDirectory: system.machineDirectory,
     });
   }
 

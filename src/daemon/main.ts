@@ -47,11 +47,14 @@ async function takeOver(lock: Lock, socket: string): Promise<boolean> {
 /** `entryFile` is what a keeper runs to start another daemon. */
 export async function main(entryFile: string): Promise<void> {
   try {
+    const problem = platform.cLibraryProblem?.();
+    if (problem) throw new BerthError('launch_failed', problem);
     const account = {
       env: process.env,
       homeDirectory: homedir,
       workingDirectory: process.cwd,
       uid: process.getuid?.() ?? 0,
+      machineDirectory: platform.machineDirectory,
     };
     const paths = resolvePaths(account);
     platform.closeInheritedDescriptors();
@@ -65,6 +68,7 @@ export async function main(entryFile: string): Promise<void> {
       writeFileSync(2, 'A daemon is already running. Stop it first with: berth daemon stop\n');
       process.exit(EXIT_ALREADY_RUNNING);
     }
+    if (!paths.env.BERTH_HOME) platform.noteMachine?.(paths.state);
     setInterval(() => lock.renew(), RENEW_MS);
     process.title = `berth-daemon ${paths.state}`;
     process.chdir('/');

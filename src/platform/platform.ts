@@ -139,6 +139,9 @@ export interface System {
   notifier(env: NodeJS.ProcessEnv, title: string, body: string): [file: string, ...args: string[]] | undefined;
   limitsOf(pid: number): Resources['limits'];
   descriptorsOf(pid: number): number[];
+  isOnNetwork(path: string): boolean;
+  /** The directory for this machine's state: `shared` itself, unless other machines have the same home. */
+  machineDirectory(shared: string): string;
 }
 
 export interface Processes {
@@ -207,6 +210,11 @@ export interface Platform extends System, Processes {
   closeInheritedDescriptors(): void;
   /** Returns memory that has been freed to the OS. */
   trimHeap(): void;
+
+  /** Why the native libraries cannot run in this process, if they cannot. */
+  cLibraryProblem?(): string | undefined;
+  /** Tells machines that mount this home later that the state is in use. */
+  noteMachine?(state: string): void;
 
   closeOnExec(fd: number): void;
   readonly sharedMemory: SharedMemory;

@@ -9,12 +9,16 @@ export interface Account {
   homeDirectory: () => string;
   workingDirectory: () => string;
   uid: number;
+  /** Given the state directory in the home, returns this machine's own, since machines may share a home. */
+  machineDirectory: (shared: string) => string;
 }
 
 export interface Paths {
   config: string;
   /** Holds the database, locks and logs. */
   state: string;
+  /** Holds what is known about the home itself. It differs from `state` only where machines share a home. */
+  shared: string;
   /** Holds the sockets. Owner-only. */
   run: string;
   socket: string;
@@ -53,11 +57,11 @@ function homeOf({ homeDirectory, uid }: Account): string {
   );
 }
 
-function locate(account: Account): Pick<Paths, 'config' | 'state' | 'env'> {
+function locate(account: Account): Pick<Paths, 'config' | 'state' | 'shared' | 'env'> {
   const { env, workingDirectory } = account;
   if (env.BERTH_HOME) {
     const home = normalize(env.BERTH_HOME.startsWith('/') ? env.BERTH_HOME : `${workingDirectory()}/${env.BERTH_HOME}`);
-    return { config: `${home}/config.toml`, state: home, env: { BERTH_HOME: home } };
+    return { config: `${home}/config.toml`, state: home, shared: home, env: { BERTH_HOME: home } };
   }
   const xdg = (value: string | undefined, fallback: string): string =>
     normalize(value?.startsWith('/') ? value : `${homeOf(account)}/${fallback}`);
@@ -65,7 +69,8 @@ function locate(account: Account): Pick<Paths, 'config' | 'state' | 'env'> {
   const state = xdg(env.XDG_STATE_HOME, '.local/state');
   return {
     config: `${config}/berth/config.toml`,
-    state: `${state}/berth`,
+    state: account.machineDirectory(`${state}/berth`),
+    shared: `${state}/berth`,
     env: { XDG_CONFIG_HOME: config, XDG_STATE_HOME: state },
   };
 }

@@ -37,7 +37,7 @@ export async function stepsFor(agents: AgentDefinition[], remove: boolean, apply
   const { setUp } = loadSetup();
   const skill = readFileSync(SKILL_FILE, 'utf8');
   const context = { home: homedir(), env: process.env, skill, isOnPath: remove || isOnPath('berth') };
-  const options = { remove, apply, receiptFile: `${new LocalTransport().paths.state}/setup.json` };
+  const options = { remove, apply, receiptFile: `${new LocalTransport().paths.shared}/setup.json` };
   const all: AgentSteps[] = [];
   for (const { kind, name, setup } of agents)
     all.push({ kind, name, steps: await setUp(setup?.(context) ?? [], options) });

@@ -12,9 +12,11 @@ import {
 import { FileLock, isLocked } from '../posix/lock.ts';
 import { PosixPty } from '../posix/pty.ts';
 import { takeStopReports } from '../posix/stop-reports.ts';
+import { cLibraryProblem } from './c-library.ts';
 import { findSelfStopped, hasStoppedItself, jobControlOf } from './job-control.ts';
 import { cgroupMembers, forkMarked, removeCgroup } from './launch-marks.ts';
 import { liftSoftLimits, setLimit } from './limits.ts';
+import { noteMachine } from './network-home.ts';
 import { processHandles } from './pidfd.ts';
 import * as procfs from './procfs.ts';
 import { adoptOrphans } from './reaper.ts';
@@ -73,6 +75,9 @@ export const linux: Platform = {
       // Only glibc has it.
     }
   },
+
+  cLibraryProblem,
+  noteMachine,
 
   closeOnExec,
   sharedMemory,

@@ -4,6 +4,7 @@ import { LIMIT_NAMES } from '../../protocol/resources.ts';
 import { readUnlessGone } from '../files.ts';
 import type { System } from '../platform.ts';
 import { posixSystem } from '../posix/system.ts';
+import { isOnNetwork, machineDirectory } from './network-home.ts';
 
 /** Reads /proc/PID/limits. The limit on file locks is left out: it holds a launch's marker. */
 function parseLimits(text: string): Resources['limits'] {
@@ -32,6 +33,8 @@ export const system: System = {
     DBUS_SESSION_BUS_ADDRESS || WAYLAND_DISPLAY || DISPLAY?.startsWith(':')
       ? ['notify-send', '--app-name=berth', '--', title, literalBody(body)]
       : undefined,
+  isOnNetwork,
+  machineDirectory,
   limitsOf: (pid) => parseLimits(readUnlessGone(`/proc/${pid}/limits`)),
   descriptorsOf: (pid) => readdirSync(`/proc/${pid}/fd`).map(Number),
 };

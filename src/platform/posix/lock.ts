@@ -1,12 +1,28 @@
 // Locks that the kernel releases when their holder dies, however it dies.
 
 import { closeSync, fstatSync, ftruncateSync, openSync, statSync, writeSync } from 'node:fs';
-import { codeOf } from '../../protocol/errors.ts';
+import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { Lock } from '../platform.ts';
-import { systemCall } from './libc.ts';
+import { failure, systemCall } from './libc.ts';
 
 const flock = systemCall('int flock(int fd, int operation)');
-const EXCLUSIVE_WITHOUT_WAITING = 2 | 4;
+const LOCK_SH = 1;
+const LOCK_EX = 2;
+const LOCK_NB = 4;
+
+/** Returns the locked descriptor, or undefined if another process has the lock. Any other failure is thrown. */
+function openLocked(path: string, kind: typeof LOCK_SH | typeof LOCK_EX): number | undefined {
+  // NFS gives an exclusive lock only to a descriptor that can write, and a shared one only to one that can read.
+  const fd = openSync(path, kind === LOCK_EX ? 'a' : 'r', 0o600);
+  if (flock(fd, kind | LOCK_NB) === 0) return fd;
+  const code = codeOf(failure('flock'));
+  closeSync(fd);
+  if (code === 'EAGAIN') return undefined;
+  throw new BerthError(
+    'bad_directory',
+    `${path} cannot be locked (${code}). Set BERTH_HOME to a directory on a file system that has locks.`,
+  );
+}
 
 export class FileLock implements Lock {
   private fd: number | undefined;
@@ -30,12 +46,11 @@ export class FileLock implements Lock {
   take(): boolean {
     if (this.fd !== undefined && statSync(this.path, { throwIfNoEntry: false })?.ino === fstatSync(this.fd).ino)
       return true;
-    const fd = openSync(this.path, 'a', 0o600);
-    const isTaken = flock(fd, EXCLUSIVE_WITHOUT_WAITING) === 0;
-    const unneeded = isTaken ? this.fd : fd;
-    if (unneeded !== undefined) closeSync(unneeded);
-    if (isTaken) this.hold(fd);
-    return isTaken;
+    const fd = openLocked(this.path, LOCK_EX);
+    if (fd === undefined) return false;
+    this.close();
+    this.hold(fd);
+    return true;
   }
 
   /** The file names its holder, for diagnosis only. */
@@ -59,14 +74,12 @@ export class FileLock implements Lock {
 }
 
 export function isLocked(path: string): boolean {
-  let fd: number;
   try {
-    fd = openSync(path, 'r');
+    const fd = openLocked(path, LOCK_SH);
+    if (fd !== undefined) closeSync(fd);
+    return fd === undefined;
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return false;
     throw error;
   }
-  const isHeld = flock(fd, EXCLUSIVE_WITHOUT_WAITING) !== 0;
-  closeSync(fd);
-  return isHeld;
 }

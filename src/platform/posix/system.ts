@@ -11,6 +11,8 @@ export const posixSystem = {
   standardPath: '/usr/local/sbin:/usr/local/bin:/opt/homebrew/bin:/usr/sbin:/usr/bin:/sbin:/bin',
   shellsFile: '/etc/shells',
   ptyDevice: '/dev/ptmx',
+  isOnNetwork: (): boolean => false,
+  machineDirectory: (shared: string): string => shared,
   hasTerminfo(terminal: string): boolean {
     // A folder is named after the first letter, or on macOS after its code.
     const initials = [terminal[0], terminal.charCodeAt(0).toString(16)];

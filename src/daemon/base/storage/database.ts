@@ -6,6 +6,7 @@ import { dirname } from 'node:path';
 import { type DatabaseSyncInstance as Connection, DatabaseSync } from '@photostructure/sqlite';
 import type { Logger } from 'pino';
 import { MiB } from '../../../common/bytes.ts';
+import { system } from '../../../platform/system.ts';
 import { BerthError, messageOf } from '../../../protocol/errors.ts';
 import { restrictAfterLoss } from './after-loss.ts';
 import { DamageNotice } from './damage-notice.ts';
@@ -162,6 +163,8 @@ export class Database {
     const { path } = this;
     if (isTruncated(path)) throw new Damage('the file is cut short');
     this.connection = new DatabaseSync(path);
+    // A write-ahead log's index is in shared memory, which a network file system lacks. In this mode it is on the heap.
+    if (system.isOnNetwork(path)) this.connection.exec('PRAGMA locking_mode = EXCLUSIVE');
     assertNotNewer(versionOf(this.connection), path);
     this.connection.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
     this.assertIntact();
