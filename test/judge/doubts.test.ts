@@ -18,7 +18,7 @@ describe('asked in every tier, with no always', () => {
         ...['a | bash "$x"', 'a | source /dev/std?n', 'a > >(sh)', 'bash <(a)', 'source <(a)', 'sh < <(a)', 'exec <a'],
       ],
       'shell text that is not literal': ['eval "$x"', 'sh -c "$(a)"', 'sh <<E\n$x\nE', "xargs -I{} sh -c 'a {}'"],
-      'options that hide the command': ['sudo --frob a b', 'timeout $t a', 'env $x a', 'pwsh -Command a'],
+      'options that hide the command': ['sudo --frob a b', 'timeout $t a', 'env $x a', 'nu --commands a'],
       history: ['!!', '!rm', 'echo "a !$"', 'sudo !-2', '^a^b', 'fc -s', 'r'],
       'a control character': ['ls\rpwd', 'ls \x1b[2K', 'ls\x15pwd', 'ls\0', 'ls \x9b'],
       'a bidirectional character': ['ls \u202e', "echo '\u2066'", 'ls # \u200f'],

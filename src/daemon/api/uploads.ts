@@ -2,6 +2,7 @@
 // They type nothing. The caller pastes the path with `write` or in a message, which have their own checks.
 
 import * as z from 'zod';
+import { platform } from '../../platform/index.ts';
 import { cancelUploadSchema, uploadedPartSchema, uploadPartSchema } from '../../protocol/uploads.ts';
 import { StatusMonitor } from '../status/monitor.ts';
 import type { Registry } from '../terminals/registry.ts';
@@ -22,7 +23,8 @@ export function uploadRoutes(app: App, registry: Registry, uploads: UploadStore)
       if (path === undefined) return { upload: null };
       const monitor = terminal.features.get(StatusMonitor);
       await monitor.latest();
-      return { upload: { path, text: textFor(path, monitor.agent) } };
+      const reader = platform.foregroundOf(terminal.record.pid)?.name;
+      return { upload: { path, text: textFor(path, monitor.agent, reader) } };
     },
   );
   post(

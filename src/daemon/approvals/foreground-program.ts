@@ -8,7 +8,9 @@ import { commandsOf } from '../commands/command-observer.ts';
 import type { Command } from '../commands/command-state.ts';
 import { textBeforeCursor } from '../commands/typed-line.ts';
 import { findInteractiveProgram, takesCommands } from '../shell-analysis/interactive.ts';
+import { isPowerShell } from '../shell-analysis/powershell.ts';
 import { quoteWords } from '../shell-analysis/quotes.ts';
+import { dialectOf } from '../shell-analysis/shells.ts';
 import { StatusMonitor } from '../status/monitor.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 
@@ -37,6 +39,8 @@ export interface ForegroundProgram {
   line: string;
   /** It takes shell lines. */
   isShell: boolean;
+  /** Its name, if it is PowerShell or cmd. */
+  opaqueShell: string | undefined;
   /** Why typing into it needs a grant, if it does. */
   reason: string | undefined;
   /** Why these keys need a grant: they can make the program run a command. */
@@ -60,7 +64,9 @@ export async function findForegroundProgram(
   const members = await jobOf(record.pid, tty.foregroundGroup);
   const { open: command, state } = commandsOf(terminal.running());
   // The shell itself is reading for a builtin, as long as the tty gives it whole lines.
-  const job = members.filter(({ pid }) => pid !== record.pid || state.phase !== 'running' || !tty.canonical);
+  // PowerShell has no job control, so it is also in the job of each program that it runs.
+  const isShellWaiting = tty.canonical || (isPowerShell(record.command[0] ?? '') && members.length > 1);
+  const job = members.filter(({ pid }) => pid !== record.pid || state.phase !== 'running' || !isShellWaiting);
   const line = command?.entry.command || quoteWords(record.command);
   const { prompt, isInserting } = await terminal.running().readScreen(({ emulator }) => ({
     prompt: textBeforeCursor(emulator),
@@ -92,5 +98,9 @@ export async function findForegroundProgram(
     );
     return found && `these keys can make ${found.name} run a command`;
   }
-  return { command, line, isShell: interactive?.kind === 'shell', reason, escapes };
+  const isShell = interactive?.kind === 'shell';
+  // What is typed ahead into its program would reach a PowerShell without hooks too.
+  const shells = [...job.filter(({ argv }) => takesCommands(argv)).map(({ argv }) => argv[0]), interactive?.program];
+  const opaqueShell = shells.find((name = '') => dialectOf(name) === 'opaque');
+  return { command, line, isShell, opaqueShell, reason, escapes };
 }

@@ -7,7 +7,7 @@ import { interactiveKindOf } from './interactive-programs.ts';
 import { HIDDEN_CHARACTER } from './quotes.ts';
 import { actionsOf, codeInputActions, inputAfter } from './redirections.ts';
 import { doubtAboutBuiltin, doubtAboutFunction, doubtAboutHookNames } from './shell-state.ts';
-import { type Dialect, dialectOf } from './shells.ts';
+import { type Dialect, dialectOf, OPAQUE_LINE } from './shells.ts';
 import { Variables, wordOfAssignment } from './variables.ts';
 import { concatenate, isLiteral, literal, programName, readWords, type Word } from './words.ts';
 import { unwrap, type Wrapped } from './wrappers/index.ts';
@@ -73,6 +73,8 @@ class LineReader implements Findings {
   #actionsLeft = MAX_ACTIONS;
 
   read(line: string, dialect: Dialect): LineAnalysis {
+    // It is still read as bash, which can only add a denial or a warning.
+    if (dialect === 'opaque') this.addDoubt(OPAQUE_LINE);
     if (HIDDEN_CHARACTER.test(line)) this.addDoubt('it holds control or bidirectional characters');
     if (line.length > MAX_LINE_LENGTH) this.addDoubt(TOO_COMPLEX);
     else

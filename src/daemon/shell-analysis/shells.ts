@@ -2,23 +2,28 @@
 
 import { posix } from 'node:path';
 import { isGiven, readOptions, valuesOf } from './options.ts';
-import { isLiteral, literalPrefix, mayHideOption, type Word } from './words.ts';
+import { commandWordsOf, isCmd, isPowerShell, mayReadCommands } from './powershell.ts';
+import { concatenate, isLiteral, literalPrefix, mayHideOption, type Word } from './words.ts';
 
-export type Dialect = 'bash' | 'posix' | 'zsh' | 'fish' | 'foreign';
+/** Of a `foreign` shell's lines, only plain words are understood. Of an `opaque` one's, nothing is. */
+export type Dialect = 'bash' | 'posix' | 'zsh' | 'fish' | 'foreign' | 'opaque';
 
 const DIALECTS: [RegExp, Dialect][] = [
   [/^(r?bash|[mo]?ksh)$/, 'bash'],
   [/^(sh|dash|ash|hush|yash|posh)$/, 'posix'],
   [/^zsh$/, 'zsh'],
   [/^fish$/, 'fish'],
-  [/^(t?csh|nu|pwsh|powershell|xonsh|elvish)$/, 'foreign'],
+  [/^(t?csh|nu|xonsh|elvish)$/, 'foreign'],
 ];
 
 /** Undefined for a program that is no shell. A version may follow the name, as in `zsh-5.9` and `ksh93`. */
 export function dialectOf(program: string): Dialect | undefined {
+  if (isPowerShell(program) || isCmd(program)) return 'opaque';
   const name = /^([a-z]+)(-?\d[\d.]*|-static)?$/.exec(program)?.[1] ?? '';
   return DIALECTS.find(([names]) => names.test(name))?.[1];
 }
+
+export const OPAQUE_LINE = 'berth cannot judge PowerShell or cmd syntax';
 
 export interface Invocation {
   /** Text given with -c. */
@@ -55,9 +60,16 @@ function invokeFish(args: Word[]): Invocation {
   };
 }
 
+function invokeOpaque(args: Word[]): Invocation {
+  const words = commandWordsOf(args);
+  const scripts = words.length > 0 ? [concatenate(words, ' ')] : [];
+  return { scripts, files: [], readsInput: mayReadCommands(args), isInteractive: false, isCertain: false };
+}
+
 /** Shells do not use getopt: `+x` is an option, and `-oc pipefail TEXT` takes its values in turn. */
 export function readInvocation(dialect: Dialect, args: Word[]): Invocation {
   if (dialect === 'fish') return invokeFish(args);
+  if (dialect === 'opaque') return invokeOpaque(args);
   const files: Word[] = [];
   let letters = '';
   let index = 0;

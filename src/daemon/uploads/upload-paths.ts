@@ -2,6 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import type { AgentDefinition } from '../../agents/definition.ts';
+import { isPowerShell, quoteForPowerShell } from '../shell-analysis/powershell.ts';
 
 /** At four bytes each, this and an extension fit a file system's limit of 255. */
 const MAX_STEM_CHARACTERS = 60;
@@ -38,7 +39,8 @@ function quotePath(path: string): string {
   return /['\\]/.test(path) ? path.replace(/[^\p{L}\p{M}\p{N}_./-]/gu, '\\$&') : `'${path}'`;
 }
 
-export function textFor(path: string, agent: Pick<AgentDefinition, 'mention'> | undefined): string {
+export function textFor(path: string, agent: Pick<AgentDefinition, 'mention'> | undefined, shell = ''): string {
+  if (!agent && isPowerShell(shell) && !PLAIN_PATH.test(path)) return quoteForPowerShell(path);
   return agent?.mention && !IMAGE.test(path) ? agent.mention(path) : quotePath(path);
 }
 

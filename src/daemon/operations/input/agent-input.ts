@@ -29,6 +29,11 @@ const POLL_MS = 10;
 const HISTORY_LINES = 200;
 const MAX_UNFINISHED_LENGTH = 4096;
 
+/** In PSReadLine, Ctrl-O enters a line too. */
+function enteringKeysOf({ opaqueShell }: ForegroundProgram): string[] {
+  return opaqueShell ? ['\r', '\n', '\x0f'] : ['\r', '\n'];
+}
+
 async function destinationOf(terminal: Terminal, call: RetryableCall): Promise<ForegroundProgram | 'prompt'> {
   const launch = terminal.running();
   const commands = commandsOf(launch);
@@ -134,7 +139,8 @@ export class AgentInput {
     const commands = commandsOf(launch);
     const typeAhead = terminal.features.get(TypeAheadGuard);
     const isNew = !launch.observer(InputHistory).request(call.id);
-    const spendLines = isNew && program.isShell ? await this.permitLines(terminal, program, keys, call) : undefined;
+    const takesLines = program.isShell || program.opaqueShell !== undefined;
+    const spendLines = isNew && takesLines ? await this.permitLines(terminal, program, keys, call) : undefined;
     const spendKeys = isNew ? await this.terminations.permitEndingKeys(terminal, script.keys, call) : undefined;
     const guard = async (): Promise<void> => {
       if (commands.state.phase === 'running') await typeAhead.arm();
@@ -151,7 +157,7 @@ export class AgentInput {
     const written = await sendScript(terminal, script, call, { guard, isApproved: true });
     spendLines?.();
     spendKeys?.();
-    const rest = keys.slice(1 + Math.max(...['\r', '\n', '\x03'].map((end) => keys.lastIndexOf(end))));
+    const rest = keys.slice(1 + Math.max(...[...enteringKeysOf(program), '\x03'].map((end) => keys.lastIndexOf(end))));
     this.unfinished.set(terminal, { program: program.command?.entry.key, keys: rest.slice(-MAX_UNFINISHED_LENGTH) });
     return written;
   }
@@ -177,10 +183,13 @@ export class AgentInput {
     keys: string,
     call: RetryableCall,
   ): Promise<(() => void) | undefined> {
-    const lines = keys.slice(0, Math.max(0, keys.lastIndexOf('\r'), keys.lastIndexOf('\n')));
+    const end = Math.max(...enteringKeysOf(program).map((key) => keys.lastIndexOf(key)));
+    const lines = keys.slice(0, Math.max(0, end));
     const intent = intentAt(terminal, lines.replace(/\r\n?/g, '\n').replace(/\x1b\[[0-?]*[@-~]/g, ''), call);
     // The agent may leave a shell that it started itself.
     if (program.command?.actor.id === call.actor.id) intent.othersShell = undefined;
+    if (program.opaqueShell)
+      return end < 0 ? undefined : (await this.gate.permitCommand(intent, program.opaqueShell, call)).spend;
     const verdict = this.gate.judge(intent, 'sh');
     const isAlwaysChecked =
       verdict.decision === 'deny' || (verdict.decision === 'ask' && (verdict.isIrreversible || verdict.endsShell));

@@ -1,5 +1,6 @@
 // Programs that run another command, and what each of them would run. Nothing here judges.
 
+import { isCmd } from '../powershell.ts';
 import { dialectOf } from '../shells.ts';
 import { programName, type Word } from '../words.ts';
 import { LAUNCHERS } from './launchers.ts';
@@ -31,6 +32,6 @@ const BY_NAME = new Map(
 /** What a command would run in its turn: nothing, unless its program is a wrapper. */
 export function unwrap([program, ...args]: Word[]): Wrapped[] {
   const name = programName(program?.text ?? '');
-  const dialect = dialectOf(name);
+  const dialect = dialectOf(name) ?? (isCmd(program?.text ?? '') ? 'opaque' : undefined);
   return dialect ? shell(dialect, args) : (BY_NAME.get(name)?.(args) ?? []);
 }

@@ -76,6 +76,7 @@ export const LAUNCHERS: Wrappers = {
   rlwrap: prefix('AcinNrRa::C:f:H:s:S:'),
   flock,
   script,
+  'wine wine64': prefix(),
   'at batch': withOptions({ short: 'bcdlmMrvf:q:t:', permutes: true }, (options) =>
     isGiven(options, 'c', 'd', 'f', 'l', 'r') ? [] : [SHELL_ON_INPUT],
   ),

@@ -2,7 +2,7 @@
 
 import { readOptions, valuesOf } from '../options.ts';
 import { TOUCHES_HOOKS } from '../shell-state.ts';
-import { type Dialect, isStandardInput, isStream, readInvocation } from '../shells.ts';
+import { type Dialect, isStandardInput, isStream, OPAQUE_LINE, readInvocation } from '../shells.ts';
 import { fits, isLiteral, type Word } from '../words.ts';
 import {
   command,
@@ -24,6 +24,7 @@ function mayBeStandardInput(file: Word): boolean {
 export function shell(dialect: Dialect, args: Word[]): Wrapped[] {
   const invocation = readInvocation(dialect, args);
   return [
+    ...(dialect === 'opaque' ? [{ kind: 'doubt', reason: OPAQUE_LINE } as const] : []),
     ...scripts(invocation.scripts, dialect),
     ...(invocation.readsInput || invocation.files.some(mayBeStandardInput)
       ? [{ kind: 'input', dialect } as const]
