@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import type { AgentDefinition } from './definition.ts';
 
 const INTERPRETER = /^(node|nodejs|bun|deno|python[\d.]*|(ba|da|z)?sh)$/;
-const SHELL = /^-?((ba|da|k|z|t?c)?sh|fish|nu)$/;
+const SHELL = /^-?((ba|da|k|z|t?c)?sh|fish|nu|pwsh|powershell)$/;
 const EXTENSION = /\.([cm]?js|ts|py|sh|exe)$/;
 
 export interface Process {

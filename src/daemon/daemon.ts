@@ -421,7 +421,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     logins.watch(terminal);
     ports.watch(terminal);
     interruptions.watch(terminal);
-    trackForRestore(terminal, log);
+    trackForRestore(terminal, paths, log);
     watchReadyText(terminal);
     return terminal;
   }

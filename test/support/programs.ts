@@ -32,11 +32,13 @@ const PACKAGES = {
 };
 const packageOf = (program) => PACKAGES[program] ?? program;
 
-/** Debian has no nushell, so it comes from conda-forge if micromamba is here. */
-const NUSHELL = join(import.meta.dirname, '../../node_modules/.cache/nushell');
+/** Debian has neither of these, so they come from conda-forge if micromamba is here. */
+const CONDA_PACKAGES = { nu: 'nushell', pwsh: 'powershell' };
+const prefixOf = (program) => join(import.meta.dirname, '../../node_modules/.cache', CONDA_PACKAGES[program]);
 
 const OTHER_NAMES = {
-  nu: [join(NUSHELL, 'bin/nu')],
+  nu: [join(prefixOf('nu'), 'bin/nu')],
+  pwsh: [join(prefixOf('pwsh'), 'bin/pwsh')],
   chromium: ['chromium-browser', 'google-chrome', '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'],
   nginx: ['/usr/sbin/nginx'],
   sshd: ['/usr/sbin/sshd'],
@@ -53,9 +55,14 @@ const isPresent = (program) => pathOf(program) !== undefined;
 /** Vitest's global set-up. */
 export function setup() {
   installFromDebian(PROGRAMS);
-  if (isPresent('nu') || !isPresent('micromamba')) return;
-  console.log('Installing nushell');
-  execFileSync('micromamba', ['create', '--yes', '--prefix', NUSHELL, '--channel', 'conda-forge', 'nushell'], {
+  installFromConda('nu');
+}
+
+export function installFromConda(program) {
+  if (isPresent(program) || !isPresent('micromamba')) return;
+  const name = CONDA_PACKAGES[program];
+  console.log(`Installing ${name}`);
+  execFileSync('micromamba', ['create', '--yes', '--prefix', prefixOf(program), '--channel', 'conda-forge', name], {
     stdio: ['ignore', 'ignore', 'inherit'],
   });
 }
@@ -75,7 +82,8 @@ export function installFromDebian(programs) {
 /** Undefined if it is there. */
 export function adviceFor(program) {
   if (isPresent(program)) return undefined;
-  if (program === 'nu') return 'nu is missing. Install nushell, or micromamba, with which the tests fetch it.';
+  if (program in CONDA_PACKAGES)
+    return `${program} is missing. Install ${CONDA_PACKAGES[program]}, or micromamba, with which the tests fetch it.`;
   return `${program} is missing. Install it with: apt-get install ${packageOf(program)} (or brew install ${program})`;
 }
 

@@ -1,4 +1,4 @@
-// A real bash, zsh, fish or nushell, with an rc file of the test's.
+// A real bash, zsh, fish, nushell or PowerShell, with an rc file of the test's.
 
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { pathOf } from './programs.ts';
@@ -8,11 +8,13 @@ export const RC_FILES = {
   zsh: '.zshrc',
   fish: '.config/fish/config.fish',
   nu: '.config/nushell/config.nu',
+  pwsh: '.config/powershell/Microsoft.PowerShell_profile.ps1',
 };
 
 export async function openShell(home, shell, rc = '', env = {}) {
   mkdirSync(home.path('.config/fish'), { recursive: true });
   mkdirSync(home.path('.config/nushell'), { recursive: true });
+  mkdirSync(home.path('.config/powershell'), { recursive: true });
   // Without this folder fish starts to build completions in the background.
   mkdirSync(home.path('.local/share/fish/generated_completions'), { recursive: true });
   writeFileSync(home.path(RC_FILES[shell]), rc);

@@ -39,7 +39,7 @@ type Outcome = Pick<JournalRow, 'outcome' | 'exitCode' | 'signal'>;
 const UNKNOWN: Outcome = { outcome: 'unknown', exitCode: null, signal: null };
 
 function outcomeOf(status: string): Outcome {
-  return /^\d{1,3}$/.test(status) ? { outcome: 'exited', exitCode: Number(status), signal: null } : UNKNOWN;
+  return /^\d{1,10}$/.test(status) ? { outcome: 'exited', exitCode: Number(status), signal: null } : UNKNOWN;
 }
 
 export class CommandTracker {

@@ -7,7 +7,7 @@ import { readOrEmpty } from '../../platform/files.ts';
 import type { Paths } from '../../protocol/paths.ts';
 
 const HOOKS = new Map(
-  ['berth.bash', 'berth.zsh', 'zsh/.zshenv', 'berth.fish', 'berth.nu'].map((name) => [
+  ['berth.bash', 'berth.zsh', 'zsh/.zshenv', 'berth.fish', 'berth.nu', 'berth.ps1'].map((name) => [
     name,
     readFileSync(new URL(`./hooks/${name}`, import.meta.url), 'utf8'),
   ]),

@@ -46,7 +46,7 @@ export async function noteReplacementShell(terminal: Terminal, paths: Paths): Pr
     return isStarting || (showsPrompt(member) && asReplacementShell(member, group).signature !== standIn?.signature);
   });
   if (!found) return;
-  // fish and nushell read their nonce after the user's files, so they have left it behind.
+  // fish, nushell and PowerShell read their nonce after the user's files, so they have left it behind.
   if (isStarting && found.pid === record.pid && launch.handle.held.launch.args.length > 1)
     removeNonceFiles(paths, record.id);
   await launch.handle.note({ standIn: asReplacementShell(found, group) }).catch(() => {});

@@ -1,10 +1,11 @@
-// Starts bash, zsh, fish and nushell with berth's marks, without an edit to any of the user's files.
+// Starts bash, zsh, fish, nushell and PowerShell with berth's marks, without an edit to any of the user's files.
 
 import { rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { system } from '../../platform/system.ts';
 import type { Login } from '../../protocol/login.ts';
 import type { Paths } from '../../protocol/paths.ts';
+import { isPowerShell, quoteForPowerShell } from '../shell-analysis/powershell.ts';
 import { hooksFolder, writeHooks } from './hook-files.ts';
 
 export interface ShellInvocation {
@@ -14,6 +15,10 @@ export interface ShellInvocation {
 
 /** An exported function whose name POSIX mode refuses, such as `git-root`. */
 const NON_POSIX_FUNCTION = /^BASH_FUNC_(?![A-Za-z_]\w*%%$)([\w.:+@-]+)%%$/;
+
+const POWERSHELL_FLAG = /^--?(l|login|i|interactive|nol|nologo|nop|noprofile|noe|noexit)$/i;
+/** PowerShell's hook binds this private-use character. .NET would mistake an escape sequence for a cursor report. */
+const RECEIVE_LINE_KEY = '\uf8b0';
 
 const quoteForBash = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -51,6 +56,13 @@ function hookedBash(
   return { command: [shell, '--rcfile', hook], env: { ...env, BERTH_LOGIN: isLogin ? '1' : '' } };
 }
 
+/** The hook is run as text, since Windows' default execution policy refuses every script file. */
+function hookedPowerShell(hook: string, { command, env }: ShellInvocation): ShellInvocation | undefined {
+  if (!command.slice(1).every((flag) => POWERSHELL_FLAG.test(flag))) return undefined;
+  const loading = `. ([scriptblock]::Create([IO.File]::ReadAllText(${quoteForPowerShell(hook)})))`;
+  return { command: [...command, '-NoExit', '-Command', loading], env };
+}
+
 /** The line that loads the hooks into nushell, at its start or at its prompt. */
 export function nushellHookLine(paths: Paths, id: string): string {
   const hook = quoteForNushell(`${hooksFolder(paths)}/berth.nu`);
@@ -61,6 +73,7 @@ export function nushellHookLine(paths: Paths, id: string): string {
 export function withHooks(paths: Paths, id: string, { command, env }: ShellInvocation): ShellInvocation | undefined {
   const [shell = '', ...flags] = command;
   const hooks = hooksFolder(paths);
+  if (isPowerShell(shell)) return hookedPowerShell(`${hooks}/berth.ps1`, { command, env });
   if (!flags.every((flag) => /^(-[il]+|--login)$/.test(flag))) return undefined;
   switch (basename(shell)) {
     case 'bash':
@@ -88,6 +101,11 @@ export function holdFile(paths: Paths, id: string): string {
   return `${nonceFile(paths, id)}.hold`;
 }
 
+/** The flag that makes PowerShell's hook drop the input that it has read ahead. The hook removes it. */
+export function typedFile(paths: Paths, id: string): string {
+  return `${nonceFile(paths, id)}.typed`;
+}
+
 /** The file that holds a new login's values until the hook reads them. */
 export function loginFile(paths: Paths, id: string): string {
   return `${nonceFile(paths, id)}.login`;
@@ -104,6 +122,13 @@ export function loginLines(login: Login): string {
 export function writeNushellScript(paths: Paths, id: string, script: string): string {
   writeFileSync(`${nonceFile(paths, id)}.script`, script, { mode: 0o600 });
   return ` source ${quoteForNushell(`${nonceFile(paths, id)}.nu`)}`;
+}
+
+/** Returns the key that makes PowerShell's hook put the line at its prompt. It enters a script, and leaves a draft standing. */
+export function writePowerShellLine(paths: Paths, id: string, line: string, kind: 'script' | 'draft'): string {
+  for (const stale of ['script', 'draft']) rmSync(`${nonceFile(paths, id)}.${stale}`, { force: true });
+  writeFileSync(`${nonceFile(paths, id)}.${kind}`, line, { mode: 0o600 });
+  return RECEIVE_LINE_KEY;
 }
 
 /** Leaves a restored shell its earlier commands. Call it after `writeNonceFile`. With a full disk the shell goes without. */
@@ -139,6 +164,6 @@ export function writeNonceFile(
 
 /** Removes the nonce file, and every other file that the hook has yet to read. */
 export function removeNonceFiles(paths: Paths, id: string): void {
-  for (const suffix of ['', '.login', '.login.taken', '.script', '.nu', '.history'])
+  for (const suffix of ['', '.login', '.login.taken', '.script', '.draft', '.typed', '.nu', '.history'])
     rmSync(nonceFile(paths, id) + suffix, { force: true });
 }

@@ -4,9 +4,10 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { BerthError, messageOf } from '../../protocol/errors.ts';
 import type { Paths } from '../../protocol/paths.ts';
+import { isPowerShell } from '../shell-analysis/powershell.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { commandsOf } from './command-observer.ts';
-import { holdFile } from './shell-integration.ts';
+import { holdFile, typedFile } from './shell-integration.ts';
 
 export class TypeAheadGuard {
   isArmed: boolean;
@@ -15,7 +16,7 @@ export class TypeAheadGuard {
 
   constructor(
     private readonly terminal: Terminal,
-    paths: Paths,
+    private readonly paths: Paths,
   ) {
     this.flag = holdFile(paths, terminal.record.id);
     this.isArmed = existsSync(this.flag);
@@ -35,7 +36,9 @@ export class TypeAheadGuard {
    */
   async arm(): Promise<void> {
     await this.dropping;
+    const { id, command } = this.terminal.record;
     try {
+      if (isPowerShell(command[0] ?? '')) writeFileSync(typedFile(this.paths, id), '');
       writeFileSync(this.flag, '');
     } catch (error) {
       throw new BerthError('storage_failed', `Cannot write ${this.flag}: ${messageOf(error)}. Free some space.`);

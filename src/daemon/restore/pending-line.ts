@@ -1,14 +1,17 @@
 // Types a restored shell's line at its first prompt. The line is in the launch's label and the keeper drops input that
 // it has seen, so it is typed once, whichever daemon is running by then.
 
+import type { Paths } from '../../protocol/paths.ts';
 import { PASTE_END, PASTE_START } from '../../screen/ansi.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { isModeSet, Mode } from '../../screen/state.ts';
 import { OWNER } from '../base/owner.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import { shellOf } from '../commands/replacement-shell.ts';
+import { writePowerShellLine } from '../commands/shell-integration.ts';
 import { isAtShellPrompt, textBeforeCursor } from '../commands/typed-line.ts';
 import type { Launch } from '../launch/launch.ts';
+import { isPowerShell, readsAlikeInPowerShell } from '../shell-analysis/powershell.ts';
 import { HIDDEN_CHARACTER } from '../shell-analysis/quotes.ts';
 import { asksYesOrNo } from '../status/questions.ts';
 import type { Terminal } from '../terminals/terminal.ts';
@@ -39,22 +42,27 @@ function keysFor(text: string, launch: Launch, { settings }: Screen): string | u
 }
 
 /** Call this whenever output has settled. */
-export async function typePendingLine(terminal: Terminal): Promise<void> {
+export async function typePendingLine(terminal: Terminal, paths: Paths): Promise<void> {
   const { launch, record } = terminal;
   const { restoration, epoch } = record;
   if (!restoration?.line || !launch || !terminal.isRunning || restoration.isLineTyped) return;
   const { text, enteredBy } = restoration.line;
   const isShellInFront = (await terminal.probe())?.foregroundGroup === shellOf(terminal).group;
   await launch.catchUp();
-  const [isReady, keys] = await launch.readScreen(
+  const [isReady, typed] = await launch.readScreen(
     (screen) => [isAtEmptyPrompt(launch, screen), keysFor(text, launch, screen)] as const,
   );
-  const { recent, estimated } = commandsOf(launch).state;
+  const { recent, estimated, phase } = commandsOf(launch).state;
   const isTooLate = estimated !== undefined || recent.length > 0;
   if (terminal.launch !== launch || !(isTooLate || (isReady && isShellInFront))) return;
+  const isForPowerShell = isPowerShell(record.command[0] ?? '');
+  const isLeftInFile = isForPowerShell && phase === 'prompt' && !isTooLate;
+  const keys = isLeftInFile ? writePowerShellLine(paths, record.id, text, 'draft') : typed;
+  // An agent's resume line is put together by bash's rules.
+  const isEntered = enteredBy && (!isForPowerShell || readsAlikeInPowerShell(text));
   if (keys !== undefined && !isTooLate) {
     const input = { kind: 'keys', actor: enteredBy ?? OWNER, writer: 'restore', number: 0, isApproved: true } as const;
-    await terminal.input.send(input, Buffer.from(enteredBy ? `${keys}\r` : keys));
+    await terminal.input.send(input, Buffer.from(isEntered ? `${keys}\r` : keys));
   }
   if (terminal.record.epoch === epoch) terminal.update({ restoration: { ...restoration, isLineTyped: true } });
 }

@@ -2,6 +2,7 @@
 
 import type { Logger } from 'pino';
 import { batched } from '../../platform/batched.ts';
+import type { Paths } from '../../protocol/paths.ts';
 import { AgentSession } from '../agents/agent-session.ts';
 import { TranscriptFollower } from '../agents/transcript-follower.ts';
 import { StatusMonitor } from '../status/monitor.ts';
@@ -11,7 +12,7 @@ import { runsShell } from './interruption-rules.ts';
 import { typePendingLine } from './pending-line.ts';
 import { trackShell } from './shell-tracker.ts';
 
-export function trackForRestore(terminal: Terminal, log: Logger): void {
+export function trackForRestore(terminal: Terminal, paths: Paths, log: Logger): void {
   const { features } = terminal;
   const track = (): void => {
     const { launch, record } = terminal;
@@ -21,7 +22,7 @@ export function trackForRestore(terminal: Terminal, log: Logger): void {
     trackAgent(terminal, launch);
   };
   const typeLine = batched(() =>
-    typePendingLine(terminal).catch((error) => log.warn({ err: error }, 'a restored line could not be typed')),
+    typePendingLine(terminal, paths).catch((error) => log.warn({ err: error }, 'a restored line could not be typed')),
   );
   const settled = (): void => {
     if (!terminal.isRunning) return;

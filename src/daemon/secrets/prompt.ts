@@ -10,6 +10,7 @@ import { readLines } from '../../screen/text.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import { looksLikeShellPrompt, textBeforeCursor } from '../commands/typed-line.ts';
 import { takesCommands } from '../shell-analysis/interactive.ts';
+import { isPowerShell } from '../shell-analysis/powershell.ts';
 import { quoteWords } from '../shell-analysis/quotes.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 
@@ -57,7 +58,8 @@ export async function findPrompt(terminal: Terminal): Promise<ProgramPrompt | un
   const isShell = job.some(({ argv }) => takesCommands(argv) === 'shell');
   // A local shell's line editor sets the tty up like a raw prompt. Only the shell's marks can show that a builtin is
   // asking.
-  const isLineEditor = !tty.canonical && LOCAL_SHELL.test(program.file) && takesCommands(program.argv) === 'shell';
+  const isLocalShell = LOCAL_SHELL.test(program.file) || isPowerShell(program.file);
+  const isLineEditor = !tty.canonical && isLocalShell && takesCommands(program.argv) === 'shell';
   const isBuiltinAsking = program.pid === record.pid && commands.state.phase === 'running';
   if ((isShell && looksLikeShellPrompt(beforeCursor)) || (isLineEditor && !isBuiltinAsking)) return undefined;
   return {

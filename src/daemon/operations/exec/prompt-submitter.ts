@@ -12,8 +12,11 @@ import { intentAt } from '../../approvals/intent.ts';
 import type { RetryableCall } from '../../base/principal.ts';
 import { commandsOf } from '../../commands/command-observer.ts';
 import { shellOf } from '../../commands/replacement-shell.ts';
+import { isPowerShell } from '../../shell-analysis/powershell.ts';
+import { dialectOf } from '../../shell-analysis/shells.ts';
 import type { Terminal } from '../../terminals/terminal.ts';
 import { lateHooks, lineForNushell } from './nushell.ts';
+import { keysForPowerShell } from './powershell.ts';
 import type { ShellPrompt } from './prompt-readiness.ts';
 import { POLL_MS, PROMPT_MS, untilReady } from './prompt-readiness.ts';
 import { lineForHookedShell, lineWithMarks, START_INSERTING } from './shell-lines.ts';
@@ -22,6 +25,13 @@ import { lineForHookedShell, lineWithMarks, START_INSERTING } from './shell-line
 function keysFor(line: string, { shell, pastes, mayBeInCommandMode }: ShellPrompt): Buffer {
   const before = mayBeInCommandMode && shell !== 'nu' ? START_INSERTING : '';
   return Buffer.from(`${before}${pastes ? PASTE_START + line + PASTE_END : line}\r`);
+}
+
+/** A shell's process may be named for its runtime, as PowerShell's is when `dotnet` runs it. */
+function shellNameOf(terminal: Terminal): string {
+  const name = platform.processName(shellOf(terminal).pid) ?? '';
+  const [launched = ''] = terminal.record.command;
+  return !dialectOf(name) && isPowerShell(launched) ? launched : name || 'sh';
 }
 
 function alreadyRun(): BerthError {
@@ -62,7 +72,7 @@ export class PromptSubmitter {
         terminal.input.assertOpenTo(call.actor);
         await untilReady(terminal, call.cancelled);
       }
-      const permit = await this.gate.permitCommand(intent, platform.processName(shellOf(terminal).pid) ?? 'sh', call);
+      const permit = await this.gate.permitCommand(intent, shellNameOf(terminal), call);
       // The approval is for one directory, and the shell may have changed directory meanwhile.
       if (intentAt(terminal, line, call).cwd === intent.cwd) return permit;
       permit.spend();
@@ -96,9 +106,7 @@ export class PromptSubmitter {
       }
       const nonce =
         state.phase === 'unhooked' || state.historyNumber === 'late' ? randomBytes(8).toString('hex') : undefined;
-      const marked =
-        prompt.shell === 'nu' ? lineForNushell(terminal, line, this.paths) : lineForHookedShell(line, prompt.shell);
-      const bytes = keysFor(nonce ? lineWithMarks(line, nonce, prompt.shell) : marked, prompt);
+      const bytes = this.keysToRun(terminal, line, nonce, prompt);
       const note = { actor, exec: { id, line: maskCredentials(line), nonce, approval: permit?.approval, stream } };
       cancelled.throwIfAborted();
       const enter = async (): Promise<void> => {
@@ -113,5 +121,16 @@ export class PromptSubmitter {
       await control.during(actor, (generation) => input.senders.run(() => send(generation)));
     permit?.spend();
     return { start: commands.startedBy(id)?.start ?? launch.position };
+  }
+
+  /** With a nonce, the line prints its own marks. */
+  private keysToRun(terminal: Terminal, line: string, nonce: string | undefined, prompt: ShellPrompt): Buffer {
+    const { shell } = prompt;
+    if (isPowerShell(shell)) return keysForPowerShell(terminal, line, this.paths);
+    if (nonce) return keysFor(lineWithMarks(line, nonce, shell), prompt);
+    return keysFor(
+      shell === 'nu' ? lineForNushell(terminal, line, this.paths) : lineForHookedShell(line, shell),
+      prompt,
+    );
   }
 }
