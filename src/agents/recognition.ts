@@ -3,7 +3,8 @@
 import { basename } from 'node:path';
 import type { AgentDefinition } from './definition.ts';
 
-const INTERPRETER = /^(node|nodejs|bun|deno|python[\d.]*|(ba|da|z)?sh)$/;
+/** On macOS, a framework build of Python runs as `Python`. */
+const INTERPRETER = /^(node|nodejs|bun|deno|[Pp]ython[\d.]*|(ba|da|z)?sh)$/;
 const SHELL = /^-?((ba|da|k|z|t?c)?sh|fish|nu|pwsh|powershell)$/;
 const EXTENSION = /\.([cm]?js|ts|py|sh|exe)$/;
 

@@ -5,7 +5,7 @@ import { platform } from '../../platform/index.ts';
 
 /** These start an agent and stay. Any other program's children are its own business, as an editor's plug-ins are. */
 const LAUNCHER =
-  /^(node|nodejs|MainThread|node-MainThread|bun|bunx|deno|npm|npx|pnpm|yarn|uvx?|mise|python[\d.]*|(ba|da|z)?sh)\b/;
+  /^(node|nodejs|MainThread|node-MainThread|bun|bunx|deno|npm|npx|pnpm|yarn|uvx?|mise|[Pp]ython[\d.]*|(ba|da|z)?sh)\b/;
 const MAX_PROCESSES = 8;
 
 export interface JobProcess extends Process {
