@@ -70,6 +70,7 @@ export async function main(entryFile: string): Promise<void> {
     }
     if (!paths.env.BERTH_HOME) platform.noteMachine?.(paths.state);
     setInterval(() => lock.renew(), RENEW_MS);
+    platform.leaveLoginNamespace();
     process.title = `berth-daemon ${paths.state}`;
     process.chdir('/');
     const { runDaemon } = await loadDaemon();

@@ -134,6 +134,7 @@ if (!lock.take()) process.exit(1);
 for (const fd of inheritance ? [inheritance.lock, ...inheritance.launches.flat()] : []) platform.closeOnExec(fd);
 const terminals = new Terminals(inheritance?.launches);
 compileEagerly();
+platform.leaveLoginNamespace();
 platform.shortenTimeSlice();
 tuneHeapForOutput();
 process.title = `berth-keeper ${dirname(lockPath)}`;

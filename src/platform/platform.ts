@@ -127,6 +127,8 @@ export interface System {
   readonly fallbackShell: string;
   /** A PATH for a program whose caller has given none. */
   readonly standardPath: string;
+  /** A UTF-8 locale that is always there. */
+  readonly utf8Locale: string;
   /** Lists the login shells. */
   readonly shellsFile: string;
   readonly ptyDevice: string;
@@ -202,6 +204,8 @@ export interface Platform extends System, Processes {
 
   /** Returns the commands that start a process so that it outlives its starter, best first. */
   detachedEntryPoints(entry: EntryPoint, name: string): EntryPoint[];
+  /** Keeps the system's services within reach of this process and its later children after a logout. */
+  leaveLoginNamespace(): void;
   /** berth's own processes serve everyone, so the soft limits of whoever started them must not end them. */
   liftSoftLimits(): void;
   /** Asks for a core soon after this process wakes, so that an echo does not wait behind a flood. Children are not affected. */

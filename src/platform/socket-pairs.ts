@@ -11,7 +11,7 @@ export interface IpSocket {
   remote: string;
 }
 
-// As /proc and as lsof write them.
+// As Linux's /proc writes them, and as they are written for macOS.
 const ANY_ADDRESS = /^(0+|\*)$/;
 const LOOPBACK = /^([\dA-F]{6}7F$|127\.)/;
 const addressOf = (end: string): string => end.slice(0, end.lastIndexOf(':'));

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { parseTcpSockets } from '../../src/platform/darwin/lsof.ts';
 import { portLink } from '../../src/web/pane/port-links.ts';
 
 const HERE = { pageHost: '127.0.0.1', isSameMachine: true };
@@ -35,13 +34,4 @@ test.each([
   ["a broker's host", ['0.0.0.0'], onHost(null), /reaches box/],
 ])('says why it does not link %s', (_, addresses, viewpoint, reason) => {
   expect(portLink(3000, addresses, viewpoint).reason).toMatch(reason);
-});
-
-test("reads lsof's fields", () => {
-  const output = 'p71\nf4\ntIPv4\nd0xa1\nn*:80\nf5\ntIPv6\nd0xa2\nn[::1]:81\np72\nf9\ntIPv6\nd0xa3\nn*:82\n';
-  expect(parseTcpSockets(output)).toEqual([
-    { id: '71 0xa1', address: '0.0.0.0', port: 80 },
-    { id: '71 0xa2', address: '::1', port: 81 },
-    { id: '72 0xa3', address: '::', port: 82 },
-  ]);
 });

@@ -41,7 +41,7 @@ export function accountEnvironment(): Environment & { HOME: string; SHELL: strin
 export function storableEnvironment(env: Environment): Environment {
   const isKept = (name: string): boolean =>
     ALLOWED_WHEN_CLEAN.test(name) && !OUTER_TERMINAL_VARIABLES.test(name) && name !== 'SSH_AUTH_SOCK';
-  return { LANG: 'C.UTF-8', ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))) };
+  return { LANG: system.utf8Locale, ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))) };
 }
 
 /** The storable variables and PATH, for work that runs the user's programs after the user has logged out. */

@@ -22,7 +22,7 @@ export class Desktop {
     for (const login of this.logins.latest()) {
       const [file, ...args] = system.notifier(login, `berth: ${title}`, body) ?? [];
       if (!file) continue;
-      const env = { ...accountEnvironment(), LANG: 'C.UTF-8', ...login, PATH: this.path };
+      const env = { ...accountEnvironment(), LANG: system.utf8Locale, ...login, PATH: this.path };
       execFile(file, args, { env, cwd: '/', timeout: TIMEOUT_MS }, (error) => {
         // The error's message holds the arguments, which are a program's output.
         if (error) this.log.warn({ file, code: error.code ?? error.signal }, 'a desktop notification failed');

@@ -1,6 +1,7 @@
 // A program's environment. It comes from whoever asks, or from the user database, and never from the daemon's own.
 
 import { BUILT_IN_AGENTS } from '../../agents/index.ts';
+import { system } from '../../platform/system.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import type { Caller } from '../../protocol/schemas.ts';
 import { withoutAgentMarkers } from '../agents/environment-markers.ts';
@@ -30,7 +31,7 @@ export function callerEnvironment({ callerEnv, cleanEnv }: Caller): Environment 
   const terminal = { TERM: 'xterm-256color', COLORTERM: 'truecolor', TERM_PROGRAM: 'berth' };
   return {
     ...accountEnvironment(),
-    ...(isClean && { LANG: 'C.UTF-8' }),
+    ...(isClean && { LANG: system.utf8Locale }),
     ...Object.fromEntries(inherited),
     ...terminal,
   };

@@ -3,75 +3,72 @@ import type { Platform } from '../platform.ts';
 import { descriptorPassing } from '../posix/descriptor-passing.ts';
 import { closeInheritedDescriptors, closeOnExec, openPipe, readSocketOption, sessionOf } from '../posix/libc.ts';
 import { FileLock, isLocked } from '../posix/lock.ts';
-import { PosixPty } from '../posix/pty.ts';
+import { PosixPty, type PtyTraits } from '../posix/pty.ts';
 import { takeStopReports } from '../posix/stop-reports.ts';
-import { connectedSockets, filesOpenBy, holdersOf, listeningSockets, readLsof } from './lsof.ts';
-import { processName, readPs } from './ps.ts';
+import { CONSTANTS, STRUCTS } from './abi.ts';
+import { leaveLoginNamespace } from './bootstrap.ts';
+import { executableOf, isRunnable, openFilesOf, workingDirectoryOf } from './libproc.ts';
+import * as processes from './processes.ts';
 import { sharedMemory } from './shared-memory.ts';
+import { connectedSockets, holdersOf, listeningSockets, socketTable } from './sockets.ts';
 import { system } from './system.ts';
 
-const SOL_SOCKET = 0xffff;
-const SOL_LOCAL = 0;
-const LOCAL_PEERCRED = 1;
-const LOCAL_PEERPID = 2;
-const XUCRED_WORDS = 19;
-const WSTOPPED_OR_CONTINUED = 8 | 0x10;
-const SI_PID_WORD = 3;
-const TERMIOS = { localFlagsAt: 24, canonical: 0x100, endOfFileAt: 32, inputQueue: 1 };
+const { SOL_SOCKET, SOL_LOCAL, LOCAL_PEERCRED, LOCAL_PEERPID, WSTOPPED, WCONTINUED } = CONSTANTS;
+const { termios, xucred, cmsghdr, __siginfo: siginfo } = STRUCTS;
+const WORD_BYTES = 4;
 
-const listProcesses = batched(readPs);
+const PTY_TRAITS: PtyTraits = {
+  termios: {
+    localFlagsAt: termios.c_lflag,
+    canonical: CONSTANTS.ICANON,
+    endOfFileAt: termios['c_cc[VEOF]'],
+    inputQueue: CONSTANTS.TCIFLUSH,
+  },
+  processName: processes.processName,
+  setLimit() {},
+  spawnHelper: 'spawn-helper',
+};
 
 export const darwin: Platform = {
   ...system,
-  listProcesses,
-  async processTree() {
-    const table = await listProcesses();
-    return {
-      find: (pid) => table.find((entry) => entry.pid === pid),
-      childrenOf: (pid) => table.filter(({ parent }) => parent === pid),
-    };
-  },
-  processClock: () => Math.floor(Date.now() / 1000) * 1000,
-  startOf: ({ startTime }) => Date.parse(startTime),
-  processName,
+  ...processes,
+  listProcesses: batched(processes.readAllProcesses),
+  processTree: async () => ({ find: processes.readProcess, childrenOf: processes.childrenOf }),
+  executableOf,
+  workingDirectoryOf,
+  filesOpenBy: async (pids) => pids.flatMap(openFilesOf),
   sessionOf,
-  socketTable: readLsof,
+  isRunnable,
+  socketTable,
   listeningSockets,
   connectedSockets,
   holdersOf,
 
   maxCanonicalLine: 1000,
-  openPty: (source, listener) => new PosixPty(source, listener, { termios: TERMIOS, processName, setLimit() {} }),
-  takeStopReports: () => takeStopReports(WSTOPPED_OR_CONTINUED, SI_PID_WORD),
+  openPty: (source, listener) => new PosixPty(source, listener, PTY_TRAITS),
+  takeStopReports: () => takeStopReports(WSTOPPED | WCONTINUED, siginfo.si_pid / WORD_BYTES),
   detachedEntryPoints: (entry) => [entry],
+  leaveLoginNamespace,
   closeInheritedDescriptors,
 
   closeOnExec,
   sharedMemory,
-  descriptorPassing: descriptorPassing({ lengthWords: 1, socketLevel: SOL_SOCKET }),
+  descriptorPassing: descriptorPassing({ lengthWords: cmsghdr.cmsg_level / WORD_BYTES, socketLevel: SOL_SOCKET }),
 
   lockAt: (path, inherited) => new FileLock(path, inherited),
   isLocked,
   openPipe,
   peerOf: (fd) => ({
     pid: readSocketOption(fd, SOL_LOCAL, LOCAL_PEERPID, 1)?.[0],
-    uid: readSocketOption(fd, SOL_LOCAL, LOCAL_PEERCRED, XUCRED_WORDS)?.[1],
+    uid: readSocketOption(fd, SOL_LOCAL, LOCAL_PEERCRED, xucred.size / WORD_BYTES)?.[xucred.cr_uid / WORD_BYTES],
   }),
 
-  // berth does not yet ask macOS for these.
-  readProcess: () => undefined,
-  executableOf: () => undefined,
-  argumentsOf: () => undefined,
-  workingDirectoryOf: () => undefined,
-  foregroundOf: () => undefined,
-  filesOpenIn: () => [],
-  filesOpenBy,
-  isRunnable: () => false,
+  // macOS does not tell which system call a process is in.
   isReading: () => 'unknown',
   readsTerminal: () => 'unknown',
-  jobControlOf: () => ({ isStopped: false, catchesContinue: true }),
   hasStoppedItself: () => undefined,
   findSelfStopped: () => undefined,
+
   liftSoftLimits() {},
   shortenTimeSlice() {},
   trimHeap() {},

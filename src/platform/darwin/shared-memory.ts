@@ -3,10 +3,10 @@ import { MiB } from '../../common/bytes.ts';
 import type { SharedMemory } from '../platform.ts';
 import { failure, systemCall } from '../posix/libc.ts';
 import { madvise, mapShared } from '../posix/shared-memory.ts';
+import { CONSTANTS } from './abi.ts';
 
 const shmOpen = systemCall('int shm_open(const char *name, int flags, ...)');
 const shmUnlink = systemCall('int shm_unlink(const char *name)');
-const MADV_FREE_REUSABLE = 7;
 /** macOS sets an object's size only once. Pages cost nothing until they are written. */
 const SIZE = 1024 * MiB;
 
@@ -26,5 +26,5 @@ export const sharedMemory: SharedMemory = {
     if (fstatSync(fd).size === 0) ftruncateSync(fd, SIZE);
     return mapShared(fd, length);
   },
-  discard: (pages) => void madvise(pages, pages.length, MADV_FREE_REUSABLE),
+  discard: (pages) => void madvise(pages, pages.length, CONSTANTS.MADV_FREE_REUSABLE),
 };

@@ -65,6 +65,7 @@ export const linux: Platform = {
   takeStopReports: () => takeStopReports(WSTOPPED_OR_CONTINUED, SI_PID_WORD),
 
   detachedEntryPoints,
+  leaveLoginNamespace() {},
   liftSoftLimits,
   shortenTimeSlice,
   closeInheritedDescriptors,

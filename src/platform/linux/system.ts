@@ -26,6 +26,7 @@ function literalBody(text: string): string {
 export const system: System = {
   ...posixSystem,
   isTested: true,
+  utf8Locale: 'C.UTF-8',
   bashReadsEnv: () => true,
   browserOpener: ({ WSL_DISTRO_NAME, DISPLAY, WAYLAND_DISPLAY }) =>
     WSL_DISTRO_NAME ? 'wslview' : DISPLAY || WAYLAND_DISPLAY ? 'xdg-open' : undefined,

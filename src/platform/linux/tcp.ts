@@ -2,10 +2,10 @@
 // ports are not this machine's.
 
 import { readdir, readFile } from 'node:fs/promises';
-import { SocketAddress } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import { isOutOfDescriptors } from '../../protocol/errors.ts';
 import { linkOrEmpty } from '../files.ts';
+import { formatAddress } from '../ip-address.ts';
 import type { TcpSocket } from '../platform.ts';
 import { dumpSockets } from './socket-monitor.ts';
 
@@ -22,12 +22,6 @@ const DESCRIPTORS_IN_STEP = 200;
 
 interface Row extends TcpSocket {
   uid: number;
-}
-
-function formatAddress(bytes: Buffer): string {
-  if (bytes.length === 4) return bytes.join('.');
-  const address = bytes.toString('hex').replace(/.{4}(?!$)/g, '$&:');
-  return new SocketAddress({ address, family: 'ipv6' }).address.replace(/^::ffff:(?=.*\.)/, '');
 }
 
 function askMonitor(family: number, state: number): Row[] | undefined {

@@ -27,6 +27,11 @@ export function blockingCall(signature: string): Call<Promise<unknown>> {
   };
 }
 
+/** The address of one of the library's variables. */
+export function addressOf(name: string): unknown {
+  return library.symbol(name);
+}
+
 /** The error of the call that has just failed, in the form of Node's own. */
 export function failure(call: string): Error {
   const code = getSystemErrorName(-koffi.errno());
