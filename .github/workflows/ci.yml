@@ -1,0 +1,47 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  # As root on Debian, the tests install the programs that they need.
+  everything:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    container:
+      image: node:20-bookworm
+      options: --init --shm-size=1g
+    steps:
+      - uses: actions/checkout@v5
+      - name: Trust the checkout, which another user owns
+        run: git config --system --add safe.directory "$GITHUB_WORKSPACE"
+      - name: Install micromamba, with which the tests fetch nushell and a newer Node
+        run: curl -fsSL https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0/micromamba-linux-64 | install /dev/stdin /usr/local/bin/micromamba
+        shell: bash
+      - run: .ci/run
+
+  # Most other tests read Linux's /proc.
+  platform:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
+        node: [20, lts/*]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: ${{ matrix.node }}
+          check-latest: true
+      - run: npm run test:platform
