@@ -25,8 +25,10 @@ jobs:
       - name: Trust the checkout, which another user owns
         run: git config --system --add safe.directory "$GITHUB_WORKSPACE"
       - name: Install micromamba, with which the tests fetch nushell and a newer Node
-        run: curl -fsSL https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0/micromamba-linux-64 | install /dev/stdin /usr/local/bin/micromamba
-        shell: bash
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
       - run: .ci/run
 
   # Most other tests read Linux's /proc.
