@@ -6,6 +6,7 @@ import type { AgentDefinition, Conversation, TranscriptReader } from '../../agen
 import { platform } from '../../platform/index.ts';
 import { conversationIdSchema } from '../../protocol/agents.ts';
 import { commandsOf } from '../commands/command-observer.ts';
+import { isPowerShell } from '../shell-analysis/powershell.ts';
 import type { AgentCatalog } from '../status/agent-catalog.ts';
 import { foregroundJobOf } from '../status/foreground-job.ts';
 import type { StatusMonitor } from '../status/monitor.ts';
@@ -73,11 +74,15 @@ export class AgentSession extends EventEmitter<{ change: [] }> {
   private runOf(kind: string, group: number | undefined): AgentRecord {
     const { record, launch } = this.terminal;
     const { epoch, agent, launchedAt } = record;
-    if (agent?.kind === kind && agent.epoch === epoch && (agent.group ?? group) === (group ?? agent.group))
-      return agent;
+    const startedAt = launch && commandsOf(launch).open?.entry.startedAt;
+    // PowerShell runs every program in its own group, so there only the command tells two runs apart.
+    const isGroupShared = group !== undefined && isPowerShell(platform.processName(group) ?? '');
+    const isCurrent = (run: AgentRecord): boolean =>
+      run.kind === kind && run.epoch === epoch && (!isGroupShared || run.since === (startedAt ?? run.since));
+    if (agent && isCurrent(agent) && (agent.group ?? group) === (group ?? agent.group)) return agent;
     const { lastReported: last } = this;
-    if (group !== undefined && last?.group === group && last.kind === kind && last.epoch === epoch) return last;
-    return { kind, epoch, group, since: (launch && commandsOf(launch).open?.entry.startedAt) ?? launchedAt };
+    if (group !== undefined && last?.group === group && isCurrent(last)) return last;
+    return { kind, epoch, group, since: startedAt ?? launchedAt };
   }
 
   private store(agent: AgentRecord | undefined): void {

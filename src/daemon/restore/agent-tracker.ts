@@ -9,6 +9,7 @@ import { OWNER } from '../base/owner.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import { shellOf } from '../commands/replacement-shell.ts';
 import type { Launch } from '../launch/launch.ts';
+import { isPowerShell } from '../shell-analysis/powershell.ts';
 import { processOf } from '../status/foreground-job.ts';
 import { StatusObserver, summaryOf } from '../status/status-observer.ts';
 import { InputHistory } from '../terminals/input-history.ts';
@@ -73,7 +74,9 @@ function hasBeenTypedInto(launch: Launch): boolean {
 /** What is left of a typed agent's run while the agent is not in the foreground. */
 function whileUnseen(terminal: Terminal, launch: Launch, run: AgentRun): AgentRun | undefined {
   const { shellState, restoration, pid } = terminal.record;
-  const isSuspended = run.group !== undefined && platform.sessionOf(run.group) === pid;
+  // PowerShell runs a program in its own group, which outlasts the program.
+  const isShellsGroup = run.group !== undefined && isPowerShell(platform.processName(run.group) ?? '');
+  const isSuspended = run.group !== undefined && !isShellsGroup && platform.sessionOf(run.group) === pid;
   if (isSuspended) return run;
   const { command: latest, isRunning } = latestCommand(terminal, launch);
   const { key, command: line } = latest?.entry ?? {};

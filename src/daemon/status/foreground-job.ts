@@ -2,6 +2,7 @@
 
 import type { Process } from '../../agents/recognition.ts';
 import { platform } from '../../platform/index.ts';
+import { isPowerShell } from '../shell-analysis/powershell.ts';
 
 /** These start an agent and stay. Any other program's children are its own business, as an editor's plug-ins are. */
 const LAUNCHER =
@@ -22,7 +23,8 @@ export async function foregroundJobOf(root: number): Promise<JobProcess[]> {
   if (!leader) return [];
   const job = [leader];
   for (const { pid, name } of job) {
-    if (!LAUNCHER.test(name)) continue;
+    // PowerShell has no job control, so it leads the job of whatever it runs.
+    if (!LAUNCHER.test(name) && !isPowerShell(name)) continue;
     const children = (await platform.processTree()).childrenOf(pid).filter(({ group }) => group === leader.pid);
     job.push(...children.slice(0, MAX_PROCESSES - job.length));
   }
