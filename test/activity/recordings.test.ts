@@ -43,7 +43,7 @@ isolatedTest(
     for (const [, code, data] of cast.events)
       code === 'o' ? player.write(data) : code === 'r' && player.terminal.resize(100, 30);
     expect(player.rows().join('\n').trimEnd()).toBe(await home.text(terminal));
-    expect(player.text()).toMatch(/^before$.*^日$/ms);
+    expect(player.text()).toMatch(/^before$.*^日\ufffd$/ms);
     expect(readFileSync(path, 'utf8')).not.toMatch(/hunter2|\]6973/);
     expect((await home.client.journal()).map(({ recording }) => recording)).toEqual([
       { id, at: cast.events.find((event) => event[1] === 'm')[0] },

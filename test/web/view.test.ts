@@ -152,3 +152,15 @@ test('emoji keep their columns through a change of painter', async ({ home, web 
     });
   }
 });
+
+test('a program is told once when the theme turns light, and then gets the new background', async ({ home, web }) => {
+  const puppet = await home.puppet();
+  const app = await web.open({ terminal: puppet });
+  await settles(home, puppet, (cols) => cols > 90);
+  await puppet.print('\x1b[?2031h\x1b[?996n');
+  await eventually(() => expect(puppet.input()).toBe('\x1b[?997;1n'));
+  await app.page.emulateMedia({ colorScheme: 'light' });
+  await eventually(() => expect(puppet.input()).toBe('\x1b[?997;1n\x1b[?997;2n'));
+  await puppet.print('\x1b]11;?\x07');
+  await eventually(() => expect(puppet.input()).toMatch(/1n\x1b\[\?997;2n\x1b\]11;rgb:f\w+\/f\w+\/f\w+\x07$/));
+});
