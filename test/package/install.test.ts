@@ -223,7 +223,7 @@ test('installed from a git URL, berth works, on the newest Node LTS too', async 
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'test']]) await git(...args);
   // Given the URL itself, a global install prepares the clone with a second global install, which races with the first.
   const npm = (...args) => runner(home, home.work)('npm', '--prefer-offline', ...args);
-  const { stdout: packed } = await npm('pack', '--silent', `git+file://${clone}`);
+  const { stdout: packed } = await npm('pack', '--silent', '--allow-git=all', `git+file://${clone}`);
   await npm('install', '--global', '--prefix', home.path('prefix'), packed.trim());
   const berth = home.path('prefix/bin/berth');
   await expectWorking(home, berth);
