@@ -9,6 +9,8 @@ import { dirname, join, relative } from 'node:path';
 const LIGHT_PLATFORM = [
   'platform/system.ts',
   'platform/resources.ts',
+  'platform/service.ts',
+  'platform/services.ts',
   'platform/code-cache.ts',
   'platform/v8-flags.ts',
   'platform/direct-io.ts',

@@ -85,6 +85,11 @@ export class Invocation {
     if (output) process.stdout.write(`${output}\n`);
   }
 
+  /** The daemon's warning, until it has been printed. */
+  get warningLines(): string[] {
+    return this.warning?.split('\n').map(printable) ?? [];
+  }
+
   /** Prints the daemon's warning once, unless `said` already includes it. */
   warnUnless(said = ''): void {
     const { warning } = this;

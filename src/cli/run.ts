@@ -16,7 +16,7 @@ const EXIT_CODES: Partial<Record<ErrorCode, number>> = { invalid_request: 2, inv
 /** These verbs open terminals, or serve clients that will. */
 const OPENING_VERBS = ['home', 'open', 'exec', 'restart', 'restore', 'up', 'agent', 'mcp', 'web', 'stdio'];
 /** These verbs stop the daemon, replace it themselves, or must not wait for one. */
-const VERBS_WITHOUT_DAEMON_CHECK = ['daemon', 'shutdown', 'completion', 'complete', 'setup', 'hook'];
+const VERBS_WITHOUT_DAEMON_CHECK = ['daemon', 'service', 'shutdown', 'completion', 'complete', 'setup', 'hook'];
 
 async function replaceStaleDaemon({ transport, options, verb }: Invocation, action: string): Promise<void> {
   const name = verb.trim();

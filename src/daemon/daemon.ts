@@ -308,6 +308,7 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
     userRules,
     database,
     journal,
+    keepers,
     paths,
     log,
     hostUrls,

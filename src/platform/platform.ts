@@ -118,6 +118,16 @@ export interface Lock {
   close(): void;
 }
 
+/** For a system where a logout may end even detached processes. */
+export interface Logout {
+  /** Changes the account so that its processes can outlive a logout, if that is needed and allowed. */
+  allowOutliving(): Promise<void>;
+  /** Moves this process out of the login that started it, if it would last longer elsewhere. */
+  leaveLogin(): Promise<void>;
+  /** If a logout would end this keeper, says so, with the command that mends it. */
+  problemOf(pid: number): Promise<string | undefined>;
+}
+
 /** The part that needs no native code. The command line and the SDK load only this, which keeps their start quick. */
 export interface System {
   readonly name: string;
@@ -206,6 +216,7 @@ export interface Platform extends System, Processes {
   detachedEntryPoints(entry: EntryPoint, name: string): EntryPoint[];
   /** Keeps the system's services within reach of this process and its later children after a logout. */
   leaveLoginNamespace(): void;
+  readonly logout?: Logout;
   /** berth's own processes serve everyone, so the soft limits of whoever started them must not end them. */
   liftSoftLimits(): void;
   /** Asks for a core soon after this process wakes, so that an echo does not wait behind a flood. Children are not affected. */

@@ -6,6 +6,7 @@ import type { Definer, Verbs } from './definer.ts';
 
 const listVerbs: Verbs = () => import('../verbs/lists.ts');
 const systemVerbs: Verbs = () => import('../verbs/system.ts');
+const serviceVerbs: Verbs = () => import('../verbs/service.ts');
 const completionVerbs: Verbs = () => import('../verbs/completion.ts');
 
 export function defineSystemCommands({ verb }: Definer): void {
@@ -29,6 +30,13 @@ export function defineSystemCommands({ verb }: Definer): void {
       'run',
     ]),
   );
+  verb(
+    'service',
+    serviceVerbs,
+    'have systemd or launchd start the daemon; no terminal ends',
+    'berth service install',
+    'berth service remove',
+  ).addArgument(new Argument('<action>').choices(['install', 'remove']));
   verb('shutdown', systemVerbs, 'end every terminal, and berth itself', 'berth shutdown --force').option(
     '--force',
     'do not ask for confirmation, and give programs no time to clean up',

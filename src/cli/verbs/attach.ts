@@ -40,7 +40,10 @@ async function show(
 }
 
 async function showIfPossible(invocation: Invocation, terminal: TerminalInfo, welcome?: string[]): Promise<void> {
-  if (invocation.isInteractive && !invocation.isJson) return show(invocation, terminal, { welcome });
+  // A warning is printed at the detach, which is too late for one who closes the window or logs out.
+  const lines = [...invocation.warningLines, ...(welcome ?? [])];
+  if (invocation.isInteractive && !invocation.isJson)
+    return show(invocation, terminal, { welcome: lines.length > 0 ? lines : welcome });
   invocation.report(terminal, terminal.id);
   if (!invocation.isJson)
     process.stderr.write(

@@ -1,6 +1,5 @@
 // The verbs that manage berth itself.
 
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isOwnBuild, replaceIfStale, restartDaemon } from '../../client/daemon-replacement.ts';
 import { DAEMON_FILE, LocalTransport } from '../../client/local.ts';
 import { plural, printable } from '../../common/text.ts';
@@ -13,24 +12,10 @@ import { VERSION } from '../../protocol/version.ts';
 import type { Invocation } from '../invocation.ts';
 import { confirm } from '../prompts.ts';
 import { setupChecks } from '../setup/agents.ts';
+import { stopDaemon, untilGone } from '../stopping.ts';
 import { facts } from '../table.ts';
 
-/** A process that has exited keeps its pid until it is reaped, and some containers never reap. */
-const GONE_MS = 3000;
 const DOCTOR_MS = 15_000;
-
-function exists(pid: number): boolean {
-  try {
-    return pid > 0 && process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
-
-async function untilGone(pids: number[]): Promise<void> {
-  for (const deadline = performance.now() + GONE_MS; pids.some(exists) && performance.now() < deadline; )
-    await sleep(10);
-}
 
 function describeStatus({ version, build, url, socket, listening, daemon, keepers }: DaemonStatus): string {
   const described = keepers.map(({ pid, version, terminals, reachable }): [string, string] => [
@@ -65,15 +50,14 @@ function runDaemonHere(): Promise<void> {
 }
 
 export async function daemon(invocation: Invocation, action: 'start' | 'stop' | 'restart' | 'run'): Promise<void> {
-  const { client, transport } = invocation;
+  const { transport } = invocation;
   if (action === 'run') return runDaemonHere();
   if (action === 'start' && transport instanceof LocalTransport) await replaceIfStale(transport, false);
   if (action === 'restart') await restart(invocation);
   if (action !== 'stop') return status(invocation);
-  const stopped = (await transport.isListening()) ? await client.stopDaemon() : undefined;
-  if (stopped) await untilGone([stopped.daemon.pid]);
+  const stopped = await stopDaemon(invocation);
   invocation.report(
-    { stopped: Boolean(stopped) },
+    { stopped },
     stopped ? 'The daemon has stopped. Terminals go on running.' : 'The daemon was not running.',
   );
 }
@@ -164,6 +148,11 @@ async function daemonChecks({ client, local }: Invocation): Promise<Check[]> {
   }
 }
 
+async function ownServiceChecks({ transport }: Invocation): Promise<Check[]> {
+  const { serviceChecks } = await import('../own-service.ts');
+  return transport instanceof LocalTransport ? serviceChecks(transport.paths) : [];
+}
+
 function reportChecks(invocation: Invocation, value: unknown, checks: Check[]): void {
   invocation.report(
     value,
@@ -193,6 +182,7 @@ export async function doctor(invocation: Invocation, { terminal }: { terminal?: 
       detail: `${system.name} ${process.arch}${isTested ? '' : ': only Linux is tested'}`,
     },
     ...(await daemonChecks(invocation)),
+    ...(await ownServiceChecks(invocation)),
     ...(await setupChecks()),
   ];
   reportChecks(invocation, checks, checks);

@@ -17,6 +17,7 @@ import { isOwnerOrSignedIn } from '../base/principal.ts';
 import type { Database } from '../base/storage/database.ts';
 import type { Journal } from '../commands/journal.ts';
 import type { GatewaySessions } from '../hosts/gateway-sessions.ts';
+import type { KeeperPool } from '../keepers/pool.ts';
 import { servePages, withoutSubPath } from '../web/pages.ts';
 import type { Site } from '../web/site.ts';
 import { peers, warn } from './admission.ts';
@@ -71,6 +72,7 @@ export interface ServerDependencies {
   userRules: Pick<ConfigFile, 'problem' | 'refresh'>;
   database: Database;
   journal: Journal;
+  keepers: Pick<KeeperPool, 'takeWarning'>;
   paths: Paths;
   log: Logger;
   /** The addresses of the web apps of the other hosts. */
@@ -83,7 +85,8 @@ export class ApiServer {
   private readonly app: FastifyInstance;
 
   constructor(private readonly dependencies: ServerDependencies) {
-    const { listener, site, gateways, config, userRules, database, journal, log, hostUrls, addRoutes } = dependencies;
+    const { listener, site, gateways, config, userRules, database, journal, keepers, log, hostUrls, addRoutes } =
+      dependencies;
     const app = Fastify({
       bodyLimit: MAX_BODY_BYTES,
       exposeHeadRoutes: false,
@@ -123,6 +126,10 @@ export class ApiServer {
         isOwnerOrSignedIn(admission) &&
         database.damage;
       if (damage) warn(reply, damage);
+      // Whoever has just opened a keeper's first terminal is told, and no client that only polls.
+      const isOwners = admission && !(admission instanceof BerthError) && admission.rank === 'owner';
+      const logout = isOwners && method === 'POST' && keepers.takeWarning();
+      if (logout) warn(reply, logout);
       done();
     });
     app.setErrorHandler(async (thrown: FastifyError, request, reply) => {

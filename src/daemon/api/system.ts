@@ -14,7 +14,7 @@ import { describeBuild } from '../base/build.ts';
 import type { EventLog } from '../base/event-log.ts';
 import { EVERYWHERE, isOwnerOrSignedIn } from '../base/principal.ts';
 import type { DoctorDependencies } from '../operations/doctor.ts';
-import { checkInstallation } from '../operations/doctor.ts';
+import { checkInstallation, checkLogout } from '../operations/doctor.ts';
 import type { ShutdownDependencies } from '../operations/shutdown.ts';
 import { endEverything } from '../operations/shutdown.ts';
 import type { Site } from '../web/site.ts';
@@ -79,7 +79,10 @@ export function systemRoutes(app: App, dependencies: Dependencies): void {
   app.get(
     '/doctor',
     { ...owner, schema: { summary: 'Check the installation for problems', response: answers(z.array(checkSchema)) } },
-    () => checkInstallation(dependencies, statusOf(dependencies), registry.all()),
+    async () => {
+      const status = statusOf(dependencies);
+      return [...checkInstallation(dependencies, status, registry.all()), ...(await checkLogout(status))];
+    },
   );
 
   app.get('/openapi.json', { ...needs('observe'), schema: { summary: 'Get the OpenAPI document of this API' } }, () =>

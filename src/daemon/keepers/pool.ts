@@ -11,6 +11,7 @@ import { BerthError, isOutOfDescriptors } from '../../protocol/errors.ts';
 import { type EntryPoint, KEEPER_VERSION } from '../../protocol/keeper.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import { attainable, canGive, type Resources } from '../../protocol/resources.ts';
+import { describeBuild } from '../base/build.ts';
 import { accountEnvironment } from '../base/environment.ts';
 import { filesOf, isKeeperAlive, keeperIds } from './discovery.ts';
 import { LaunchHandle } from './launch-handle.ts';
@@ -35,6 +36,7 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
   readonly links = new Map<string, KeeperLink>();
   private readonly daemonEntry: EntryPoint;
   private readonly keeperFile: string;
+  private warning: string | undefined;
   private storedKeys: (keeper: string) => string[] = () => [];
 
   constructor(
@@ -50,6 +52,7 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
   /** `storedKeys` returns the keys of a keeper's launches according to the database. */
   async discover(storedKeys: (keeper: string) => string[]): Promise<void> {
     this.storedKeys = storedKeys;
+    void this.leaveLogin();
     await Promise.all(keeperIds(this.paths).map((id) => answeredOrDead(this.link(id), DISCOVERY_MS)));
   }
 
@@ -68,6 +71,9 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
         'launch_failed',
         `A keeper cannot be started, since ${missing} is gone. Run: berth daemon restart`,
       );
+    // An installation in BERTH_HOME may be a scratch one, so it leaves the account as it is.
+    if (!this.paths.env.BERTH_HOME) await platform.logout?.allowOutliving();
+    await this.leaveLogin();
     let failure: unknown;
     for (const way of platform.detachedEntryPoints(this.keeperEntry(id), `berth-keeper-${id}`)) {
       let isStarting = true;
@@ -79,13 +85,22 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
       const link = this.link(id, () => isStarting);
       await answeredOrDead(link, START_MS);
       stopWaiting();
-      if (link.isReachable) return link;
+      if (!link.isReachable) continue;
+      this.warning = await platform.logout?.problemOf(link.pid);
+      return link;
     }
     if (isOutOfDescriptors(failure)) throw failure;
     throw new BerthError(
       'launch_failed',
       `A keeper could not be started. See ${this.paths.log}, and run berth doctor.`,
     );
+  }
+
+  /** Says once that a logout would end the terminals of the newest keeper. */
+  takeWarning(): string | undefined {
+    const { warning } = this;
+    this.warning = undefined;
+    return warning;
   }
 
   /** Disconnects from keepers that hold no terminal and will get none. They then exit. */
@@ -114,6 +129,11 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
       if (!link.isReachable && !link.handOver?.attempts && link.pid > 0 && isKeeperAlive(link.files))
         process.kill(link.pid, 'SIGKILL');
     }
+  }
+
+  /** Programs wait for a daemon to read their output, so it has to outlive a logout too. A supervisor's stays where it is. */
+  private async leaveLogin(): Promise<void> {
+    if (!describeBuild().foreground) await platform.logout?.leaveLogin();
   }
 
   private newest(wanted?: Resources): KeeperLink | undefined {

@@ -2,6 +2,7 @@
 
 import { existsSync, statfsSync, statSync } from 'node:fs';
 import { MiB } from '../../common/bytes.ts';
+import { platform } from '../../platform/index.ts';
 import { system } from '../../platform/system.ts';
 import { KEEPER_VERSION } from '../../protocol/keeper.ts';
 import type { Paths } from '../../protocol/paths.ts';
@@ -22,6 +23,14 @@ function checkKeeper({ pid, version, terminals, reachable }: DaemonStatus['keepe
   const retiring = version === KEEPER_VERSION ? '' : ', and retires with the last of them';
   const problem = !reachable && `pid ${pid} is not answering. If it is stopped, continue it with: kill -CONT ${pid}`;
   return check('keeper', `pid ${pid}, version ${version}, holds ${terminals} running${retiring}`, problem, 'fail');
+}
+
+/** It is left out where no logout ends a detached process, and while there is no keeper. */
+export async function checkLogout({ keepers }: DaemonStatus): Promise<Check[]> {
+  const { logout } = platform;
+  if (!logout || keepers.length === 0) return [];
+  const problems = await Promise.all(keepers.map(({ pid }) => logout.problemOf(pid)));
+  return [check('logout', 'nothing was found that ends terminals at a logout', problems.find(Boolean) ?? null)];
 }
 
 export interface DoctorDependencies {

@@ -24,11 +24,12 @@ import { isRunnable } from './run-state.ts';
 import { sharedMemory } from './shared-memory.ts';
 import { socketTable } from './sockets.ts';
 import { system } from './system.ts';
-import { detachedEntryPoints } from './systemd.ts';
+import { Systemd } from './systemd.ts';
 import { connectedSockets, holdersOf, listeningSockets } from './tcp.ts';
 import { shortenTimeSlice } from './time-slice.ts';
 import { isReading, readsTerminal } from './tty-readers.ts';
 
+const systemd = new Systemd();
 const mallocTrim = systemCall('int malloc_trim(size_t keep)');
 const SOL_SOCKET = 1;
 const SO_PEERCRED = 17;
@@ -64,8 +65,9 @@ export const linux: Platform = {
   adoptOrphans,
   takeStopReports: () => takeStopReports(WSTOPPED_OR_CONTINUED, SI_PID_WORD),
 
-  detachedEntryPoints,
   leaveLoginNamespace() {},
+  detachedEntryPoints: (entry, name) => systemd.entryPoints(entry, name),
+  logout: systemd,
   liftSoftLimits,
   shortenTimeSlice,
   closeInheritedDescriptors,
