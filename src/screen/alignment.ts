@@ -2,7 +2,8 @@
 // cell is drawn by itself, and the cursor is then put where berth has it.
 
 import { CSI, END_CLUSTER, moveToColumn, type Pen, setMode } from './ansi.ts';
-import { cellsOf } from './clusters.ts';
+import { SPACE } from './ascii.ts';
+import { advance, cellsOf, cellWidth, hasJoined, isCellDisputed } from './clusters.ts';
 import { codeOf, hasDisputed, widthOf } from './code-points.ts';
 import { Mode, type Run } from './state.ts';
 
@@ -44,7 +45,8 @@ export function alignCell(cell: Cell, cols: number, unstyled = (erase: string): 
   // Only printing leaves a wrap pending, so in the last column the terminal has to agree on the width.
   if (end >= cols) return moveToColumn(x) + standIn(cell) + END_CLUSTER;
   // A joiner at the end would take in the next cell, and a selector would widen one that was measured by code point.
-  const text = (width === 1 ? cell.text.replace(SELECTORS, '') : cell.text).replace(/\u200d+$/, '');
+  let text = width === 1 ? cell.text.replace(SELECTORS, '') : cell.text;
+  while (text.endsWith(JOINER)) text = text.slice(0, -1);
   const reach = reachOf(cell);
   const drawn = reach > cols ? setMode(Mode.autowrap, false) + text + setMode(Mode.autowrap, true) : text;
   const erase = reach > end ? unstyled(`${CSI}${reach - end}X`) : '';
@@ -55,6 +57,30 @@ export function alignCell(cell: Cell, cols: number, unstyled = (erase: string): 
 /** `alignCell` for a run, in the pen's style. */
 export function alignRun(run: Run, cols: number, pen: Pen): string {
   return pen.change(run.style) + alignCell(run, cols, (erase) => pen.withoutBackground() + erase);
+}
+
+/** Aligns text that starts in column `from`, and ends within the row. */
+export function alignSpan(text: string, from: number, cols: number): string {
+  let out = '';
+  let x = from;
+  let state = 0;
+  let cellStart = 0;
+  let copied = 0;
+  for (let i = 0, code = 0; i <= text.length; i += code > 0xffff ? 2 : 1) {
+    code = text.codePointAt(i) ?? SPACE;
+    const next = advance(state, code);
+    if (!hasJoined(next)) {
+      const width = cellWidth(state);
+      if (isCellDisputed(state)) {
+        out += text.slice(copied, cellStart) + alignCell({ x, width, text: text.slice(cellStart, i) }, cols);
+        copied = i;
+      }
+      x += width;
+      cellStart = i;
+    }
+    state = next;
+  }
+  return out + text.slice(copied);
 }
 
 /** Aligns a line of text and escape sequences that starts in the first column, and wraps at `cols`. */

@@ -3,14 +3,11 @@
 
 import { alignRun, blank, reachOf } from './alignment.ts';
 import { CSI, END_CLUSTER, moveToColumn, Pen, setCharsets, setMode } from './ansi.ts';
-import { advance, cellWidth, hasJoined, isCellDisputed, isDropped } from './clusters.ts';
+import { advance, cellWidth, hasJoined, isCellDisputed, isDropped, MAX_CELL_LENGTH } from './clusters.ts';
 import { codeOf, isDisputed, widthOf } from './code-points.ts';
 import { tagAfter } from './images/tile.ts';
 import { Mode, type Run } from './state.ts';
 import type { Emulator } from './xterm/emulator.ts';
-
-/** In UTF-16 units, with the base character. Real text stays far below it. */
-const MAX_CELL_LENGTH = 32;
 
 export type ClusterOutput = (sequences: string, kind: 'drawing' | 'cluster' | 'alignment') => void;
 

@@ -27,6 +27,9 @@ const Ending = {
   leadingJamo: 10,
 } as const;
 
+/** In UTF-16 units, with the base character. Real text stays far below it. */
+export const MAX_CELL_LENGTH = 32;
+
 const JOINED = 1;
 const DISPUTED = 1 << 3;
 const ENDING_SHIFT = 4;

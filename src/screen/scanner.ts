@@ -7,6 +7,7 @@ import { BEL, CAN, DEL, ENQ, ESC, LEFT_BRACKET, SUB } from './ascii.ts';
 import { widthIfAgreed } from './code-points.ts';
 import { DIACRITICS, PLACEHOLDER } from './images/diacritics.ts';
 import { imageDataEnd, isImageHeader, mayEndImageHeader } from './images/syntax.ts';
+import { BYTE_ORDER_MARK, printableAt, SOFT_HYPHEN } from './printable.ts';
 import { continuesCharacter, decodeAt, utf8Length } from './utf8.ts';
 
 export interface ControlSequence {
@@ -21,6 +22,8 @@ export interface ScannerSink {
   plain(bytes: Uint8Array): void;
   /** Text that is not plain, since it may change the last cell by more than a few marks, or has a disputed width. */
   cluster(text: string): void;
+  /** Is offered such text first, with all that follows it. Returns the end of what it has taken, which may be nothing. */
+  clusterSpan(bytes: Uint8Array, start: number, limit: number): number;
   /** Whether the last cell may take in a character that would otherwise be plain. */
   isClusterOpen(): boolean;
   bell(): void;
@@ -35,10 +38,6 @@ export interface ScannerSink {
   placeholder(marks: string): void;
 }
 
-/** xterm.js gives these no cell while other terminals do, so they are dropped to keep all viewers in step. */
-const SOFT_HYPHEN = 0xad;
-const BYTE_ORDER_MARK = 0xfeff;
-
 const REPLACEMENT = 0xfffd;
 const REPLACEMENT_BYTES = 3;
 
@@ -46,8 +45,8 @@ const MAX_SEQUENCE_LENGTH = 256;
 const MAX_PLAIN_DIGITS = 4;
 const MAX_PLAIN_MARKS = 3;
 const MAX_PLACEHOLDER_MARKS = 3;
-/** Bounds the work of one step. It is room for the longest emoji. */
-const MAX_CLUSTER_BYTES = 64;
+/** Bounds the work of one step. It is room for nearly every emoji. */
+const MAX_CLUSTER_BYTES = 32;
 /** Replaces a body that grew too long. No sequence starts like this, so it is dropped when it ends. */
 const OVERFLOWED = '??';
 
@@ -127,12 +126,7 @@ function plainEnd(bytes: Uint8Array, start: number, limit: number, finals: Uint8
 /** Where the whole, printable characters beyond ASCII that start at `start` end. */
 function clusterEnd(bytes: Uint8Array, start: number, limit: number): number {
   let i = start;
-  while (i - start < MAX_CLUSTER_BYTES) {
-    const length = i < limit ? utf8Length(bytes[i] as number) : 0;
-    const code = length === 0 || i + length > limit ? -1 : decodeAt(bytes, i, length);
-    if (code < 0xa0 || code === SOFT_HYPHEN || code === BYTE_ORDER_MARK || code === PLACEHOLDER) break;
-    i += length;
-  }
+  while (i - start < MAX_CLUSTER_BYTES && printableAt(bytes, i, limit) > DEL) i += utf8Length(bytes[i] as number);
   return i;
 }
 
@@ -162,8 +156,10 @@ export class Scanner {
         this.sink.plain(bytes.subarray(start, end));
         return end;
       }
-      const textEnd = clusterEnd(bytes, start, limit);
-      if (textEnd > start) {
+      if (printableAt(bytes, start, limit) > DEL) {
+        const spanEnd = this.sink.clusterSpan(bytes, start, limit);
+        if (spanEnd > start) return spanEnd;
+        const textEnd = clusterEnd(bytes, start, limit);
         this.sink.cluster(toText(bytes.subarray(start, textEnd)));
         return textEnd;
       }

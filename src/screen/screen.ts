@@ -4,7 +4,8 @@ import { MiB, toBytes, toText } from '../common/bytes.ts';
 import type { Grid } from '../protocol/grid.ts';
 import type { Size } from '../protocol/images.ts';
 import type { Theme } from '../protocol/stream-schemas.ts';
-import { CSI, END_CLUSTER, ERASE_HISTORY, setMode } from './ansi.ts';
+import { alignSpan } from './alignment.ts';
+import { CSI, END_CLUSTER, ERASE_HISTORY, moveToColumn, setMode } from './ansi.ts';
 import { ClusterPrinter } from './cluster-printer.ts';
 import { isCellDisputed } from './clusters.ts';
 import { CommandSpans } from './command-spans.ts';
@@ -31,6 +32,8 @@ export type OutputKind = 'drawing' | 'cluster' | 'alignment' | 'erasure' | 'anno
 /** Receives the effects of the program's output. */
 export interface ScreenListener {
   output(bytes: Uint8Array, kind: OutputKind): void;
+  /** Takes the place of `output` for bytes that cost work to make, and that perhaps no viewer needs. */
+  deferOutput?(make: () => Uint8Array, kind: OutputKind): void;
   reply(sequences: string): void;
   signal?(signal: Signal): void;
   theme(): Theme;
@@ -75,6 +78,10 @@ export class Screen implements HandlerContext {
         cluster: (text) => {
           rewinds?.text();
           this.print(text);
+        },
+        clusterSpan: (bytes, start, limit) => {
+          rewinds?.text();
+          return this.drawClusterSpan(bytes, start, limit);
         },
         isClusterOpen: () => isCellDisputed(this.emulator.clusterState),
         bell: () => {
@@ -197,6 +204,20 @@ export class Screen implements HandlerContext {
     properties.delete(PROGRESS);
     this.prompt = undefined;
     this.settings = Object.assign(new Settings(), { title, icon, properties });
+  }
+
+  private drawClusterSpan(bytes: Uint8Array, start: number, limit: number): number {
+    const { emulator, listener } = this;
+    const span = emulator.writeClusterSpan(bytes, start, limit);
+    if (!span) return start;
+    const { cols } = emulator;
+    const { x, joined, end } = span;
+    const drawn = bytes.subarray(start, end);
+    const align = (): Uint8Array => toBytes((joined && moveToColumn(x)) + alignSpan(joined + toText(drawn), x, cols));
+    listener?.output(drawn, 'cluster');
+    if (listener?.deferOutput) listener.deferOutput(align, 'alignment');
+    else listener?.output(align(), 'alignment');
+    return end;
   }
 
   private drawPlain(span: Uint8Array): void {

@@ -195,6 +195,27 @@ describe('generated text', () => {
     fc.assert(property, fuzzing(400));
   });
 
+  test('is the same on the fast path as a byte at a time, also over other text', () => {
+    const pieces = fc.oneof(
+      clusters,
+      fc.constantFrom('a', 'b c', '日', '\u0301', 'मनुष्यों', '\r', '\x1b[44m', '\x1b[4:3m'),
+    );
+    const property = fc.property(fc.array(pieces, { maxLength: 40, size: 'max' }), (list) => {
+      const grid = { cols: 30, rows: 3 };
+      const bytes = Buffer.from(list.join(''));
+      const [whole, single] = [new Model(grid), new Model(grid)];
+      whole.viewers.push(new Reference(grid));
+      whole.alignedViewers.push(new Reference(grid), byCodePoint(grid));
+      whole.write(bytes);
+      for (const byte of bytes) single.write([byte]);
+      expect(whole.state()).toEqual(single.state());
+      fc.pre(!wrapsOverEmptyCell(whole.screen.emulator));
+      expect(gridState(whole.viewers[0].terminal)).toEqual(whole.gridState());
+      for (const viewer of whole.alignedViewers) expect(columnsOf(viewer)).toEqual(columnsOf(whole.viewers[0]));
+    });
+    fc.assert(property, fuzzing(300));
+  });
+
   test('has the same columns in a cropped view, its history, and a line of the command line', () => {
     const window = { cols: 9, rows: 2 };
     const line = `a${WARNING}b${CODER}c${THUMB}d${WARNING}a`;

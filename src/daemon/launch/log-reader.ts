@@ -155,6 +155,7 @@ export class LogReader {
     screen.images.cell = this.state.cell ?? DEFAULT_CELL;
     screen.listener = {
       output: (output, kind) => this.batch.add(output, kind),
+      deferOutput: (make, kind) => this.batch.add(make, kind),
       reply: (sequences) => {
         this.replies += sequences;
       },

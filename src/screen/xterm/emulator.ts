@@ -7,6 +7,7 @@ import { TILE } from '../images/tile.ts';
 import type { Cursor, Layout, Row, Run, ScreenName } from '../state.ts';
 import { DIRECT_COLOR, decodeStyle } from './attributes.ts';
 import { cellBefore, readRuns, readText, repairWideCells } from './cells.ts';
+import { type ClusterSpan, drawClusterSpan } from './cluster-span.ts';
 import { applyCorrections, describeCharsets } from './corrections.ts';
 import { drawPlain, scrollDirectly } from './fast-paths.ts';
 import { type Buffer, type Cells, type Core, coreOf, EMPTY, type Line } from './internals.ts';
@@ -111,6 +112,12 @@ export class Emulator {
   /** Like `write`, for a span that the scanner found to be plain. Stops before an EL under a pending wrap. */
   writePlain(bytes: Uint8Array): number {
     return drawPlain(this.core, bytes);
+  }
+
+  /** Prints as much text with clusters as the fast path can, if any. */
+  writeClusterSpan(bytes: Uint8Array, start: number, limit: number): ClusterSpan | undefined {
+    const span = this.measure.byCluster ? drawClusterSpan(this.core, bytes, start, limit) : undefined;
+    return span && span.end > start ? span : undefined;
   }
 
   /** Marks the line on which a command was entered, by the absolute number of one of its rows. */
