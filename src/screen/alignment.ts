@@ -99,6 +99,14 @@ export function alignLine(line: string, cols: number): string {
   });
 }
 
+/** The text that aligned output leaves in a row. An image is its placeholder there. */
+export function alignedText(runs: readonly Run[], cols: number): string {
+  return runs.reduce((text, run) => {
+    if (run.kind === 'empty') return text + ' '.repeat(run.width);
+    return text + (run.isDisputed && run.x + run.width >= cols ? standIn(run) : run.text);
+  }, '');
+}
+
 /** A blank character of this width. */
 export function blank(width: number): string {
   return width === 2 ? '\u3000' : ' ';

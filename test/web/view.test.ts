@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import { PAINTERS } from '../../src/web/painter/registry.ts';
 import { sharedTest as test } from '../support/browser.ts';
 import { eventually } from '../support/home.ts';
+import { sixel } from '../support/images.ts';
 
 const RENDERERS = { xterm: 'webgl', ghostty: 'canvas', wterm: 'dom' };
 const MARKED = 150;
@@ -135,12 +136,13 @@ test('a notch of the wheel is one mouse report', async ({ home, web }) => {
   }
 });
 
-test('emoji keep their columns through a change of painter', async ({ home, web }) => {
+test('emoji and images keep their columns through a change of painter', async ({ home, web }) => {
   const puppet = await home.puppet();
   const app = await web.open({ terminal: puppet, webgl: true });
   for (const name of ['ghostty', 'wterm', 'xterm']) {
     await choosePainter(app, name);
-    await puppet.print('\x1b[H\x1b[2J⚠\ufe0f 👩\u200d💻 👍🏽 🇸🇪|\r\n\u{1faea}\u2630|');
+    await puppet.print(`\x1b[H\x1b[2J\n\n${sixel(200, 48)}\x1b[9;999H\b👍🏽`);
+    await puppet.print('\x1b[H⚠\ufe0f 👩\u200d💻 👍🏽 🇸🇪|\r\n\u{1faea}\u2630|');
     await eventually(async () => {
       const [{ screen, facts, differingRows }] = (await home.client.diagnose(puppet.id)).viewers;
       // Ghostty has the second row's characters as narrow, and a blank after each. The cursor must still agree.

@@ -4,6 +4,7 @@ import type { Diagnosis } from '../../protocol/diagnosis.ts';
 import { fingerprint } from '../../protocol/findings.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
 import { VERSION } from '../../protocol/version.ts';
+import { alignedText } from '../../screen/alignment.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { readLines, trimBlanks } from '../../screen/text.ts';
 import { publicActor } from '../base/principal.ts';
@@ -14,13 +15,30 @@ import { ViewerSet } from '../viewers/viewer-set.ts';
 
 type ViewerReports = Diagnosis['viewers'];
 
-async function examine(viewer: Viewer, sizes: boolean, own: string[] | undefined): Promise<ViewerReports[0]> {
+/** The fingerprints of the rows that a painter should have, by the kind of output that it is sent. */
+type Expected = Record<'exact' | 'aligned', string[]>;
+
+function* expectedRows({ emulator }: Screen): Generator<void, Expected> {
+  const { active, cols, rows } = emulator;
+  const cursor = { x: Math.min(emulator.x, cols - 1), y: emulator.y };
+  const exact = yield* readLines(emulator, active, 0, rows, {});
+  const aligned: string[] = [];
+  for (let y = 0; y < rows; y++) {
+    aligned.push(alignedText(emulator.row(active, y).runs, cols));
+    yield;
+  }
+  const hashes = (lines: string[]): string[] => fingerprint({ rows: lines.map(trimBlanks), cursor });
+  return { exact: hashes(exact), aligned: hashes(aligned) };
+}
+
+async function examine(viewer: Viewer, sizes: boolean, expected: Expected | undefined): Promise<ViewerReports[0]> {
   const {
     actor,
     hello,
     painter: { isCurrent },
   } = viewer;
   const { rows, ...facts } = (await viewer.probe()) ?? {};
+  const own = expected?.[hello.align ? 'aligned' : 'exact'];
   const isComparable = own && rows && isCurrent;
   const differingRows = isComparable
     ? Array.from({ length: Math.max(own.length, rows.length) }, (_, y) => y).filter((y) => own[y] !== rows[y])
@@ -40,11 +58,10 @@ async function examine(viewer: Viewer, sizes: boolean, own: string[] | undefined
 /** The screen stands still while the probes go out, so each follows exactly the output that this screen has had. */
 async function examineViewers({ features, launch }: Terminal, isReadable: boolean): Promise<ViewerReports> {
   const viewers = features.get(ViewerSet);
-  const all = (own?: string[]): Promise<ViewerReports[0]>[] =>
-    viewers.all.map((viewer) => examine(viewer, viewer === viewers.sizer, own));
-  function* compare({ emulator }: Screen): Generator<void, Promise<ViewerReports[0]>[]> {
-    const rows = (yield* readLines(emulator, emulator.active, 0, emulator.rows, {})).map(trimBlanks);
-    return all(fingerprint({ rows, cursor: { x: Math.min(emulator.x, emulator.cols - 1), y: emulator.y } }));
+  const all = (expected?: Expected): Promise<ViewerReports[0]>[] =>
+    viewers.all.map((viewer) => examine(viewer, viewer === viewers.sizer, expected));
+  function* compare(screen: Screen): Generator<void, Promise<ViewerReports[0]>[]> {
+    return all(yield* expectedRows(screen));
   }
   return Promise.all(launch && isReadable && viewers.size > 0 ? await launch.withScreen(compare) : all());
 }
