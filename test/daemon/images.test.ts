@@ -60,6 +60,19 @@ test('only a viewer that draws images is sent their data, however little credit 
   await eventually(() => expect(drawing.held.size).toBe(0));
 });
 
+test('a secret that image data spells is masked, and the rest of the image stays in place', async ({ home }) => {
+  const image = (digits) => `AQID${digits}BAUG`;
+  writeFileSync(home.path('image'), `\x1b_Ga=T,f=24,s=4,v=1;${image('hunter22')}\x1b\\`);
+  const terminal = await home.open(`stty -echo; printf 'Password: '; read secret; cat image; cat`);
+  await home.shows(terminal, 'Password:');
+  const view = viewImages(home, terminal);
+  await view.ready;
+  await view.attachment.write('hunter22\r');
+  await eventually(() =>
+    expect([...view.held.values()].map((data) => data.toString('base64'))).toEqual([image('AAAAAAAA')]),
+  );
+});
+
 test("the PTY has the size of the viewer's cells in pixels", async ({ home, skip }) => {
   need('python3', skip);
   const size = `python3 -c 'import fcntl,struct,termios; print(struct.unpack("4H", fcntl.ioctl(0, termios.TIOCGWINSZ, bytes(8))))'`;

@@ -9,6 +9,8 @@ const PADDING = 0x3d;
 const BASE64 = new Int8Array(256).fill(-1);
 for (const [value, digit] of [...'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/'].entries())
   BASE64[digit.charCodeAt(0)] = value;
+// Digits that spell a secret by chance arrive as stars. Skipping those would shift all the data after them.
+BASE64['*'.charCodeAt(0)] = 0;
 
 export interface TransferState {
   protocol: ImageProtocol;
