@@ -140,7 +140,9 @@ export class Attachment {
   /** An outer terminal gives the `cursor` that it has after the change, so that no line is repeated in its scrollback. */
   resize(window: Grid, cursor?: FromViewer['window']['cursor']): void {
     this.hello.window = window;
-    if (this.hello.surface === 'outer') this.invalidateScreen();
+    // The frame may be lost with the connection, so the next hello says it too, until a snapshot has come.
+    if (this.hello.surface === 'outer' && this.position)
+      this.position = { ...this.position, sequence: undefined, resized: true };
     this.send('window', { ...window, cursor });
   }
 

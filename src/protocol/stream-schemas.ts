@@ -57,7 +57,14 @@ export const FROM_VIEWER = {
     /** What the viewer last drew. Without `sequence` it gets a snapshot.
      * Without `ownsScreen`, that is drawn below what is there now. */
     resume: z
-      .object({ epoch: count, top: z.int(), ownsScreen: z.boolean().default(true), sequence: count.optional() })
+      .object({
+        epoch: count,
+        top: z.int(),
+        ownsScreen: z.boolean().default(true),
+        sequence: count.optional(),
+        /** The window has changed since. */
+        resized: z.boolean().optional(),
+      })
       .optional(),
     theme: themeSchema.optional(),
     notice,

@@ -60,6 +60,16 @@ test('an ordinary resize repeats no line and loses none', async ({ home, skip })
   expect(outer.lines()).toEqual([...MINE, ...numbered('L', 5)]);
 });
 
+test('a window that grows while the daemon is gone loses no line', async ({ home, skip }) => {
+  need('tmux', skip);
+  const puppet = await home.puppet({ grid: { cols: 80, rows: 24 } });
+  await puppet.print(printed(numbered('L', 5)));
+  const outer = await attachInTmux(home, puppet);
+  process.kill((await home.client.status()).daemon.pid, 'SIGKILL');
+  await outer.resize(80, 40);
+  expect(outer.lines()).toEqual([...MINE, ...numbered('L', 5)]);
+});
+
 test.for([
   ['its history', '\x1b[2J\x1b[H\x1b[3J'],
   ['only the screen', '\x1b[1;1H\x1b[J'],

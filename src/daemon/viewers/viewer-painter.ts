@@ -55,6 +55,15 @@ export class ViewerPainter extends EventEmitter<{ fellBehind: [] }> {
       hello.surface === 'outer'
         ? new OuterSurface(hello.window ?? terminal.grid, seen, hello.notice)
         : new EmulatorSurface(hello.history, hello.align);
+    // A window that grew may have pulled lines back from its scrollback, which must not be painted over. How many
+    // one that shrank has pushed there is unknown, and a wrong guess would lose some.
+    if (
+      resume?.resized &&
+      this.window &&
+      this.window.rows >= terminal.grid.rows &&
+      this.surface instanceof OuterSurface
+    )
+      this.surface.resized(this.window);
     this.images =
       this.surface instanceof OuterSurface
         ? new OuterImageFeed(this.surface)
