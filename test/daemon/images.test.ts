@@ -3,6 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import { LONG, startAgent } from '../support/agent.ts';
 import { eventually } from '../support/home.ts';
 import { kitty, png, sixel } from '../support/images.ts';
 import { need } from '../support/programs.ts';
@@ -63,8 +64,12 @@ test('only a viewer that draws images is sent their data, however little credit 
 test('a secret that image data spells is masked, and the rest of the image stays in place', async ({ home }) => {
   const image = (digits) => `AQID${digits}BAUG`;
   writeFileSync(home.path('image'), `\x1b_Ga=T,f=24,s=4,v=1;${image('hunter22')}\x1b\\`);
-  const terminal = await home.open(`stty -echo; printf 'Password: '; read secret; cat image; cat`);
-  await home.shows(terminal, 'Password:');
+  home.configure('[approvals]\ntier = "auto"\n');
+  writeFileSync(home.path('login'), `#!/bin/bash\nread -rsp 'Password: '; cat image\n`, { mode: 0o755 });
+  const { call } = await startAgent(home);
+  const terminal = { id: (await call('open')).terminal };
+  const { outcome } = await call('exec', { terminal: terminal.id, command: './login', waitMs: LONG });
+  expect(outcome).toBe('needs_secret');
   const view = viewImages(home, terminal);
   await view.ready;
   await view.attachment.write('hunter22\r');
