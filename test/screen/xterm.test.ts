@@ -56,7 +56,8 @@ test("the fast paths give xterm.js's own result", () => {
     '\x1b[m',
     '\x1b[2;3r',
     '\x1b[r',
-    '\x1b[?1049h',
+    // In berth the two screens share their margins.
+    '\x1b[r\x1b[?1049h',
     '\t',
     '\x1b(0',
     '\x1b(B',
