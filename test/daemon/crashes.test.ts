@@ -21,19 +21,19 @@ async function storedEvents(home, lastType) {
 
 describe('each query gets one reply, in order', () => {
   /** A last query with another reply shows that no more of the others are coming. */
-  async function expectRounds(puppet, rounds) {
+  async function expectRounds(puppet, rounds, replies = REPLIES) {
     await puppet.print('\x1b[5n');
-    await eventually(() => expect(puppet.input()).toBe(`${REPLIES.repeat(rounds)}\x1b[0n`));
+    await eventually(() => expect(puppet.input()).toBe(`${replies.repeat(rounds)}\x1b[0n`));
   }
 
   test.for([0, 1, 3])('with %i viewers', async (count, { home }) => {
     const puppet = await home.puppet();
-    const windows = await Promise.all(Array.from({ length: count }, () => home.attach(puppet)));
     // Like real terminals, they answer whatever they are asked.
-    for (const window of windows) window.screen.terminal.onData((reply) => window.type(reply));
+    const windows = await Promise.all(Array.from({ length: count }, () => home.attach(puppet, { answers: /./ })));
     await puppet.print(`${QUERIES}asked\r`);
     await Promise.all(windows.map((window) => window.shows('asked')));
-    await expectRounds(puppet, 1);
+    // These windows draw no sixel, so it is not offered while they are there.
+    await expectRounds(puppet, 1, count === 0 ? REPLIES : REPLIES.replace('62;4;', '62;'));
   });
 
   test('through 50 reconnects', async ({ home }) => {
