@@ -29,6 +29,11 @@ test.for([
   expect([read(name).claim.state, draftOf(gemini, screens[name])]).toEqual([state, draft]);
 });
 
+test('a hook that still runs is no part of the last message', () => {
+  const screen = screens.done.replace(/^(?= +\? for shortcuts)/m, '   Executing Hook: berth');
+  expect([screen.includes('Hook'), lastMessageOf(gemini, screen)]).toEqual([true, lastMessageOf(gemini, screens.done)]);
+});
+
 test('the last message has no sign, scrollbar or footer', () => {
   expect(lastMessageOf(gemini, screens.done)).toBe('Paragraph 1 of 2.\n\nParagraph 2 of 2.');
   expect(lastMessageOf(gemini, screens['long in the alternate screen'])).toMatch(/49 of 50\.\n\nParagraph 50 of 50\.$/);

@@ -20,6 +20,8 @@ const INPUT_BOXES = [
 
 const NOTICE = /^[ℹ⚠] (?!Request cancelled|Initializing|Waiting for MCP)/;
 const ANSWER = /^(?:✦ | {2,}\S)/;
+/** While a hook runs, the spinner's row may have no spinner, and is then indented like an answer. */
+const HOOK_ROW = /^ +Executing Hooks?\b/;
 const SIGN_IN = /How would you like to authenticate|Enter Gemini API Key|Waiting for auth/;
 
 /** In the alternate screen there is a scrollbar at the right edge. */
@@ -34,7 +36,9 @@ function lastItem(screen: string): string {
   // Over the box are ruled sections such as the mode, and over those a row for the spinner and a hint at the right.
   const lastSign = rows.findLastIndex((row) => /^(?:[^\s─]| > )/.test(row));
   const rule = rows.findIndex((row, index) => index > lastSign && row.startsWith('─'));
-  const end = rows.slice(0, rule < 0 ? undefined : rule).findLastIndex((row) => /^(?:\S| > | {2,19}\S)/.test(row));
+  const end = rows
+    .slice(0, rule < 0 ? undefined : rule)
+    .findLastIndex((row) => /^(?:\S| > | {2,19}\S)/.test(row) && !HOOK_ROW.test(row));
   return lastItemIn(rows.slice(0, end + 1), 2, NOTICE);
 }
 
