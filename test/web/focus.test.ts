@@ -161,7 +161,6 @@ test('Ctrl+C interrupts whatever was saved and cannot be bound, and a Mac has no
 
 test('Find keeps its text across tabs, follows Match case, and its match can be copied', async ({ home, web }) => {
   const [other, puppet] = [await home.puppet(), await home.puppet()];
-  await puppet.print('error one\r\nerror two\r\nERROR three\r\n');
   const app = await web.open({ terminal: other, permissions: ['clipboard-read', 'clipboard-write'] });
   async function copies(keys, text) {
     await app.page.evaluate(() => navigator.clipboard.writeText(''));
@@ -169,6 +168,9 @@ test('Find keeps its text across tabs, follows Match case, and its match can be 
     await eventually(async () => expect(await app.page.evaluate(() => navigator.clipboard.readText())).toBe(text));
   }
   await app.goTo(puppet);
+  // The snapshot after a resize clears the selection, so the text comes only after that.
+  await eventually(async () => expect((await home.client.get(puppet.id)).cols).not.toBe(80));
+  await puppet.print('error one\r\nerror two\r\nERROR three\r\n');
   await app.shows('three');
   await app.keyboard.press('Control+Shift+KeyF');
   await app.keyboard.type('error');
