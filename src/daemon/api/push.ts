@@ -31,8 +31,9 @@ export function pushRoutes(app: App, devices: PushDevices, waiting: WaitingList)
       response,
     },
     async handler(request) {
-      devices.subscribe(tokenOf(request), request.body, await waiting.causes());
-      return describe(request);
+      const [token, causes] = [tokenOf(request), await waiting.causes()];
+      devices.subscribe(token, request.body, causes);
+      return devices.describe(token, causes);
     },
   });
   app.delete('/push', {

@@ -100,6 +100,16 @@ export function causesOf(terminals: TerminalInfo[], requests: Request[]): Cause[
   return [...requests.map((request) => ofRequest(request, terminals)), ...terminals.filter(waits).map(ofStatus)];
 }
 
+/** What a person's scope must include for them to be told of it. */
+export function locationOf({
+  host,
+  workspace,
+  profile,
+  notification,
+}: Cause): WorkspaceRef & Pick<Cause, 'host'> & Pick<Notification, 'terminal'> {
+  return { host, workspace, profile, terminal: notification.terminal };
+}
+
 export function notificationsOf(causes: Cause[]): Notification[] {
   const all = causes.map(({ notification }) => notification);
   if (all.length <= MAX_AT_ONCE) return all;

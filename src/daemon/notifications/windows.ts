@@ -7,7 +7,7 @@ import type { Principal } from '../base/principal.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Registry } from '../terminals/registry.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
-import { type Cause, notificationsOf } from './causes.ts';
+import { type Cause, locationOf, notificationsOf } from './causes.ts';
 
 export interface Window {
   principal: Principal;
@@ -80,6 +80,6 @@ export class Windows extends EventEmitter<{ added: [] }> {
   }
 
   private reaches(cause: Cause, { principal }: Window): boolean {
-    return this.fleet.mayReceive(principal, { ...cause, terminal: cause.notification.terminal });
+    return this.fleet.mayReceive(principal, locationOf(cause));
   }
 }

@@ -13,7 +13,7 @@ import type { DocumentStore } from '../../base/storage/document-store.ts';
 import type { Fleet } from '../../hosts/fleet.ts';
 import type { Hosts } from '../../hosts/hosts.ts';
 import type { Site } from '../../web/site.ts';
-import type { Cause } from '../causes.ts';
+import { type Cause, locationOf } from '../causes.ts';
 import type { Channel } from './channel.ts';
 import { Device } from './device.ts';
 import type { Situation, Told } from './device-state.ts';
@@ -155,7 +155,7 @@ export class PushDevices {
     if (!token && id !== NTFY) return { causes: [], absentHosts };
     const principal = authenticator.principalOf(token, { allProfiles: true });
     const own = causes
-      .filter((cause) => fleet.mayReceive(principal, { ...cause, terminal: cause.notification.terminal }))
+      .filter((cause) => fleet.mayReceive(principal, locationOf(cause)))
       .map((cause) => ({ ...cause, isInView: cause.viewedBy.includes(principal.actor.name) }));
     return { causes: own, absentHosts };
   }
