@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { crop } from '../../src/cli/styled-text.ts';
 import { wrap } from '../../src/cli/table.ts';
 import { zlib } from '../../src/daemon/launch/compression.ts';
@@ -18,8 +18,8 @@ import { readAllLines } from '../../src/screen/text.ts';
 import { Viewport } from '../../src/screen/viewport.ts';
 import { cut, textWidth } from '../../src/screen/widths.ts';
 import { textOfBlock } from '../../src/screen/xterm/history/block-text.ts';
-import { CORPUS, hasCorpus } from '../support/corpus.ts';
 import { finish, Model } from '../support/model.ts';
+import { need, pathOf } from '../support/programs.ts';
 import { gridState, Reference } from '../support/reference.ts';
 import { clusters, fuzzing, grids } from '../support/streams.ts';
 
@@ -55,28 +55,31 @@ test("each of kitty's image placeholders is one cell with its diacritics", () =>
   expect(new Model(GRID).write(`${'\u{10eeee}\u0305\u030d\u{1d244}'.repeat(3)}x`).screen.emulator.x).toBe(4);
 });
 
-describe.skipIf(!hasCorpus)("Unicode's own files", () => {
-  const linesOf = (name) => readFileSync(join(CORPUS, 'unicode', name), 'utf8').match(/^[^#\n].*/gm);
+describe("Unicode's own files", () => {
+  beforeEach(({ skip }) => need('unicode-data', skip));
+  const linesOf = (name) => readFileSync(join(pathOf('unicode-data'), '../..', name), 'utf8').match(/^[^#\n].*/gm);
   const decode = (codes) => String.fromCodePoint(...codes.match(/\w+/g).map((code) => Number.parseInt(code, 16)));
 
   test('cells are the clusters of GraphemeBreakTest.txt', () => {
-    const cases = linesOf('GraphemeBreakTest.txt')
+    const cases = linesOf('auxiliary/GraphemeBreakTest.txt')
+      // Files from before Unicode 17 count U+2701 as a pictograph.
+      .filter((line) => !line.includes(' 2701 '))
       .filter((line) => !/\((CR|LF|Control|Prepend)\)/.test(line))
       .map((line) => line.split('#')[0].split('÷').slice(1, -1).map(decode))
       .filter((expected) => expected.every((cluster) => widthOf(codeOf(cluster)) > 0));
-    expect(cases.length).toBeGreaterThan(200);
+    expect(cases.length).toBeGreaterThan(150);
     expect(cases.map((expected) => cellsOf(expected.join('')).map(({ text }) => text))).toEqual(cases);
   });
 
   test('each emoji of emoji-test.txt is one cell, and a wide one unless it lacks its selector', () => {
-    const lines = linesOf('emoji-test.txt');
+    const lines = linesOf('emoji/emoji-test.txt');
     const wrong = lines.filter((line) => {
       const cells = cellsOf(decode(line.split(';')[0]));
       return cells.length !== 1 || (cells[0].width !== 2 && !line.includes('; unqualified'));
     });
     const qualified = lines.filter((line) => line.includes('; fully')).map((line) => decode(line.split(';')[0]));
     const { emulator } = new Model({ cols: 2, rows: 1 }).write(qualified.join('')).screen;
-    expect([lines.length > 5000, wrong]).toEqual([true, []]);
+    expect([lines.length > 4000, wrong]).toEqual([true, []]);
     expect(finish(readAllLines(emulator, false))).toEqual([qualified.join('')]);
     expect(emulator.historyLength + 1).toBe(qualified.length);
   });

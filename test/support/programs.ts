@@ -21,6 +21,7 @@ const PROGRAMS = [
   'chafa',
   'timg',
   'img2sixel',
+  'unicode-data',
 ];
 /** Any other is also the name of its Debian package. */
 const PACKAGES = {
@@ -40,6 +41,7 @@ const OTHER_NAMES = {
   nu: [join(prefixOf('nu'), 'bin/nu')],
   pwsh: [join(prefixOf('pwsh'), 'bin/pwsh')],
   chromium: ['chromium-browser', 'google-chrome', '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'],
+  'unicode-data': ['/usr/share/unicode/emoji/emoji-test.txt'],
   nginx: ['/usr/sbin/nginx'],
   sshd: ['/usr/sbin/sshd'],
   'nats-server': ['/usr/sbin/nats-server'],
