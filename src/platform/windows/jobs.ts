@@ -1,0 +1,60 @@
+// A job object for each launch. All that a program starts is in its job, and cannot leave. The keeper holds the job,
+// and any other process of the user can open it by its name.
+
+import { randomBytes } from 'node:crypto';
+import { privateAttributes } from './security.ts';
+import { apiCall, closeHandle, failure, type Handle, openProcess, withHandle } from './win32.ts';
+
+const createJob = apiCall('kernel32', 'intptr_t CreateJobObjectW(void *attributes, str16 name)');
+const openJob = apiCall('kernel32', 'intptr_t OpenJobObjectW(uint32_t access, int inherit, str16 name)');
+const assignToJob = apiCall('kernel32', 'int AssignProcessToJobObject(intptr_t job, intptr_t process)');
+const queryJob = apiCall(
+  'kernel32',
+  'int QueryInformationJobObject(intptr_t job, int kind, void *answer, uint32_t length, void *written)',
+);
+
+const JOB_OBJECT_QUERY = 0x4;
+const JOB_OBJECT_BASIC_PROCESS_ID_LIST = 3;
+const PROCESS_TERMINATE = 0x1;
+const PROCESS_SET_QUOTA = 0x100;
+/** A kill lists again until none is left, so it also ends those beyond this many. */
+const MAX_MEMBERS = 4096;
+
+/** In the namespace that all logins share, since the daemon and the keeper may come from different ones. */
+export const JOB_PREFIX = 'berth-launch-';
+
+const held = new Map<string, Handle>();
+
+/** Returns its name: the prefix, the marker, and a random part so that no other user can take the name first. */
+export function createLaunchJob(marker: number): string {
+  const name = `Global\\${JOB_PREFIX}${marker}-${randomBytes(8).toString('hex')}`;
+  const job = createJob(privateAttributes(), name);
+  if (job === 0) throw failure('CreateJobObject');
+  held.set(name, job);
+  return name;
+}
+
+/** Returns false if the process has gone. */
+export function addToJob(name: string, pid: number): boolean {
+  const process = openProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, 0, pid);
+  return Boolean(withHandle(process, () => assignToJob(held.get(name), process)));
+}
+
+export function jobMembers(name: string): number[] {
+  // Two counts share the first word, and the pids follow.
+  const list = new BigUint64Array(1 + MAX_MEMBERS);
+  withHandle(openJob(JOB_OBJECT_QUERY, 0, name), (job) =>
+    queryJob(job, JOB_OBJECT_BASIC_PROCESS_ID_LIST, list, list.byteLength, null),
+  );
+  const [, count = 0] = new Uint32Array(list.buffer);
+  return Array.from(list.subarray(1, 1 + count), Number);
+}
+
+/** A job has a name only while it is held, so it is kept as long as anything is in it. */
+export function closeEmptyJobs(): void {
+  for (const [name, job] of held) {
+    if (jobMembers(name).length > 0) continue;
+    closeHandle(job);
+    held.delete(name);
+  }
+}
