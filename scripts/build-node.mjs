@@ -1,6 +1,7 @@
 // How the programs that Node runs are bundled, so that they start fast and hold little memory.
 
 import { readFileSync, writeFileSync } from 'node:fs';
+import { normalize } from 'node:path';
 import { build } from 'esbuild';
 
 const NATIVE = ['koffi', '@photostructure/sqlite'];
@@ -40,7 +41,7 @@ function replacing(name, table, replacement) {
     setup({ onResolve, onLoad }) {
       for (const [library, modules] of Object.entries(table))
         onResolve({ filter: new RegExp(`^(${modules.join('|')})$`) }, ({ path, importer }) =>
-          importer.includes(`/node_modules/${library}/`) ? { path, namespace: name } : undefined,
+          importer.includes(normalize(`/node_modules/${library}/`)) ? { path, namespace: name } : undefined,
         );
       onLoad({ filter: /./, namespace: name }, ({ path }) => ({ contents: replacement(JSON.stringify(path)) }));
     },

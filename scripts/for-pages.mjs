@@ -2,14 +2,14 @@
 
 import { readFileSync } from 'node:fs';
 
-const GHOSTTY = /ghostty-web\/dist\/ghostty-web\.js$/;
+const GHOSTTY = /ghostty-web[\\/]dist[\\/]ghostty-web\.js$/;
 
 /** Each patch fails the build if an upgrade has changed the code that it replaces. */
 const PATCHES = [
   // These two colour text by the style attribute, which a strict Content-Security-Policy refuses.
-  [/@xterm\/xterm\/lib\/xterm\.mjs$/, /\.setAttribute\("style",(`[^`]*`)\)/, '.style.cssText=$1'],
+  [/@xterm[\\/]xterm[\\/]lib[\\/]xterm\.mjs$/, /\.setAttribute\("style",(`[^`]*`)\)/, '.style.cssText=$1'],
   [
-    /@wterm\/dom\/dist\/renderer\.js$/,
+    /@wterm[\\/]dom[\\/]dist[\\/]renderer\.js$/,
     'rowEl.innerHTML = html;',
     `rowEl.innerHTML = html.replaceAll(' style="', ' data-style="');
      for (const span of rowEl.querySelectorAll('[data-style]')) span.style.cssText = span.dataset.style;`,

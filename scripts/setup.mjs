@@ -4,16 +4,11 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { npm } from './npm.mjs';
 
 const STAMP = 'dist/.sources';
 
 const readJson = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined);
-
-function run(command, args, env = process.env) {
-  // Standard output is left to the script that follows, and to `npm pack`.
-  const { status } = spawnSync(command, args, { env, stdio: ['ignore', 2, 2] });
-  if (status !== 0) process.exit(status ?? 1);
-}
 
 function isInstalled() {
   return Object.entries(readJson('package-lock.json').packages).every(
@@ -39,24 +34,17 @@ function hashSources() {
   return hash.digest('hex');
 }
 
-if (process.platform === 'win32') {
-  console.error('berth does not run on native Windows. Run it in WSL: https://learn.microsoft.com/windows/wsl/install');
-  process.exit(1);
-}
-
-if (!isInstalled()) {
-  // `npm install --global` and `npm pack --dry-run` hand their mode down to this script.
-  const inherited = /^npm_config_(global|location|prefix|omit|dry_run|install_links|json)$/i;
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !inherited.test(name)));
-  run(
-    'npm',
-    ['ci', '--global=false', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'],
-    env,
-  );
+// Standard output is left to the script that follows, and to `npm pack`.
+try {
+  if (!isInstalled()) process.stderr.write(npm(['ci', '--global=false', '--include=dev', '--ignore-scripts']));
+} catch (error) {
+  console.error(error.message);
+  process.exit(error.status ?? 1);
 }
 
 const sources = hashSources();
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== sources) {
-  run(process.execPath, ['scripts/build.mjs']);
+  const { status } = spawnSync(process.execPath, ['scripts/build.mjs'], { stdio: ['ignore', 2, 2] });
+  if (status !== 0) process.exit(status ?? 1);
   writeFileSync(STAMP, sources);
 }
