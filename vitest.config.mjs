@@ -18,7 +18,13 @@ export default defineConfig({
     // These download packages, so they have scripts of their own.
     exclude: process.env.BERTH_INSTALL_TESTS
       ? []
-      : ['test/package/install.test.ts', 'test/real-agents/**', 'test/browsers/**', 'test/powershell/**'],
+      : [
+          'test/package/install.test.ts',
+          'test/real-agents/**',
+          'test/browsers/**',
+          'test/powershell/**',
+          'test/windows/**',
+        ],
     // Only a hung test reaches these: nothing here is timed.
     testTimeout: 240_000,
     hookTimeout: 120_000,

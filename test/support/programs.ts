@@ -30,6 +30,7 @@ const PACKAGES = {
   WebKitWebDriver: 'webkit2gtk-driver',
   Xvfb: 'xvfb',
   img2sixel: 'libsixel-bin',
+  ld: 'binutils',
 };
 const packageOf = (program) => PACKAGES[program] ?? program;
 
@@ -42,6 +43,7 @@ const OTHER_NAMES = {
   pwsh: [join(prefixOf('pwsh'), 'bin/pwsh')],
   chromium: ['chromium-browser', 'google-chrome', '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'],
   'unicode-data': ['/usr/share/unicode/emoji/emoji-test.txt'],
+  wine64: ['/usr/lib/wine/wine64'],
   nginx: ['/usr/sbin/nginx'],
   sshd: ['/usr/sbin/sshd'],
   'nats-server': ['/usr/sbin/nats-server'],
