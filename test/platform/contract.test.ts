@@ -9,9 +9,11 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { connectionsBetween } from '../../src/platform/connections.ts';
+import { CONSTANTS } from '../../src/platform/darwin/abi.ts';
 import { descriptorOf } from '../../src/platform/direct-io.ts';
 import { platform } from '../../src/platform/index.ts';
 import { MARKER_VARIABLE } from '../../src/platform/launch-marker.ts';
+import { takeStopReportsOf } from '../../src/platform/posix/stop-reports.ts';
 import { ancestryOf } from '../../src/platform/process-tree.ts';
 import { windowSizeOf } from '../../src/platform/window-size.ts';
 import { eventually } from '../support/eventually.ts';
@@ -270,7 +272,7 @@ describe('a PTY', () => {
   });
 
   test('reports a stop, and what its program does with signals', async () => {
-    const { pty, shows } = script("trap '' HUP; trap : CONT; echo ready; read line");
+    const { pty, shows } = script("trap '' HUP; trap : CONT; echo ready; while :; do read line; done");
     await shows('ready');
     expect(platform.readProcess(pty.pid).ignoresHangup).toBe(true);
     expect(platform.jobControlOf(pty.pid)).toEqual({ isStopped: false, catchesContinue: true });
@@ -278,6 +280,25 @@ describe('a PTY', () => {
     await eventually(() => expect([...platform.takeStopReports()]).toContainEqual({ pid: pty.pid, isStopped: true }));
     expect(platform.jobControlOf(pty.pid).isStopped).toBe(true);
     expect(platform.hasStoppedItself(pty.pid)).not.toBe(true);
+    process.kill(pty.pid, 'SIGCONT');
+    await eventually(() => expect([...platform.takeStopReports()]).toContainEqual({ pid: pty.pid, isStopped: false }));
+  });
+
+  test("reports a stop of a child that is named, which is macOS's way", async () => {
+    const flags = process.platform === 'linux' ? 2 | 8 : CONSTANTS.WSTOPPED | CONSTANTS.WCONTINUED;
+    const { pty, shows } = script('trap : CONT; echo ready; while :; do read line; done');
+    await shows('ready');
+    for (const isStopped of [true, false]) {
+      expect(takeStopReportsOf([pty.pid], flags)).toEqual([]);
+      process.kill(pty.pid, isStopped ? 'SIGSTOP' : 'SIGCONT');
+      await eventually(() => expect(takeStopReportsOf([pty.pid], flags)).toEqual([{ pid: pty.pid, isStopped }]));
+    }
+  });
+
+  test('has work to do while its subshell has', async () => {
+    const { pty, shows } = script('(echo ready; while :; do :; done); read line');
+    await shows('ready');
+    await eventually(() => expect(platform.isRunnable(pty.pid)).toBe(true));
   });
 
   test('can be adopted through its descriptors', async () => {

@@ -32,6 +32,7 @@ const ASSUMED = {
   'sizeof(struct __siginfo) <= 32 * 4': 1,
   'offsetof(struct __siginfo, si_code)': 2 * 4,
   P_ALL: 0,
+  P_PID: 1,
   WNOHANG: 1,
   CLD_CONTINUED: 6,
   F_GETFD: 1,

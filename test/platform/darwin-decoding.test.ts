@@ -7,6 +7,7 @@ import {
   decodeProcess,
   decodeSocket,
 } from '../../src/platform/darwin/decoding.ts';
+import { isRunnable } from '../../src/platform/darwin/run-state.ts';
 import { tableOf } from '../../src/platform/darwin/sockets.ts';
 import { markerIn } from '../../src/platform/launch-marker.ts';
 import record from './darwin-abi.json' with { type: 'json' };
@@ -190,4 +191,17 @@ describe('socket_fdinfo', () => {
     expect(table.pairs()).toEqual(clients.map(({ id }, index) => [id, servers[index].id]));
     expect(table.of(2)).toEqual(clients.map(({ id }) => id));
   });
+});
+
+test.each([
+  ['a subshell of a shell', 'zsh', 1, true],
+  ['a background job of a shell', 'zsh', 2, false],
+  ['a child of another program', 'node', 1, false],
+])('the work of %s is told apart', (_, fileName, group, expected) => {
+  const states = {
+    infoOf: (pid) => ({ fileName, group: pid === 1 ? 1 : group }),
+    childPidsOf: (pid) => (pid < 3 ? [pid + 1] : []),
+    hasRunningThread: (pid) => pid === 3,
+  };
+  expect(isRunnable(states, 1)).toBe(expected);
 });

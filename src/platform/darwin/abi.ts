@@ -27,7 +27,6 @@ export const STRUCTS = {
   termios: { c_lflag: 24, 'c_cc[VEOF]': 32 },
   xucred: { size: 76, cr_uid: 4 },
   cmsghdr: { cmsg_level: 4 },
-  __siginfo: { si_pid: 12 },
 } as const;
 
 export const CONSTANTS = {

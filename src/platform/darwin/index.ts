@@ -4,17 +4,18 @@ import { descriptorPassing } from '../posix/descriptor-passing.ts';
 import { closeInheritedDescriptors, closeOnExec, openPipe, readSocketOption, sessionOf } from '../posix/libc.ts';
 import { FileLock, isLocked } from '../posix/lock.ts';
 import { PosixPty, type PtyTraits } from '../posix/pty.ts';
-import { takeStopReports } from '../posix/stop-reports.ts';
+import { takeStopReportsOf } from '../posix/stop-reports.ts';
 import { CONSTANTS, STRUCTS } from './abi.ts';
 import { leaveLoginNamespace } from './bootstrap.ts';
-import { executableOf, isRunnable, openFilesOf, workingDirectoryOf } from './libproc.ts';
+import { childPidsOf, executableOf, hasRunningThread, infoOf, openFilesOf, workingDirectoryOf } from './libproc.ts';
 import * as processes from './processes.ts';
+import { isRunnable } from './run-state.ts';
 import { sharedMemory } from './shared-memory.ts';
 import { connectedSockets, holdersOf, listeningSockets, socketTable } from './sockets.ts';
 import { system } from './system.ts';
 
 const { SOL_SOCKET, SOL_LOCAL, LOCAL_PEERCRED, LOCAL_PEERPID, WSTOPPED, WCONTINUED } = CONSTANTS;
-const { termios, xucred, cmsghdr, __siginfo: siginfo } = STRUCTS;
+const { termios, xucred, cmsghdr } = STRUCTS;
 const WORD_BYTES = 4;
 
 const PTY_TRAITS: PtyTraits = {
@@ -38,7 +39,7 @@ export const darwin: Platform = {
   workingDirectoryOf,
   filesOpenBy: async (pids) => pids.flatMap(openFilesOf),
   sessionOf,
-  isRunnable,
+  isRunnable: (pid) => isRunnable({ infoOf, childPidsOf, hasRunningThread }, pid),
   socketTable,
   listeningSockets,
   connectedSockets,
@@ -46,7 +47,7 @@ export const darwin: Platform = {
 
   maxCanonicalLine: 1000,
   openPty: (source, listener) => new PosixPty(source, listener, PTY_TRAITS),
-  takeStopReports: () => takeStopReports(WSTOPPED | WCONTINUED, siginfo.si_pid / WORD_BYTES),
+  takeStopReports: () => takeStopReportsOf(childPidsOf(process.pid), WSTOPPED | WCONTINUED),
   detachedEntryPoints: (entry) => [entry],
   leaveLoginNamespace,
   closeInheritedDescriptors,

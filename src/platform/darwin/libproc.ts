@@ -87,7 +87,7 @@ export function workingDirectoryOf(pid: number): string | undefined {
 }
 
 /** Only threads tell. The state of a process is SRUN while it sleeps too. */
-export function isRunnable(pid: number): boolean {
+export function hasRunningThread(pid: number): boolean {
   const at = STRUCTS.proc_taskinfo;
   const bytes = readStruct(at.size, (...into) => pidInfo(pid, CONSTANTS.PROC_PIDTASKINFO, 0, ...into));
   return bytes !== undefined && bytes.readInt32LE(at.pti_numrunning) > 0;
