@@ -67,6 +67,42 @@ describe.runIf(process.platform === 'linux')('a logout', () => {
     expect(await systemd.problemOf('self')).toEqual(problemOfStayer && expect.stringMatching(problemOfStayer));
   });
 
+  test.for([
+    ['CORP\\ada', 'CORP\\\\ada'],
+    ["o'né", "o\\'n\\303\\251"],
+  ])('finds that %s lingers', ([username, file], { home }) => {
+    system(home, { cgroup: DESKTOP });
+    writeFileSync(join(home.root, 'var/lib/systemd/linger', file), '');
+    expect(new Systemd(home.root, { uid: 1234, username }).lingers).toBe(true);
+  });
+
+  test.for([
+    [DESKTOP, 'Name=bob\nLinger=no', /another user's manager.*run: berth shutdown/],
+    [DESKTOP, 'Name=bob\nLinger=yes', undefined],
+    [LOGIN, 'Name=bob\nLinger=yes', /KillUserProcesses/],
+    [LOGIN, 'Name=root\nLinger=no', undefined],
+  ])('after sudo -u in %j, depends on who logged in: %j', async ([cgroup, owner, problem], { home }) => {
+    system(home, { cgroup: cgroup.replaceAll('1234', '77') });
+    writeFileSync(join(home.root, 'var/lib/systemd/linger/ada'), '');
+    const loginctl = `if [ "$*" = 'show-user 77' ]; then echo '${owner}'; else echo KillUserProcesses=yes; fi`;
+    vi.stubEnv('PATH', standIns(home, { loginctl }).PATH);
+    const systemd = new Systemd(home.root, { uid: 1234, username: 'ada' });
+    expect(await systemd.problemOf('self')).toEqual(problem && expect.stringMatching(problem));
+  });
+
+  test('an installation in the temporary directory neither turns on lingering nor warns', async ({ home }) => {
+    const { calls } = system(home, { cgroup: LOGIN, kills: true });
+    writeFileSync(join(home.root, 'temporary'), '');
+    const env = { ...preloaded(home), BERTH_HOME: undefined, XDG_STATE_HOME: home.root };
+    try {
+      expect(await home.berth(['open', '--detach', '--', 'cat'], { env })).toMatchObject({ code: 0, stderr: '' });
+      expect(calls()).toEqual([]);
+      expect((await home.berth(['doctor'], { env })).stdout).toContain('Terminals will end');
+    } finally {
+      await home.berth(['shutdown', '--force'], { env });
+    }
+  });
+
   test('the first terminal turns on lingering, and the daemon and the keeper get scopes', async ({ home }) => {
     const { calls } = system(home, { cgroup: DESKTOP });
     const env = { ...preloaded(home), BERTH_HOME: undefined, XDG_STATE_HOME: home.root };

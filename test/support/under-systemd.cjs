@@ -9,6 +9,8 @@ const { existsSync, readFileSync } = fs;
 const { spawn } = children;
 const user = { ...os.userInfo(), uid: 1234, username: 'ada' };
 os.userInfo = () => user;
+// A test's installation counts as a lasting one, unless there is a file `temporary`.
+if (!existsSync(`${__dirname}/temporary`)) os.tmpdir = () => `${__dirname}/tmp`;
 fs.existsSync = (path) => existsSync(/^\/(run|var\/lib)\/.*systemd/.test(path) ? __dirname + path : path);
 fs.readFileSync = (path, options) =>
   readFileSync(/^\/proc\/\w+\/cgroup$/.test(path) ? `${__dirname}/cgroup` : path, options);

@@ -3,6 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { startDetached } from '../../platform/detach.ts';
 import { platform } from '../../platform/index.ts';
@@ -71,8 +72,9 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
         'launch_failed',
         `A keeper cannot be started, since ${missing} is gone. Run: berth daemon restart`,
       );
-    // An installation in BERTH_HOME may be a scratch one, so it leaves the account as it is.
-    if (!this.paths.env.BERTH_HOME) await platform.logout?.allowOutliving();
+    // An installation in the temporary directory is not meant to last. One in BERTH_HOME may not be.
+    const logout = this.paths.state.startsWith(join(tmpdir(), '/')) ? undefined : platform.logout;
+    if (!this.paths.env.BERTH_HOME) await logout?.allowOutliving();
     await this.leaveLogin();
     let failure: unknown;
     for (const way of platform.detachedEntryPoints(this.keeperEntry(id), `berth-keeper-${id}`)) {
@@ -86,7 +88,7 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
       await answeredOrDead(link, START_MS);
       stopWaiting();
       if (!link.isReachable) continue;
-      this.warning = await platform.logout?.problemOf(link.pid);
+      this.warning = await logout?.problemOf(link.pid);
       return link;
     }
     if (isOutOfDescriptors(failure)) throw failure;

@@ -14,6 +14,7 @@ import { posixSystem } from '../posix/system.ts';
 const CALL_MS = 5000;
 const IN_USER_MANAGER = /\/user@\d+\.service\//;
 const IN_LOGIN = /\/session-[^/]+\.scope(\/|$)/;
+const LOGIN_OWNER = /\/user-(\d+)\.slice\//;
 const IN_OWN_UNIT = /\/berth[^/]*\.(scope|service)(\/|$)/;
 
 interface User {
@@ -29,6 +30,12 @@ function currentUser(): User {
     const uid = process.getuid?.() ?? 0;
     return { uid, username: `${uid}` };
   }
+}
+
+/** logind names a user's file with C's escapes, as in `CORP\\\\ada`. */
+function lingerFileOf(username: string): string {
+  const bytes = Buffer.from(username).toString('latin1');
+  return bytes.replace(/[\\"']/g, '\\$&').replace(/[\x7f-\xff]/g, (byte) => `\\${byte.charCodeAt(0).toString(8)}`);
 }
 
 /** logind's own rule. `properties` is what `loginctl show-session` prints of the manager. */
@@ -51,7 +58,7 @@ export class Systemd implements Logout {
   }
 
   get lingers(): boolean {
-    return existsSync(`${this.root}/var/lib/systemd/linger/${this.user.username}`);
+    return existsSync(`${this.root}/var/lib/systemd/linger/${lingerFileOf(this.user.username)}`);
   }
 
   get lingerCommand(): string {
@@ -93,7 +100,8 @@ export class Systemd implements Logout {
     if (threat === 'manager')
       return `Terminals will end at your last logout, when systemd stops your user manager. Run: ${this.lingerCommand}`;
     const steps = [...(this.lingers ? [] : [this.lingerCommand]), 'berth shutdown', 'berth restore'];
-    return `Terminals will end with the login that started berth, since logind has KillUserProcesses on. To start them anew outside it, run: ${steps.join(' && ')}`;
+    const cause = threat === 'login' ? 'logind has KillUserProcesses on' : "they run in another user's manager";
+    return `Terminals will end with the login that started berth, since ${cause}. To start them anew outside it, run: ${steps.join(' && ')}`;
   }
 
   private get user(): User {
@@ -125,11 +133,23 @@ export class Systemd implements Logout {
   }
 
   /** The unit that a logout would stop, and the process with it. */
-  private async threatTo(pid: number | 'self'): Promise<'manager' | 'login' | undefined> {
+  private async threatTo(pid: number | 'self'): Promise<'manager' | 'other manager' | 'login' | undefined> {
     const cgroup = this.cgroupOf(pid);
-    if (IN_USER_MANAGER.test(cgroup)) return this.lingers ? undefined : 'manager';
-    if (!IN_LOGIN.test(cgroup)) return undefined;
-    return killsLogins(await this.ask('loginctl', 'show-session'), this.user.username) ? 'login' : undefined;
+    if (!IN_USER_MANAGER.test(cgroup) && !IN_LOGIN.test(cgroup)) return undefined;
+    const other = await this.otherOwnerOf(cgroup);
+    if (IN_USER_MANAGER.test(cgroup)) {
+      if ((other ?? this).lingers) return undefined;
+      return other ? 'other manager' : 'manager';
+    }
+    return killsLogins(await this.ask('loginctl', 'show-session'), (other ?? this.user).username) ? 'login' : undefined;
+  }
+
+  /** After `sudo -u` or `su`, a process stays in the units of whoever has logged in. */
+  private async otherOwnerOf(cgroup: string): Promise<{ username: string; lingers: boolean } | undefined> {
+    const uid = LOGIN_OWNER.exec(cgroup)?.[1];
+    if (uid === undefined || Number(uid) === this.user.uid) return undefined;
+    const properties = await this.ask('loginctl', 'show-user', uid);
+    return { username: /^Name=(.*)$/m.exec(properties)?.[1] ?? uid, lingers: /^Linger=yes$/m.test(properties) };
   }
 
   /** A refusal is no error here: `problemOf` reports where a process has ended up. */
