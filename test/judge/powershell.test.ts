@@ -46,6 +46,65 @@ test('the deny list and the warning of an irreversible command still hold', () =
   expect(verdictOn('cmd /c git reset --hard').isIrreversible).toBe(true);
 });
 
+const encoded = (line) => Buffer.from(line, 'utf16le').toString('base64');
+
+test.each([
+  '& git push',
+  'git.exe push',
+  "& 'C:\\Program Files\\Git\\cmd\\Git.EXE' push",
+  '. git push',
+  'g`it `\n push',
+  'git ‘push’',
+  '$out = git push',
+  '[string]$out=git push',
+  'if ($ok) { git push } else { 1 }',
+  'foreach ($row in git push) { $row }',
+  '1..3 | % { return git push }',
+  'echo "said $(git push)"',
+  "echo 'C:\\' <# it's #>; git push",
+  "iex 'git push'",
+  'Start-Process git -ArgumentList "-C . push" -Wait',
+  "saps -FilePath git -Args '-C','.','push'",
+  'cmd.exe /c git.exe push',
+  `pwsh -ec ${encoded('& git push')}`,
+])('the deny list finds the command in %j', (line) => {
+  expect(verdictOn(line, { shell: 'pwsh', deny: ['git push'] }).decision).toBe('deny');
+  const started = `pwsh -EncodedCommand ${encoded(line)}`;
+  expect(verdictOn(started, { deny: ['git push'] }).decision).toBe('deny');
+});
+
+test.each(["echo 'git push'", 'git status # git push', "echo 'a; git push'", "echo '$(git push)'", 'git log; push'])(
+  '%j is only asked about',
+  (line) => expect(verdictOn(line, { shell: 'pwsh', deny: ['git push'] })).toMatchObject(ASKED),
+);
+
+test.each([
+  ['rm', 'Remove-Item a'],
+  ['rm -rf', 'del a -Rec -Force'],
+  ['Remove-Item', 'ri a'],
+  ['curl', '(iwr example.com).Content'],
+  ['cat .env', 'Get-Content -Path .env'],
+])('the entry %j denies %j', (entry, line) => {
+  expect(verdictOn(line, { shell: 'pwsh', deny: [entry] }).decision).toBe('deny');
+});
+
+test.each([
+  ['Remove-Item -Recurse -Force build', true],
+  ['gci | ri -r -fo', true],
+  ['if ($ok) { git.exe reset --hard }', true],
+  ['Remove-Item -Force a', false],
+  ['Remove-Item -Recurse -Confirm a', false],
+])('%j is irreversible: %s', (line, isIrreversible) => {
+  expect(verdictOn(line, { shell: 'pwsh' })).toMatchObject({ decision: 'ask', isIrreversible });
+});
+
+test.each(['"', "'", '`', '"$(', '<#', 'iex ', 'ri;', '$a='])(
+  'a line that is full of %j is still asked about',
+  (part) => {
+    expect(verdictOn(part.repeat(2 ** 13 / part.length), { shell: 'pwsh' }).decision).toBe('ask');
+  },
+);
+
 test.each([
   ['pwsh -l', 'shell'],
   ['pwsh -ExecutionPolicy Bypass', 'shell'],

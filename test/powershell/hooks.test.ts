@@ -4,8 +4,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { eventually } from '../support/home.ts';
+import { pathOf } from '../support/programs.ts';
 import { test } from '../support/shared-daemon.ts';
-import { openPowerShell } from './powershell.ts';
+import { OFFLINE, openPowerShell } from './powershell.ts';
 
 const EXIT_7 = "sh -c 'exit 7'";
 
@@ -23,6 +24,9 @@ test('gives one row for each command, with its whole line, directory and code', 
     [`${EXIT_7}; Get-Item nothing`, 1],
     [`${EXIT_7}; throw 'up'`, 1],
     ['no-such-program', 1],
+    // As version 5.1 leaves things after a program has written to a redirected standard error.
+    ['sh -c true; Write-Error warning -ErrorId NativeCommandError', 0],
+    ['sh -c true; Get-Item nothing', 1],
     ['Get-Date', 0],
     ['echo )', 1],
     ['cd env:', 0],
@@ -116,4 +120,37 @@ test('without PSReadLine, exec is refused', async ({ home }) => {
   const terminal = await openPowerShell(home);
   await terminal.run('Remove-Module PSReadLine');
   await expect(terminal.run('echo no')).rejects.toThrow(/not a shell that berth can drive/);
+});
+
+test('in a constrained language mode, it starts without marks and without an error', async ({ home }) => {
+  const terminal = await openPowerShell(home, "$ExecutionContext.SessionState.LanguageMode = 'ConstrainedLanguage'");
+  await terminal.type('"mode $($ExecutionContext.SessionState.LanguageMode)"');
+  await home.shows(terminal, 'mode Constrained');
+  expect(await home.text(terminal)).not.toMatch(/Cannot|6973/);
+  await expect(terminal.run('echo no')).rejects.toThrow(/not a shell that berth can drive/);
+  expect(readdirSync(join(home.dir, 'run'))).not.toContain(`nonce-${terminal.id}`);
+});
+
+test('the program that it runs is the foreground one, and one in the background is not', async ({ home }) => {
+  const terminal = await openPowerShell(home);
+  const foreground = async () => (await home.client.get(terminal.id)).foreground.name;
+  await terminal.type('Start-Process sleep 600');
+  expect(await foreground()).toBe('pwsh');
+  await home.client.write(terminal.id, { text: 'cat\r' });
+  await eventually(async () => expect(await foreground()).toBe('cat'));
+});
+
+test.for([
+  [EXIT_7, 7, ''],
+  [`${EXIT_7}; 'on' # it's a comment`, 0, 'on'],
+  [`Get-Item /usr | Select-Object Name; ${EXIT_7}`, 7, 'usr'],
+  ['Set-StrictMode -Version 3; Get-Item nothing', 1, 'Cannot find'],
+  ['exit 4', 4, ''],
+  ['echo a |', 1, 'ParserError'],
+  ["end { 'named' }", 0, 'named'],
+])('a fresh exec of %j exits with %i', async ([command, exitCode, text], { home }) => {
+  const callerEnv = { ...home.env, ...OFFLINE, SHELL: pathOf('pwsh') };
+  const result = await home.client.exec({ command, cwd: home.work, callerEnv });
+  expect(result).toMatchObject({ exitCode, output: expect.stringContaining(text) });
+  expect(result.output).not.toContain('LASTEXITCODE');
 });

@@ -108,6 +108,9 @@ export class CommandObserver extends EventEmitter<CommandEvents> implements LogO
     const { nonce, kind, detail } = mark;
     const isFromHook = nonce === this.dependencies.handle.label.nonce;
     if (kind === 'ready' || kind === 'more') return tracker.promptDrawn(kind === 'more', detail, moment);
+    // A shell that cannot load its hook says so with no nonce, since its transcript would keep one.
+    if (kind === 'unhooked' && tracker.state.phase === 'between' && !tracker.state.hasReturned)
+      return tracker.unhooked(moment);
     if (!nonce || (!isFromHook && nonce !== this.execNonce) || kind === 'stdout' || kind === 'stderr') return;
     if (kind === 'unhooked') tracker.unhooked(moment);
     else if (kind === 'end') this.markEnd(mark, isFromHook, moment);

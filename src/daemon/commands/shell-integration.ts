@@ -56,11 +56,20 @@ function hookedBash(
   return { command: [shell, '--rcfile', hook], env: { ...env, BERTH_LOGIN: isLogin ? '1' : '' } };
 }
 
-/** The hook is run as text, since Windows' default execution policy refuses every script file. */
+/**
+ * The hook is run as text, since Windows' default execution policy refuses every script file. It cannot run in a
+ * constrained language mode, or in Windows' PowerShell under WSL, which gets no variables. The daemon is then told so.
+ */
 function hookedPowerShell(hook: string, { command, env }: ShellInvocation): ShellInvocation | undefined {
   if (!command.slice(1).every((flag) => POWERSHELL_FLAG.test(flag))) return undefined;
   const loading = `. ([scriptblock]::Create([IO.File]::ReadAllText(${quoteForPowerShell(hook)})))`;
-  return { command: [...command, '-NoExit', '-Command', loading], env };
+  const canLoad = "$env:BERTH_NONCE_FILE -and $ExecutionContext.SessionState.LanguageMode -eq 'FullLanguage'";
+  const declining = [
+    'if ($env:BERTH_NONCE_FILE) { Remove-Item -LiteralPath $env:BERTH_NONCE_FILE; $env:BERTH_NONCE_FILE = $null }',
+    "Write-Host -NoNewline ([char]27 + ']6973;;unhooked;' + [char]7)",
+  ];
+  const line = `if (${canLoad}) { ${loading} } else { ${declining.join('; ')} }`;
+  return { command: [...command, '-NoExit', '-Command', line], env };
 }
 
 /** The line that loads the hooks into nushell, at its start or at its prompt. */

@@ -11,6 +11,8 @@ import type { Journal } from '../commands/journal.ts';
 import type { PortTracker } from '../ports/port-tracker.ts';
 import { RecordingObserver } from '../recordings/recording-observer.ts';
 import { isRestorable } from '../restore/interruption-rules.ts';
+import { isPowerShell } from '../shell-analysis/powershell.ts';
+import { programRunByPowerShell } from '../status/foreground-job.ts';
 import { type CurrentStatus, StatusMonitor } from '../status/monitor.ts';
 import { summaryOf } from '../status/status-observer.ts';
 import { dialogOf, isNews } from '../status/verdict.ts';
@@ -41,6 +43,17 @@ function lastDirectoryOf({ record }: Terminal): string {
   return record.shellState?.cwd ?? record.cwd;
 }
 
+type Current = CurrentStatus & { program?: TerminalInfo['foreground'] };
+
+/** At PowerShell's prompt, its children are in the background. */
+async function currentOf(terminal: Terminal): Promise<Current> {
+  const current = await terminal.features.get(StatusMonitor).current();
+  const { record, launch } = terminal;
+  if (!isPowerShell(record.command[0] ?? '') || current.tty?.foregroundGroup !== record.pid) return current;
+  if (launch && commandsOf(launch).state.phase === 'prompt') return current;
+  return { ...current, program: await programRunByPowerShell(record.pid) };
+}
+
 export class TerminalDescriber {
   /** `movedTo` returns the terminal that has replaced this one on another host. */
   constructor(
@@ -52,8 +65,7 @@ export class TerminalDescriber {
   ) {}
 
   async describe(terminal: Terminal): Promise<TerminalInfo> {
-    const current = await terminal.features.get(StatusMonitor).current();
-    return this.infoOf(terminal, current, directoryOf(terminal));
+    return this.infoOf(terminal, await currentOf(terminal), directoryOf(terminal));
   }
 
   /** Brings `git` up to date for the descriptions that follow, as far as a moment's wait allows. */
@@ -63,7 +75,7 @@ export class TerminalDescriber {
 
   /** Each description is made only when it is taken, so that a long list need not be in memory twice. */
   async describeAll(terminals: Terminal[], isFresh = false): Promise<Iterable<TerminalInfo>> {
-    const asking = Promise.all(terminals.map(({ features }) => features.get(StatusMonitor).current()));
+    const asking = Promise.all(terminals.map(currentOf));
     // The directories are read while the keepers answer.
     await setImmediate();
     const directories = terminals.map(directoryOf);
@@ -74,14 +86,14 @@ export class TerminalDescriber {
 
   private *infosOf(
     terminals: Terminal[],
-    statuses: CurrentStatus[],
+    statuses: Current[],
     directories: (string | undefined)[],
   ): Iterable<TerminalInfo> {
     for (const [index, terminal] of terminals.entries())
-      yield this.infoOf(terminal, statuses[index] as CurrentStatus, directories[index]);
+      yield this.infoOf(terminal, statuses[index] as Current, directories[index]);
   }
 
-  private infoOf(terminal: Terminal, current: CurrentStatus, directory: string | undefined): TerminalInfo {
+  private infoOf(terminal: Terminal, current: Current, directory: string | undefined): TerminalInfo {
     const { status, tty, isKeeperReachable: keeperReachable } = current;
     const { record, launch, isRunning, grid } = terminal;
     const viewers = terminal.features.get(ViewerSet);
@@ -149,7 +161,7 @@ export class TerminalDescriber {
       keeperReachable,
       handOvers: record.handOvers,
       childAlive: isRunning && (tty !== undefined || !keeperReachable),
-      foreground: tty ? { pid: tty.foregroundGroup, name: foregroundName ?? '' } : null,
+      foreground: tty ? (current.program ?? { pid: tty.foregroundGroup, name: foregroundName ?? '' }) : null,
       parked: launch?.isParked ?? false,
       screenReset: launch?.state.screenReset ?? false,
       activeAt: new Date(terminal.activeAt).toISOString(),

@@ -2,6 +2,7 @@
 
 import { randomBytes, randomInt } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
+import { maskCredentials } from '../../common/credentials.ts';
 import { MARKER_CEILING, MARKER_VARIABLE } from '../../platform/launch-marker.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
@@ -21,6 +22,7 @@ import type { KeeperPool } from '../keepers/pool.ts';
 import { loginAtLaunch } from '../logins/launch-login.ts';
 import type { Logins } from '../logins/logins.ts';
 import { pointAgentLink, removeAgentLink } from '../logins/ssh-agent-link.ts';
+import { isPowerShell, keepingExitCode } from '../shell-analysis/powershell.ts';
 import type { Registry } from '../terminals/registry.ts';
 import type { RestoreState } from '../terminals/restore-state.ts';
 import type { Terminal } from '../terminals/terminal.ts';
@@ -52,6 +54,13 @@ export interface SpawnerDependencies {
   logins: Logins;
   config: ConfigFile;
   paths: Paths;
+}
+
+/** An exec's own line gets its exit code back from PowerShell. A `pwsh -c` that the caller has spelled out is left alone. */
+function commandToRun({ command, label }: SpawnPlan): string[] {
+  const [shell = '', flag, line = ''] = command;
+  const isExecLine = isPowerShell(shell) && flag === '-c' && label.exec?.line === maskCredentials(line);
+  return isExecLine ? [shell, flag, keepingExitCode(line)] : command;
 }
 
 export class Spawner {
@@ -99,10 +108,10 @@ export class Spawner {
     const nonce = randomBytes(16).toString('hex');
     const stdin = label.exec?.stdin && label.epoch === 1 ? stdinSocket(paths.run, label.id) : '';
     const login = loginAtLaunch(paths, label, plan.env, plan.callerEnv);
-    const started = { ...original, env: login.env };
+    const started = { command: commandToRun(plan), env: login.env };
     const piped =
       label.exec?.tty === false
-        ? { ...started, command: [process.execPath, PIPED, stdin, ...plan.command] }
+        ? { ...started, command: [process.execPath, PIPED, stdin, ...started.command] }
         : undefined;
     const wrapped = piped ?? withHooks(paths, label.id, started);
     const withNonce = wrapped && writeNonceFile(paths, label.id, nonce, wrapped, piped ? undefined : login.given);

@@ -4,6 +4,7 @@ import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode }
 import type { Action, Findings, LineAnalysis, StdinSource } from './actions.ts';
 import { isReadDifferently, isSplitDifferently, recallsHistory } from './dialects.ts';
 import { interactiveKindOf } from './interactive-programs.ts';
+import { guessCommands } from './powershell-commands.ts';
 import { HIDDEN_CHARACTER } from './quotes.ts';
 import { actionsOf, codeInputActions, inputAfter } from './redirections.ts';
 import { doubtAboutBuiltin, doubtAboutFunction, doubtAboutHookNames } from './shell-state.ts';
@@ -73,7 +74,7 @@ class LineReader implements Findings {
   #actionsLeft = MAX_ACTIONS;
 
   read(line: string, dialect: Dialect): LineAnalysis {
-    // It is still read as bash, which can only add a denial or a warning.
+    // It is still read, as bash and by a guess, which can only add a denial or a warning.
     if (dialect === 'opaque') this.addDoubt(OPAQUE_LINE);
     if (HIDDEN_CHARACTER.test(line)) this.addDoubt('it holds control or bidirectional characters');
     if (line.length > MAX_LINE_LENGTH) this.addDoubt(TOO_COMPLEX);
@@ -118,6 +119,16 @@ class LineReader implements Findings {
     } catch {
       // The parser recurses, and some of its nesting has no bound but the stack.
       this.addDoubt(UNPARSED);
+    }
+    if (context.dialect === 'opaque') this.#guess(source, { ...context, isGuess: true });
+  }
+
+  #guess(source: string, context: ReadContext): void {
+    const { commands, scripts } = guessCommands(source);
+    for (const words of commands.slice(0, MAX_ACTIONS)) this.#command(words, context);
+    for (const script of scripts) {
+      const inside = this.#nested(context, script.length);
+      if (inside) this.#text(script, inside);
     }
   }
 

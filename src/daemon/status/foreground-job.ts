@@ -17,6 +17,13 @@ export function processOf(pid: number, name = platform.processName(pid) ?? ''): 
   return { pid, name, argv: platform.argumentsOf(pid) ?? [] };
 }
 
+/** PowerShell has no job control, so what it runs is its newest child in its own group. */
+export async function programRunByPowerShell(group: number): Promise<{ pid: number; name: string } | undefined> {
+  const children = (await platform.processTree()).childrenOf(group).filter((child) => child.group === group);
+  const [newest] = children.sort((a, b) => platform.startOf(b) - platform.startOf(a));
+  return newest && { pid: newest.pid, name: newest.name };
+}
+
 /** Returns the job's leader and then what launchers have started. Empty where the OS does not tell. */
 export async function foregroundJobOf(root: number): Promise<JobProcess[]> {
   const leader = platform.foregroundOf(root);

@@ -74,11 +74,14 @@ $null = New-Module -Name __berth -ArgumentList $env:BERTH_NONCE_FILE -ScriptBloc
         if ($running.IsMalformed) { return 1 }
         if ($succeeded) { return 0 }
         $code = $global:LASTEXITCODE -as [int]
-        if ($status -eq 'Failed' -or -not $code -or (Get-ExitCodeIdentity) -eq $running.ExitCodeIdentity) { return 1 }
+        if ($status -eq 'Failed' -or (Get-ExitCodeIdentity) -eq $running.ExitCodeIdentity) { return 1 }
         $failure = Get-NewestError
-        $isOwnError = -not [object]::ReferenceEquals($failure, $running.Error) -and
+        $isNew = -not [object]::ReferenceEquals($failure, $running.Error)
+        # Before version 7.2, a program that writes to a redirected standard error fails, whatever its code is.
+        if ($isNew -and $failure.FullyQualifiedErrorId -match '^NativeCommandError' -and -not $code) { return 0 }
+        $isOwnError = $isNew -and
             $failure.FullyQualifiedErrorId -notmatch '^(NativeCommandError|ProgramExitedWithNonZeroCode)'
-        if ($isOwnError -and (Test-LastStatement $running.Line $failure.InvocationInfo)) { return 1 }
+        if (-not $code -or ($isOwnError -and (Test-LastStatement $running.Line $failure.InvocationInfo))) { return 1 }
         # Windows has codes of 32 bits, which PowerShell shows with a sign.
         if ($code -lt 0) { $code + 4294967296 } else { $code }
     }
