@@ -1,12 +1,11 @@
-// The transport to the daemon of this machine and user: its Unix socket.
+// The transport to the daemon of this machine and user: its Unix socket or named pipe.
 
 import type { ChildProcess } from 'node:child_process';
-import { closeSync, lstatSync, mkdirSync, openSync, readFileSync } from 'node:fs';
-import { connect } from 'node:net';
-import { homedir } from 'node:os';
+import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import type { Socket as NetSocket } from 'node:net';
 import { system } from '../platform/system.ts';
 import { BerthError, codeOf, isOutOfDescriptors, messageOf } from '../protocol/errors.ts';
-import { EXIT_ALREADY_RUNNING, type Paths, resolvePaths } from '../protocol/paths.ts';
+import { EXIT_ALREADY_RUNNING, type Paths } from '../protocol/paths.ts';
 import { openBare } from './bare-socket.ts';
 import { SocketTransport } from './sockets.ts';
 import type { Socket, SocketListener } from './transport.ts';
@@ -41,14 +40,7 @@ export class LocalTransport extends SocketTransport {
 
   constructor(home?: string, token?: string) {
     super(token);
-    const env = home === undefined ? process.env : { BERTH_HOME: home };
-    this.paths = resolvePaths({
-      env,
-      homeDirectory: homedir,
-      workingDirectory: process.cwd,
-      uid: process.getuid?.() ?? 0,
-      machineDirectory: system.machineDirectory,
-    });
+    this.paths = system.pathsOf(home === undefined ? process.env : { BERTH_HOME: home });
   }
 
   startDaemon(): Promise<void> {
@@ -77,16 +69,9 @@ export class LocalTransport extends SocketTransport {
     };
   }
 
-  /** The sockets may be in /tmp, where another user could have put a directory of that name first. */
-  protected connect(): ReturnType<typeof connect> {
+  protected connect(): NetSocket {
     const { run, socket } = this.paths;
-    let owner: number | undefined;
-    try {
-      owner = lstatSync(run).uid;
-    } catch {
-      // If the directory cannot be read, connecting fails too, and starting a daemon reports the cause.
-    }
-    if (owner === undefined || owner === process.getuid?.()) return connect(socket);
+    if (!system.isForeign(run)) return system.connect(socket);
     throw new BerthError(
       'unsafe_directory',
       `${run} belongs to another user. Use an installation of your own: set BERTH_HOME.`,
@@ -126,9 +111,8 @@ export class LocalTransport extends SocketTransport {
       throw new BerthError('daemon_unreachable', `The daemon could not start: ${messageOf(error)}. ${advice}`);
     }
     const child = spawn(process.execPath, [DAEMON_FILE, ...(isSuccessor ? ['--successor'] : [])], {
+      ...system.detachedOptions('berth-daemon'),
       env,
-      cwd: '/',
-      detached: true,
       stdio: ['ignore', 'ignore', errors, ...(isSuccessor ? ['ipc' as const] : [])],
     });
     closeSync(errors);

@@ -1,7 +1,8 @@
 // HTTP and WebSocket over one of Node's sockets, with a token if there is one.
 
-import { connect, type Socket as NetSocket } from 'node:net';
+import type { Socket as NetSocket } from 'node:net';
 import type { ClientOptions } from 'ws';
+import { system } from '../platform/system.ts';
 import { BerthError, isOutOfDescriptors } from '../protocol/errors.ts';
 import type { DirectOffer } from '../protocol/hosts.ts';
 import { SUBPROTOCOL } from '../protocol/stream.ts';
@@ -76,7 +77,7 @@ export abstract class SocketTransport implements Transport {
 
   waysTo({ socket, url, pulseMs }: DirectOffer): DirectWay[] {
     const bySocket: OpenSocket = (path, listener) =>
-      open(`ws://berth${path}`, { createConnection: () => connect({ path: socket }) }, listener);
+      open(`ws://berth${path}`, { createConnection: () => system.connect(socket) }, listener);
     const byUrl: OpenSocket = async (path, listener) =>
       open(new URL(`.${path}`, url ?? '').href, {}, listener, MISSED_PULSES * pulseMs);
     const first = { open: bySocket, isLocal: true };

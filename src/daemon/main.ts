@@ -1,23 +1,20 @@
 // Starts the daemon, unless one is running. The lock comes before the slow imports, so the loser of a race is gone at once.
 
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { connect } from 'node:net';
-import { homedir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { platform } from '../platform/index.ts';
 import type { Lock } from '../platform/platform.ts';
-import { ensurePrivateDirectory } from '../platform/sockets.ts';
 import { compileEagerly, tuneHeapForOutput } from '../platform/v8-flags.ts';
 import { BerthError } from '../protocol/errors.ts';
-import { EXIT_ALREADY_RUNNING, resolvePaths } from '../protocol/paths.ts';
+import { EXIT_ALREADY_RUNNING } from '../protocol/paths.ts';
 
 const LOCK_POLL_MS = 5;
 const RENEW_MS = 1000;
 
 function isListening(path: string): Promise<boolean> {
   return new Promise((resolve) => {
-    const socket = connect(path);
+    const socket = platform.connect(path);
     socket.once('error', () => resolve(false)).once('connect', () => resolve(Boolean(socket.destroy())));
   });
 }
@@ -49,18 +46,10 @@ export async function main(entryFile: string): Promise<void> {
   try {
     const problem = platform.cLibraryProblem?.();
     if (problem) throw new BerthError('launch_failed', problem);
-    const account = {
-      env: process.env,
-      homeDirectory: homedir,
-      workingDirectory: process.cwd,
-      uid: process.getuid?.() ?? 0,
-      machineDirectory: platform.machineDirectory,
-    };
-    const paths = resolvePaths(account);
+    const paths = platform.pathsOf(process.env);
     platform.closeInheritedDescriptors();
-    process.umask(0o077);
-    mkdirSync(paths.state, { recursive: true });
-    ensurePrivateDirectory(paths.run);
+    platform.ensureStateDirectory(paths.state);
+    platform.ensurePrivateDirectory(paths.run);
     platform.liftSoftLimits();
     platform.shortenTimeSlice();
     const lock = platform.lockAt(`${paths.state}/daemon.lock`);

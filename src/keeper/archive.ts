@@ -29,7 +29,7 @@ export class Archive {
     }
   }
 
-  static create(memory: SharedMemory): Archive {
+  static create(memory: SharedMemory | undefined): Archive {
     const store = Store.create(memory);
     store.append(HEADER);
     return new Archive(store);
@@ -55,7 +55,7 @@ export class Archive {
   }
 
   /** Returns a new store with what the launch's own held. */
-  extract(key: string, memory: SharedMemory): Store {
+  extract(key: string, memory: SharedMemory | undefined): Store {
     const store = Store.create(memory);
     const extent = this.extents.get(key);
     const frames = extent && records.decode(this.store.view(extent))?.body;

@@ -2,6 +2,7 @@
 
 import { closeSync } from 'node:fs';
 import { platform } from '../platform/index.ts';
+import type { SharedMemory } from '../platform/platform.ts';
 import { BerthError } from '../protocol/errors.ts';
 import type { Frame } from '../protocol/frames.ts';
 import { ARCHIVE_KEY, type HeldTerminal, type ToKeeper, type TtyFacts } from '../protocol/keeper.ts';
@@ -40,7 +41,7 @@ export class Terminals {
     let archive: Archive | undefined;
     for (const [first = -1, ...rest] of inherited) {
       orClose([first, ...rest], () => {
-        const store = Store.open(platform.sharedMemory, first);
+        const store = Store.open(platform.sharedMemory as SharedMemory, first);
         const found = Archive.recover(store);
         if (found) archive = found;
         else this.adopt(store, rest);

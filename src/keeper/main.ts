@@ -2,14 +2,12 @@
 // Started as `keeper.js SOCKET LOCK`. One that replaces a dead keeper gets more arguments, which say what it inherits.
 // It ends when it holds no terminal and no daemon is connected.
 
-import { once } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { FrameSocket } from '../platform/frame-socket.ts';
 import { platform } from '../platform/index.ts';
 import { Memory } from '../platform/memory.ts';
-import { ensurePrivateDirectory, listenPrivately, trustedPeer } from '../platform/sockets.ts';
 import { compileEagerly, tuneHeapForOutput } from '../platform/v8-flags.ts';
 import { BerthError } from '../protocol/errors.ts';
 import type { Frame } from '../protocol/frames.ts';
@@ -64,8 +62,9 @@ function dispatch(socket: FrameSocket, pid: number, call: Frame<ToKeeper>, answe
     daemon = socket;
     watchdog.connected(pid, call.header.entry);
     const held = terminals.describe(call.header.mayDefer ? MAX_HELLO_LENGTH : Number.POSITIVE_INFINITY);
-    answer({ pid: process.pid, version: KEEPER_VERSION, lastCall: terminals.lastCall, ...held });
-  } else if (call.kind === 'share' && daemon && pid === trustedPeer(daemon.socket)) {
+    const lastCall = platform.capabilities.handOver ? terminals.lastCall : undefined;
+    answer({ pid: process.pid, version: KEEPER_VERSION, lastCall, ...held });
+  } else if (call.kind === 'share' && daemon && pid === platform.trustedPeer(daemon.socket)) {
     const notify = (isComplete: boolean): unknown => daemon?.send(fromKeeper.encode('shared', { isComplete }));
     terminals.sharing.open(socket.socket, terminals.sharedKeys, notify);
   } else if (call.kind === 'hello' || call.kind === 'share' || socket !== daemon) {
@@ -90,7 +89,7 @@ function receive(socket: FrameSocket, pid: number, call: Frame<ToKeeper>): void 
 }
 
 function accept(connection: Socket): void {
-  const pid = trustedPeer(connection);
+  const pid = platform.trustedPeer(connection);
   if (pid === undefined) return void connection.destroy();
   const socket: FrameSocket = new FrameSocket(connection, MAX_KEEPER_FRAME_BYTES, {
     heard: () => socket === daemon && watchdog.heard(),
@@ -113,10 +112,9 @@ function accept(connection: Socket): void {
 
 async function listen(): Promise<void> {
   server?.close();
-  const next = createServer(accept).on('error', () => {});
-  server = next;
-  ensurePrivateDirectory(dirname(socketPath));
-  await listenPrivately(socketPath, () => once(next.listen(socketPath), 'listening'));
+  server = createServer(accept).on('error', () => {});
+  platform.ensurePrivateDirectory(dirname(socketPath));
+  await platform.listenPrivately(server, socketPath);
 }
 
 function tick(): void {

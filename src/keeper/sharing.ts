@@ -45,7 +45,7 @@ export class Sharing {
     const before = this.unsent.size;
     for (const [key, state] of this.unsent) {
       const message = toBytes(JSON.stringify({ key, state } satisfies Duplicates).padEnd(DUPLICATES_BYTES));
-      if (!platform.descriptorPassing.send(socket, message, state === 'held' ? this.descriptorsOf(key) : [])) break;
+      if (!platform.descriptorPassing?.send(socket, message, state === 'held' ? this.descriptorsOf(key) : [])) break;
       this.unsent.delete(key);
     }
     const left = this.unsent.size;

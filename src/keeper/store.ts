@@ -43,14 +43,16 @@ export class Store {
   private readonly words: Float64Array;
   /** Pages cost nothing until they are written, so this is mapped generously. */
   private bytes: Uint8Array;
-  private isShared = true;
+  private isShared: boolean;
 
   private constructor(
-    private readonly memory: SharedMemory,
-    descriptor: number,
+    private readonly memory: SharedMemory | undefined,
+    descriptor: number | undefined,
   ) {
-    this.descriptors = [descriptor];
-    this.bytes = memory.map(descriptor, FIRST_CAPACITY);
+    const shared = descriptor === undefined ? undefined : memory?.map(descriptor, FIRST_CAPACITY);
+    this.descriptors = descriptor === undefined ? [] : [descriptor];
+    this.isShared = shared !== undefined;
+    this.bytes = shared ?? new Uint8Array(FIRST_CAPACITY);
     this.words = new Float64Array(this.bytes.buffer, 0, OUTPUT_WORDS + 2);
     this.output = {
       words: this.words.subarray(OUTPUT_WORDS),
@@ -59,14 +61,15 @@ export class Store {
     };
   }
 
-  static create(memory: SharedMemory): Store {
-    const descriptor = memory.create();
+  /** Without shared memory, the store ends with this process. */
+  static create(memory: SharedMemory | undefined): Store {
+    const descriptor = memory?.create();
     try {
       const store = new Store(memory, descriptor);
       store.words.set([FORMAT, FIRST_CAPACITY, FIRST_RANGE, FRAMES_AT, FRAMES_AT]);
       return store;
     } catch (error) {
-      closeSync(descriptor);
+      if (descriptor !== undefined) closeSync(descriptor);
       throw error;
     }
   }
@@ -142,19 +145,20 @@ export class Store {
 
   /** Returns the pages that hold no frame to the OS. The output area must hold no batch. */
   trim(): void {
-    if (!this.isShared) return;
-    this.memory.discard(this.bytes.subarray(BATCH_AT, this.start));
-    this.memory.discard(this.bytes.subarray(roundUp(this.end)));
+    if (this.isShared) {
+      this.memory?.discard(this.bytes.subarray(BATCH_AT, this.start));
+      this.memory?.discard(this.bytes.subarray(roundUp(this.end)));
+    } else if (this.bytes.length > FIRST_CAPACITY + 4 * this.size) this.moveToHeap(roundUp(this.end));
   }
 
   /** Returns the pages of the output area's batch, which must be empty, to the OS. */
   trimBatch(): void {
-    if (this.isShared) this.memory.discard(this.output.batch);
+    if (this.isShared) this.memory?.discard(this.output.batch);
   }
 
   close(): void {
     this.words[FORMAT_WORD] = 0;
-    if (this.isShared) this.memory.discard(this.bytes.subarray(BATCH_AT));
+    if (this.isShared) this.memory?.discard(this.bytes.subarray(BATCH_AT));
     this.closeDescriptor();
   }
 
@@ -169,7 +173,7 @@ export class Store {
     const [descriptor] = this.descriptors;
     try {
       if (descriptor === undefined) this.isShared = false;
-      else if (this.isShared) this.bytes = this.memory.map(descriptor, capacity);
+      else if (this.isShared && this.memory) this.bytes = this.memory.map(descriptor, capacity);
       this.words[CAPACITY_WORD] = capacity;
     } catch (error) {
       // A hard limit on the size of files covers shared memory too. The terminal goes on, but cannot be adopted.
@@ -177,9 +181,13 @@ export class Store {
       this.words[FORMAT_WORD] = 0;
       this.isShared = false;
     }
-    if (this.isShared) return;
+    if (!this.isShared) this.moveToHeap(capacity, length);
+  }
+
+  /** Copies the frames, and what is being written up to `end`. The other pages stay untouched, and so cost nothing. */
+  private moveToHeap(capacity: number, end = this.end): void {
     const bytes = new Uint8Array(capacity);
-    bytes.set(this.bytes);
+    bytes.set(this.bytes.subarray(this.start, end), this.start);
     this.bytes = bytes;
   }
 }

@@ -21,7 +21,7 @@ function startProgram(launch: LaunchSpec, listener: PtyListener): { child: Pty; 
   try {
     return platform.forkMarked(launch.marker, () => platform.openPty(launch, listener));
   } catch (error) {
-    if (isOutOfDescriptors(error)) throw error;
+    if (error instanceof BerthError || isOutOfDescriptors(error)) throw error;
     const advice = 'End terminals you no longer need, or raise the limits on PTYs, open files and processes.';
     throw new BerthError('no_pty', `The system has no pseudo-terminal to give (${messageOf(error)}). ${advice}`);
   } finally {
@@ -145,7 +145,7 @@ export class Terminal {
     if (isForProgram && (signal === 'SIGSTOP' || signal === 'SIGCONT'))
       this.stored.update({ isHeld: signal === 'SIGSTOP' });
     this.resumer.watch();
-    if (this.pty.isRunning) process.kill(group > 1 ? -group : this.pty.pid, signal);
+    if (this.pty.isRunning) this.pty.signal(signal, group > 1 ? group : undefined);
   }
 
   stopReported(isStopped: boolean): void {

@@ -1,7 +1,7 @@
 // Brings a daemon back when one dies without saying goodbye, or stops its heartbeat.
 
-import type { ChildProcess } from 'node:child_process';
-import { startDetached } from '../platform/detach.ts';
+import { platform } from '../platform/index.ts';
+import type { DetachedProcess } from '../platform/platform.ts';
 import { type EntryPoint, HEARTBEATS_MISSED_LIMIT } from '../protocol/keeper.ts';
 
 /** The longest wait, in ticks, between attempts to start a daemon. */
@@ -9,7 +9,7 @@ const MAX_WAIT = 30;
 
 export class Watchdog {
   private daemonPid: number | undefined;
-  private readonly children = new Set<ChildProcess>();
+  private readonly children = new Set<DetachedProcess>();
   private missed = 0;
   private attempts = 0;
   private wait = 0;
@@ -56,7 +56,7 @@ export class Watchdog {
   private startDaemon(): void {
     if (!this.entry || !this.isWanted()) return;
     this.wait = Math.min(2 ** ++this.attempts, MAX_WAIT);
-    const child = startDetached(this.entry);
+    const child = platform.startDetached(this.entry);
     const forget = (): boolean => this.children.delete(child);
     this.children.add(child.once('error', forget).once('exit', forget));
   }

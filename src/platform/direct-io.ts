@@ -7,6 +7,9 @@ import { KiB, NO_BYTES } from '../common/bytes.ts';
 
 type WithHandle = { _handle?: { fd: number } | null };
 
+/** On Windows a pipe is written asynchronously, and a console takes text and not bytes. */
+const CAN_WRITE_DIRECTLY = process.platform !== 'win32';
+
 const readBuffer = new Uint8Array(256 * KiB);
 
 /** -1 once it has closed. */
@@ -40,7 +43,7 @@ export function withDirectReads(socket: Socket, receive: (bytes: Uint8Array) => 
 
 /** Writes as much as can go at once, and returns the rest. Give that to the socket, which also reports any error. */
 export function writeDirectly(socket: Socket, bytes: Uint8Array): Uint8Array {
-  if (socket.writableLength > 0) return bytes;
+  if (!CAN_WRITE_DIRECTLY || socket.writableLength > 0) return bytes;
   try {
     const written = writeSync(descriptorOf(socket), bytes);
     return written < bytes.length ? bytes.subarray(written) : NO_BYTES;

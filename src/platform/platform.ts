@@ -1,10 +1,21 @@
 // All that berth needs of an operating system. Each folder beside this file implements it for one OS.
 // Where an OS cannot tell something, its answer is undefined, empty or `unknown`, and callers make do without it.
 
+import type { SpawnOptions } from 'node:child_process';
+import type { EventEmitter } from 'node:events';
+import type { Server, Socket } from 'node:net';
+import type { Capabilities } from '../protocol/capabilities.ts';
 import type { Size } from '../protocol/images.ts';
 import type { EntryPoint, LaunchSpec, ProgramExit, TtyFacts } from '../protocol/keeper.ts';
+import type { Paths } from '../protocol/paths.ts';
 import type { Resources } from '../protocol/resources.ts';
 import type { SocketPair } from './socket-pairs.ts';
+
+export type Variables = Record<string, string>;
+export type AccountVariables = Variables & { HOME: string; SHELL: string };
+
+/** It emits `exit`, or `error` if it could not start. */
+export type DetachedProcess = EventEmitter & { pid?: number };
 
 export interface ProcessEntry {
   pid: number;
@@ -74,6 +85,8 @@ export interface Pty {
   /** Its size in pixels follows from the size of a cell. */
   resize(cols: number, rows: number): void;
   setCellSize(cell: Size): void;
+  /** Sends it to this process group, or else to the program. */
+  signal(name: string, group: number | undefined): void;
   /** Both are undefined once the program has exited. */
   mode(): TtyMode | undefined;
   facts(): (TtyFacts & TtyMode) | undefined;
@@ -128,21 +141,29 @@ export interface Logout {
   problemOf(pid: number): Promise<string | undefined>;
 }
 
-/** The part that needs no native code. The command line and the SDK load only this, which keeps their start quick. */
+/** The command line and the SDK load only this part. On Linux and macOS it needs no native code, which keeps their start quick. */
 export interface System {
   readonly name: string;
   /** Whether the tests are run on it. */
   readonly isTested: boolean;
+  readonly capabilities: Capabilities;
   /** The shell that is always there. */
   readonly fallbackShell: string;
   /** A PATH for a program whose caller has given none. */
   readonly standardPath: string;
   /** A UTF-8 locale that is always there. */
   readonly utf8Locale: string;
-  /** Lists the login shells. */
-  readonly shellsFile: string;
-  readonly ptyDevice: string;
-  hasTerminfo(terminal: string): boolean;
+  /** The user's own, from the system's records and not from this process. */
+  accountVariables(): AccountVariables;
+  /** A later layer's variable replaces an earlier one's. */
+  mergeVariables(...layers: Variables[]): Variables;
+  /** The paths to try for a program, in order. */
+  pathsOfProgram(program: string, cwd: string, env: Variables): string[];
+  /** The paths where shells may be installed. */
+  listShells(): Promise<string[]>;
+  /** Both are left out where terminals need no such thing. */
+  readonly ptyDevice?: string;
+  hasTerminfo?(terminal: string): boolean;
   /** Whether this bash reads $ENV when it is a login shell in POSIX mode. */
   bashReadsEnv(shell: string): boolean;
   /** The program that opens a link on the user's desktop, if they have one. */
@@ -152,8 +173,14 @@ export interface System {
   limitsOf(pid: number): Resources['limits'];
   descriptorsOf(pid: number): number[];
   isOnNetwork(path: string): boolean;
-  /** The directory for this machine's state: `shared` itself, unless other machines have the same home. */
-  machineDirectory(shared: string): string;
+  /** Those of the installation that these variables lead to. */
+  pathsOf(env: NodeJS.ProcessEnv): Paths;
+  /** Connects to what `listenPrivately` serves at this path. */
+  connect(path: string): Socket;
+  /** Whether sockets in this directory could be another user's. */
+  isForeign(directory: string): boolean;
+  /** How Node starts a process that outlives its starter. `title` is the one that the process will take. */
+  detachedOptions(title: string): SpawnOptions;
 }
 
 export interface Processes {
@@ -202,16 +229,20 @@ export interface Platform extends System, Processes {
   readonly maxCanonicalLine: number;
   /** Starts a program, or adopts one. */
   openPty(source: LaunchSpec | InheritedPty, listener: PtyListener): Pty;
-  /** Runs `fork` so that all that the child ever starts can be found by the marker, or in the cgroup if there is one. */
-  forkMarked<Child>(marker: number, fork: () => Child): { child: Child; cgroup: string | null };
+  /** Runs `fork` so that all that the child ever starts can be found by the marker, or in the cgroup. On Windows that is a job. */
+  forkMarked<Child extends { pid: number }>(marker: number, fork: () => Child): { child: Child; cgroup: string | null };
   cgroupMembers(cgroup: string): number[];
   /** Succeeds only once nothing is left in it. */
   removeCgroup(cgroup: string): void;
+  /** Asks or forces a process to end. */
+  signalProcess(pid: number, signal: 'SIGHUP' | 'SIGTERM' | 'SIGKILL'): void;
   /** Reaps what the programs of terminals leave behind. The exit of a child that `isOwn` is left to whoever started it. */
   adoptOrphans(isOwn: (pid: number) => boolean): void;
   /** The children that have stopped or been continued since the last call. */
   takeStopReports(): Iterable<{ pid: number; isStopped: boolean }>;
 
+  /** It outlives this process, and gets each of the `inherited` descriptors under the same number. */
+  startDetached(entry: EntryPoint, inherited?: number[]): DetachedProcess;
   /** Returns the commands that start a process so that it outlives its starter, best first. */
   detachedEntryPoints(entry: EntryPoint, name: string): EntryPoint[];
   /** Keeps the system's services within reach of this process and its later children after a logout. */
@@ -232,14 +263,23 @@ export interface Platform extends System, Processes {
   noteMachine?(state: string): void;
 
   closeOnExec(fd: number): void;
-  readonly sharedMemory: SharedMemory;
-  readonly descriptorPassing: DescriptorPassing;
+  /** Both are there if `capabilities.handOver` is. */
+  readonly sharedMemory?: SharedMemory;
+  readonly descriptorPassing?: DescriptorPassing;
 
   /** `inherited` is the descriptor of the lock as the parent took it. */
   lockAt(path: string, inherited?: number): Lock;
   isLocked(path: string): boolean;
   /** A real pipe. Node's own are sockets, which a program cannot open as its standard output by name. */
   openPipe(): { readEnd: number; writeEnd: number };
-  /** The process at the other end of a local socket. */
-  peerOf(fd: number): { pid?: number; uid?: number };
+
+  /** Serves only this user. Only the holder of the socket's lock may call it: the file that it replaces could be a busy server's. */
+  listenPrivately(server: Server, path: string): Promise<void>;
+  /** The pid at the other end, if it belongs to this user. 0 if it is in a pid namespace that we cannot see. */
+  trustedPeer(socket: Socket): number | undefined;
+  ensurePrivateDirectory(path: string): void;
+  /** Makes it if need be. No other user can read the files that this process then makes in it. */
+  ensureStateDirectory(path: string): void;
+  /** If other users can reach the installation, says so, with the command that mends it. */
+  accessProblemOf(paths: Paths): string | undefined;
 }

@@ -72,6 +72,8 @@ export const ERROR_STATUS = {
   git_failed: 500,
   storage_failed: 500,
   unsafe_directory: 500,
+  /** The host's operating system cannot do it. `status` lists its capabilities. */
+  unsupported: 501,
   no_pty: 503,
   out_of_descriptors: 503,
   journal_unavailable: 503,

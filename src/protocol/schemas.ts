@@ -6,7 +6,9 @@ import { MAX_GRID, MIN_GRID } from './grid.ts';
 export const count = z.int().nonnegative();
 export const time = z.iso.datetime();
 export const withoutNul = z.string().regex(/^[^\0]*$/, 'must not contain a NUL character');
-export const absolutePath = withoutNul.startsWith('/', 'must be an absolute path').max(4096);
+/** On any host: from the root, a drive or a share. */
+const ABSOLUTE_PATH = /^(\/|[A-Za-z]:[\\/]|\\\\)/;
+export const absolutePath = withoutNul.regex(ABSOLUTE_PATH, 'must be an absolute path').max(4096);
 export const variables = z.record(z.string().regex(/^[^=\0]+$/), withoutNul);
 const pattern = z.string().min(1).max(4096);
 /** A value may exceed what `setTimeout` takes, so time it with `startTimer` or against a deadline. */
@@ -403,6 +405,12 @@ export const statusSchema = z.object({
     .object({ file: z.string(), node: z.string(), intact: z.boolean(), foreground: z.boolean() })
     .optional()
     .describe('For the owner: what the daemon was started from, whether that is unchanged, and if by `daemon run`'),
+  capabilities: z
+    .object({ ttyModes: z.boolean(), signals: z.boolean(), handOver: z.boolean() })
+    .optional()
+    .describe(
+      'Whether the system tells if a program hides input, has all signals, and lets terminals outlive a keeper',
+    ),
   keepers: z.array(z.object({ pid: z.int(), version: z.int(), terminals: count, reachable: z.boolean() })),
 });
 

@@ -73,8 +73,9 @@ async function socketPair() {
 }
 
 describe('the system', () => {
-  test('has the files that it names', () => {
-    for (const path of [platform.fallbackShell, platform.shellsFile, platform.ptyDevice]) fs.accessSync(path);
+  test('has the files that it names', async () => {
+    for (const path of [platform.fallbackShell, (await platform.listShells())[0], platform.ptyDevice])
+      fs.accessSync(path);
     expect(['xterm-256color', 'no-such-terminal'].map(platform.hasTerminfo)).toEqual([true, false]);
   });
 
@@ -173,7 +174,7 @@ describe('a process', () => {
     });
     expect(await connectionsBetween([node.pid], [process.pid])).toEqual([{ client: node.pid, server: process.pid }]);
     expect(await connectionsBetween([process.pid], [node.pid])).toEqual([]);
-    if (where.path) expect(platform.peerOf(descriptorOf(accepted))).toEqual({ pid: node.pid, uid: process.getuid() });
+    if (where.path) expect(platform.trustedPeer(accepted)).toBe(node.pid);
     else {
       const end = (await platform.connectedSockets()).find(({ port }) => port === accepted.remotePort);
       expect((await platform.holdersOf([end.id])).get(end.id)).toBe(node.pid);

@@ -5,6 +5,7 @@ import { DAEMON_FILE, LocalTransport } from '../../client/local.ts';
 import { plural, printable } from '../../common/text.ts';
 import { loadBundle } from '../../platform/code-cache.ts';
 import { system } from '../../platform/system.ts';
+import type { Capabilities } from '../../protocol/capabilities.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import { findings } from '../../protocol/findings.ts';
 import type { Check, DaemonStatus } from '../../protocol/schemas.ts';
@@ -17,7 +18,15 @@ import { facts } from '../table.ts';
 
 const DOCTOR_MS = 15_000;
 
-function describeStatus({ version, build, url, socket, listening, daemon, keepers }: DaemonStatus): string {
+const LACKS: Record<keyof Capabilities, string> = {
+  ttyModes: 'tty modes, so it cannot tell a password prompt',
+  signals: 'signals other than INT, HUP, TERM and KILL',
+  handOver: 'hand-over, so terminals end with their keeper',
+};
+
+function describeStatus(status: DaemonStatus): string {
+  const { version, build, url, socket, listening, daemon, keepers, capabilities } = status;
+  const lacking = Object.entries(LACKS).filter(([name]) => capabilities?.[name as keyof Capabilities] === false);
   const described = keepers.map(({ pid, version, terminals, reachable }): [string, string] => [
     'keeper',
     `pid ${pid}, version ${version}, ${plural(terminals, 'running terminal')}${reachable ? '' : ', not answering'}`,
@@ -30,6 +39,7 @@ function describeStatus({ version, build, url, socket, listening, daemon, keeper
     ['listening', listening],
     ['url', url],
     ...described,
+    ...lacking.map(([, text]): [string, string] => ['lacks', text]),
   ]);
 }
 

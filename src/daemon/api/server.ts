@@ -7,7 +7,7 @@ import websocket from '@fastify/websocket';
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { MiB } from '../../common/bytes.ts';
-import { listenPrivately, trustedPeer } from '../../platform/sockets.ts';
+import { platform } from '../../platform/index.ts';
 import { BerthError, ERROR_STATUS, type ErrorReport } from '../../protocol/errors.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import { CLOSE_DAEMON_STOPPED, MAX_VIEWER_FRAME_BYTES, SUBPROTOCOL } from '../../protocol/stream.ts';
@@ -103,7 +103,7 @@ export class ApiServer {
     listener.serve = site.serve;
     app.server.prependListener('connection', (socket: Socket) => {
       if (listener.has(socket) || site.has(socket) || gateways.of(socket)) return;
-      const peer = trustedPeer(socket);
+      const peer = platform.trustedPeer(socket);
       if (peer === undefined) socket.destroy();
       else peers.set(socket, peer);
     });
@@ -159,10 +159,9 @@ export class ApiServer {
   }
 
   async listen(): Promise<void> {
-    const path = this.dependencies.paths.socket;
     await this.app.ready();
     await this.refresh();
-    await listenPrivately(path, () => this.app.listen({ path }));
+    await platform.listenPrivately(this.app.server, this.dependencies.paths.socket);
   }
 
   /** Run once a second. */

@@ -1,7 +1,7 @@
 // Nobody can reach a daemon whose socket was removed or replaced. It exits, and its keepers start another.
 
 import { existsSync, statSync } from 'node:fs';
-import { ensurePrivateDirectory } from '../../platform/sockets.ts';
+import { platform } from '../../platform/index.ts';
 import type { Paths } from '../../protocol/paths.ts';
 
 /** Call it once the daemon listens. It returns the check, which is run once a second. */
@@ -11,7 +11,7 @@ export function socketCheck(paths: Paths): () => void {
   return () => {
     if (inode() === own) return;
     try {
-      if (existsSync(paths.state)) ensurePrivateDirectory(paths.run);
+      if (existsSync(paths.state)) platform.ensurePrivateDirectory(paths.run);
     } finally {
       process.exit(1);
     }

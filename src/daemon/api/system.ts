@@ -1,6 +1,7 @@
 // The routes for the daemon itself.
 
 import * as z from 'zod';
+import { system } from '../../platform/system.ts';
 import { configReportSchema } from '../../protocol/config.ts';
 import {
   checkSchema,
@@ -43,6 +44,7 @@ function statusOf(
     lastEventId: events.lastId,
     daemon: { pid: process.pid, startedAt },
     build: scope === EVERYWHERE ? describeBuild() : undefined,
+    capabilities: system.capabilities,
     keepers: Array.from(keepers.links.values(), ({ id, pid, version, isReachable }) => {
       const terminals = registry.running(scope).filter(({ record }) => record.keeper === id).length;
       return { pid, version, terminals, reachable: isReachable };

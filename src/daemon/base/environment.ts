@@ -1,6 +1,6 @@
 // Which environment variables belong to the account, and so may be stored or passed on.
 
-import { userInfo } from 'node:os';
+import type { AccountVariables } from '../../platform/platform.ts';
 import { system } from '../../platform/system.ts';
 
 export type Environment = Record<string, string>;
@@ -21,20 +21,8 @@ export const ALLOWED_WHEN_CLEAN = anyOf(`
   HOME USER LOGNAME SHELL LANG LANGUAGE LC_* TZ TMPDIR SSH_AUTH_SOCK
   XDG_CONFIG_HOME XDG_STATE_HOME XDG_DATA_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR`);
 
-export function accountEnvironment(): Environment & { HOME: string; SHELL: string } {
-  try {
-    const { homedir, username, shell } = userInfo();
-    return {
-      HOME: homedir,
-      USER: username,
-      LOGNAME: username,
-      SHELL: shell || system.fallbackShell,
-      PATH: system.standardPath,
-    };
-  } catch {
-    // A container's user may be missing from the user database.
-    return { HOME: '/', SHELL: system.fallbackShell, PATH: system.standardPath };
-  }
+export function accountEnvironment(): AccountVariables {
+  return system.accountVariables();
 }
 
 /** Returns only the variables that hold the account's name and preferences. These are safe to store. */

@@ -50,7 +50,7 @@ export class DuplicateSet {
     const socket = this.socket ? descriptorOf(this.socket) : -1;
     try {
       for (;;) {
-        const received = socket < 0 ? undefined : platform.descriptorPassing.receive(socket, DUPLICATES_BYTES);
+        const received = socket < 0 ? undefined : platform.descriptorPassing?.receive(socket, DUPLICATES_BYTES);
         if (!received) return true;
         this.replace(JSON.parse(toText(received.message)), received.descriptors);
       }

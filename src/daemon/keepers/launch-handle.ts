@@ -162,6 +162,11 @@ export class LaunchHandle {
     this.link.post('note', { key: this.key, note: { cell }, cell });
   }
 
+  /** Where a process cannot be sent a hang-up, its terminal can. */
+  hangUp(): void {
+    this.link.post('signal', { key: this.key, signal: 'SIGHUP', target: 'program' });
+  }
+
   async signalForeground(signal: string): Promise<void> {
     await this.link.call('signal', { key: this.key, signal, target: 'foreground' });
   }

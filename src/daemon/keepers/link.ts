@@ -6,10 +6,9 @@
 
 import { EventEmitter, once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { connect } from 'node:net';
 import { NO_BYTES } from '../../common/bytes.ts';
 import { FrameSocket } from '../../platform/frame-socket.ts';
-import { trustedPeer } from '../../platform/sockets.ts';
+import { platform } from '../../platform/index.ts';
 import { BerthError, codeOf, isOutOfDescriptors } from '../../protocol/errors.ts';
 import type { Frame } from '../../protocol/frames.ts';
 import {
@@ -149,7 +148,7 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
   }
 
   private connect(): void {
-    const socket = connect(this.files.socket);
+    const socket = platform.connect(this.files.socket);
     let isConnected = false;
     let isRefused = false;
     socket.on('error', (error) => {
@@ -157,7 +156,7 @@ export class KeeperLink extends EventEmitter<{ hello: [HeldTerminal[]]; shared: 
     });
     socket.on('close', () => this.disconnected(isRefused));
     socket.on('connect', () => {
-      const pid = trustedPeer(socket);
+      const pid = platform.trustedPeer(socket);
       isConnected = true;
       isRefused = pid === undefined;
       if (pid === undefined) return void socket.destroy();

@@ -5,7 +5,6 @@ import { EventEmitter } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { startDetached } from '../../platform/detach.ts';
 import { platform } from '../../platform/index.ts';
 import { ownResources, resourcesOf } from '../../platform/resources.ts';
 import { BerthError, isOutOfDescriptors } from '../../protocol/errors.ts';
@@ -83,7 +82,7 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
         failure ??= cause;
         isStarting = false;
       };
-      startDetached(way).once('error', stopWaiting).once('exit', stopWaiting);
+      platform.startDetached(way).once('error', stopWaiting).once('exit', stopWaiting);
       const link = this.link(id, () => isStarting);
       await answeredOrDead(link, START_MS);
       stopWaiting();

@@ -2,7 +2,6 @@
 
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { startDetached } from '../../platform/detach.ts';
 import { platform } from '../../platform/index.ts';
 import { type EntryPoint, inheritanceArguments } from '../../protocol/keeper.ts';
 
@@ -25,7 +24,10 @@ export async function startSuccessor({ keeper, daemon, lockPath, launches, attem
     // The dead keeper's systemd scope lives on with its programs, so the name must be new.
     const name = `berth-keeper-${randomBytes(4).toString('hex')}`;
     const ways = platform.detachedEntryPoints({ ...keeper, args: [...keeper.args, ...inherited] }, name);
-    await once(startDetached(ways[attempt % ways.length] ?? keeper, [lock.descriptor, ...launches.flat()]), 'spawn');
+    await once(
+      platform.startDetached(ways[attempt % ways.length] ?? keeper, [lock.descriptor, ...launches.flat()]),
+      'spawn',
+    );
   } finally {
     lock.close();
   }

@@ -1,6 +1,6 @@
 // What the daemon can tell about the health of its installation.
 
-import { existsSync, statfsSync, statSync } from 'node:fs';
+import { existsSync, statfsSync } from 'node:fs';
 import { MiB } from '../../common/bytes.ts';
 import { platform } from '../../platform/index.ts';
 import { system } from '../../platform/system.ts';
@@ -19,10 +19,44 @@ function check(name: string, good: string, problem: string | false | null, sever
   return problem ? { name, result: severity, detail: problem } : { name, result: 'ok', detail: good };
 }
 
+function nameAffected(
+  terminals: Terminal[],
+  isAffected: (terminal: Terminal) => unknown,
+  advice: string,
+): string | false {
+  const names = terminals.filter(isAffected).map(({ record }) => record.name);
+  return names.length > 0 && `${names.join(', ')}: ${advice}`;
+}
+
 function checkKeeper({ pid, version, terminals, reachable }: DaemonStatus['keepers'][0]): Check {
   const retiring = version === KEEPER_VERSION ? '' : ', and retires with the last of them';
   const problem = !reachable && `pid ${pid} is not answering. If it is stopped, continue it with: kill -CONT ${pid}`;
   return check('keeper', `pid ${pid}, version ${version}, holds ${terminals} running${retiring}`, problem, 'fail');
+}
+
+function checkTerminalSupport(): Check[] {
+  const { ptyDevice, hasTerminfo } = system;
+  if (!ptyDevice || !hasTerminfo) return [];
+  const terminal = 'xterm-256color';
+  return [
+    check('pty', ptyDevice, !existsSync(ptyDevice) && `${ptyDevice} is missing. Mount devpts`, 'fail'),
+    check('terminfo', terminal, !hasTerminfo(terminal) && `${terminal} was not found. Install ncurses-base`),
+  ];
+}
+
+function checkHandOver(terminals: Terminal[]): Check {
+  if (!system.capabilities.handOver)
+    return check('hand-over', 'terminals outlive the daemon, but on this system not their keeper', null);
+  const handedOver = terminals.filter(({ record }) => record.handOvers).length;
+  return check(
+    'hand-over',
+    `terminals outlive their keeper${handedOver ? `, and ${handedOver} did` : ''}`,
+    nameAffected(
+      terminals,
+      ({ isRunning, launch }) => isRunning && launch?.handle.canBeAdopted === false,
+      'would not outlive their keeper. It is from an earlier berth, or the daemon is short of file descriptors',
+    ),
+  );
 }
 
 /** It is left out where no logout ends a detached process, and while there is no keeper. */
@@ -47,14 +81,8 @@ export function checkInstallation(
   status: DaemonStatus,
   terminals: Terminal[],
 ): Check[] {
-  const named = (isAffected: (terminal: Terminal) => unknown, advice: string): string | false => {
-    const names = terminals.filter(isAffected).map(({ record }) => record.name);
-    return names.length > 0 && `${names.join(', ')}: ${advice}`;
-  };
   database.check();
   const { bavail, bsize } = statfsSync(paths.state);
-  const isShared = [paths.run, paths.socket].some((path) => statSync(path).mode & 0o077);
-  const handedOver = terminals.filter(({ record }) => record.handOvers).length;
   const byCgroup = terminals.some(({ record }) => record.cgroup);
   return [
     check(
@@ -66,46 +94,37 @@ export function checkInstallation(
     check('database', 'no damage was found', database.damage ?? null, 'fail'),
     check('recordings', recordings.folder, recordings.problem ?? null),
     check('journal', 'all rows are written', journal.problem ?? null, 'fail'),
-    check('socket', paths.socket, isShared && `others can reach ${paths.run}. Run: chmod -R go= ${paths.run}`, 'fail'),
+    check('socket', paths.socket, platform.accessProblemOf(paths) ?? null, 'fail'),
     check(
       'disk',
       `room in ${paths.state}`,
       bavail * bsize < LOW_DISK_BYTES && `${paths.state} is nearly full. Free some space`,
     ),
-    check(
-      'pty',
-      system.ptyDevice,
-      !existsSync(system.ptyDevice) && `${system.ptyDevice} is missing. Mount devpts`,
-      'fail',
-    ),
-    check(
-      'terminfo',
-      'xterm-256color',
-      !system.hasTerminfo('xterm-256color') && 'xterm-256color was not found. Install ncurses-base',
-    ),
+    ...checkTerminalSupport(),
     ...status.keepers.map(checkKeeper),
-    check(
-      'hand-over',
-      `terminals outlive their keeper${handedOver ? `, and ${handedOver} did` : ''}`,
-      named(
-        ({ isRunning, launch }) => isRunning && launch?.handle.canBeAdopted === false,
-        'would not outlive their keeper. It is from an earlier berth, or the daemon is short of file descriptors',
-      ),
-    ),
+    checkHandOver(terminals),
     check(
       'kill',
-      `finds what a terminal started by ${byCgroup ? 'cgroup' : 'session and launch marker'}`,
-      named(({ record }) => record.kill?.isDone === false, 'still being ended'),
+      `finds what a terminal started by ${byCgroup ? 'cgroup or job' : 'session and launch marker'}`,
+      nameAffected(terminals, ({ record }) => record.kill?.isDone === false, 'still being ended'),
     ),
     check(
       'terminals',
       'none is lost',
-      named(({ record }) => record.state === 'lost', 'lost. Use berth restore, berth restart or berth remove'),
+      nameAffected(
+        terminals,
+        ({ record }) => record.state === 'lost',
+        'lost. Use berth restore, berth restart or berth remove',
+      ),
     ),
     check(
       'screens',
       'none was reset',
-      named(({ launch }) => launch?.state.screenReset, `screen reset. Please report it, with ${paths.log}`),
+      nameAffected(
+        terminals,
+        ({ launch }) => launch?.state.screenReset,
+        `screen reset. Please report it, with ${paths.log}`,
+      ),
     ),
   ];
 }

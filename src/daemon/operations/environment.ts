@@ -29,12 +29,8 @@ export function callerEnvironment({ callerEnv, cleanEnv }: Caller): Environment 
     ([name]) => !OUTER_TERMINAL_VARIABLES.test(name) && (!isClean || ALLOWED_WHEN_CLEAN.test(name)),
   );
   const terminal = { TERM: 'xterm-256color', COLORTERM: 'truecolor', TERM_PROGRAM: 'berth' };
-  return {
-    ...accountEnvironment(),
-    ...(isClean && { LANG: system.utf8Locale }),
-    ...Object.fromEntries(inherited),
-    ...terminal,
-  };
+  const locale: Environment = isClean ? { LANG: system.utf8Locale } : {};
+  return system.mergeVariables(accountEnvironment(), locale, Object.fromEntries(inherited), terminal);
 }
 
 /** The part that says which terminal this is. */

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { platform } from '../../platform/index.ts';
-import type { ProcessEntry } from '../../platform/platform.ts';
+import type { Platform, ProcessEntry } from '../../platform/platform.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { HeldTerminal, TtyFacts } from '../../protocol/keeper.ts';
 import type { KillRequest, ProcessInfo } from '../../protocol/schemas.ts';
@@ -31,11 +31,9 @@ export interface KillResult {
 
 const toProcessInfo = ({ pid, name }: ProcessEntry): ProcessInfo => ({ pid, name });
 
-function signal({ pid }: ProcessEntry, name: NodeJS.Signals): void {
+function signal({ pid }: ProcessEntry, name: Parameters<Platform['signalProcess']>[1]): void {
   try {
-    process.kill(pid, name);
-    // A stopped process acts on nothing until it is continued.
-    process.kill(pid, 'SIGCONT');
+    platform.signalProcess(pid, name);
   } catch {
     // It has gone, or is another user's. The next look at the table tells which.
   }
@@ -149,6 +147,7 @@ export class TerminalKiller {
       if (targets.length === 0) break;
 
       // Both times count from a signal, so a busy machine neither shortens the grace nor gives up before SIGKILL.
+      if (startedAt === undefined && !platform.capabilities.signals) terminal.launch?.handle.hangUp();
       startedAt ??= performance.now();
       const elapsed = performance.now() - startedAt;
       if (checkedAt > giveUpAt) {

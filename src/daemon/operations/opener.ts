@@ -3,6 +3,7 @@
 import { basename } from 'node:path';
 import { maskArguments, maskCredentials } from '../../common/credentials.ts';
 import { resourcesOfOpener } from '../../platform/opener-resources.ts';
+import { system } from '../../platform/system.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { OpenRequest } from '../../protocol/schemas.ts';
@@ -80,7 +81,7 @@ export class TerminalOpener {
   async assertInstalled(given: OpenRequest, cwd: string, call: RetryableCall): Promise<void> {
     const request = restrictAgentRequest(this.dependencies.environments, given, call);
     const { PATH = '' } = { ...callerEnvironment(request), ...request.env };
-    await checkProgram(request.command?.[0] ?? '', cwd, PATH);
+    await checkProgram(request.command?.[0] ?? '', cwd, { PATH });
   }
 
   /** `line` makes it the fresh terminal of an exec. `allowed` is for an agent's command that has already been judged. */
@@ -102,7 +103,7 @@ export class TerminalOpener {
     if (repeated) return repeated;
     const account = accountEnvironment();
     const inherited = callerEnvironment(request);
-    const env = { ...inherited, ...(line && NO_PAGER), ...request.env };
+    const env = system.mergeVariables(inherited, line ? NO_PAGER : {}, request.env ?? {});
     const directory = request.cwd ?? scope.workspace ?? env.HOME ?? account.HOME;
     const ofDirectory = await workspaceInReach(git, directory, scope);
     // A project's terminals stay together, wherever each of them starts.
@@ -123,7 +124,7 @@ export class TerminalOpener {
     const command = request.command ?? (line ? [shell, '-c', line.line] : [shell, '-l']);
     const [program = ''] = command;
     checkSize(command, env);
-    await checkProgram(program, cwd, env.PATH ?? '');
+    await checkProgram(program, cwd, env);
     profiles.ensure(profile);
 
     let exec = line;

@@ -1,8 +1,8 @@
 // Finds what would make a launch fail before anything is started: after the fork there is only an exit code to go by.
 
 import { constants } from 'node:fs';
-import { access, open, readFile, realpath, stat } from 'node:fs/promises';
-import { basename, resolve } from 'node:path';
+import { access, open, realpath, stat } from 'node:fs/promises';
+import { basename, isAbsolute, resolve } from 'node:path';
 import { KiB, MiB } from '../../common/bytes.ts';
 import { system } from '../../platform/system.ts';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
@@ -18,7 +18,9 @@ type Runnable = 'yes' | 'missing' | 'denied';
 async function isRunnable(path: string): Promise<Runnable> {
   try {
     await access(path, constants.X_OK);
-    return (await stat(path)).isFile() ? 'yes' : 'denied';
+    // Windows starts an app from the Store through a link that cannot be followed.
+    const stats = await stat(path).catch(() => undefined);
+    return !stats || stats.isFile() ? 'yes' : 'denied';
   } catch (error) {
     return codeOf(error) === 'EACCES' ? 'denied' : 'missing';
   }
@@ -44,10 +46,8 @@ export async function checkDirectory(
   throw new BerthError('bad_directory', `${path} ${problem}. ${advice}`);
 }
 
-export async function checkProgram(program: string, cwd: string, searchPath: string): Promise<void> {
-  const candidates = (program.includes('/') ? [''] : searchPath.split(':')).map((folder) =>
-    resolve(cwd, folder, program),
-  );
+export async function checkProgram(program: string, cwd: string, env: Record<string, string>): Promise<void> {
+  const candidates = system.pathsOfProgram(program, cwd, env);
   const verdicts = program === '' ? [] : await Promise.all(candidates.map(isRunnable));
   const found = candidates[verdicts.indexOf('yes')];
   const denied = candidates[verdicts.indexOf('denied')];
@@ -58,7 +58,7 @@ export async function checkProgram(program: string, cwd: string, searchPath: str
     );
   }
   if (!found) {
-    const where = program.includes('/') ? `at ${candidates[0]}` : 'on the PATH';
+    const where = basename(program) !== program ? `at ${resolve(cwd, program)}` : 'on the PATH';
     const advice = /\s/.test(program)
       ? 'Give each argument apart, or run a shell line with: sh -c LINE'
       : 'Check its name, or give its full path.';
@@ -90,15 +90,14 @@ export function checkSize(command: string[], env: Record<string, string>): void 
 
 /** Returns the first of these shells that can be run. */
 export async function chooseShell(...shells: (string | undefined)[]): Promise<string> {
-  for (const shell of shells) if (shell?.startsWith('/') && (await isRunnable(shell)) === 'yes') return shell;
+  for (const shell of shells) if (shell && isAbsolute(shell) && (await isRunnable(shell)) === 'yes') return shell;
   return system.fallbackShell;
 }
 
 /** Returns the preferred shell, and then one of each other kind that is installed. */
 export async function installedShells(preferred: string): Promise<string[]> {
-  const listed = (await readFile(system.shellsFile, 'utf8').catch(() => '')).match(/^\/\S+/gm) ?? [];
   const byName = new Map([[basename(preferred), preferred]]);
-  for (const shell of listed)
+  for (const shell of await system.listShells())
     if (!byName.has(basename(shell)) && !NOT_A_SHELL.test(shell) && (await isRunnable(shell)) === 'yes')
       byName.set(basename(shell), shell);
   return [...byName.values()];

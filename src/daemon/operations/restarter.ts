@@ -1,5 +1,6 @@
 // `restart`: starts a terminal's program again.
 
+import { system } from '../../platform/system.ts';
 import { codeOf } from '../../protocol/errors.ts';
 import type { RestartRequest } from '../../protocol/schemas.ts';
 import type { Profiles } from '../access/profiles.ts';
@@ -121,7 +122,7 @@ export class TerminalRestarter {
     const callerEnv = callerEnvironment({ ...caller, cleanEnv: caller.cleanEnv || record.cleanEnv });
     const held = terminal.launch?.handle.held;
     const inherited = heldLabelOf(terminal)?.original.env ?? { ...callerEnv, ...(isExec(record) && NO_PAGER) };
-    const env = { ...inherited, ...given };
+    const env = system.mergeVariables(inherited, given ?? {});
     const umask = held?.launch.umask ?? caller.umask ?? DEFAULT_UMASK;
     const resumption = await programResumptionOf(catalog, record, spec, restoration !== undefined);
     const line = resumption.line ?? resume;
@@ -140,7 +141,7 @@ export class TerminalRestarter {
         ? 'Create it, or open a new terminal elsewhere.'
         : `Create it, or start the shell where it was opened with: berth restart ${record.id}`,
     );
-    await checkProgram(command[0] ?? '', cwd, env.PATH ?? '');
+    await checkProgram(command[0] ?? '', cwd, env);
     return { first, resume, resumption, restoration, context, given: caller.env, command, env, umask, callerEnv };
   }
 

@@ -1,6 +1,8 @@
 // `signal`: sends a signal to a terminal's foreground job.
 
 import { constants } from 'node:os';
+import { system } from '../../platform/system.ts';
+import { BASIC_SIGNALS } from '../../protocol/capabilities.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { KnownActor } from '../base/principal.ts';
 import { TypeAheadGuard } from '../commands/type-ahead.ts';
@@ -11,6 +13,8 @@ export async function sendSignal(terminal: Terminal, given: string, actor: Known
   const wanted = `SIG${given.toUpperCase().replace(/^SIG/, '')}`;
   const [signal] =
     Object.entries(constants.signals).find(([name, number]) => name === wanted || `${number}` === given) ?? [];
+  if (!system.capabilities.signals && !BASIC_SIGNALS.includes(signal ?? ''))
+    throw new BerthError('unsupported', `This system has no signal "${given}". It has only INT, HUP, TERM and KILL.`);
   if (!signal)
     throw new BerthError(
       'invalid_request',

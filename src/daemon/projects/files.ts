@@ -24,7 +24,7 @@ async function findRoot(directory: string, fence: string | null, known: Set<stri
   await workspaceWithin(directory, fence);
   for (let folder = await realpath(directory).catch(() => join(directory, '.')); ; folder = dirname(folder)) {
     if (known.has(folder) || (await exists(join(folder, FILE_NAME)))) return folder;
-    if (folder === (fence ?? '/') || (await exists(join(folder, '.git')))) return undefined;
+    if (folder === fence || folder === dirname(folder) || (await exists(join(folder, '.git')))) return undefined;
   }
 }
 

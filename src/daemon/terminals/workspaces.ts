@@ -27,7 +27,7 @@ export async function workspaceAt(path: string, fence: string | null): Promise<s
 async function workspaceOf(directory: string): Promise<string> {
   for (let folder = directory; ; folder = dirname(folder)) {
     if (await stat(join(folder, '.git')).catch(() => false)) return folder;
-    if (folder === '/') return directory;
+    if (folder === dirname(folder)) return directory;
   }
 }
 

@@ -1,7 +1,7 @@
 // The uploaded files. All that is known of them is on the disk, so an upload goes on, and expires, under the next daemon.
 
 import { appendFile, lstat, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { ensurePrivateDirectory } from '../../platform/sockets.ts';
+import { platform } from '../../platform/index.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import type { UploadPart } from '../../protocol/uploads.ts';
 import { bytes, type ConfigFile } from '../base/config/file.ts';
@@ -97,7 +97,7 @@ export class UploadStore {
       throw new BerthError('input_lost', `The earlier parts of ${name} are not here. Upload it again.`);
     if (present.length === 0) {
       await this.assertRoomFor(name, size);
-      ensurePrivateDirectory(this.directory);
+      platform.ensurePrivateDirectory(this.directory);
       await mkdir(folder, { recursive: true, mode: 0o700 });
       await writeFile(unfinished, '', { flag: 'wx', mode: 0o600 });
     }

@@ -1,8 +1,9 @@
 import { batched } from '../batched.ts';
+import { descriptorOf } from '../direct-io.ts';
 import type { Platform } from '../platform.ts';
 import { descriptorPassing } from '../posix/descriptor-passing.ts';
-import { closeInheritedDescriptors, closeOnExec, openPipe, readSocketOption, sessionOf } from '../posix/libc.ts';
-import { FileLock, isLocked } from '../posix/lock.ts';
+import { posix } from '../posix/index.ts';
+import { readSocketOption, sessionOf } from '../posix/libc.ts';
 import { PosixPty, type PtyTraits } from '../posix/pty.ts';
 import { takeStopReportsOf } from '../posix/stop-reports.ts';
 import { CONSTANTS, STRUCTS } from './abi.ts';
@@ -32,6 +33,7 @@ const PTY_TRAITS: PtyTraits = {
 
 export const darwin: Platform = {
   ...system,
+  ...posix,
   ...processes,
   listProcesses: batched(processes.readAllProcesses),
   processTree: async () => ({ find: processes.readProcess, childrenOf: processes.childrenOf }),
@@ -50,19 +52,15 @@ export const darwin: Platform = {
   takeStopReports: () => takeStopReportsOf(childPidsOf(process.pid), WSTOPPED | WCONTINUED),
   detachedEntryPoints: (entry) => [entry],
   leaveLoginNamespace,
-  closeInheritedDescriptors,
 
-  closeOnExec,
   sharedMemory,
   descriptorPassing: descriptorPassing({ lengthWords: cmsghdr.cmsg_level / WORD_BYTES, socketLevel: SOL_SOCKET }),
 
-  lockAt: (path, inherited) => new FileLock(path, inherited),
-  isLocked,
-  openPipe,
-  peerOf: (fd) => ({
-    pid: readSocketOption(fd, SOL_LOCAL, LOCAL_PEERPID, 1)?.[0],
-    uid: readSocketOption(fd, SOL_LOCAL, LOCAL_PEERCRED, xucred.size / WORD_BYTES)?.[xucred.cr_uid / WORD_BYTES],
-  }),
+  trustedPeer(socket) {
+    const fd = descriptorOf(socket);
+    const uid = readSocketOption(fd, SOL_LOCAL, LOCAL_PEERCRED, xucred.size / WORD_BYTES)?.[xucred.cr_uid / WORD_BYTES];
+    return uid === process.getuid?.() ? readSocketOption(fd, SOL_LOCAL, LOCAL_PEERPID, 1)?.[0] : undefined;
+  },
 
   // macOS does not tell which system call a process is in.
   isReading: () => 'unknown',

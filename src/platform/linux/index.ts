@@ -1,15 +1,9 @@
 import { batched } from '../batched.ts';
+import { descriptorOf } from '../direct-io.ts';
 import type { Platform } from '../platform.ts';
 import { descriptorPassing } from '../posix/descriptor-passing.ts';
-import {
-  closeInheritedDescriptors,
-  closeOnExec,
-  openPipe,
-  readSocketOption,
-  sessionOf,
-  systemCall,
-} from '../posix/libc.ts';
-import { FileLock, isLocked } from '../posix/lock.ts';
+import { posix } from '../posix/index.ts';
+import { readSocketOption, sessionOf, systemCall } from '../posix/libc.ts';
 import { PosixPty } from '../posix/pty.ts';
 import { takeStopReports } from '../posix/stop-reports.ts';
 import { cLibraryProblem } from './c-library.ts';
@@ -39,6 +33,7 @@ const TERMIOS = { localFlagsAt: 12, canonical: 0x2, endOfFileAt: 17 + 4, inputQu
 
 export const linux: Platform = {
   ...system,
+  ...posix,
   ...procfs,
   listProcesses: batched(procfs.readAllProc),
   processTree: async () => ({ find: procfs.readProcOrThrow, childrenOf: procfs.childrenOf }),
@@ -70,7 +65,6 @@ export const linux: Platform = {
   logout: systemd,
   liftSoftLimits,
   shortenTimeSlice,
-  closeInheritedDescriptors,
   trimHeap() {
     try {
       mallocTrim(0);
@@ -82,15 +76,11 @@ export const linux: Platform = {
   cLibraryProblem,
   noteMachine,
 
-  closeOnExec,
   sharedMemory,
   descriptorPassing: descriptorPassing({ lengthWords: 2, socketLevel: SOL_SOCKET }),
 
-  lockAt: (path, inherited) => new FileLock(path, inherited),
-  isLocked,
-  openPipe,
-  peerOf(fd) {
-    const [pid, uid] = readSocketOption(fd, SOL_SOCKET, SO_PEERCRED, 3) ?? [];
-    return { pid, uid };
+  trustedPeer(socket) {
+    const [pid, uid] = readSocketOption(descriptorOf(socket), SOL_SOCKET, SO_PEERCRED, 3) ?? [];
+    return uid === process.getuid?.() ? pid : undefined;
   },
 };

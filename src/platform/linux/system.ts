@@ -3,7 +3,7 @@ import type { Resources } from '../../protocol/resources.ts';
 import { LIMIT_NAMES } from '../../protocol/resources.ts';
 import { readUnlessGone } from '../files.ts';
 import type { System } from '../platform.ts';
-import { posixSystem } from '../posix/system.ts';
+import { pathsOf, posixSystem } from '../posix/system.ts';
 import { isOnNetwork, machineDirectory } from './network-home.ts';
 
 /** Reads /proc/PID/limits. The limit on file locks is left out: it holds a launch's marker. */
@@ -35,7 +35,7 @@ export const system: System = {
       ? ['notify-send', '--app-name=berth', '--', title, literalBody(body)]
       : undefined,
   isOnNetwork,
-  machineDirectory,
+  pathsOf: (env) => pathsOf(env, machineDirectory),
   limitsOf: (pid) => parseLimits(readUnlessGone(`/proc/${pid}/limits`)),
   descriptorsOf: (pid) => readdirSync(`/proc/${pid}/fd`).map(Number),
 };

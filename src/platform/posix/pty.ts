@@ -132,6 +132,10 @@ export class PosixPty implements Pty {
     if (this.master >= 0) loadNative().native.resize(this.master, cols, rows, across, down);
   }
 
+  signal(name: string, group: number | undefined): void {
+    process.kill(group === undefined ? this.pid : -group, name);
+  }
+
   mode(): TtyMode | undefined {
     if (!this.isRunning || tcgetattr(this.master, termios) !== 0) return undefined;
     const flags = termios.readUInt32LE(this.traits.termios.localFlagsAt);

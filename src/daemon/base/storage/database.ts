@@ -7,7 +7,8 @@ import { type DatabaseSyncInstance as Connection, DatabaseSync } from '@photostr
 import type { Logger } from 'pino';
 import { MiB } from '../../../common/bytes.ts';
 import { system } from '../../../platform/system.ts';
-import { BerthError, messageOf } from '../../../protocol/errors.ts';
+import { BerthError, codeOf, messageOf } from '../../../protocol/errors.ts';
+import { EXIT_ALREADY_RUNNING } from '../../../protocol/paths.ts';
 import { restrictAfterLoss } from './after-loss.ts';
 import { DamageNotice } from './damage-notice.ts';
 import { damagedFile, finishReplacing, replaceFile, rewriteFile, wasInterrupted } from './file-replacement.ts';
@@ -229,6 +230,8 @@ export class Database {
         this.lossyInFallback.clear();
         log.info({ aside: damagedFile(path, time) }, 'the database was repaired');
       } catch (error) {
+        // Windows cannot move a file that this process has open. The new one is whole, and the next daemon puts it in place.
+        if (codeOf(error) === 'EBUSY') process.exit(EXIT_ALREADY_RUNNING);
         log.error({ err: error }, 'the database could not be repaired');
         this.unrepaired = { problem: messageOf(error), at: performance.now() };
         this.connection = this.openFallback(pages);

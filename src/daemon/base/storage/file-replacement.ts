@@ -39,14 +39,17 @@ function replaceWith(path: string, time: number, write: (partial: string) => voi
   finishReplacing(path);
 }
 
-/** `fill` gets a database that has every table and no rows. */
+/**
+ * `fill` gets a database that has every table and no rows. It is in memory, since the binding keeps a file open until
+ * its statements have been collected, and Windows could not rename that.
+ */
 export function replaceFile(path: string, time: number, fill: (target: Connection) => void): void {
   replaceWith(path, time, (partial) => {
-    const target = new DatabaseSync(partial);
+    const target = new DatabaseSync(':memory:');
     try {
-      target.exec('PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -65536');
       migrateSchema(target);
       fill(target);
+      target.prepare('VACUUM INTO ?').run(partial);
     } finally {
       target.close();
     }

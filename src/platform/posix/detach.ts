@@ -2,12 +2,9 @@
 
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
-import type { EntryPoint } from '../protocol/keeper.ts';
+import type { EntryPoint } from '../../protocol/keeper.ts';
 
-/**
- * In a session of its own, and in no directory that someone may want to unmount. It gets each of the
- * `inherited` descriptors under the same number.
- */
+/** In a session of its own, and in no directory that someone may want to unmount. */
 export function startDetached({ file, args, env, log }: EntryPoint, inherited: number[] = []): ChildProcess {
   let errors: number | 'ignore' = 'ignore';
   try {

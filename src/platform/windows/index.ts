@@ -1,0 +1,59 @@
+import { BerthError } from '../../protocol/errors.ts';
+import { FileLock, isLocked } from '../file-lock.ts';
+import type { Platform } from '../platform.ts';
+import { ConPty } from './conpty.ts';
+import { startDetached } from './detach.ts';
+import { addToJob, closeEmptyJobs, createLaunchJob, jobMembers } from './jobs.ts';
+import { locking } from './lock.ts';
+import { listenPrivately } from './pipe-server.ts';
+import { trustedPeer } from './pipes.ts';
+import { accessProblemOf, ensurePrivateDirectory } from './private-directory.ts';
+import { processes } from './processes.ts';
+import { system } from './system.ts';
+
+export const windows: Platform = {
+  ...system,
+  ...processes,
+
+  maxCanonicalLine: Number.POSITIVE_INFINITY,
+  openPty(source, listener) {
+    if ('descriptors' in source) throw new BerthError('unsupported', 'Windows cannot pass a console on.');
+    return new ConPty(source, listener, processes);
+  },
+  forkMarked(marker, fork) {
+    const job = createLaunchJob(marker);
+    const child = fork();
+    // The program runs from here, but takes milliseconds to load. A child from before this is still found by its marker.
+    addToJob(job, child.pid);
+    return { child, cgroup: job };
+  },
+  cgroupMembers: jobMembers,
+  removeCgroup: closeEmptyJobs,
+  signalProcess(pid, signal) {
+    // A hang-up goes to the console, and not to a process.
+    if (signal !== 'SIGHUP') process.kill(pid, signal);
+  },
+  adoptOrphans() {},
+  takeStopReports: () => [],
+
+  startDetached,
+  detachedEntryPoints: (entry) => [entry],
+  leaveLoginNamespace() {},
+  liftSoftLimits() {},
+  shortenTimeSlice() {},
+  closeInheritedDescriptors() {},
+  trimHeap() {},
+  closeOnExec() {},
+
+  lockAt: (path) => new FileLock(locking, path),
+  isLocked: (path) => isLocked(locking, path),
+  openPipe() {
+    throw new BerthError('unsupported', 'Windows has no pipe that can be opened by name.');
+  },
+
+  listenPrivately,
+  trustedPeer,
+  ensurePrivateDirectory,
+  ensureStateDirectory: ensurePrivateDirectory,
+  accessProblemOf: ({ state }) => accessProblemOf(state),
+};

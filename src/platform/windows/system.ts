@@ -1,0 +1,35 @@
+import { win32 } from 'node:path';
+import type { System } from '../platform.ts';
+import { accountVariables, CMD, SYSTEM_FOLDER, WINDOWS_FOLDER, WINDOWS_POWERSHELL } from './account.ts';
+import { pathsOfProgram } from './command-line.ts';
+import { pathsOf } from './paths.ts';
+import { connect } from './pipes.ts';
+import { ownAccount } from './security.ts';
+import { mergeVariables } from './variables.ts';
+
+export const system: System = {
+  name: 'windows',
+  isTested: false,
+  capabilities: { ttyModes: false, signals: false, handOver: false },
+  fallbackShell: CMD,
+  standardPath: [SYSTEM_FOLDER, WINDOWS_FOLDER, win32.dirname(WINDOWS_POWERSHELL), `${SYSTEM_FOLDER}\\OpenSSH`].join(
+    ';',
+  ),
+  // Only programs from Unix, such as Git's, read it.
+  utf8Locale: 'C.UTF-8',
+  accountVariables,
+  mergeVariables,
+  pathsOfProgram,
+  listShells: async () => [...pathsOfProgram('pwsh', WINDOWS_FOLDER, accountVariables()), WINDOWS_POWERSHELL, CMD],
+  bashReadsEnv: () => true,
+  browserOpener: ({ SSH_CONNECTION }) => (SSH_CONNECTION ? undefined : `${WINDOWS_FOLDER}\\explorer.exe`),
+  notifier: () => undefined,
+  limitsOf: () => ({}),
+  descriptorsOf: () => [],
+  isOnNetwork: (path) => /^\\\\(?![.?]\\)/.test(path),
+  pathsOf: (env) => pathsOf(env, () => ownAccount().isElevated),
+  connect,
+  // Its pipes are checked as they are opened.
+  isForeign: () => false,
+  detachedOptions: (title) => ({ cwd: WINDOWS_FOLDER, detached: true, windowsHide: true, argv0: title }),
+};

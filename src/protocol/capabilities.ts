@@ -1,0 +1,16 @@
+// What a host's operating system can do. Linux and macOS can do all of it.
+
+export interface Capabilities {
+  /**
+   * It tells whether a program hides what is typed. Without this, a terminal's `echo` and `canonical` are always false
+   * and say nothing, so whatever guards a secret must assume a password prompt.
+   */
+  ttyModes: boolean;
+  /** It has all of Unix's signals, and not only `BASIC_SIGNALS`. */
+  signals: boolean;
+  /** A new keeper can take over the terminals of one that has died. */
+  handOver: boolean;
+}
+
+/** Each has a counterpart on every system: Ctrl-C, a closed window, or the end of the process. */
+export const BASIC_SIGNALS = ['SIGINT', 'SIGHUP', 'SIGTERM', 'SIGKILL'];
