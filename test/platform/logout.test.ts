@@ -57,6 +57,7 @@ describe.runIf(process.platform === 'linux')('a logout', () => {
     ],
     ['a desktop', { cgroup: DESKTOP }, true, 'systemd-run', undefined],
     ['the same, with no right to linger', { cgroup: DESKTOP, mayLinger: false }, false, 'systemd-run', /linger ada$/],
+    ['a desktop with an unused tree', { cgroup: `1:name=systemd:/\n${DESKTOP}` }, true, 'systemd-run', undefined],
     ['a system service', { cgroup: CRON, kills: true }, false, 'node', undefined],
   ])('from %s', async ([, facts, lingers, file, problemOfStayer], { home }) => {
     vi.stubEnv('PATH', system(home, facts).PATH);

@@ -126,10 +126,10 @@ export class Systemd implements Logout {
     return this.user.uid === 0 || (this.lingers && existsSync(`${this.root}${this.runtime}/systemd`));
   }
 
-  /** With cgroups of version 1, systemd's tree is the one that has its name. */
+  /** systemd uses version 2's tree, or version 1's that has its name. A tree that it does not use may be listed too. */
   private cgroupOf(pid: number | 'self'): string {
     const lines = this.isRunning ? readOrEmpty(`${this.root}/proc/${pid}/cgroup`) : '';
-    return (/^\d+:name=systemd:(.*)$/m.exec(lines) ?? /^0::(.*)$/m.exec(lines))?.[1] ?? '';
+    return (/^0::(\/.+)$/m.exec(lines) ?? /^\d+:name=systemd:(.*)$/m.exec(lines))?.[1] ?? '';
   }
 
   /** The unit that a logout would stop, and the process with it. */
