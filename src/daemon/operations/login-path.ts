@@ -13,7 +13,8 @@ async function askShell(env: Environment): Promise<string | undefined> {
   const options = { env, timeout: TIMEOUT_MS, killSignal: 'SIGKILL' } as const;
   return new Promise((resolve) => {
     // Version managers add to PATH only in an interactive shell. An rc file may print anything.
-    const child = execFile(shell, ['-l', '-i', '-c', 'echo; /usr/bin/env'], options, (_, output) =>
+    // PowerShell's echo prompts for an argument if it has none.
+    const child = execFile(shell, ['-l', '-i', '-c', 'echo ""; /usr/bin/env'], options, (_, output) =>
       resolve(output.match(/(?<=^PATH=).+/gm)?.at(-1)),
     );
     child.stdin?.on('error', () => {}).end();
