@@ -20,7 +20,6 @@ export const STRUCTS = {
     size: 48,
     ExitStatus: 0,
     PebBaseAddress: 8,
-    UniqueProcessId: 32,
     InheritedFromUniqueProcessId: 40,
   },
   PEB: { ProcessParameters: 32 },
@@ -31,7 +30,7 @@ export const STRUCTS = {
     Environment: 128,
     EnvironmentSize: 1008,
   },
-  JOBOBJECT_BASIC_PROCESS_ID_LIST: { NumberOfAssignedProcesses: 0, NumberOfProcessIdsInList: 4, ProcessIdList: 8 },
+  JOBOBJECT_BASIC_PROCESS_ID_LIST: { NumberOfProcessIdsInList: 4, ProcessIdList: 8 },
   MIB_TCPTABLE_OWNER_PID: { dwNumEntries: 0, table: 4 },
   MIB_TCP6TABLE_OWNER_PID: { dwNumEntries: 0, table: 4 },
   MIB_TCPROW_OWNER_PID: {

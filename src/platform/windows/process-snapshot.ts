@@ -31,6 +31,7 @@ export interface ProcessSource {
 
 export class ProcessSnapshot {
   private readonly facts = new Map<number, ProcessFacts | undefined>();
+  private readonly memberships = new Map<number, LaunchJob[]>();
   private readonly controls = new Map<number, JobControl | undefined>();
   private rows: Map<number, ProcessRow> | undefined;
   private jobs: { list: LaunchJob[]; readAt: bigint } | undefined;
@@ -113,16 +114,16 @@ export class ProcessSnapshot {
 
   /** The innermost comes first. Jobs nest when a keeper is started from inside a terminal. */
   private jobsOf({ pid, startTime }: ProcessFacts): LaunchJob[] {
-    // A list tells nothing of a process that is newer.
-    if (!this.jobs || (startTime >= this.jobs.readAt && !this.isListed(pid))) {
+    const known = this.memberships.get(pid);
+    if (known) return known;
+    // A list tells nothing of a process that is newer, even if its pid is there.
+    if (!this.jobs || startTime >= this.jobs.readAt) {
       const readAt = this.source.now();
       this.jobs = { readAt, list: this.source.readLaunchJobs().sort((a, b) => a.members.size - b.members.size) };
     }
-    return this.jobs.list.filter(({ members }) => members.has(pid));
-  }
-
-  private isListed(pid: number): boolean {
-    return Boolean(this.jobs?.list.some(({ members }) => members.has(pid)));
+    const jobs = this.jobs.list.filter(({ members }) => members.has(pid));
+    this.memberships.set(pid, jobs);
+    return jobs;
   }
 
   /** Those that may be its children or share its console. A launch's job is much quicker to read than the whole table. */
