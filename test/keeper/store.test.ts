@@ -153,6 +153,21 @@ test('a launch whose shared memory cannot grow goes on, and is not adopted from 
   expect(() => adopt(stored)).toThrow('incomplete');
 });
 
+test('without shared memory, a store keeps its frames as it grows, is rewritten and shrinks', () => {
+  const store = Store.create(undefined);
+  const frame = (fill, length) => fromKeeper.encode('shared', {}, new Uint8Array(length).fill(fill));
+  const frames = () => Array.from(store.extents(), (extent) => Buffer.from(store.view(extent)));
+  const [kept, last] = [frame(1, 100), frame(3, 100)];
+  const extent = store.append(kept);
+  store.append(frame(2, 2 ** 17), frame(2, 2 ** 22));
+  expect(frames().map((bytes) => bytes.lastIndexOf(0) < 100)).toEqual([true, true, true]);
+  for (let round = 0; round < 2; round++) store.rewrite([extent]);
+  store.trim();
+  store.append(last);
+  expect(frames()).toEqual([kept, last].map((bytes) => Buffer.from(bytes)));
+  expect([store.descriptors, store.view(extent).buffer.byteLength]).toEqual([[], 2 ** 18]);
+});
+
 describe('the window', () => {
   /** A followed launch whose program prints until it has to wait. */
   function flooding(window, stored = launch()) {

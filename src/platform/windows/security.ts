@@ -20,8 +20,7 @@ const getSecurityInfo = apiCall(
 const TOKEN_DUPLICATE = 0x2;
 const TOKEN_QUERY = 0x8;
 const TOKEN_USER = 1;
-const TOKEN_ELEVATION_TYPE = 18;
-const TOKEN_ELEVATION_TYPE_FULL = 2;
+const TOKEN_ELEVATION = 20;
 const SDDL_REVISION = 1;
 const SE_KERNEL_OBJECT = 6;
 const OWNER_SECURITY_INFORMATION = 0x1;
@@ -56,11 +55,11 @@ function textOfSid(sid: number): string {
 
 let account: { user: string; isElevated: boolean } | undefined;
 
-/** `isElevated` means "run as administrator", by a user whose other programs have fewer rights. */
+/** `isElevated` means "run as administrator". An administrator's ssh session is too. */
 export function ownAccount(): { user: string; isElevated: boolean } {
   account ??= {
     user: textOfSid(Number(tokenInformation(TOKEN_USER, 256).readBigInt64LE())),
-    isElevated: tokenInformation(TOKEN_ELEVATION_TYPE, 4).readUInt32LE() === TOKEN_ELEVATION_TYPE_FULL,
+    isElevated: tokenInformation(TOKEN_ELEVATION, 4).readUInt32LE() !== 0,
   };
   return account;
 }
