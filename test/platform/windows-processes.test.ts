@@ -58,13 +58,13 @@ describe('a parent', () => {
 });
 
 describe('markers', () => {
-  test('come from every job that a process is in, and from its environment', () => {
+  test('come from the innermost job that a process is in, and from its environment', () => {
     const snapshot = snapshotOf(
       on(8, 4, 'pwsh', { jobs: [7], environment: 'A=1\0BERTH_LAUNCH=7' }),
       on(12, 0, 'shed', { jobs: [7, 9], environment: 'A=1' }),
       on(16, 0, 'outside', { environment: 'BERTH_LAUNCH=5' }),
     );
-    expect(column(snapshot, 'markers', 8, 12, 16)).toEqual([[7], [9, 7], [5]]);
+    expect(column(snapshot, 'markers', 8, 12, 16)).toEqual([[7], [9], [5]]);
     expect(column(snapshot, 'isFromKeeper', 12, 16)).toEqual([true, false]);
   });
 

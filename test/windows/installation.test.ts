@@ -75,12 +75,14 @@ test('more callers at once than the pipe has instances are all served', async ({
 test('status says what is lacking, and a signal that Windows lacks is refused', async ({ home }) => {
   expect((await home.json(['status'])).capabilities).toEqual({ ttyModes: false, signals: false, handOver: false });
   expect((await home.berth(['status'])).stdout).toMatch(/^lacks +hand-over/m);
-  const terminal = await home.openNode(`process.on('SIGINT', () => console.log('interrupted')); ${STAY}`);
+  const terminal = await home.openNode(
+    `process.on('SIGINT', () => require('fs').writeFileSync('interrupted', '') ?? process.exit()); ${STAY}`,
+  );
   await home.shows(terminal, 'ready');
   for (const name of ['STOP', 'USR1', 'WINCH'])
     await expect(home.client.signal(terminal.id, name)).rejects.toMatchObject({ code: 'unsupported' });
   await home.client.signal(terminal.id, 'INT');
-  await home.shows(terminal, 'interrupted');
+  await eventually(() => readFileSync(home.path('interrupted')));
 });
 
 test("a keeper's death loses its terminals, and they can be restarted", async () => {

@@ -9,7 +9,7 @@ import { isLoopback } from './addresses.ts';
 const FORWARDER =
   /^(ssh|dropbear|socat|tailscaled|cloudflared|ngrok|docker-proxy|rootlessport|rootlesskit|code-tunnel)/;
 /** A remote editor's server does so too. It runs from a folder such as `.vscode-server`. */
-const EDITOR_SERVER = /\/\.[\w-]+-server\//;
+const EDITOR_SERVER = /[\\/]\.[\w-]+-server[\\/]/;
 
 export async function isFromThisMachine({ socket, headers }: IncomingMessage): Promise<boolean> {
   const { remoteAddress = '', remotePort, localPort } = socket;

@@ -3,13 +3,23 @@ import { FileLock, isLocked } from '../file-lock.ts';
 import type { Platform } from '../platform.ts';
 import { ConPty } from './conpty.ts';
 import { startDetached } from './detach.ts';
-import { addToJob, closeEmptyJobs, createLaunchJob, jobMembers } from './jobs.ts';
+import { addToJob, closeEmptyJobs, createLaunchJob } from './jobs.ts';
 import { locking } from './lock.ts';
 import { listenPrivately } from './pipe-server.ts';
 import { trustedPeer } from './pipes.ts';
 import { accessProblemOf, ensurePrivateDirectory } from './private-directory.ts';
+import { readProcessTable } from './process-queries.ts';
 import { processes } from './processes.ts';
 import { system } from './system.ts';
+
+/** node-pty cannot start a program suspended. If this process was held up, the program may have children already. */
+function addFamilyToJob(job: string, root: number): void {
+  if (!addToJob(job, root)) return;
+  const table = readProcessTable();
+  const since = table.find(({ pid }) => pid === root)?.startTime;
+  for (const { pid, creator, startTime } of table)
+    if (creator === root && since !== undefined && startTime >= since) addFamilyToJob(job, pid);
+}
 
 export const windows: Platform = {
   ...system,
@@ -23,11 +33,11 @@ export const windows: Platform = {
   forkMarked(marker, fork) {
     const job = createLaunchJob(marker);
     const child = fork();
-    // The program runs from here, but takes milliseconds to load. A child from before this is still found by its marker.
-    addToJob(job, child.pid);
+    addFamilyToJob(job, child.pid);
     return { child, cgroup: job };
   },
-  cgroupMembers: jobMembers,
+  // A job's list includes those of nested launches. Each process's markers name its own job.
+  cgroupMembers: () => [],
   removeCgroup: closeEmptyJobs,
   signalProcess(pid, signal) {
     // A hang-up goes to the console, and not to a process.

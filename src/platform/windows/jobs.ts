@@ -6,19 +6,15 @@ import { privateAttributes } from './security.ts';
 import { apiCall, closeHandle, failure, type Handle, openProcess, withHandle } from './win32.ts';
 
 const createJob = apiCall('kernel32', 'intptr_t CreateJobObjectW(void *attributes, str16 name)');
-const openJob = apiCall('kernel32', 'intptr_t OpenJobObjectW(uint32_t access, int inherit, str16 name)');
 const assignToJob = apiCall('kernel32', 'int AssignProcessToJobObject(intptr_t job, intptr_t process)');
 const queryJob = apiCall(
   'kernel32',
   'int QueryInformationJobObject(intptr_t job, int kind, void *answer, uint32_t length, void *written)',
 );
 
-const JOB_OBJECT_QUERY = 0x4;
 const JOB_OBJECT_BASIC_PROCESS_ID_LIST = 3;
 const PROCESS_TERMINATE = 0x1;
 const PROCESS_SET_QUOTA = 0x100;
-/** A kill lists again until none is left, so it also ends those beyond this many. */
-const MAX_MEMBERS = 4096;
 
 /** In the namespace that all logins share, since the daemon and the keeper may come from different ones. */
 export const JOB_PREFIX = 'berth-launch-';
@@ -40,20 +36,17 @@ export function addToJob(name: string, pid: number): boolean {
   return Boolean(withHandle(process, () => assignToJob(held.get(name), process)));
 }
 
-export function jobMembers(name: string): number[] {
-  // Two counts share the first word, and the pids follow.
-  const list = new BigUint64Array(1 + MAX_MEMBERS);
-  withHandle(openJob(JOB_OBJECT_QUERY, 0, name), (job) =>
-    queryJob(job, JOB_OBJECT_BASIC_PROCESS_ID_LIST, list, list.byteLength, null),
-  );
-  const [, count = 0] = new Uint32Array(list.buffer);
-  return Array.from(list.subarray(1, 1 + count), Number);
+function isEmpty(job: Handle): boolean {
+  // The count comes first. It is also set if the list that follows has too little room.
+  const answer = new Uint32Array(4).fill(1);
+  queryJob(job, JOB_OBJECT_BASIC_PROCESS_ID_LIST, answer, answer.byteLength, null);
+  return answer[0] === 0;
 }
 
 /** A job has a name only while it is held, so it is kept as long as anything is in it. */
 export function closeEmptyJobs(): void {
   for (const [name, job] of held) {
-    if (jobMembers(name).length > 0) continue;
+    if (!isEmpty(job)) continue;
     closeHandle(job);
     held.delete(name);
   }

@@ -112,7 +112,7 @@ export class ProcessSnapshot {
     return parent && parent.startTime <= startTime ? parent : undefined;
   }
 
-  /** The innermost comes first. Jobs nest when a keeper is started from inside a terminal. */
+  /** Jobs nest when a keeper is started from inside a terminal. Only the innermost, which is the smallest, counts. */
   private jobsOf({ pid, startTime }: ProcessFacts): LaunchJob[] {
     const known = this.memberships.get(pid);
     if (known) return known;
@@ -121,7 +121,8 @@ export class ProcessSnapshot {
       const readAt = this.source.now();
       this.jobs = { readAt, list: this.source.readLaunchJobs().sort((a, b) => a.members.size - b.members.size) };
     }
-    const jobs = this.jobs.list.filter(({ members }) => members.has(pid));
+    const all = this.jobs.list.filter(({ members }) => members.has(pid));
+    const jobs = all.filter(({ members }) => members.size === all[0]?.members.size);
     this.memberships.set(pid, jobs);
     return jobs;
   }
