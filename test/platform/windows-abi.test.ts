@@ -36,8 +36,7 @@ const ASSUMED = {
 const HEADER_NAMES = {
   JOB_OBJECT_BASIC_PROCESS_ID_LIST: 'JobObjectBasicProcessIdList',
   TOKEN_USER: 'TokenUser',
-  TOKEN_ELEVATION_TYPE: 'TokenElevationType',
-  TOKEN_ELEVATION_TYPE_FULL: 'TokenElevationTypeFull',
+  TOKEN_ELEVATION: 'TokenElevation',
 };
 
 const readAll = (folder, ending) =>

@@ -32,6 +32,14 @@ function ownHome() {
   return home;
 }
 
+/** A program that exits with 42 at this signal. It has no cmd before it, which would end first. */
+async function openCatching(home, signal) {
+  const source = `process.on('${signal}', () => process.exit(42)); require('fs').writeFileSync('${signal}', ''); setInterval(() => {}, 1e6)`;
+  const terminal = await home.client.open({ command: ['node', '-e', source], cwd: home.work, callerEnv: home.env });
+  await eventually(() => readFileSync(home.path(signal)));
+  return terminal;
+}
+
 test("only the user may open the daemon's and the keeper's pipes", async ({ home }) => {
   await home.openNode(STAY);
   const { owner: user } = accessOf(securityDescriptor(`O:${ownAccount().user}`));
@@ -75,14 +83,19 @@ test('more callers at once than the pipe has instances are all served', async ({
 test('status says what is lacking, and a signal that Windows lacks is refused', async ({ home }) => {
   expect((await home.json(['status'])).capabilities).toEqual({ ttyModes: false, signals: false, handOver: false });
   expect((await home.berth(['status'])).stdout).toMatch(/^lacks +hand-over/m);
-  const terminal = await home.openNode(
-    `process.on('SIGINT', () => require('fs').writeFileSync('interrupted', '') ?? process.exit()); ${STAY}`,
-  );
-  await home.shows(terminal, 'ready');
+  const terminal = await openCatching(home, 'SIGINT');
   for (const name of ['STOP', 'USR1', 'WINCH'])
     await expect(home.client.signal(terminal.id, name)).rejects.toMatchObject({ code: 'unsupported' });
   await home.client.signal(terminal.id, 'INT');
-  await eventually(() => readFileSync(home.path('interrupted')));
+  await home.ends(terminal);
+});
+
+test.for(['INT', 'HUP'])('a program can catch %s', async (name, { home, skip }) => {
+  if (isWine) skip("Wine ends Node without running the program's handler.");
+  const terminal = await openCatching(home, `SIG${name}`);
+  await home.client.signal(terminal.id, name);
+  await home.ends(terminal);
+  expect((await home.client.get(terminal.id)).exit.code).toBe(42);
 });
 
 test("a keeper's death loses its terminals, and they can be restarted", async () => {
