@@ -1,4 +1,4 @@
-// What `Platform` promises, tried on whichever system this runs on. It uses nothing that only one system has.
+// What `Platform` promises, tried on whichever system this runs on. A test skips where `capabilities` lacks what it needs.
 
 import { execFileSync, spawn } from 'node:child_process';
 import { createSocket } from 'node:dgram';
@@ -6,7 +6,8 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { connectionsBetween } from '../../src/platform/connections.ts';
 import { CONSTANTS } from '../../src/platform/darwin/abi.ts';
@@ -17,12 +18,25 @@ import { takeStopReportsOf } from '../../src/platform/posix/stop-reports.ts';
 import { ancestryOf } from '../../src/platform/process-tree.ts';
 import { windowSizeOf } from '../../src/platform/window-size.ts';
 import { eventually } from '../support/eventually.ts';
+import { CONSOLE, isWine, onConsole } from '../support/wine.ts';
 
+const NO_SOCKET_OWNERS = 'Wine does not tell which process has a socket.';
 const MARKER = 424_242;
-const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'berth-é ')));
-const env = { PATH: platform.standardPath };
+const { ttyModes, signals, handOver } = platform.capabilities;
+const isWindows = platform.name === 'windows';
+const folder = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), 'berth-é ')));
+// Node cannot start on Windows without SystemRoot.
+const env = { PATH: platform.standardPath, ...(isWindows && { SystemRoot: process.env.SystemRoot }) };
 
-afterAll(() => fs.rmSync(folder, { recursive: true }));
+// Windows removes no folder that a process still works in.
+afterAll(() => eventually(() => fs.rmSync(folder, { recursive: true })));
+
+/** Another name for Node. Windows lets few users make links. */
+function nodeNamed(name) {
+  const path = join(folder, isWindows ? `${name}.exe` : name);
+  (isWindows ? fs.copyFileSync : fs.symlinkSync)(process.execPath, path);
+  return path;
+}
 
 /** Runs each line of its input as code, and answers with a line of JSON. */
 const EVALUATOR = `require('readline').createInterface(process.stdin).on('line', async (line) =>
@@ -61,6 +75,12 @@ function openPty(source) {
 const launch = (file, ...args) => openPty({ file, args, env, cwd: folder, cols: 91, rows: 17 });
 const script = (text) => launch(platform.fallbackShell, '-c', text);
 
+/** A Node program on a PTY. */
+function program(source) {
+  fs.writeFileSync(join(folder, 'program.cjs'), source);
+  return launch(...onConsole(process.execPath, 'program.cjs'));
+}
+
 /** Both ends of a connection that Node does not read. */
 async function socketPair() {
   const path = join(folder, 'pair.sock');
@@ -73,26 +93,35 @@ async function socketPair() {
 }
 
 describe('the system', () => {
-  test('has the files that it names', async () => {
-    for (const path of [platform.fallbackShell, (await platform.listShells())[0], platform.ptyDevice])
-      fs.accessSync(path);
+  test('has the shells that it names', async () => {
+    fs.accessSync(platform.fallbackShell);
+    expect((await platform.listShells()).filter(fs.existsSync)).not.toEqual([]);
+  });
+
+  test('finds a program on a path', () => {
+    const paths = platform.pathsOfProgram('node', folder, { PATH: dirname(process.execPath) });
+    expect(paths.find(fs.existsSync)).toBe(process.execPath);
+  });
+
+  test.runIf(ttyModes)('has a PTY device and terminfo', () => {
+    fs.accessSync(platform.ptyDevice);
     expect(['xterm-256color', 'no-such-terminal'].map(platform.hasTerminfo)).toEqual([true, false]);
   });
 
-  test('has its UTF-8 locale', () => {
+  test.skipIf(isWindows)('has its UTF-8 locale', () => {
     const options = { env: { ...env, LC_ALL: platform.utf8Locale }, encoding: 'utf8' };
     expect(execFileSync('locale', ['charmap'], options)).toBe('UTF-8\n');
   });
 });
 
 describe('a process', () => {
-  const link = join(folder, 'linked-name');
+  let link: string;
   const args = ['two words', '', 'é'];
   let node: ReturnType<typeof startNode>;
   let before: number;
 
   beforeAll(async () => {
-    fs.symlinkSync(process.execPath, link);
+    link = nodeNamed('linked-name');
     before = platform.processClock();
     node = startNode(link, args);
     await node.run('0');
@@ -103,13 +132,13 @@ describe('a process', () => {
     expect(platform.readProcess(node.pid)).toMatchObject({
       pid: node.pid,
       parent: process.pid,
-      group: platform.readProcess(process.pid).group,
-      session: platform.sessionOf(process.pid),
-      commandLine: expect.stringMatching(/linked-name -e .* two words {2}é$/s),
+      // On Windows these come from a console, and the tests may have none.
+      ...(!isWindows && { group: platform.readProcess(process.pid).group, session: platform.sessionOf(process.pid) }),
+      commandLine: expect.stringMatching(/linked-name(\.exe)? -e .* two words {2}é$/s),
       markers: expect.arrayContaining([MARKER]),
     });
     expect(platform.argumentsOf(node.pid)).toEqual([link, '-e', EVALUATOR, ...args]);
-    expect(platform.executableOf(node.pid)).toBe(fs.realpathSync(process.execPath));
+    expect(platform.executableOf(node.pid)).toBe(fs.realpathSync(link));
   });
 
   test('started between two readings of the clock', () => {
@@ -127,11 +156,12 @@ describe('a process', () => {
 
   test('is followed into another directory', async () => {
     expect(platform.workingDirectoryOf(node.pid)).toBe(folder);
-    await node.run('process.chdir("/usr")');
-    expect(platform.workingDirectoryOf(node.pid)).toBe('/usr');
+    await node.run('process.chdir("..")');
+    expect(platform.workingDirectoryOf(node.pid)).toBe(dirname(folder));
   });
 
-  test('shows its open files, by pid and by title, and keeps its marker under a title', async () => {
+  test('shows its open files, by pid and by title, and keeps its marker under a title', async ({ skip }) => {
+    skip(isWindows, 'Windows has no titles, and asking for the name of an open file can block.');
     const path = join(folder, 'open');
     const title = `berth-test ${node.pid}`;
     await node.run(`process.title = '${title}', fs.openSync(${JSON.stringify(path)}, 'w')`);
@@ -144,6 +174,7 @@ describe('a process', () => {
   });
 
   test.for(['127.0.0.1', '::1'])('holds the port that it listens on at %s', async (address, { skip }) => {
+    skip(isWine, NO_SOCKET_OWNERS);
     const port = await node.run(
       `new Promise((done) => { server = net.createServer().on('error', () => done()).listen(0, '${address}', () => done(server.address().port)) })`,
     );
@@ -156,10 +187,12 @@ describe('a process', () => {
     expect(await at()).toEqual([]);
   });
 
-  test.each([
+  test.for([
     ['a Unix socket', { path: join(folder, 'server.sock') }],
     ['TCP', { host: '127.0.0.1', port: 0 }],
-  ])('is a client over %s', async (_, where) => {
+  ])('is a client over %s', async ([, where], { skip }) => {
+    skip(isWindows && 'path' in where, 'Windows does not tell where such a socket leads.');
+    skip(isWine, NO_SOCKET_OWNERS);
     const server = createServer().listen(where);
     await once(server, 'listening');
     const to = JSON.stringify({ ...where, port: server.address().port });
@@ -181,7 +214,8 @@ describe('a process', () => {
     }
   });
 
-  test('is a client over UDP', async () => {
+  test('is a client over UDP', async ({ skip }) => {
+    skip(isWindows, 'Windows does not tell where such a socket leads.');
     const server = createSocket('udp4').bind(0, '127.0.0.1');
     onTestFinished(() => void server.close());
     await once(server, 'listening');
@@ -199,6 +233,51 @@ describe('a process', () => {
 });
 
 describe('a PTY', () => {
+  const STAY = "console.log('ready'); process.stdin.resume()";
+
+  test('gives the last output before the exit code', async () => {
+    const terminal = program("for (let n = 1; n <= 500; n++) console.log('line' + n); process.exitCode = 7");
+    expect(await terminal.exit).toEqual({ code: 7, signal: 0 });
+    expect(stripVTControlCharacters(terminal.text)).toContain('line500');
+    expect([terminal.pty.isRunning, terminal.pty.mode(), terminal.pty.descriptors]).toEqual([false, undefined, []]);
+  });
+
+  test('has a size, a directory and input', async () => {
+    const { pty, shows, type } = program(`console.log(${CONSOLE}.getWindowSize().join('x'));
+      process.stdin.on('data', (line) => console.log(line * 3))`);
+    await shows('91x17');
+    expect([platform.workingDirectoryOf(pty.pid), platform.sessionOf(pty.pid)]).toEqual([folder, pty.pid]);
+    type('1111\r');
+    await shows('3333');
+  });
+
+  test('tells its program of a resize', async ({ skip }) => {
+    skip(isWine, 'Wine cannot resize a console.');
+    const { pty, shows } = program(`process.stdin.setRawMode(true);
+      process.stdout.on('resize', () => console.log(process.stdout.getWindowSize().join('x'))); ${STAY}`);
+    await shows('ready');
+    pty.resize(40, 10);
+    await shows('40x10');
+  });
+
+  test('interrupts its program', async ({ skip }) => {
+    skip(isWine, "Wine's console closes at Ctrl-C.");
+    const { pty, shows } = program(`process.on('SIGINT', () => console.log('interrupted')); ${STAY}`);
+    await shows('ready');
+    pty.signal('SIGINT', pty.facts().foregroundGroup);
+    await shows('interrupted');
+  });
+
+  test('hangs up when it is closed', async () => {
+    const { pty, shows, exit } = program("console.log('ready'); setInterval(() => {}, 1e6)");
+    await shows('ready');
+    pty.close();
+    expect(await exit).toMatchObject({ signal: signals ? 1 : 0 });
+    await eventually(() => expect(platform.readProcess(pty.pid)).toBeUndefined());
+  });
+});
+
+describe.runIf(ttyModes && signals)('a Unix PTY', () => {
   test('has started once its program runs, under the name that it was started by', async () => {
     const link = join(folder, 'other-name');
     fs.symlinkSync('/bin/bash', link);
@@ -210,18 +289,10 @@ describe('a PTY', () => {
     expect(pty.facts()).toEqual({ foregroundGroup: pty.pid, echo: true, canonical: true, endOfFile: 4 });
   });
 
-  test('gives all output before the exit code', async () => {
+  test('gives all output, byte for byte, before the exit code', async () => {
     const terminal = script('seq 5000; exit 7');
     expect(await terminal.exit).toEqual({ code: 7, signal: 0 });
     expect(terminal.text).toBe(Array.from({ length: 5000 }, (_, index) => `${index + 1}\r\n`).join(''));
-    expect([terminal.pty.isRunning, terminal.pty.mode(), terminal.pty.descriptors]).toEqual([false, undefined, []]);
-  });
-
-  test('hangs up when it is closed', async () => {
-    const { pty, exit } = launch('/bin/sleep', '600');
-    await pty.started;
-    pty.close();
-    expect(await exit).toMatchObject({ signal: 1 });
   });
 
   test('has a size, in cells and in pixels', async () => {
@@ -302,7 +373,7 @@ describe('a PTY', () => {
     await eventually(() => expect(platform.isRunnable(pty.pid)).toBe(true));
   });
 
-  test('can be adopted through its descriptors', async () => {
+  test.runIf(handOver)('can be adopted through its descriptors', async () => {
     const first = script('read line; echo "got $line"; read line');
     await first.pty.started;
     first.pty.setPaused(true);
@@ -319,24 +390,27 @@ describe('a PTY', () => {
   });
 });
 
-test('shared memory keeps its content when it grows, is partly discarded, and is passed on', async () => {
-  const { sharedMemory, descriptorPassing } = platform;
-  const BLOCK = 65_536;
-  const fd = sharedMemory.create();
-  sharedMemory.map(fd, BLOCK).fill(1);
-  const grown = sharedMemory.map(fd, 3 * BLOCK).fill(2, BLOCK);
-  sharedMemory.discard(grown.subarray(BLOCK, 2 * BLOCK));
-  const [sender, receiver] = await socketPair();
-  expect(descriptorPassing.receive(receiver, 2)).toBeUndefined();
-  expect(descriptorPassing.send(sender, Uint8Array.of(4, 2), [fd])).toBe(true);
-  const { message, descriptors } = descriptorPassing.receive(receiver, 2);
-  fs.closeSync(fd);
-  const passed = sharedMemory.map(descriptors[0], 3 * BLOCK);
-  fs.closeSync(descriptors[0]);
-  expect([...message, passed[BLOCK - 1], passed[2 * BLOCK]]).toEqual([4, 2, 1, 2]);
-});
+test.runIf(handOver)(
+  'shared memory keeps its content when it grows, is partly discarded, and is passed on',
+  async () => {
+    const { sharedMemory, descriptorPassing } = platform;
+    const BLOCK = 65_536;
+    const fd = sharedMemory.create();
+    sharedMemory.map(fd, BLOCK).fill(1);
+    const grown = sharedMemory.map(fd, 3 * BLOCK).fill(2, BLOCK);
+    sharedMemory.discard(grown.subarray(BLOCK, 2 * BLOCK));
+    const [sender, receiver] = await socketPair();
+    expect(descriptorPassing.receive(receiver, 2)).toBeUndefined();
+    expect(descriptorPassing.send(sender, Uint8Array.of(4, 2), [fd])).toBe(true);
+    const { message, descriptors } = descriptorPassing.receive(receiver, 2);
+    fs.closeSync(fd);
+    const passed = sharedMemory.map(descriptors[0], 3 * BLOCK);
+    fs.closeSync(descriptors[0]);
+    expect([...message, passed[BLOCK - 1], passed[2 * BLOCK]]).toEqual([4, 2, 1, 2]);
+  },
+);
 
-test('a pipe is a real one', () => {
+test.skipIf(isWindows)('a pipe is a real one', () => {
   const { readEnd, writeEnd } = platform.openPipe();
   fs.writeSync(writeEnd, 'through');
   fs.closeSync(writeEnd);
@@ -344,10 +418,31 @@ test('a pipe is a real one', () => {
   fs.closeSync(readEnd);
 });
 
-test('a lock has one holder, passes to a child, and is released when that dies', async () => {
+test('a private socket passes bytes, and each end knows the other', async () => {
+  const path = join(folder, 'private.sock');
+  const server = createServer();
+  await platform.listenPrivately(server, path);
+  const client = platform.connect(path);
+  const [[accepted]] = await Promise.all([once(server, 'connection'), once(client, 'connect')]);
+  onTestFinished(() => void [client.destroy(), accepted.destroy(), server.close()]);
+  expect([client, accepted].map(platform.trustedPeer)).toEqual([process.pid, process.pid]);
+  client.write('through');
+  expect(String(await once(accepted, 'data'))).toBe('through');
+});
+
+test('a lock has one holder, until that gives it up', () => {
   const path = join(folder, 'lock');
   const lock = platform.lockAt(path);
   expect([platform.isLocked(path), lock.take(), platform.lockAt(path).take()]).toEqual([false, true, false]);
+  expect(platform.isLocked(path)).toBe(true);
+  lock.close();
+  expect(platform.isLocked(path)).toBe(false);
+});
+
+test.runIf(handOver)('a lock passes to a child, and is released when that dies', async () => {
+  const path = join(folder, 'passed-lock');
+  const lock = platform.lockAt(path);
+  lock.take();
   const child = spawn('/bin/sleep', ['600'], { stdio: [lock.descriptor, 'ignore', 'ignore'] });
   lock.close();
   const isHeldByChild = platform.isLocked(path);

@@ -73,7 +73,7 @@ export function installFromConda(program) {
 
 export function installFromDebian(programs) {
   const missing = programs.filter((program) => !isPresent(program));
-  if (missing.length === 0 || process.getuid() !== 0 || !isPresent('apt-get')) return;
+  if (missing.length === 0 || process.getuid?.() !== 0 || !isPresent('apt-get')) return;
   const options = {
     stdio: ['ignore', 'ignore', 'inherit'],
     env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },

@@ -10,3 +10,8 @@ const quoted = (word) => (/[\s&|<>^()]/.test(word) ? `"${word}"` : word);
  */
 export const onConsole = (...command) =>
   isWine ? ['cmd.exe', '/c', `${command.map(quoted).join(' ')} <CONIN$ >CONOUT$ 2>&1`] : command;
+
+/** Code for a Node program: its console. Under Wine its standard output is opened only to write, and so is no TTY. */
+export const CONSOLE = isWine
+  ? String.raw`new (require('tty').WriteStream)(require('fs').openSync('\\\\.\\CONOUT$', 'r+'))`
+  : 'process.stdout';
