@@ -5,6 +5,8 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync,
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { test as base, expect } from 'vitest';
 import { eventually } from '../support/eventually.ts';
 import { isWine, onConsole } from '../support/wine.ts';
@@ -35,6 +37,7 @@ export class Home {
   work = join(this.root, 'work');
   /** Processes that a test expects berth to spare. They are ended after it. */
   strays = [];
+  agents = [];
   scripts = 0;
 
   constructor() {
@@ -117,6 +120,19 @@ export class Home {
     return (await this.client.read(id, request)).text;
   }
 
+  /** Starts `berth mcp`. Gives a function that calls a tool, such as `exec` for `terminal_exec`. */
+  async startAgent(name = 'builder') {
+    const mcp = new Client({ name, version: '1.0.0' });
+    const args = [BERTH, 'mcp', '--client-timeout', `${2 * LONG}ms`];
+    this.agents.push(mcp);
+    await mcp.connect(new StdioClientTransport({ command: process.execPath, args, cwd: this.work, env: this.env }));
+    return async (tool, input = {}) => {
+      const result = await mcp.callTool({ name: `terminal_${tool}`, arguments: input }, { timeout: 2 * LONG });
+      if (result.isError) throw Object.assign(new Error(result.content[0].text), result.structuredContent?.error);
+      return result.structuredContent;
+    };
+  }
+
   log() {
     const path = join(this.dir, 'daemon.log');
     return existsSync(path) ? readFileSync(path, 'utf8') : '';
@@ -132,6 +148,7 @@ export class Home {
   }
 
   async dispose() {
+    await Promise.all(this.agents.map((agent) => agent.close()));
     for (const pid of this.strays.filter(isAlive)) process.kill(pid);
     // Asking would start a daemon.
     if (existsSync(this.dir)) {

@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['test/windows/*.test.ts'],
+    include: ['test/windows/*.test.ts', 'test/platform/{contract,smoke}.test.ts'],
     // Only a hung test reaches these: nothing here is timed.
     testTimeout: 120_000,
     hookTimeout: 120_000,

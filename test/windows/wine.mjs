@@ -31,12 +31,14 @@ async function installWine() {
   if (advice.length > 0) throw new Error(advice.join('\n'));
 }
 
-/** A folder that `fill` makes once for each key. It appears whole, so runs at the same time do not see half of it. */
+/** A folder that `fill` makes anew when the key changes. It appears whole, so no other run sees half of it. */
 function cached(name, key, fill) {
   const folder = join(CACHE, `${name}-${createHash('sha256').update(key).digest('hex').slice(0, 12)}`);
   if (fs.existsSync(folder)) return folder;
   console.log(`Preparing the ${name} for Windows`);
   fs.mkdirSync(CACHE, { recursive: true });
+  for (const old of fs.readdirSync(CACHE).map((entry) => join(CACHE, entry)))
+    if (old !== folder && old.startsWith(join(CACHE, name))) fs.rmSync(old, { recursive: true, force: true });
   const draft = fs.mkdtempSync(join(CACHE, 'draft-'));
   try {
     fill(draft);
@@ -81,7 +83,9 @@ export class Prefix {
   static async create(scratch) {
     await installWine();
     const version = execFileSync('wine', ['--version'], { encoding: 'utf8', stdio: 'pipe' });
-    const template = cached('prefix', version, (folder) => new Prefix(folder, scratch).#install());
+    const template = cached('prefix', version + fs.readFileSync(import.meta.filename), (folder) =>
+      new Prefix(folder, scratch).#install(),
+    );
     const node = cached('node', NODE, installNode);
     const dependencies = cached('dependencies', fs.readFileSync('package-lock.json'), installDependencies);
 
@@ -104,6 +108,8 @@ export class Prefix {
     }
     // Debian's Wine notes here where the server's socket is. Each copy needs a server of its own.
     fs.rmSync(join(this.path, 'wineserver'), { force: true });
+    // Wine's PowerShell runs nothing and exits with 0. Without it, the default shell is cmd.
+    fs.rmSync(join(this.drive, 'windows/system32/WindowsPowerShell'), { recursive: true, force: true });
     const library = join(this.drive, 'windows/system32/bcryptprimitives.dll');
     if (fs.existsSync(library)) return;
     const definition = join(this.scratch, 'bcryptprimitives.def');
