@@ -47,3 +47,34 @@ jobs:
           node-version: ${{ matrix.node }}
           check-latest: true
       - run: npm run test:platform
+
+  # The cases that Wine cannot show run only here.
+  windows:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-2025, windows-11-arm]
+        node: [20, lts/*]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: ${{ matrix.node }}
+          check-latest: true
+      - run: npm run test:platform
+      - run: npm run test:windows -- test/windows
+        if: ${{ !cancelled() }}
+        # PowerShell would take the two dashes for itself.
+        shell: cmd
+
+  wine:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    container:
+      image: node:20-bookworm
+      options: --init
+    steps:
+      - uses: actions/checkout@v5
+      - run: npm run test:windows
