@@ -1,16 +1,19 @@
 // What every verb works with: the client, and the way to report.
 
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { Client } from '../client/client.ts';
 import { LocalTransport } from '../client/local.ts';
 import { transportFor } from '../client/node-transport.ts';
 import { type ConnectOptions, resolveOptions } from '../client/options.ts';
 import type { SocketTransport } from '../client/sockets.ts';
+import { expandHome, isAbsolutePath, isWithin } from '../common/host-paths.ts';
 import { printable, shellWord } from '../common/text.ts';
 import type { ScopeQuery } from '../protocol/access.ts';
 import { BerthError } from '../protocol/errors.ts';
 import type { Placement } from '../protocol/hosts.ts';
-import { LOCAL_HOST, rebased, referenceTo } from '../protocol/names.ts';
+import { LOCAL_HOST, referenceTo } from '../protocol/names.ts';
 import type { Caller, OpenRequest } from '../protocol/schemas.ts';
 import { isOnPath } from './installation.ts';
 import { toJson } from './text.ts';
@@ -57,7 +60,7 @@ export class Invocation {
   async place(host: string | undefined, cwd: string | undefined): Promise<Pick<OpenRequest, 'host' | 'cwd'>> {
     const { client } = this;
     if (host === undefined || host === LOCAL_HOST) return { host, cwd: cwd === undefined ? this.here : absolute(cwd) };
-    if (cwd !== undefined) return { host, cwd: cwd.startsWith('/') ? cwd : (await client.launcher({ host, cwd })).cwd };
+    if (cwd !== undefined) return { host, cwd: isAbsolutePath(cwd) ? cwd : (await client.launcher({ host, cwd })).cwd };
     return { host, cwd: (await this.placement())?.directories[host] && this.here };
   }
 
@@ -65,7 +68,7 @@ export class Invocation {
   async placement(): Promise<Placement | undefined> {
     const { here } = this;
     const holding = (await this.client.workspaces()).filter(
-      ({ directories: { local } }) => here && local && rebased(here, local, '/'),
+      ({ directories: { local } }) => here && local && isWithin(here, local),
     );
     return holding.sort((a, b) => `${b.directories.local}`.length - `${a.directories.local}`.length)[0];
   }
@@ -118,7 +121,9 @@ export class Invocation {
 export function absolute(directory: string): string {
   if (directory === '') throw new BerthError('invalid_request', 'A path is empty. Give one, or . for here.');
   try {
-    return resolve(directory);
+    // Neither cmd nor Windows PowerShell expands it for a program.
+    const isFromHome = directory.startsWith('~') && !existsSync('~');
+    return resolve(isFromHome ? expandHome(directory, homedir()) : directory);
   } catch {
     throw new BerthError('bad_directory', 'The current directory no longer exists. Change to another, or give --cwd.');
   }

@@ -1,8 +1,8 @@
 // Terminals in words, for lists and messages.
 
 import { homedir } from 'node:os';
-import { basename } from 'node:path';
-import { abbreviate, age } from '../common/text.ts';
+import { abbreviate, lastPartOf } from '../common/host-paths.ts';
+import { age } from '../common/text.ts';
 import { hasCrashed } from '../protocol/attention.ts';
 import { fullName, LOCAL_HOST, sharesName } from '../protocol/names.ts';
 import { repositoryOf } from '../protocol/repositories.ts';
@@ -87,7 +87,7 @@ export function terminalTable(terminals: TerminalInfo[], width?: number): string
     cells.filter((_, index) => isShown[COLUMNS[index]?.title ?? ''] ?? true);
   const rows = terminals.map((terminal) => {
     const { id, host, git, agent, foreground, command, viewers, activeAt, cwd, title } = terminal;
-    const program = agent?.kind || foreground?.name || (command[0]?.split('/').at(-1) ?? '');
+    const program = agent?.kind || foreground?.name || lastPartOf(command[0] ?? '');
     const { state, message, since, unread } = terminal.status;
     const isTelling = terminal.state === 'running' ? state !== 'working' && state !== 'idle' : hasCrashed(terminal);
     const lastLine = (isTelling && message) || terminal.lastLine;
@@ -103,7 +103,7 @@ export function terminalTable(terminals: TerminalInfo[], width?: number): string
       fullName(terminal),
       id,
       showPath(terminal.workspace),
-      git ? basename(git.repository) : '',
+      git ? lastPartOf(git.repository) : '',
       git ? describeBranch(git) : '',
       `${git?.changed || ''}`,
       ...stateCells,

@@ -30,17 +30,13 @@ export function age(time: string): string {
   return `${Math.floor(seconds / length)}${unit}`;
 }
 
-export function abbreviate(path: string, home: string): string {
-  return path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
-}
-
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 /** The line that a command gives to the system's `sh`, as those of a berth.toml do. People know the line, and not the shell. */
 export function shellLineOf([program, flag, line, ...rest]: string[]): string | undefined {
-  return program?.endsWith('/sh') && flag === '-c' && rest.length === 0 ? line : undefined;
+  return /\/sh$|\\cmd\.exe$/.test(program ?? '') && flag === '-c' && rest.length === 0 ? line : undefined;
 }
 
 export function plural(count: number, noun: string): string {

@@ -2,7 +2,7 @@
 // The daemon can be killed at any moment, so stopping is only a courtesy to clients and keepers.
 
 import { rmSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Memory } from '../platform/memory.ts';
 import { configSchema } from '../protocol/config.ts';
@@ -170,10 +170,10 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   // Base.
   const log = openLog();
   process.on('unhandledRejection', (error) => log.error({ err: error }, 'unhandled rejection'));
-  const database = new Database(`${paths.state}/berth.db`, log);
+  const database = new Database(join(paths.state, 'berth.db'), log);
   const table = <Item extends { id: string }>(name: DocumentTable): DocumentStore<Item> =>
     new DocumentStore(database, name);
-  const config = new SettingsFile(paths.config, configSchema, `${paths.state}/config.last-good`, unknownHookEvents);
+  const config = new SettingsFile(paths.config, configSchema, join(paths.state, 'config.last-good'), unknownHookEvents);
   const events = new EventLog(database, log);
   const limits = new Limits(config, events);
   const scheduler = new Scheduler();
@@ -197,11 +197,11 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const authenticator = new Authenticator(tokens, profiles, turns, registry, keepers);
   const site = new Site(table('site'), paths);
   const journal = new Journal(new JournalStore(database), paths.state, { config, events, log });
-  const recordings = new RecordingStore(database, `${paths.state}/recordings`, { events, log });
+  const recordings = new RecordingStore(database, join(paths.state, 'recordings'), { events, log });
   const userRules = new SettingsFile(
-    `${dirname(paths.config)}/status-rules.toml`,
+    join(dirname(paths.config), 'status-rules.toml'),
     userAgentsSchema,
-    `${paths.state}/status-rules.last-good`,
+    join(paths.state, 'status-rules.last-good'),
   );
   const catalog = new AgentCatalog(userRules);
   const logins = new Logins(paths, registry, log);
@@ -218,8 +218,8 @@ export async function runDaemon(paths: Paths, entryFile: string): Promise<void> 
   const callers = new AgentCallers(catalog, keepers, registry);
   const agentJournal = new AgentJournal(journal);
   const interruptions = new Interruptions(registry, events);
-  const screens = new SavedScreens(`${paths.state}/screens`, { registry, config, log });
-  const uploads = new UploadStore(`${paths.state}/uploads`, config);
+  const screens = new SavedScreens(join(paths.state, 'screens'), { registry, config, log });
+  const uploads = new UploadStore(join(paths.state, 'uploads'), config);
   const git = new Git();
   const projects = new Projects(new Confirmations(table('confirmations')), git, catalog);
 

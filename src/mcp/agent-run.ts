@@ -1,18 +1,18 @@
 // The agent's run: its token, its connection to the daemon, and how much it has read of each terminal.
 
-import { posix } from 'node:path';
+import { posix, win32 } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '../client/client.ts';
 import { transportFor } from '../client/node-transport.ts';
 import type { ConnectOptions } from '../client/options.ts';
 import type { SocketTransport } from '../client/sockets.ts';
 import type { Transport } from '../client/transport.ts';
+import { expandHome, isAbsolutePath, isWindowsPath, isWithin } from '../common/host-paths.ts';
 import type { Run } from '../protocol/access.ts';
 import type { AgentAnswer } from '../protocol/agents.ts';
 import { codeOf } from '../protocol/errors.ts';
 import { type Caller, nameSchema } from '../protocol/schemas.ts';
 import { PendingCalls } from './pending-calls.ts';
-import { isWithin } from './roots.ts';
 
 const END_TIMEOUT_MS = 1500;
 const POLL_MS = 250;
@@ -95,10 +95,10 @@ export class AgentRun {
   }
 
   resolve(cwd = '.'): string {
-    return posix.resolve(
-      this.directory,
-      cwd.replace(/^~(?=\/|$)/, () => this.caller.callerEnv?.HOME ?? '~'),
-    );
+    const { HOME, USERPROFILE } = this.caller.callerEnv ?? {};
+    const path = expandHome(cwd, HOME ?? USERPROFILE ?? '~');
+    // Either may be another host's.
+    return (isWindowsPath(isAbsolutePath(path) ? path : this.directory) ? win32 : posix).resolve(this.directory, path);
   }
 
   /** The run's terminals keep running, and it gives up control of them. */

@@ -12,16 +12,13 @@ import {
   type Root,
   type ServerContext,
 } from '@modelcontextprotocol/server';
+import { isWithin } from '../common/host-paths.ts';
 
 const ANSWER_TIMEOUT_MS = 3000;
 
-export function isWithin(path: string, directory: string): boolean {
-  return directory === '/' || `${path}/`.startsWith(`${directory}/`);
-}
-
 function directoryOf(root: Root): string | [] {
   try {
-    const path = realpathSync(fileURLToPath(root.uri));
+    const path = realpathSync.native(fileURLToPath(root.uri));
     return statSync(path).isDirectory() ? path : [];
   } catch {
     return [];

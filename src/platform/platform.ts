@@ -173,6 +173,8 @@ export interface System {
   limitsOf(pid: number): Resources['limits'];
   descriptorsOf(pid: number): number[];
   isOnNetwork(path: string): boolean;
+  /** Whether it means the same from any directory and any drive. */
+  isAbsolute(path: string): boolean;
   /** Those of the installation that these variables lead to. */
   pathsOf(env: NodeJS.ProcessEnv): Paths;
   /** Connects to what `listenPrivately` serves at this path. */
@@ -261,6 +263,13 @@ export interface Platform extends System, Processes {
   cLibraryProblem?(): string | undefined;
   /** Tells machines that mount this home later that the state is in use. */
   noteMachine?(state: string): void;
+
+  /** Deletes in another process, since Node's own `rm` would keep all of libuv's threads busy with a large tree. */
+  deleteTree(path: string): Promise<void>;
+  /** Whether a directory can be renamed while a process works in it, or has a file in it open. */
+  readonly movesUsedDirectories: boolean;
+  /** The time that git stores as a file's ctime. */
+  readonly gitCtime: 'ctimeNs' | 'birthtimeNs';
 
   closeOnExec(fd: number): void;
   /** Both are there if `capabilities.handOver` is. */

@@ -41,10 +41,3 @@ export function referenceTo(id: string, all: (NamedTerminal & { state: string; m
   const terminal = all.find((one) => one.id === id);
   return terminal?.state === 'running' && !terminal.movedTo && !sharesName(terminal, all) ? fullName(terminal) : id;
 }
-
-/** Moves a path from under `from` to under `to`. Returns undefined if the path is not under `from`. */
-export function rebased(path: string, from: string, to: string): string | undefined {
-  const inside = (directory: string): string => directory.replace(/\/?$/, '/');
-  if (path === from) return to;
-  return path.startsWith(inside(from)) ? inside(to) + path.slice(inside(from).length) : undefined;
-}

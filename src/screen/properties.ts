@@ -1,6 +1,7 @@
 // What a program tells the window around its terminal, and what stays so until it is changed: the directory, user
 // variables, progress and the tab's colour. None of it touches a cell. A property is kept as the payload of its OSC.
 
+import { fileUrlBody } from '../common/host-paths.ts';
 import { osc } from './ansi.ts';
 import type { HandlerContext } from './context.ts';
 import type { Settings } from './state.ts';
@@ -58,9 +59,9 @@ export function changeProperty(context: HandlerContext, payload: string): boolea
 }
 
 export function directoryPayload(host: string, path: string): string {
-  const encoded = Array.from(new TextEncoder().encode(path), (byte) => {
+  const encoded = Array.from(new TextEncoder().encode(fileUrlBody(host, path)), (byte) => {
     const character = String.fromCharCode(byte);
     return /[\w/.~-]/.test(character) ? character : `%${byte.toString(16).toUpperCase().padStart(2, '0')}`;
   });
-  return `${DIRECTORY};file://${host}${encoded.join('')}`;
+  return `${DIRECTORY};file://${encoded.join('').replace(/^([^/]*\/[A-Za-z])%3A\//, '$1:/')}`;
 }

@@ -21,6 +21,18 @@ async function environmentOf(home, opening) {
 
 const DUMP = ['sh', '-c', 'env -0 >env'];
 
+test("refuses another system's path, which would be a relative one here", async ({ home }) => {
+  const { client } = home;
+  const refusal = { code: 'bad_directory', message: expect.stringContaining('is not an absolute path on this host') };
+  const cwd = 'C:\\x/../tmp';
+  await expect(client.open({ cwd })).rejects.toMatchObject(refusal);
+  await expect(client.launcher({ cwd })).rejects.toMatchObject(refusal);
+  await expect(client.project({ cwd })).rejects.toMatchObject(refusal);
+  await expect(client.worktrees({ cwd })).rejects.toMatchObject(refusal);
+  await expect(client.createToken({ workspaceOf: cwd })).rejects.toMatchObject(refusal);
+  await expect(client.startWeb({ serving: { cert: cwd, key: cwd } })).rejects.toMatchObject(refusal);
+});
+
 describe('the environment', () => {
   const outer = {
     TERM: 'xterm-kitty',

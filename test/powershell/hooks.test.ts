@@ -36,6 +36,7 @@ test('gives one row for each command, with its whole line, directory and code', 
   expect(await terminal.ran()).toEqual([...lines, ['', 0], ["echo 'two\nlines'", 0]]);
   const rows = await terminal.rows();
   expect([rows[0].cwd, rows[1].cwd, rows.at(-1).cwd]).toEqual([home.work, '/usr', '/usr']);
+  await eventually(async () => expect((await home.client.get(rows[0].terminal)).cwd).toBe('/usr'));
   expect(rows[1].detectedBy).toBe('marker');
 });
 

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { textScript } from '../../src/daemon/operations/input/scripts.ts';
-import { fileNameOf, splitAtUploads, textFor } from '../../src/daemon/uploads/upload-paths.ts';
+import { fileNameOf, hasUploads, pathIn, splitAtUploads, textFor } from '../../src/daemon/uploads/upload-paths.ts';
 
 const FOLDER = 'uploads/u0123456789ab';
 const HOMES = ['/home/a', '/home/é', '/a b/c', "/it's here", '/a\\b', '/$(x) `y` !z *'];
@@ -48,4 +48,20 @@ test('a mention of an upload is a paste of its own too, and any other path is no
 test('an agent that has mentions gets one for any file but an image', () => {
   const agent = { mention: (path) => `@${path}` };
   expect(['/a.PNG', '/a.pdf'].map((path) => textFor(path, agent))).toEqual(['/a.PNG', '@/a.pdf']);
+});
+
+test.for([
+  ['nul.txt', '_nul.txt'],
+  ['COM1', '_COM1'],
+  ['console.log', 'console.log'],
+  ['notes.', 'notes_'],
+])('on Windows alone, %j is stored as %j', ([name, stored]) => {
+  expect([pathIn('C:\\u', name), pathIn('/u', name)]).toEqual([`C:\\u\\${stored}`, `/u/${name}`]);
+});
+
+test.for(['C:\\Users\\Ann Lee', '\\\\server\\home'])('a path in %s is quoted, and a paste of its own', (home) => {
+  const path = `${home}\\uploads\\u0123456789ab\\a.png`;
+  expect([textFor(path, undefined, 'cmd'), textFor(path, undefined, 'pwsh')]).toEqual([`"${path}"`, `'${path}'`]);
+  const message = `see ${textFor(path, {})} now`;
+  expect([hasUploads(message), splitAtUploads(message)]).toEqual([true, ['see ', `"${path}" `, 'now']]);
 });

@@ -1,6 +1,7 @@
 // Finds and reads Claude Code's conversations.
 
 import { access, readdir, readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { TranscriptEntry } from '../../protocol/agents.ts';
@@ -72,7 +73,7 @@ const SKILL = /^<command-message>.*\n<command-name>(.*)<\/command-name>(?:\n<com
 
 /** Claude Code keeps a file for each of its processes, and rewrites it when the conversation is another. */
 export async function findClaudeConversation({ pids, env }: AgentProcess): Promise<Conversation | undefined> {
-  const home = env.CLAUDE_CONFIG_DIR || join(env.HOME ?? '', '.claude');
+  const home = env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), '.claude');
   for (const pid of pids) {
     const text = await readFile(join(home, 'sessions', `${pid}.json`), 'utf8').catch(() => undefined);
     if (text === undefined) continue;

@@ -23,7 +23,7 @@ const AT_END = /(?=[›!].*(?:\n(?: {2}.*)?)*$(?!\n))/;
 const NO_PANEL =
   /(?![\s\S]*\n {2}(?:.* [|·] )?(?:Press enter to|enter (?:to submit|select|continue|confirm)|esc (?:back|dismiss|to go back)).*(?:\n.+){0,3}$(?!\n))/;
 /** The same sign marks a numbered choice. Only the composer has the directory under it. */
-const NO_CHOICE = /(?:(?!› \d+\. )|(?=[\s\S]*\n\n {2}\S.* · [~/].*(?:\n.+){0,2}$(?!\n)))/;
+const NO_CHOICE = /(?:(?!› \d+\. )|(?=[\s\S]*\n\n {2}\S.* · (?:[~/\\]|[A-Z]:\\).*(?:\n.+){0,2}$(?!\n)))/;
 /** A draft may have paragraphs. The last paragraph on the screen is the footer. */
 const COMPOSER = /(?:›|(?=!))(?<draft>!?(?: .*)?(?:\n {2}.*|\n{2,} {2}.*(?=(?:\n.+)*\n\n))*)/;
 

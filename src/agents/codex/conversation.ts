@@ -3,8 +3,8 @@
 import { open, stat } from 'node:fs/promises';
 import type { AgentProcess, Conversation } from '../definition.ts';
 
-const ROLLOUT = /\/rollout-[^/]*-([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?:_[^/]*)?\.jsonl$/;
-const LOCK = /\/thread-writer-locks\/([\da-f-]{36})\.lock$/;
+const ROLLOUT = /[\\/]rollout-[^\\/]*-([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?:_[^\\/]*)?\.jsonl$/;
+const LOCK = /[\\/]thread-writer-locks[\\/]([\da-f-]{36})\.lock$/;
 /** The first line says whose thread it is, before the model's long instructions. */
 const HEAD_BYTES = 16_384;
 

@@ -106,7 +106,7 @@ export const pi: AgentDefinition = {
   app: 'pi',
   titles: [/^π - \S/],
   screens: [
-    /^ Pi can explain its own features|^ This allows pi to load \.pi settings|─\n[~/].*\n.*\d%\/[\d.]+[kM] \(auto\)/m,
+    /^ Pi can explain its own features|^ This allows pi to load \.pi settings|─\n(?:[~/\\]|[A-Z]:\\).*\n.*\d%\/[\d.]+[kM] \(auto\)/m,
   ],
   inputBoxes: [EDITOR],
   dialog,
@@ -121,7 +121,7 @@ export const pi: AgentDefinition = {
     },
     { state: 'idle', inputBox: true },
     // A menu that the person has opened, above the footer.
-    { state: 'idle', screen: /^──.*─\n[~/].*\n.*%\/\d.*(?:\n.*){0,2}$(?!\n)/m },
+    { state: 'idle', screen: /^──.*─\n(?:[~/\\]|[A-Z]:\\).*\n.*%\/\d.*(?:\n.*){0,2}$(?!\n)/m },
   ],
   lastMessage,
   ownCommand: /^\s*[!/]/,

@@ -1,8 +1,9 @@
 // Reads and writes an agent's files.
 
 import { accessSync, constants, existsSync, lstatSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, toNamespacedPath } from 'node:path';
 import { Readable } from 'node:stream';
+import { isWithin } from '../../common/host-paths.ts';
 import { save } from '../atomic-file.ts';
 
 const MAX_BYTES = 64 * 2 ** 20;
@@ -38,7 +39,9 @@ export function writeText(file: string, text: string): Promise<void> {
 /** Also removes the folders that this leaves empty, as long as they are within one of `made`. */
 export function removeFile(file: string, made: string[]): void {
   rmSync(file);
-  const isOwn = (folder: string): boolean => made.some((top) => `${folder}/`.startsWith(`${top}/`));
+  // On Windows, `mkdir` names what it has made with `\\?\` in front.
+  const isOwn = (folder: string): boolean =>
+    made.some((top) => isWithin(toNamespacedPath(folder), toNamespacedPath(top)));
   try {
     for (let folder = dirname(file); isOwn(folder); folder = dirname(folder)) rmdirSync(folder);
   } catch {

@@ -1,5 +1,7 @@
 // The verbs that list and remove a repository's worktrees.
 
+import { win32 } from 'node:path';
+import { isWindowsPath } from '../../common/host-paths.ts';
 import { printable } from '../../common/text.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
 import type { ListWorktreesRequest, WorktreeInfo } from '../../protocol/worktrees.ts';
@@ -41,7 +43,7 @@ export async function remove(
   { host, cwd, force }: ListWorktreesRequest & { force?: boolean },
 ): Promise<void> {
   // No branch's name starts with a dot or a slash.
-  const worktree = /^[./]/.test(name) ? absolute(name) : name;
+  const worktree = isWindowsPath(name) ? win32.normalize(name) : /^[./~]/.test(name) ? absolute(name) : name;
   const removed = await invocation.client.removeWorktree({ ...(await invocation.place(host, cwd)), worktree, force });
   const sentences = [
     removed.terminals.length > 0 && `Ended ${namesOf(removed)}.`,

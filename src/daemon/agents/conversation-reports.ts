@@ -6,6 +6,7 @@ import { platform } from '../../platform/index.ts';
 import type { ConversationReport } from '../../protocol/agents.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { terminalOfCaller } from '../access/caller-terminal.ts';
+import { assertOwnPath } from '../base/directories.ts';
 import { isInScope } from '../base/principal.ts';
 import type { AgentCatalog } from '../status/agent-catalog.ts';
 import type { Registry } from '../terminals/registry.ts';
@@ -56,6 +57,7 @@ export class ConversationReports {
   async accept(peer: number | undefined, report: ConversationReport): Promise<string> {
     const { kind, conversation: id, transcript, parent } = report;
     if (peer === undefined) throw new BerthError('forbidden', "A conversation is reported on the owner's socket.");
+    if (transcript !== undefined) assertOwnPath(transcript);
     const { find } = await platform.processTree();
     const hook = find(peer);
     // A hook in the background has lost its parent, but not its group, which no other terminal's process can join.

@@ -1,10 +1,10 @@
 // Every command of an agent is checked here: an exec, a terminal's program, or a line entered at a prompt.
 
+import { isWithin } from '../../common/host-paths.ts';
 import { realPathOf } from '../../platform/real-path.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Tokens } from '../access/tokens.ts';
 import type { ConfigFile } from '../base/config/file.ts';
-import { isWithin } from '../base/directories.ts';
 import type { KnownActor, RetryableCall } from '../base/principal.ts';
 import type { IsOthersProcess } from '../shell-analysis/signals.ts';
 import { type ApprovalVerdict, judge } from '../shell-analysis/verdict.ts';

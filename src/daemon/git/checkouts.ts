@@ -1,5 +1,6 @@
 // Which checkout and repository a directory is in. git's own list of worktrees is the only registry.
 
+import { normalize } from 'node:path';
 import type { Git } from './git.ts';
 
 export const BRANCH_PREFIX = 'refs/heads/';
@@ -34,7 +35,7 @@ function parseWorktree(record: string): Worktree {
   const field = (name: string): string | undefined => new RegExp(`^${name}(?: |$)(.*)`, 'm').exec(record)?.[1];
   const head = field('HEAD');
   return {
-    path: field('worktree') ?? '',
+    path: normalize(field('worktree') ?? ''),
     branch: branchOfRef(field('branch')),
     head: head && /[^0]/.test(head) ? head : null,
     isBare: field('bare') !== undefined,
@@ -45,15 +46,15 @@ function parseWorktree(record: string): Worktree {
 
 /** For a submodule, git lists its directory under `.git/modules`. That can name any checkout, so this must lead back. */
 async function submoduleRootOf(git: Git, gitDirectory: string): Promise<string | undefined> {
-  const root = await git.answer(gitDirectory, ['rev-parse', '--show-toplevel']);
-  return root && (await git.answer(root, ['rev-parse', '--absolute-git-dir'])) === gitDirectory ? root : undefined;
+  const root = await git.path(gitDirectory, ['rev-parse', '--show-toplevel']);
+  return root && (await git.path(root, ['rev-parse', '--absolute-git-dir'])) === gitDirectory ? root : undefined;
 }
 
 /** The first is the main checkout, or the bare repository. */
 export async function worktreesOf(git: Git, directory: string): Promise<[Worktree, ...Worktree[]]> {
   const [first = '', ...rest] = (await git.run(directory, ['worktree', 'list', '--porcelain'])).split('\n\n');
   const main = parseWorktree(first);
-  const path = main.path.includes('/.git/') ? await submoduleRootOf(git, main.path) : undefined;
+  const path = main.path.includes(normalize('/.git/')) ? await submoduleRootOf(git, main.path) : undefined;
   return [{ ...main, path: path ?? main.path }, ...rest.map(parseWorktree)];
 }
 
@@ -64,8 +65,9 @@ export async function branchOf(git: Git, root: string): Promise<string | null> {
 /** Like `checkoutOf`, but leaves out what changes often. */
 export async function locate(git: Git, directory: string): Promise<Omit<Checkout, 'branch'> | undefined> {
   const paths = ['--path-format=absolute', '--show-toplevel', '--git-dir', '--git-common-dir'];
-  const [root, own, common, ...rest] = (await git.answer(directory, ['rev-parse', ...paths]))?.split('\n') ?? [];
-  if (!root || rest.length > 0) return undefined;
+  const [top, own, common, ...rest] = (await git.answer(directory, ['rev-parse', ...paths]))?.split('\n') ?? [];
+  if (!top || rest.length > 0) return undefined;
+  const root = normalize(top);
   if (own === common) return { root, repository: root };
   // Anyone can write a `.git` file that names a repository. The repository must name the checkout too.
   const [main, ...linked] = await worktreesOf(git, root);

@@ -3,6 +3,7 @@
 // git runs no filter, so it takes each such file for changed.
 
 import { lstat } from 'node:fs/promises';
+import { platform } from '../../platform/index.ts';
 import { type Git, type QuestionOptions, succeeded } from './git.ts';
 
 const WITH_FILTER = ':(exclude,attr:!filter)';
@@ -13,7 +14,7 @@ async function isAsIndexed(root: string, [, path = '', ...fields]: RegExpMatchAr
   const file = Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
   const found = await lstat(file, { bigint: true }).catch(() => undefined);
   if (!found) return false;
-  const times = [found.ctimeNs, found.mtimeNs].flatMap((ns) => [ns / 1_000_000_000n, ns % 1_000_000_000n]);
+  const times = [found[platform.gitCtime], found.mtimeNs].flatMap((ns) => [ns / 1_000_000_000n, ns % 1_000_000_000n]);
   // With times in whole seconds, a file may have changed again in the same one.
   return times[1] !== 0n && `${[...times, BigInt.asUintN(32, found.size)]}` === `${fields}`;
 }

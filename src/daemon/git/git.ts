@@ -3,6 +3,8 @@
 // So git runs none of them here, leaves the index alone, and uses no network. What needs hooks or filters runs in a terminal.
 
 import { devNull } from 'node:os';
+import { delimiter, normalize } from 'node:path';
+import { system } from '../../platform/system.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { accountEnvironment, type Environment } from '../base/environment.ts';
 import { type GitOptions, GitProcesses, type GitResult } from './processes.ts';
@@ -83,8 +85,8 @@ export class Git {
     const account = accountEnvironment();
     const { HOME = account.HOME, PATH, XDG_CONFIG_HOME } = env;
     // git looks for its helpers from within the repository, where a relative entry would lead.
-    const folders = `${PATH ?? ''}:${account.PATH}`.split(':').filter((folder) => folder.startsWith('/'));
-    this.environment = { HOME, PATH: folders.join(':'), ...(XDG_CONFIG_HOME && { XDG_CONFIG_HOME }) };
+    const folders = [PATH, account.PATH].flatMap((list) => list?.split(delimiter) ?? []).filter(system.isAbsolute);
+    this.environment = { HOME, PATH: folders.join(delimiter), ...(XDG_CONFIG_HOME && { XDG_CONFIG_HOME }) };
   }
 
   /** Any exit code is a result. It throws if git is missing or takes too long. */
@@ -108,6 +110,12 @@ export class Git {
   async run(directory: string, question: Question, options?: GitOptions): Promise<string> {
     const { stdout } = succeeded(await this.ask(directory, question, options), directory);
     return stdout.toString().replace(/\n$/, '');
+  }
+
+  /** Like `answer`, for a path. It is spelled as the system does, where git would print `C:/x`. */
+  async path(directory: string, question: Question): Promise<string | undefined> {
+    const path = await this.answer(directory, question);
+    return path && normalize(path);
   }
 
   private async filterSettings(directory: string, { timeoutMs }: GitOptions): Promise<string[]> {

@@ -2,8 +2,8 @@
 
 import { lstat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { isWithin } from '../../common/host-paths.ts';
 import { BerthError } from '../../protocol/errors.ts';
-import { isWithin } from '../base/directories.ts';
 import { baseKeyOf } from './branch-base.ts';
 import { BRANCH_PREFIX, branchOf, type Worktree } from './checkouts.ts';
 import type { Git } from './git.ts';

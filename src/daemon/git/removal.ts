@@ -1,14 +1,14 @@
 // Removing a worktree: what that would lose, and how it is done in one step.
 
-import { execFile } from 'node:child_process';
 import { constants } from 'node:fs';
 import { access, lstat, readdir, rename, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isWithin } from '../../common/host-paths.ts';
 import { plural, printable } from '../../common/text.ts';
-import { BerthError, messageOf } from '../../protocol/errors.ts';
-import { isWithin } from '../base/directories.ts';
-import { accountEnvironment } from '../base/environment.ts';
+import { platform } from '../../platform/index.ts';
+import { realPathOf } from '../../platform/real-path.ts';
+import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import { newId } from '../base/ids.ts';
 import type { Worktree } from './checkouts.ts';
 import type { Git } from './git.ts';
@@ -17,6 +17,8 @@ import { statusOf } from './status.ts';
 
 const TRASH_PREFIX = '.berth-removed-';
 const MAX_NAMED = 5;
+/** A program that has just ended, or a virus scanner, lets go of a directory within this time. */
+const RELEASE_MS = 3000;
 const PATIENT = { timeoutMs: 60_000, maxBytes: Number.POSITIVE_INFINITY };
 
 /** A submodule's work cannot be checked without running git under its own config. git itself refuses such a worktree. */
@@ -49,8 +51,26 @@ function unmovable(path: string, error: unknown): BerthError {
   return new BerthError('worktree_unremovable', `${path} cannot be removed, and is as it was: ${messageOf(error)}`);
 }
 
-export async function assertMovable({ path, isMissing }: Worktree): Promise<void> {
-  if (!isMissing) await access(dirname(path), constants.W_OK).catch((error) => Promise.reject(unmovable(path, error)));
+/** `callers` are the processes that ask for the removal, which go on running until it is done. */
+export async function assertMovable({ path, isMissing }: Worktree, callers: number[]): Promise<void> {
+  if (isMissing) return;
+  await access(dirname(path), constants.W_OK).catch((error) => Promise.reject(unmovable(path, error)));
+  if (platform.movesUsedDirectories) return;
+  const directories = callers.flatMap((pid) => platform.workingDirectoryOf(pid) ?? []);
+  if (directories.some((directory) => isWithin(realPathOf(directory), path)))
+    throw unmovable(path, 'this command or its shell works in it. Run it from a terminal that was opened elsewhere.');
+}
+
+async function moveOnceUnused(path: string, to: string): Promise<void> {
+  for (const deadline = performance.now() + RELEASE_MS; ; await sleep(100)) {
+    try {
+      return await rename(path, to);
+    } catch (error) {
+      if (platform.movesUsedDirectories || !/^(EBUSY|EPERM)$/.test(codeOf(error) ?? '')) throw unmovable(path, error);
+      if (performance.now() > deadline)
+        throw unmovable(path, 'a program, such as an editor or a shell, has it or a file in it open. Close that.');
+    }
+  }
 }
 
 /** Removes git's record of a worktree whose directory is gone. The second flag overrides a lock. */
@@ -65,21 +85,10 @@ export async function forgetWorktree(git: Git, repository: string, path: string)
 export async function moveToTrash(git: Git, repository: string, { path, isMissing }: Worktree): Promise<void> {
   if (isMissing) return forgetWorktree(git, repository, path);
   const trash = join(dirname(path), TRASH_PREFIX + newId('w'));
-  await rename(path, trash).catch((error) => Promise.reject(unmovable(path, error)));
+  await moveOnceUnused(path, trash);
   await forgetWorktree(git, repository, path).catch(async (error) => {
     await rename(trash, path);
     throw error;
-  });
-}
-
-/** Node's own `rm` would keep all of libuv's threads busy with a large tree. */
-async function deleteTree(path: string): Promise<void> {
-  const run = (file: string, ...args: string[]): Promise<unknown> =>
-    promisify(execFile)(file, args, { env: accountEnvironment(), cwd: '/' });
-  await run('rm', '-rf', path).catch(async () => {
-    // Some tools make their folders read-only.
-    await run('find', path, '-type', 'd', '!', '-perm', '-700', '-exec', 'chmod', 'u+rwx', '{}', ';').catch(() => {});
-    await run('rm', '-rf', path);
   });
 }
 
@@ -88,7 +97,8 @@ export async function emptyTrash(repository: string, removed: string): Promise<s
   const parent = dirname(removed);
   const left: string[] = [];
   for (const name of await readdir(parent).catch(() => []))
-    if (name.startsWith(TRASH_PREFIX)) await deleteTree(join(parent, name)).catch(() => left.push(join(parent, name)));
+    if (name.startsWith(TRASH_PREFIX))
+      await platform.deleteTree(join(parent, name)).catch(() => left.push(join(parent, name)));
   // This fails for a folder that is not empty.
   for (let folder = parent; isWithin(folder, worktreesFolderOf(repository)); folder = dirname(folder))
     await rmdir(folder).catch(() => {});

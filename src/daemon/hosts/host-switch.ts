@@ -1,10 +1,11 @@
 // Points a workspace at another host. No process moves: shells and harnesses are opened again there, and the old
 // terminals keep running.
 
+import { rebased } from '../../common/host-paths.ts';
 import { system } from '../../platform/system.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import type { Switched, SwitchRequest } from '../../protocol/hosts.ts';
-import { fullName, LOCAL_HOST, rebased, withoutHost } from '../../protocol/names.ts';
+import { fullName, LOCAL_HOST, withoutHost } from '../../protocol/names.ts';
 import type { OpenRequest, TerminalInfo } from '../../protocol/schemas.ts';
 import type { Launcher } from '../../protocol/web.ts';
 import type { ConfigFile } from '../base/config/file.ts';

@@ -1,6 +1,7 @@
 // Decides which host a request is for: by the name of its terminal, or by the host that its workspace points at.
 
-import { hostOf, LOCAL_HOST, rebased, withoutHost } from '../../protocol/names.ts';
+import { rebased } from '../../common/host-paths.ts';
+import { hostOf, LOCAL_HOST, withoutHost } from '../../protocol/names.ts';
 import type { Call } from '../base/principal.ts';
 import { ambiguousNameError, chooseByName, isSameWorkspace, type NameCandidate } from '../terminals/names.ts';
 import type { Registry } from '../terminals/registry.ts';

@@ -36,7 +36,10 @@ function agentOf({ record: { agent, agentRun }, isRunning }: Terminal): Terminal
 }
 
 function directoryOf({ record, isRunning }: Terminal): string | undefined {
-  return isRunning ? platform.workingDirectoryOf(record.pid) : undefined;
+  if (!isRunning) return undefined;
+  // PowerShell's `cd` leaves its process where it was, so only its marks tell.
+  const marked = isPowerShell(record.command[0] ?? '') ? record.shellState?.cwd : undefined;
+  return marked ?? platform.workingDirectoryOf(record.pid);
 }
 
 function lastDirectoryOf({ record }: Terminal): string {

@@ -1,12 +1,11 @@
 // `diff`: the changes in the checkout that a terminal is in. It shows files that were never on a screen, so it needs
 // what running `git diff` there would.
 
-import { relative } from 'node:path';
+import { isWithin, pathBelow } from '../../common/host-paths.ts';
 import type { Diff, DiffRequest } from '../../protocol/diff.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { CommandGate } from '../approvals/command-gate.ts';
 import type { Intent } from '../approvals/intent.ts';
-import { isWithin } from '../base/directories.ts';
 import type { RetryableCall } from '../base/principal.ts';
 import { baseOf } from '../git/branch-base.ts';
 import { type Checkout, checkoutOf } from '../git/checkouts.ts';
@@ -21,7 +20,7 @@ import type { TerminalDescriber } from './describer.ts';
  */
 export function visibleFolder(root: string, fence: string | null, workspace: string): string | undefined {
   if (fence === null || isWithin(root, fence)) return '';
-  if (isWithin(fence, root)) return isWithin(workspace, root) ? relative(root, fence) : undefined;
+  if (isWithin(fence, root)) return isWithin(workspace, root) ? pathBelow(fence, root) : undefined;
   return root === workspace ? '' : undefined;
 }
 
@@ -61,9 +60,9 @@ export class TerminalDiffer {
   /** Anyone can write a `.git` file that names another repository, whose files would then all show as deleted. */
   private async ownsItsRepository({ root, repository }: Checkout): Promise<boolean> {
     if (repository !== root) return true;
-    const common = await this.git.answer(root, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
+    const common = await this.git.path(root, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
     if (common === undefined) return false;
     // A submodule's repository is elsewhere, and names its checkout.
-    return isWithin(common, root) || (await this.git.answer(common, ['rev-parse', '--show-toplevel'])) === root;
+    return isWithin(common, root) || (await this.git.path(common, ['rev-parse', '--show-toplevel'])) === root;
   }
 }

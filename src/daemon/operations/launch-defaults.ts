@@ -1,5 +1,6 @@
 // What a caller who is not on this machine needs to open a terminal here.
 
+import { expandHome } from '../../common/host-paths.ts';
 import type { Caller } from '../../protocol/schemas.ts';
 import type { Launcher } from '../../protocol/web.ts';
 import { accountEnvironment } from '../base/environment.ts';
@@ -39,7 +40,7 @@ export async function launcherFor(site: Site, { scope, forwarded }: Principal, w
   const shells = await installedShells(await chooseShell(SHELL, accountEnvironment().SHELL));
   if (wanted === undefined)
     return { shells, home, cwd: await checkDirectory(scope.workspace ?? site.stored.cwd ?? home).catch(() => home) };
-  const path = wanted.replace(/^~/, () => home);
+  const path = expandHome(wanted, home);
   await workspaceWithin(path, scope.workspace);
   return { shells, home, cwd: await checkDirectory(path) };
 }

@@ -24,7 +24,7 @@ import type { Terminal } from '../terminals/terminal.ts';
 import { runsSameCommand, variableNames } from '../terminals/unstored-values.ts';
 import { workspaceInReach } from '../terminals/workspaces.ts';
 import { callerEnvironment, NO_PAGER } from './environment.ts';
-import { checkDirectory, checkProgram, checkSize, chooseShell } from './preflight.ts';
+import { checkDirectory, checkProgram, checkShares, checkSize, chooseShell } from './preflight.ts';
 import { heldLabelOf, type TerminalRestarter } from './restarter.ts';
 import type { RunEnvironments } from './run-environment.ts';
 import { DEFAULT_UMASK, type Spawner } from './spawner.ts';
@@ -80,7 +80,8 @@ export class TerminalOpener {
   /** Throws if the request's program is not on its PATH, so that no slow work is done for it in vain. */
   async assertInstalled(given: OpenRequest, cwd: string, call: RetryableCall): Promise<void> {
     const request = restrictAgentRequest(this.dependencies.environments, given, call);
-    const { PATH = '' } = { ...callerEnvironment(request), ...request.env };
+    checkShares(request, call.scope.workspace);
+    const { PATH = '' } = system.mergeVariables(callerEnvironment(request), request.env ?? {});
     await checkProgram(request.command?.[0] ?? '', cwd, { PATH });
   }
 
@@ -119,6 +120,7 @@ export class TerminalOpener {
       return existing;
     }
     spawner.assertConfigured();
+    checkShares(request, scope.workspace);
     const cwd = await checkDirectory(directory);
     const shell = await chooseShell(env.SHELL, account.SHELL);
     const command = request.command ?? (line ? [shell, '-c', line.line] : [shell, '-l']);

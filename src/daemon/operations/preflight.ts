@@ -2,10 +2,12 @@
 
 import { constants } from 'node:fs';
 import { access, open, realpath, stat } from 'node:fs/promises';
-import { basename, isAbsolute, resolve } from 'node:path';
+import { basename, delimiter, isAbsolute, resolve } from 'node:path';
 import { KiB, MiB } from '../../common/bytes.ts';
 import { system } from '../../platform/system.ts';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
+import type { OpenRequest } from '../../protocol/schemas.ts';
+import { assertOwnPath, isOnOtherShare } from '../base/directories.ts';
 
 /** What Linux takes for one argument or variable, and macOS for all together. */
 const MAX_STRING_BYTES = 128 * KiB;
@@ -37,6 +39,7 @@ export async function checkDirectory(
   path: string,
   advice = 'Create it, or choose another directory with --cwd.',
 ): Promise<string> {
+  assertOwnPath(path);
   let problem = 'is not a directory';
   try {
     if ((await stat(path)).isDirectory()) return await access(path, constants.X_OK).then(() => realpath(path));
@@ -44,6 +47,14 @@ export async function checkDirectory(
     problem = codeOf(error) === 'EACCES' ? 'may not be entered' : 'does not exist';
   }
   throw new BerthError('bad_directory', `${path} ${problem}. ${advice}`);
+}
+
+/** Looking for the program comes before any approval, so what a request names must not lead to a server. */
+export function checkShares({ command = [], env = {} }: OpenRequest, fence: string | null): void {
+  const { PATH = '', SHELL = '' } = system.mergeVariables(env);
+  const paths = [command[0] ?? '', SHELL, ...PATH.replaceAll('"', '').split(delimiter)];
+  const remote = paths.find((path) => path && isOnOtherShare(path, fence));
+  if (remote) throw new BerthError('forbidden', `${remote} is on a share outside your workspace, ${fence}.`);
 }
 
 export async function checkProgram(program: string, cwd: string, env: Record<string, string>): Promise<void> {
@@ -60,7 +71,7 @@ export async function checkProgram(program: string, cwd: string, env: Record<str
   if (!found) {
     const where = basename(program) !== program ? `at ${resolve(cwd, program)}` : 'on the PATH';
     const advice = /\s/.test(program)
-      ? 'Give each argument apart, or run a shell line with: sh -c LINE'
+      ? `Give each argument apart, or run a shell line with: ${basename(system.fallbackShell)} -c LINE`
       : 'Check its name, or give its full path.';
     throw new BerthError('program_not_found', `There is no program "${program}" ${where}. ${advice}`);
   }

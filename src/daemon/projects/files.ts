@@ -5,9 +5,9 @@ import { lstat, open, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { KiB } from '../../common/bytes.ts';
+import { isWithin } from '../../common/host-paths.ts';
 import { startTimer } from '../../common/timers.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
-import { isWithin } from '../base/directories.ts';
 import { workspaceWithin } from '../terminals/workspaces.ts';
 
 export const FILE_NAME = 'berth.toml';

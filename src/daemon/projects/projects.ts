@@ -3,11 +3,11 @@
 
 import { createHash } from 'node:crypto';
 import { dirname, join, relative } from 'node:path';
+import { isWithin } from '../../common/host-paths.ts';
 import { BerthError, type ProjectFile } from '../../protocol/errors.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
 import type { ConfirmedProject, ConfirmProjectRequest } from '../../protocol/projects.ts';
 import { decode } from '../base/config/parse.ts';
-import { isWithin } from '../base/directories.ts';
 import type { AccessScope, Principal } from '../base/principal.ts';
 import { locate } from '../git/checkouts.ts';
 import type { Git } from '../git/git.ts';

@@ -2,6 +2,7 @@
 
 import { existsSync, rmSync, statSync } from 'node:fs';
 import type { Logger } from 'pino';
+import { joinPath } from '../../common/host-paths.ts';
 import type { Recording } from '../../protocol/activity.ts';
 import { BerthError, messageOf } from '../../protocol/errors.ts';
 import type { EventLog } from '../base/event-log.ts';
@@ -33,7 +34,7 @@ export class RecordingStore {
   }
 
   pathOf(id: string): string {
-    return `${this.folder}/${id}.cast`;
+    return joinPath(this.folder, `${id}.cast`);
   }
 
   /** Newest first. */

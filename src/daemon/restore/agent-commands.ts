@@ -1,6 +1,6 @@
 // Finds a coding agent in a command or a shell line, and rewrites that to resume one conversation. Pure.
 
-import { basename } from 'node:path';
+import { basename, isAbsolute } from 'node:path';
 import { type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
 import type { AgentDefinition } from '../../agents/definition.ts';
 import { agentOfProcess, type Process, splitInvocation } from '../../agents/recognition.ts';
@@ -180,7 +180,7 @@ export function typedInvocation(
 
   // Without arguments, it may have overwritten them. A line that was typed after a space is to be stored nowhere.
   const isKnown = args.length > 0 && line !== '';
-  const path = program.startsWith('/') && programIndex(agent, [program]) === 0 ? program : undefined;
+  const path = isAbsolute(program) && programIndex(agent, [program]) === 0 ? program : undefined;
   return {
     program: quoteWords([path ?? agent.programs[0] ?? program]),
     args: isKnown ? maskArguments(args).map(quoteWord) : undefined,

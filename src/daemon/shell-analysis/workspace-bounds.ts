@@ -1,7 +1,7 @@
 // Whether a line stays within the workspace: where its shell is, where it moves to, and where its options point.
 
 import { posix } from 'node:path';
-import { isWithin } from '../base/directories.ts';
+import { isWithin } from '../../common/host-paths.ts';
 import type { Action } from './actions.ts';
 import { namedPaths } from './path-options.ts';
 import { isLiteral } from './words.ts';

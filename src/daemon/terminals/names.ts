@@ -1,6 +1,7 @@
 // Automatic names, and which terminal is meant when several have the same name. Pure.
 
 import { basename } from 'node:path';
+import { isWindowsPath } from '../../common/host-paths.ts';
 import { printable } from '../../common/text.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { nameSchema } from '../../protocol/schemas.ts';
@@ -24,7 +25,8 @@ type NamedRecord = NameSource & Pick<TerminalRecord, 'name' | 'isNameAutomatic' 
 /** A shell is named after its workspace, an exec's terminal `exec`, and any other program after itself. */
 function baseNameOf({ workspace, command: [program = '', flag, line], shell, exec }: NameSource): string {
   const isExec = flag === '-c' && exec !== undefined && line === exec.line;
-  const source = isExec ? 'exec' : shell ? workspace : program;
+  const file = isWindowsPath(workspace) ? program.replace(/\.(exe|com|cmd|bat)$/i, '') : program;
+  const source = isExec ? 'exec' : shell ? workspace : file;
   return nameSchema.safeParse([...basename(source)].slice(0, 48).join('')).data ?? 'shell';
 }
 

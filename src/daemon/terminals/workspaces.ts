@@ -2,8 +2,10 @@
 
 import { realpath, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { isWithin } from '../../common/host-paths.ts';
+import { system } from '../../platform/system.ts';
 import { BerthError } from '../../protocol/errors.ts';
-import { isWithin } from '../base/directories.ts';
+import { assertOwnPath, isOnOtherShare } from '../base/directories.ts';
 import type { AccessScope } from '../base/principal.ts';
 import { locate } from '../git/checkouts.ts';
 import type { Git } from '../git/git.ts';
@@ -16,8 +18,9 @@ export interface Workspace {
 
 type Reach = Pick<AccessScope, 'workspace' | 'repository'>;
 
-/** Returns the workspace of a directory, which need not exist. Undefined if it is outside the caller's workspace, `fence`. */
+/** Returns the workspace of a directory, which need not exist. Undefined if it is another system's, or outside the caller's `fence`. */
 export async function workspaceAt(path: string, fence: string | null): Promise<string | undefined> {
+  if (!system.isAbsolute(path) || isOnOtherShare(path, fence)) return undefined;
   const directory = await realpath(path).catch(() => resolve(path));
   if (fence === null) return workspaceOf(directory);
   return isWithin(directory, fence) ? fence : undefined;
@@ -38,6 +41,7 @@ export function outsideError(path: string, fence: string | null): BerthError {
 
 /** Like `workspaceAt`, but throws for a directory outside `fence`. */
 export async function workspaceWithin(path: string, fence: string | null): Promise<string> {
+  assertOwnPath(path);
   const workspace = await workspaceAt(path, fence);
   if (workspace === undefined) throw outsideError(path, fence);
   return workspace;
@@ -55,13 +59,15 @@ async function withRepository(git: Git, workspace: string): Promise<Workspace> {
 export async function reachableWorkspace(git: Git, path: string, reach: Reach): Promise<Workspace | undefined> {
   const fenced = await workspaceAt(path, reach.workspace);
   if (fenced !== undefined) return withRepository(git, fenced);
-  if (reach.repository === undefined) return undefined;
+  if (reach.repository === undefined || !system.isAbsolute(path) || isOnOtherShare(path, reach.workspace))
+    return undefined;
   const other = await withRepository(git, await workspaceWithin(path, null));
   return (other.worktreeOf ?? other.workspace) === reach.repository ? other : undefined;
 }
 
 /** Like `reachableWorkspace`, but throws for a directory that is out of reach. */
 export async function workspaceInReach(git: Git, path: string, reach: Reach): Promise<Workspace> {
+  assertOwnPath(path);
   const found = await reachableWorkspace(git, path, reach);
   if (!found) throw outsideError(path, reach.workspace);
   return found;

@@ -1,13 +1,14 @@
 // The uploaded files. All that is known of them is on the disk, so an upload goes on, and expires, under the next daemon.
 
 import { appendFile, lstat, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { platform } from '../../platform/index.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
 import type { UploadPart } from '../../protocol/uploads.ts';
 import { bytes, type ConfigFile } from '../base/config/file.ts';
 import type { Call } from '../base/principal.ts';
 import { SerialQueue } from '../base/serial-queue.ts';
-import { FOLDER_NAME, fileNameOf, folderNameOf } from './upload-paths.ts';
+import { FOLDER_NAME, fileNameOf, folderNameOf, pathIn } from './upload-paths.ts';
 
 const RETENTION_MS = 24 * 3_600_000;
 /** How long an unfinished upload waits for its next part. */
@@ -31,10 +32,10 @@ async function inspect(folder: string): Promise<StoredUpload> {
   const names = await namesIn(folder);
   const unfinished = names.find((name) => name.startsWith(UNFINISHED));
   if (unfinished) {
-    const { mtimeMs } = await lstat(`${folder}/${unfinished}`);
+    const { mtimeMs } = await lstat(join(folder, unfinished));
     return { folder, size: Number(unfinished.slice(UNFINISHED.length)), expiresAt: mtimeMs + ABANDONED_MS };
   }
-  const files = await Promise.all(names.map((name) => lstat(`${folder}/${name}`)));
+  const files = await Promise.all(names.map((name) => lstat(join(folder, name))));
   const size = files.reduce((sum, file) => sum + file.size, 0);
   return { folder, size, expiresAt: (await lstat(folder)).mtimeMs + RETENTION_MS };
 }
@@ -78,17 +79,17 @@ export class UploadStore {
   }
 
   private folderOf(id: string, { actor }: Call): string {
-    return `${this.directory}/${folderNameOf(actor.id, id)}`;
+    return join(this.directory, folderNameOf(actor.id, id));
   }
 
   private async append(folder: string, part: UploadPart): Promise<string | undefined> {
     const { size, offset } = part;
     const data = Buffer.from(part.data, 'base64');
     const name = fileNameOf(part.name);
-    const [path, unfinished] = [`${folder}/${name}`, `${folder}/${UNFINISHED}${size}`];
+    const [path, unfinished] = [pathIn(folder, name), join(folder, UNFINISHED + size)];
     if (offset + data.length > size)
       throw new BerthError('invalid_request', `This part ends past the size of ${name}.`);
-    const present = (await namesIn(folder)).map((one) => `${folder}/${one}`);
+    const present = (await namesIn(folder)).map((one) => join(folder, one));
     if (present.includes(path)) return path;
     if (present.length > 0 && !present.includes(unfinished))
       throw new BerthError('invalid_request', 'This id is that of another upload. Choose a new one for each file.');
@@ -129,7 +130,7 @@ export class UploadStore {
   private async sweep(): Promise<StoredUpload[]> {
     const names = (await namesIn(this.directory)).filter((name) => FOLDER_NAME.test(name));
     // A file's owner may move or delete it at any moment.
-    const found = await Promise.allSettled(names.map((name) => inspect(`${this.directory}/${name}`)));
+    const found = await Promise.allSettled(names.map((name) => inspect(join(this.directory, name))));
     const all = found.flatMap((one) => (one.status === 'fulfilled' ? one.value : []));
     const now = Date.now();
     await Promise.allSettled(all.filter(({ expiresAt }) => expiresAt <= now).map(({ folder }) => remove(folder)));

@@ -3,6 +3,7 @@
 import { isIP } from 'node:net';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Serving } from '../../protocol/web.ts';
+import { assertOwnPath } from '../base/directories.ts';
 
 export const LOOPBACK = '127.0.0.1';
 
@@ -15,6 +16,7 @@ export function isLoopback(hostname: string): boolean {
 export function assertSafe({ host = LOOPBACK, url, cert, key, insecureHttp }: Serving): void {
   if ((cert === undefined) !== (key === undefined))
     throw new BerthError('invalid_request', 'Give both a certificate and its key (--cert and --key), or neither.');
+  for (const path of [cert, key]) if (path !== undefined) assertOwnPath(path);
   const shown = url === undefined ? undefined : new URL(url);
   if (shown && (shown.search || shown.hash || shown.username || shown.password))
     throw new BerthError('invalid_request', 'The URL may have a path, but no query, fragment or credentials (--url).');

@@ -7,6 +7,7 @@ import { startDetached } from './detach.ts';
 import { closeInheritedDescriptors, closeOnExec, openPipe } from './libc.ts';
 import { locking } from './lock.ts';
 import { accessProblemOf, ensurePrivateDirectory, listenPrivately } from './sockets.ts';
+import { deleteTree } from './trees.ts';
 
 export const posix = {
   signalProcess(pid, signal) {
@@ -16,6 +17,9 @@ export const posix = {
   },
   startDetached,
   closeInheritedDescriptors,
+  deleteTree,
+  movesUsedDirectories: true,
+  gitCtime: 'ctimeNs',
   closeOnExec,
   lockAt: (path, inherited) => new FileLock(locking, path, inherited),
   isLocked: (path) => isLocked(locking, path),

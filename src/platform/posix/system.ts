@@ -52,6 +52,7 @@ export const posixSystem = {
   listShells: async (): Promise<string[]> =>
     (await promises.readFile('/etc/shells', 'utf8').catch(() => '')).match(/^\/\S+/gm) ?? [],
   ptyDevice: '/dev/ptmx',
+  isAbsolute: (path) => path.startsWith('/'),
   isOnNetwork: (): boolean => false,
   pathsOf,
   connect: (path) => connect(path),

@@ -11,6 +11,7 @@ import { accessProblemOf, ensurePrivateDirectory } from './private-directory.ts'
 import { readProcessTable } from './process-queries.ts';
 import { processes } from './processes.ts';
 import { system } from './system.ts';
+import { deleteTree } from './trees.ts';
 
 /** node-pty cannot start a program suspended. If this process was held up, the program may have children already. */
 function addFamilyToJob(job: string, root: number): void {
@@ -53,6 +54,9 @@ export const windows: Platform = {
   shortenTimeSlice() {},
   closeInheritedDescriptors() {},
   trimHeap() {},
+  deleteTree,
+  movesUsedDirectories: false,
+  gitCtime: 'birthtimeNs',
   closeOnExec() {},
 
   lockAt: (path) => new FileLock(locking, path),

@@ -27,6 +27,7 @@ export const system: System = {
   limitsOf: () => ({}),
   descriptorsOf: () => [],
   isOnNetwork: (path) => /^\\\\(?![.?]\\)/.test(path),
+  isAbsolute: (path) => win32.isAbsolute(path) && win32.parse(path).root.length > 1,
   pathsOf: (env) => pathsOf(env, () => ownAccount().isElevated),
   connect,
   // Its pipes are checked as they are opened.

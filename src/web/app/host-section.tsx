@@ -3,6 +3,7 @@
 import { Bot, GitBranch, GitBranchPlus, Plus, Server, Trash2 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { GitSummary, HostInfo, TerminalInfo } from '../../client/browser/index.ts';
+import { isWithin } from '../../common/host-paths.ts';
 import { printable } from '../../common/text.ts';
 import { hostOf, onHost } from '../../protocol/names.ts';
 import { repositoryOf } from '../../protocol/repositories.ts';
@@ -73,10 +74,7 @@ interface WorkspaceProps {
 /** A terminal's `git` is about its present directory, which it may have changed. */
 function gitOf({ workspace, terminals }: WorkspaceProps): GitSummary | undefined {
   const inside = terminals.filter(
-    (one) =>
-      one.workspace === workspace &&
-      one.git?.repository === repositoryOf(one) &&
-      `${one.cwd}/`.startsWith(`${workspace}/`),
+    (one) => one.workspace === workspace && one.git?.repository === repositoryOf(one) && isWithin(one.cwd, workspace),
   );
   return (inside.find(({ cwd }) => cwd === workspace) ?? inside[0])?.git ?? undefined;
 }

@@ -1,7 +1,8 @@
 // Formats words, paths and durations for display.
 
 import type { JournalRow } from '../../client/browser/index.ts';
-import { abbreviate, printable } from '../../common/text.ts';
+import { abbreviate, lastPartOf } from '../../common/host-paths.ts';
+import { printable } from '../../common/text.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
 import { useDaemonState } from '../state/daemon-state.ts';
 
@@ -10,7 +11,7 @@ export function capitalize(text: string): string {
 }
 
 export function baseName(path: string): string {
-  return printable(path.split('/').findLast(Boolean) ?? '/');
+  return printable(lastPartOf(path) || '/');
 }
 
 export function shortPath(path: string, host = LOCAL_HOST): string {

@@ -3,6 +3,7 @@
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
 import type { ProjectOptions, ProjectResult, ProjectStep, TerminalInfo } from '../../client/browser/index.ts';
+import { isWithin, pathBelow } from '../../common/host-paths.ts';
 import { printable } from '../../common/text.ts';
 import { forPage } from '../../protocol/advice.ts';
 import { Button } from '../components/button.tsx';
@@ -118,9 +119,7 @@ export function runningInProject({ host, profile, workspace, project, cwd }: Ter
     .getState()
     .terminals.filter((one) => one.project && one.host === host && one.profile === profile);
   const around = started.flatMap(({ project: other, workspace: its }) =>
-    other && `${cwd}/`.startsWith(`${other.root}/`) && (its === workspace || !workspace.startsWith(`${other.root}/`))
-      ? other.root
-      : [],
+    other && isWithin(cwd, other.root) && (its === workspace || !pathBelow(workspace, other.root)) ? other.root : [],
   );
   const root = project?.root ?? around.sort().at(-1);
   return started.filter((one) => one.project?.root === root && one.state === 'running');

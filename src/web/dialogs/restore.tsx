@@ -2,7 +2,8 @@
 
 import { type ReactNode, useState } from 'react';
 import type { Restored, TerminalInfo } from '../../client/browser/index.ts';
-import { abbreviate, printable } from '../../common/text.ts';
+import { abbreviate } from '../../common/host-paths.ts';
+import { printable } from '../../common/text.ts';
 import { forPage } from '../../protocol/advice.ts';
 import { fullName, hostOf, LOCAL_HOST } from '../../protocol/names.ts';
 import { describeRestore, remarksOn } from '../../protocol/restore-summary.ts';

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { TerminalInfo } from '../../client/browser/index.ts';
-import { abbreviate } from '../../common/text.ts';
+import { abbreviate, expandHome, isWithin } from '../../common/host-paths.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
 import { Form, NO_AUTOCORRECT } from '../components/form.tsx';
 import { baseName } from '../components/format.ts';
@@ -36,13 +36,12 @@ export function NewTerminalDialog(): ReactNode {
   async function create({ name = '', cwd = '', shell: chosen, line = '' }: Record<string, string>): Promise<void> {
     // The form can be submitted before the host's list of shells has arrived.
     const shell = chosen ?? (await client.launcher({ host })).shells[0] ?? '';
-    const directory = cwd.trim().replace(/^~(?=\/|$)/, () => home);
+    const directory = expandHome(cwd.trim(), home);
     const { profile } = useWindowState.getState();
     const sameName = daemon.terminals.filter(
       (one) => one.name === name.trim() && one.host === host && one.profile === profile,
     );
-    if (sameName.some((one) => isStoppedAgent(one) && `${directory}/`.startsWith(`${one.workspace}/`)))
-      throw nameInUse(name.trim());
+    if (sameName.some((one) => isStoppedAgent(one) && isWithin(directory, one.workspace))) throw nameInUse(name.trim());
     const terminal = await openTerminal({
       ...withShell(shell),
       host,

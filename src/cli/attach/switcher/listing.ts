@@ -1,7 +1,7 @@
 // Which terminals the switcher lists for a query, and in what order.
 
-import { basename } from 'node:path';
 import { single } from 'fuzzysort';
+import { lastPartOf } from '../../../common/host-paths.ts';
 import { printable, shellLineOf } from '../../../common/text.ts';
 import { byAttention, needsAttention } from '../../../protocol/attention.ts';
 import { fullName, LOCAL_HOST, onHost } from '../../../protocol/names.ts';
@@ -34,7 +34,7 @@ const MAX_FIELD_LENGTH = 200;
 
 function commandOf({ runningCommand, agent, foreground, command }: TerminalInfo): string {
   const [program = '', ...rest] = command;
-  const opened = [basename(program), ...rest].join(' ');
+  const opened = [lastPartOf(program), ...rest].join(' ');
   const inside = agent?.kind ?? foreground?.name ?? '';
   return (
     runningCommand?.command ??
@@ -48,7 +48,7 @@ function entryOf(terminal: TerminalInfo): Entry {
   const fields = {
     name: clean(fullName(terminal)),
     branch: clean(terminal.git?.branch ?? ''),
-    project: clean(basename(repositoryOf(terminal)) || '/'),
+    project: clean(lastPartOf(repositoryOf(terminal))),
     title: clean(terminal.title),
     command: clean(commandOf(terminal)),
     host: clean(terminal.host),

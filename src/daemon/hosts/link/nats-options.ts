@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import type { NodeConnectionOptions } from '@nats-io/transport-node';
 import { BerthError } from '../../../protocol/errors.ts';
 import type { JoinRequest } from '../../../protocol/hosts.ts';
+import { assertOwnPath } from '../../base/directories.ts';
 
 function parse(server: string): URL {
   const text = server.includes('://') ? server : `nats://${server}`;
@@ -25,6 +26,7 @@ export async function natsOptions({ servers, name, files = {} }: JoinRequest): P
   const urls = servers.map(parse);
   const { username = '', password = '' } = urls.find((url) => url.username) ?? {};
   const [user, pass] = [username, password].map(decodeURIComponent);
+  for (const path of Object.values(files)) if (path !== undefined) assertOwnPath(path);
   const { creds, nkey, tlsCa: caFile, tlsCert: certFile, tlsKey: keyFile } = files;
   const needsTls = caFile || certFile || urls.some(({ protocol }) => protocol === 'tls:');
   const seed = nkey && Buffer.from(/^SU[A-Z2-7]+/m.exec(readFileSync(nkey, 'utf8'))?.[0] ?? '');

@@ -1,9 +1,9 @@
 // The repository that a request is about, and the terminals in its worktrees.
 
+import { isWithin } from '../../../common/host-paths.ts';
 import { BerthError } from '../../../protocol/errors.ts';
 import { LOCAL_HOST } from '../../../protocol/names.ts';
 import type { WorktreeInfo } from '../../../protocol/worktrees.ts';
-import { isWithin } from '../../base/directories.ts';
 import type { AccessScope } from '../../base/principal.ts';
 import { SerialQueue } from '../../base/serial-queue.ts';
 import { locate, type Worktree, worktreesOf } from '../../git/checkouts.ts';

@@ -1,7 +1,7 @@
 // Opens a terminal in a branch's worktree, which it first makes and sets up if that is needed.
 // Each next step follows from git's state and the last step's terminal, so any request or daemon can go on with the work.
 
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { BerthError } from '../../../protocol/errors.ts';
 import { nameSchema, type OpenRequest } from '../../../protocol/schemas.ts';
 import type { Permit } from '../../approvals/command-gate.ts';
@@ -144,7 +144,8 @@ export class WorktreeOpener {
     const { path, command, base } = await planWorktree(git, repository.directory, branch, worktrees);
     const checkout = { worktree: path, command };
     // What is wrong comes out before anything is made. A program that is no agent may be one that the setup installs.
-    if (request.harness && request.command?.[0]?.includes('/') === false)
+    const [program] = request.command ?? [];
+    if (request.harness && program !== undefined && basename(program) === program)
       await opener.assertInstalled(request, repository.directory, call);
     const setup = repository.checkout && (await this.setupOf(repository.checkout, path, call));
     if (repository.checkout) await includedFiles(git, repository.checkout);

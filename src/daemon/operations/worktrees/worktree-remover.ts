@@ -1,13 +1,13 @@
 // Removes a worktree: ends its terminals, takes its checkout away, and keeps its branch.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isWithin, pathBelow } from '../../../common/host-paths.ts';
 import { BerthError } from '../../../protocol/errors.ts';
 import { LOCAL_HOST } from '../../../protocol/names.ts';
 import type { RemovedWorktree, RemoveWorktreeRequest } from '../../../protocol/worktrees.ts';
 import type { Origins } from '../../agents/origins.ts';
 import type { CommandGate } from '../../approvals/command-gate.ts';
 import type { Intent } from '../../approvals/intent.ts';
-import { isWithin } from '../../base/directories.ts';
 import { canAccess, type RetryableCall } from '../../base/principal.ts';
 import { type Worktree, worktreesOf } from '../../git/checkouts.ts';
 import type { Git } from '../../git/git.ts';
@@ -49,10 +49,11 @@ export class WorktreeRemover {
   async remove(request: RemoveWorktreeRequest, call: RetryableCall): Promise<RemovedWorktree> {
     const { git, repositories, origins, summaries } = this.dependencies;
     const repository = await repositories.around(request.cwd, call.scope);
-    const { path, branch } = await this.removable(repository, request);
+    const own = await origins.ofCall(call);
+    const callers = [call.peer ?? [], own?.record.pid ?? []].flat();
+    const { path, branch } = await this.removable(repository, request, callers);
     const asked = this.terminalsOf(path, call);
     if (call.actor.kind === 'agent') await this.permit(repository, path, asked, request, call);
-    const own = await origins.ofCall(call);
     const ended = await repositories.inTurn(repository, async () => {
       const byPath = { ...request, worktree: path };
       // An approval may have taken long.
@@ -79,10 +80,14 @@ export class WorktreeRemover {
   }
 
   /** Finds the worktree, and throws unless it can be removed now. */
-  private async removable(repository: Repository, { worktree: name, force }: RemoveWorktreeRequest): Promise<Worktree> {
+  private async removable(
+    repository: Repository,
+    { worktree: name, force }: RemoveWorktreeRequest,
+    callers: number[] = [],
+  ): Promise<Worktree> {
     const { git, repositories } = this.dependencies;
     const all = await worktreesOf(git, repository.path);
-    const worktree = all.find(({ branch, path }) => name === branch || name === path);
+    const worktree = all.find(({ branch, path }) => name === branch || pathBelow(name, path) === '');
     if (!worktree)
       throw new BerthError(
         'worktree_not_found',
@@ -91,7 +96,7 @@ export class WorktreeRemover {
     const obstacle = obstacleTo(worktree, all);
     if (obstacle) throw new BerthError('worktree_unremovable', obstacle);
     if (!worktree.isMissing) await repositories.assertLinked(repository, worktree);
-    await assertMovable(worktree);
+    await assertMovable(worktree, callers);
     const work = !force && (await workAtRisk(git, repository.path, worktree));
     if (work)
       throw new BerthError(

@@ -1,5 +1,6 @@
 // The prompt that carries a comment to an agent. Pure.
 
+import { joinPath } from '../../../common/host-paths.ts';
 import { inline } from '../../../common/markdown.ts';
 import { printable, printableLines } from '../../../common/text.ts';
 import type { ReviewComment } from '../../state/review-comments.ts';
@@ -13,7 +14,7 @@ function withoutMentions(text: string): string {
 
 /** It starts with a word, since an agent takes a leading `/` or `!` for a command. The agent runs in `cwd`. */
 export function reviewPrompt({ root, path, isRemoved, line, quote, text }: ReviewComment, cwd: string): string {
-  const file = inline(printable(cwd === root ? path : `${root}/${path}`));
+  const file = inline(printable(cwd === root ? path : joinPath(root, path)));
   const place = isRemoved ? `the removed line that was line ${line}` : `line ${line}`;
   const shown = quote.length > MAX_QUOTE_LENGTH ? `${quote.slice(0, MAX_QUOTE_LENGTH)}…` : quote;
   const context = withoutMentions(`Review comment on ${file}, ${place}:\n> ${shown}`);

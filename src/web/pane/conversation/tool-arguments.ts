@@ -1,5 +1,6 @@
 // A tool call's name and arguments in a form that can be read. Pure.
 
+import { isWindowsPath } from '../../../common/host-paths.ts';
 import { parseJson } from '../../../common/json.ts';
 import type { TranscriptEntry } from '../../../protocol/agents.ts';
 
@@ -28,6 +29,6 @@ export function subjectOf({ text, tool }: TranscriptEntry, cwd: string): string 
   const all = argumentsOf(text);
   const [, value = ''] = all.find(([name]) => TELLING.test(name)) ?? all[0] ?? [];
   const files = [...value.matchAll(PATCHED_FILE)].map(([, path]) => path).join(', ');
-  const subject = tool?.command ?? (files || value).replaceAll(`${cwd}/`, '');
+  const subject = tool?.command ?? (files || value).replaceAll(cwd + (isWindowsPath(cwd) ? '\\' : '/'), '');
   return subject.slice(0, MAX_SUBJECT_LENGTH).replace(/\s+/g, ' ');
 }
