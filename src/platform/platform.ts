@@ -1,7 +1,7 @@
 // All that berth needs of an operating system. Each folder beside this file implements it for one OS.
 // Where an OS cannot tell something, its answer is undefined, empty or `unknown`, and callers make do without it.
 
-import type { SpawnOptions } from 'node:child_process';
+import type { ChildProcess, ChildProcessWithoutNullStreams, SpawnOptions, StdioOptions } from 'node:child_process';
 import type { EventEmitter } from 'node:events';
 import type { Server, Socket } from 'node:net';
 import type { Capabilities } from '../protocol/capabilities.ts';
@@ -151,6 +151,10 @@ export interface System {
   readonly fallbackShell: string;
   /** A PATH for a program whose caller has given none. */
   readonly standardPath: string;
+  /** The PATH of a new login, where it is not a login shell that sets it. */
+  loginPath?(): string | undefined;
+  /** Whether a socket can have a path, which a link can point to. */
+  readonly hasUnixSockets: boolean;
   /** A UTF-8 locale that is always there. */
   readonly utf8Locale: string;
   /** The user's own, from the system's records and not from this process. */
@@ -159,6 +163,10 @@ export interface System {
   mergeVariables(...layers: Variables[]): Variables;
   /** The paths to try for a program, in order. */
   pathsOfProgram(program: string, cwd: string, env: Variables): string[];
+  /** The words by which another program, with no shell of its own, starts one that npm has put on the PATH. */
+  commandFor(program: string): string[];
+  /** The language of the lines that coding agents run as hooks. */
+  readonly hookShell: 'sh' | 'powershell';
   /** The paths where shells may be installed. */
   listShells(): Promise<string[]>;
   /** Both are left out where terminals need no such thing. */
@@ -166,8 +174,8 @@ export interface System {
   hasTerminfo?(terminal: string): boolean;
   /** Whether this bash reads $ENV when it is a login shell in POSIX mode. */
   bashReadsEnv(shell: string): boolean;
-  /** The program that opens a link on the user's desktop, if they have one. */
-  browserOpener(env: NodeJS.ProcessEnv): string | undefined;
+  /** The command that opens a link on the user's desktop, if they have one. The link is its last argument. */
+  browserOpener(env: NodeJS.ProcessEnv): string[] | undefined;
   /** The command that shows a notification on the desktop of a login with these variables, if it has one. */
   notifier(env: NodeJS.ProcessEnv, title: string, body: string): [file: string, ...args: string[]] | undefined;
   limitsOf(pid: number): Resources['limits'];
@@ -243,6 +251,12 @@ export interface Platform extends System, Processes {
   /** The children that have stopped or been continued since the last call. */
   takeStopReports(): Iterable<{ pid: number; isStopped: boolean }>;
 
+  /** Starts a command with no terminal and no window. It emits `error` with ENOENT if there is no such program. */
+  spawnChild(command: string[], env: NodeJS.ProcessEnv): ChildProcessWithoutNullStreams;
+  spawnChild(command: string[], env: NodeJS.ProcessEnv, stdio: StdioOptions): ChildProcess;
+  /** Ends it and its descendants, unless it has exited. Where there are no signals, both end it by force. */
+  endChild(child: ChildProcess, signal: 'SIGTERM' | 'SIGKILL'): void;
+
   /** It outlives this process, and gets each of the `inherited` descriptors under the same number. */
   startDetached(entry: EntryPoint, inherited?: number[]): DetachedProcess;
   /** Returns the commands that start a process so that it outlives its starter, best first. */
@@ -279,7 +293,7 @@ export interface Platform extends System, Processes {
   /** `inherited` is the descriptor of the lock as the parent took it. */
   lockAt(path: string, inherited?: number): Lock;
   isLocked(path: string): boolean;
-  /** A real pipe. Node's own are sockets, which a program cannot open as its standard output by name. */
+  /** A real pipe, if `capabilities.pipes`. Node's own are sockets, which a program cannot open as its standard output by name. */
   openPipe(): { readEnd: number; writeEnd: number };
 
   /** Serves only this user. Only the holder of the socket's lock may call it: the file that it replaces could be a busy server's. */

@@ -10,6 +10,8 @@ export interface Capabilities {
   signals: boolean;
   /** A new keeper can take over the terminals of one that has died. */
   handOver: boolean;
+  /** An exec can run on pipes. Its bytes are reported through its terminal, which must pass them on unchanged. */
+  pipes: boolean;
 }
 
 /** Each has a counterpart on every system: Ctrl-C, a closed window, or the end of the process. */

@@ -406,10 +406,10 @@ export const statusSchema = z.object({
     .optional()
     .describe('For the owner: what the daemon was started from, whether that is unchanged, and if by `daemon run`'),
   capabilities: z
-    .object({ ttyModes: z.boolean(), signals: z.boolean(), handOver: z.boolean() })
+    .object({ ttyModes: z.boolean(), signals: z.boolean(), handOver: z.boolean(), pipes: z.boolean() })
     .optional()
     .describe(
-      'Whether the system tells if a program hides input, has all signals, and lets terminals outlive a keeper',
+      'Whether the system tells if a program hides input, has all signals, lets terminals outlive a keeper, and runs an exec on pipes',
     ),
   keepers: z.array(z.object({ pid: z.int(), version: z.int(), terminals: count, reachable: z.boolean() })),
 });

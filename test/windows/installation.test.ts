@@ -81,7 +81,12 @@ test('more callers at once than the pipe has instances are all served', async ({
 });
 
 test('status says what is lacking, and a signal that Windows lacks is refused', async ({ home }) => {
-  expect((await home.json(['status'])).capabilities).toEqual({ ttyModes: false, signals: false, handOver: false });
+  expect((await home.json(['status'])).capabilities).toEqual({
+    ttyModes: false,
+    signals: false,
+    handOver: false,
+    pipes: false,
+  });
   expect((await home.berth(['status'])).stdout).toMatch(/^lacks +hand-over/m);
   const terminal = await openCatching(home, 'SIGINT');
   for (const name of ['STOP', 'USR1', 'WINCH'])

@@ -22,6 +22,7 @@ const LACKS: Record<keyof Capabilities, string> = {
   ttyModes: 'tty modes, so it cannot tell a password prompt',
   signals: 'signals other than INT, HUP, TERM and KILL',
   handOver: 'hand-over, so terminals end with their keeper',
+  pipes: 'exec --no-tty, so every command runs on a terminal',
 };
 
 function describeStatus(status: DaemonStatus): string {

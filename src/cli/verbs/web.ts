@@ -19,10 +19,11 @@ async function qrCode(url: string): Promise<string> {
 }
 
 function openInBrowser(url: string): void {
-  const opener = process.env.BROWSER || system.browserOpener(process.env);
+  const { BROWSER } = process.env;
+  const [opener, ...args] = BROWSER ? [BROWSER] : (system.browserOpener(process.env) ?? []);
   // The link has been printed, which is enough if this fails.
   if (opener)
-    spawn(opener, [url], { detached: true, stdio: 'ignore' })
+    spawn(opener, [...args, url], { detached: true, stdio: 'ignore' })
       .on('error', () => {})
       .unref();
 }

@@ -2,6 +2,7 @@
 
 import { chmodSync, lstatSync, rmSync } from 'node:fs';
 import { connect, createServer, type Server, type Socket } from 'node:net';
+import { system } from '../../platform/system.ts';
 import { messageOf } from '../../protocol/errors.ts';
 
 /** A socket that a killed daemon left behind is replaced. A live one, or any other file, is not. */
@@ -58,6 +59,8 @@ export class TokenListener {
   private async listen(server: Server, address: string): Promise<string> {
     const isPath = address.startsWith('/');
     const [host, port] = address.split(':');
+    if (isPath && !system.hasUnixSockets)
+      throw new Error('this system has no Unix sockets. Give a loopback address such as "127.0.0.1:7780"');
     if (isPath) await clearStale(address);
     await new Promise<void>((resolve, reject) =>
       server.on('error', reject).listen(isPath ? { path: address } : { host, port: Number(port) }, resolve),

@@ -1,11 +1,10 @@
 // Runs the config's hooks: commands that get each event as JSON on standard input. Each hook takes its events in order,
 // one at a time. Its cursor is stored after each, so it runs at least once for every event, even across a crash.
 
-import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
 import { startTimer } from '../../common/timers.ts';
-import { system } from '../../platform/system.ts';
+import { platform } from '../../platform/index.ts';
 import type { Config } from '../../protocol/config.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import type { BerthEvent } from '../../protocol/schemas.ts';
@@ -117,14 +116,13 @@ export class EventHooks {
   }
 
   private run({ command, timeout }: Hook, event: BerthEvent): Promise<void> {
-    const [file = '', ...args] = typeof command === 'string' ? [system.fallbackShell, '-c', command] : command;
+    const words = typeof command === 'string' ? [platform.fallbackShell, '-c', command] : command;
     const env = { ...accountEnvironment(), ...this.paths.env };
     return new Promise((resolve, reject) => {
-      const child = spawn(file, args, { env, cwd: '/', detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+      const child = platform.spawnChild(words, env, ['pipe', 'ignore', 'ignore']);
       const cancel = startTimer(milliseconds(timeout), () => {
         try {
-          // Until the child is reaped, its process group id cannot be reused.
-          if (child.pid) process.kill(-child.pid, 'SIGKILL');
+          platform.endChild(child, 'SIGKILL');
         } catch (error) {
           reject(error);
         }

@@ -2,9 +2,10 @@
 // The daemon never touches the directory itself. On a dead mount, a `cwd` for `spawn` would stop its thread, and a
 // `stat` one of libuv's four.
 
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { KiB, MiB } from '../../common/bytes.ts';
 import { startTimer } from '../../common/timers.ts';
+import { platform } from '../../platform/index.ts';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../base/environment.ts';
 import { Semaphore } from '../base/semaphore.ts';
@@ -39,9 +40,9 @@ export interface GitResult {
 }
 
 function endGroup(child: ChildProcess): void {
-  const send = (signal: NodeJS.Signals): void => {
+  const send = (signal: 'SIGTERM' | 'SIGKILL'): void => {
     try {
-      if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, signal);
+      platform.endChild(child, signal);
     } catch {
       // It has just ended.
     }
@@ -54,8 +55,8 @@ function endGroup(child: ChildProcess): void {
 function execute(args: string[], env: Environment, options: GitOptions, overdue: AbortSignal): Promise<GitResult> {
   const { maxBytes = DEFAULT_MAX_BYTES, input } = options;
   return new Promise((resolve, reject) => {
-    // In a session of its own, git has no terminal to ask questions on.
-    const child = spawn('git', args, { env, cwd: '/', detached: true });
+    // git has no terminal to ask questions on.
+    const child = platform.spawnChild(['git', ...args], env);
     child.on('error', (error) =>
       reject(codeOf(error) === 'ENOENT' ? new BerthError('git_failed', 'git is not installed on this host.') : error),
     );

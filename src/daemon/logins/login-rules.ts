@@ -1,10 +1,14 @@
 // Decides which of a login's values a terminal takes. Pure: the caller says whether a path exists.
 
 import { resolve } from 'node:path';
+import { system } from '../../platform/system.ts';
 import { LOGIN_GROUPS, LOGIN_VARIABLES, type Login, type LoginGroup } from '../../protocol/login.ts';
 import type { OpenRequest } from '../../protocol/schemas.ts';
 
-export const GROUPS = Object.keys(LOGIN_GROUPS) as LoginGroup[];
+/** Where no link can point to an SSH agent, its variable is passed on like any other. */
+export const GROUPS = (Object.keys(LOGIN_GROUPS) as LoginGroup[]).filter(
+  (group) => group !== 'agent' || system.hasUnixSockets,
+);
 
 const namesIn = (group: LoginGroup): readonly string[] => LOGIN_GROUPS[group];
 

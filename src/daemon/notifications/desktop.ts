@@ -1,8 +1,9 @@
 // Shows a notification on the desktop of the owner's latest login that has one.
 
-import { execFile } from 'node:child_process';
+import { delimiter } from 'node:path';
 import type { Logger } from 'pino';
-import { system } from '../../platform/system.ts';
+import { platform } from '../../platform/index.ts';
+import { codeOf } from '../../protocol/errors.ts';
 import type { Notification } from '../../protocol/notifications.ts';
 import { accountEnvironment } from '../base/environment.ts';
 import { OWNER } from '../base/owner.ts';
@@ -20,13 +21,16 @@ export class Desktop {
 
   notify({ title, body }: Notification): void {
     for (const login of this.logins.latest()) {
-      const [file, ...args] = system.notifier(login, `berth: ${title}`, body) ?? [];
-      if (!file) continue;
-      const env = { ...accountEnvironment(), LANG: system.utf8Locale, ...login, PATH: this.path };
-      execFile(file, args, { env, cwd: '/', timeout: TIMEOUT_MS }, (error) => {
-        // The error's message holds the arguments, which are a program's output.
-        if (error) this.log.warn({ file, code: error.code ?? error.signal }, 'a desktop notification failed');
-      });
+      const command = platform.notifier(login, `berth: ${title}`, body);
+      if (!command) continue;
+      const env = { ...accountEnvironment(), LANG: platform.utf8Locale, ...login, PATH: this.path };
+      const child = platform.spawnChild(command, env, 'ignore');
+      const timer = setTimeout(() => child.kill(), TIMEOUT_MS);
+      const ended = (code: unknown): void => {
+        clearTimeout(timer);
+        if (code !== 0) this.log.warn({ file: command[0], code }, 'a desktop notification failed');
+      };
+      child.once('error', (error) => ended(codeOf(error))).once('exit', (code, signal) => ended(code ?? signal));
       return;
     }
   }
@@ -34,6 +38,6 @@ export class Desktop {
   /** The daemon has no PATH of its own, so it takes that of the owner's latest terminal. */
   private get path(): string {
     const latest = this.registry.all().findLast(({ opener, launch }) => opener.id === OWNER.id && launch);
-    return [latest?.launch?.handle.held.launch.env.PATH ?? [], system.standardPath].flat().join(':');
+    return [latest?.launch?.handle.held.launch.env.PATH ?? [], platform.standardPath].flat().join(delimiter);
   }
 }

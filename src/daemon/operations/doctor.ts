@@ -30,7 +30,8 @@ function nameAffected(
 
 function checkKeeper({ pid, version, terminals, reachable }: DaemonStatus['keepers'][0]): Check {
   const retiring = version === KEEPER_VERSION ? '' : ', and retires with the last of them';
-  const problem = !reachable && `pid ${pid} is not answering. If it is stopped, continue it with: kill -CONT ${pid}`;
+  const advice = system.capabilities.signals ? `. If it is stopped, continue it with: kill -CONT ${pid}` : '';
+  const problem = !reachable && `pid ${pid} is not answering${advice}`;
   return check('keeper', `pid ${pid}, version ${version}, holds ${terminals} running${retiring}`, problem, 'fail');
 }
 

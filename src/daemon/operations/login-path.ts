@@ -1,6 +1,7 @@
 // The PATH of a login, for a caller who has none. A browser must find the programs that a shell once started.
 
 import { execFile } from 'node:child_process';
+import { system } from '../../platform/system.ts';
 import type { Environment } from '../base/environment.ts';
 import { chooseShell } from './preflight.ts';
 
@@ -26,6 +27,7 @@ export class LoginPath {
 
   /** Undefined if the shell does not say. */
   of(env: Environment): Promise<string | undefined> {
+    if (system.loginPath) return Promise.resolve(system.loginPath());
     this.answer ??= askShell(env).finally(() => {
       setTimeout(() => {
         this.answer = undefined;

@@ -10,7 +10,7 @@ export const system: System = {
   utf8Locale: 'en_US.UTF-8',
   // Apple's own is version 3.2.
   bashReadsEnv: (shell) => shell !== '/bin/bash',
-  browserOpener: ({ SSH_CONNECTION, DISPLAY }) => (!SSH_CONNECTION ? 'open' : DISPLAY ? 'xdg-open' : undefined),
+  browserOpener: ({ SSH_CONNECTION, DISPLAY }) => (!SSH_CONNECTION ? ['open'] : DISPLAY ? ['xdg-open'] : undefined),
   notifier: ({ SSH_CONNECTION }, title, body) =>
     SSH_CONNECTION ? undefined : ['osascript', '-e', NOTIFY, '--', title, body],
   limitsOf: () => ({}),

@@ -29,7 +29,7 @@ export const system: System = {
   utf8Locale: 'C.UTF-8',
   bashReadsEnv: () => true,
   browserOpener: ({ WSL_DISTRO_NAME, DISPLAY, WAYLAND_DISPLAY }) =>
-    WSL_DISTRO_NAME ? 'wslview' : DISPLAY || WAYLAND_DISPLAY ? 'xdg-open' : undefined,
+    WSL_DISTRO_NAME ? ['wslview'] : DISPLAY || WAYLAND_DISPLAY ? ['xdg-open'] : undefined,
   notifier: ({ DISPLAY, WAYLAND_DISPLAY, DBUS_SESSION_BUS_ADDRESS }, title, body) =>
     DBUS_SESSION_BUS_ADDRESS || WAYLAND_DISPLAY || DISPLAY?.startsWith(':')
       ? ['notify-send', '--app-name=berth', '--', title, literalBody(body)]

@@ -3,6 +3,7 @@
 import { mkdirSync } from 'node:fs';
 import { FileLock, isLocked } from '../file-lock.ts';
 import type { Platform } from '../platform.ts';
+import { children } from './children.ts';
 import { startDetached } from './detach.ts';
 import { closeInheritedDescriptors, closeOnExec, openPipe } from './libc.ts';
 import { locking } from './lock.ts';
@@ -10,6 +11,7 @@ import { accessProblemOf, ensurePrivateDirectory, listenPrivately } from './sock
 import { deleteTree } from './trees.ts';
 
 export const posix = {
+  ...children,
   signalProcess(pid, signal) {
     process.kill(pid, signal);
     // A stopped process acts on nothing until it is continued.

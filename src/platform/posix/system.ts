@@ -42,13 +42,16 @@ function isForeign(directory: string): boolean {
 
 export const posixSystem = {
   name: process.platform,
-  capabilities: { ttyModes: true, signals: true, handOver: true },
+  capabilities: { ttyModes: true, signals: true, handOver: true, pipes: true },
   fallbackShell: SHELL,
   standardPath: PATH,
+  hasUnixSockets: true,
   accountVariables,
   mergeVariables: (...layers) => Object.assign({}, ...layers),
   pathsOfProgram: (program, cwd, env) =>
     (program.includes('/') ? [''] : (env.PATH ?? '').split(':')).map((folder) => resolve(cwd, folder, program)),
+  commandFor: (program) => [program],
+  hookShell: 'sh',
   listShells: async (): Promise<string[]> =>
     (await promises.readFile('/etc/shells', 'utf8').catch(() => '')).match(/^\/\S+/gm) ?? [],
   ptyDevice: '/dev/ptmx',

@@ -23,6 +23,10 @@ export function pathsOfProgram(program: string, cwd: string, env: Variables): st
   );
 }
 
+export function isBatchFile(file: string): boolean {
+  return BATCH_FILE.test(file);
+}
+
 /** Backslashes are doubled only before a quote. */
 export function quoteArgument(text: string): string {
   if (/^[^\s"]+$/.test(text)) return text;
@@ -53,7 +57,7 @@ function wordsForCmd(args: string[]): string[] {
 }
 
 function wordsOf(file: string, args: string[]): string[] {
-  if (BATCH_FILE.test(file)) {
+  if (isBatchFile(file)) {
     const line = [file, ...args].map((text) => quoteForBatch(text, file)).join(' ');
     return [quoteArgument(CMD), '/e:on', '/v:off', '/d', '/s', '/c', `"${line}"`];
   }

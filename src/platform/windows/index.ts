@@ -1,6 +1,7 @@
 import { BerthError } from '../../protocol/errors.ts';
 import { FileLock, isLocked } from '../file-lock.ts';
 import type { Platform } from '../platform.ts';
+import { children } from './children.ts';
 import { ConPty } from './conpty.ts';
 import { startDetached } from './detach.ts';
 import { addToJob, closeEmptyJobs, createLaunchJob } from './jobs.ts';
@@ -25,6 +26,7 @@ function addFamilyToJob(job: string, root: number): void {
 export const windows: Platform = {
   ...system,
   ...processes,
+  ...children,
 
   maxCanonicalLine: Number.POSITIVE_INFINITY,
   openPty(source, listener) {

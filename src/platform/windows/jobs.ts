@@ -7,6 +7,7 @@ import { apiCall, closeHandle, failure, type Handle, openProcess, withHandle } f
 
 const createJob = apiCall('kernel32', 'intptr_t CreateJobObjectW(void *attributes, str16 name)');
 const assignToJob = apiCall('kernel32', 'int AssignProcessToJobObject(intptr_t job, intptr_t process)');
+const terminateJob = apiCall('kernel32', 'int TerminateJobObject(intptr_t job, uint32_t code)');
 const queryJob = apiCall(
   'kernel32',
   'int QueryInformationJobObject(intptr_t job, int kind, void *answer, uint32_t length, void *written)',
@@ -30,10 +31,25 @@ export function createLaunchJob(marker: number): string {
   return name;
 }
 
+function assign(job: Handle | undefined, pid: number): boolean {
+  const process = openProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, 0, pid);
+  return Boolean(withHandle(process, () => assignToJob(job, process)));
+}
+
 /** Returns false if the process has gone. */
 export function addToJob(name: string, pid: number): boolean {
-  const process = openProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, 0, pid);
-  return Boolean(withHandle(process, () => assignToJob(held.get(name), process)));
+  return assign(held.get(name), pid);
+}
+
+/** A job with no name, for a child that is no launch. The caller closes it. */
+export function createJobFor(pid: number): Handle {
+  const job = createJob(null, null);
+  assign(job, pid);
+  return job;
+}
+
+export function endJob(job: Handle): void {
+  terminateJob(job, 1);
 }
 
 function isEmpty(job: Handle): boolean {

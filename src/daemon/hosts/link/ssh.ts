@@ -1,8 +1,10 @@
 // A transport through the user's own ssh, to `berth stdio` on the host.
 
-import { execFile, spawn } from 'node:child_process';
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { statSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { shellWord } from '../../../common/text.ts';
+import { platform } from '../../../platform/index.ts';
 import { codeOf } from '../../../protocol/errors.ts';
 import { EXIT_DAEMON_STOPPED, LINK_GREETING, LINK_VERSION } from '../../../protocol/version.ts';
 import { accountEnvironment, type Environment } from '../../base/environment.ts';
@@ -16,6 +18,8 @@ const MAX_PREAMBLE = 65_536;
 const KEPT_ERROR_LENGTH = 4096;
 /** A ProxyCommand may keep standard error open after ssh has exited. */
 const STDERR_GRACE_MS = 500;
+/** How cmd and PowerShell name a program that they cannot find, in any language. */
+const NO_SH = /['"]sh['"]/;
 const GREETING = new RegExp(`\\n${LINK_GREETING}(\\d+)\\n`);
 
 /** These come after the user's own arguments, so the user's take precedence. */
@@ -30,6 +34,7 @@ export class Ssh {
   static latestAgent: string | undefined;
   /** A daemon that was told to stop stays stopped. */
   private mayStart = true;
+  private hasSh = true;
 
   constructor(
     private readonly route: SshRoute,
@@ -38,12 +43,15 @@ export class Ssh {
 
   connect(listener: TransportListener): Transport {
     const line = `${this.route.command} stdio${this.mayStart ? '' : ' --no-start'}`;
-    const child = spawn('ssh', this.argumentsFor(line), { env: this.environment(), cwd: '/', detached: true });
+    const child = this.run(line);
     let preamble: string | undefined = '';
     let errors = '';
+    const sentEarly: Uint8Array[] = [];
+    let isClosed = false;
+    let retry: Transport | undefined;
     child.stdin.on('error', () => {});
-    child.stderr.setEncoding('utf8').on('data', (text) => {
-      errors = (errors + text).slice(-KEPT_ERROR_LENGTH);
+    child.stderr.setEncoding('utf8').on('data', (more) => {
+      errors = (errors + more).slice(-KEPT_ERROR_LENGTH);
     });
     child.stdout.on('data', (bytes: Buffer) => {
       if (preamble === undefined) return listener.receive(bytes);
@@ -53,6 +61,7 @@ export class Ssh {
       if (Number(greeting[1]) !== LINK_VERSION) return listener.close(incompatible(this.route));
       const rest = Buffer.from(preamble.slice(greeting.index + greeting[0].length), 'latin1');
       preamble = undefined;
+      sentEarly.length = 0;
       this.mayStart = true;
       if (rest.length > 0) listener.receive(rest);
     });
@@ -68,12 +77,25 @@ export class Ssh {
         child.stderr.once('close', resolve);
         startStepTimeout(STDERR_GRACE_MS, resolve);
       });
-      void stderrClosed.then(async () => listener.close(await this.explain(code, errors, preamble === undefined)));
+      void stderrClosed.then(async () => {
+        const wasConnected = preamble === undefined;
+        if (wasConnected || isClosed || !this.hasSh || !NO_SH.test(errors))
+          return listener.close(await this.explain(code, errors, wasConnected));
+        this.hasSh = false;
+        retry = this.connect(listener);
+        for (const bytes of sentEarly.splice(0)) retry.send(bytes);
+      });
     });
     return {
       connectMs: CONNECT_MS,
-      send: (bytes) => void child.stdin.write(bytes),
+      send(bytes) {
+        if (retry) return retry.send(bytes);
+        if (preamble !== undefined) sentEarly.push(bytes);
+        child.stdin.write(bytes);
+      },
       close() {
+        isClosed = true;
+        retry?.close();
         child.kill('SIGKILL');
         for (const stream of child.stdio) stream?.destroy();
       },
@@ -82,17 +104,20 @@ export class Ssh {
 
   private async explain(code: number | null, errors: string, wasConnected: boolean): Promise<CloseReason> {
     if (code !== 127 || wasConnected) return explainSsh(this.route, code, errors, wasConnected);
-    const options = { env: this.environment(), cwd: '/', timeout: CONNECT_MS / 2 };
-    const found = await new Promise<string>((resolve) =>
-      execFile('ssh', this.argumentsFor(FIND_BERTH), options, (_, output) => resolve(output)).stdin?.end(),
-    );
+    const child = this.run(FIND_BERTH).on('error', () => {});
+    const timer = setTimeout(() => child.kill(), CONNECT_MS / 2);
+    child.stdin.on('error', () => {}).end();
+    child.stderr.resume();
+    const found = await text(child.stdout).catch(() => '');
+    clearTimeout(timer);
     return explainMissing(this.route, found);
   }
 
-  /** The login shell there may be fish or csh. */
-  private argumentsFor(line: string): string[] {
+  /** The login shell there may be fish or csh. A Windows host has no sh, and gets the line as it is. */
+  private run(line: string): ChildProcessWithoutNullStreams {
     const { sshArguments, target } = this.route;
-    return [...sshArguments, ...OPTIONS, '--', target, `sh -c ${shellWord(line)}`];
+    const command = ['ssh', ...sshArguments, ...OPTIONS, '--', target, this.hasSh ? `sh -c ${shellWord(line)}` : line];
+    return platform.spawnChild(command, this.environment());
   }
 
   private environment(): Record<string, string | undefined> {

@@ -1,5 +1,6 @@
 // `exec`: runs a line at a terminal's prompt or in a fresh terminal, once it is permitted.
 
+import { system } from '../../../platform/system.ts';
 import type { ExecRequest, Executed } from '../../../protocol/activity.ts';
 import { BerthError } from '../../../protocol/errors.ts';
 import type { RetryableCall } from '../../base/principal.ts';
@@ -44,6 +45,11 @@ export class ExecRunner {
     const { command: line, visible = false, tty = true, stream, stdin, cwd, env, callerEnv, cleanEnv, umask } = request;
     if (stdin && tty)
       throw new BerthError('invalid_request', 'Only a command without a tty has a standard input apart.');
+    if (!tty && !system.capabilities.pipes)
+      throw new BerthError(
+        'unsupported',
+        'On this host a command runs only on a terminal. Leave out --no-tty, and pass data in files.',
+      );
     if (!target) {
       journal.assertUnblocked();
       return opener.open({ cwd, callerEnv, cleanEnv, umask, env }, call, {
