@@ -30,8 +30,8 @@ const MAY_IMPORT = {
   mcp: ['protocol', 'client', 'screen'],
   // Of the SDK, only what it exports.
   web: ['protocol', 'screen', 'client/browser/index.ts'],
-  // `attach` loads the native call for a cell's size only once its terminal has said that it shows images.
-  cli: ['protocol', 'client', 'screen', 'agents', 'mcp', ...LIGHT_PLATFORM, 'platform/window-size.ts'],
+  // On Unix, `attach` loads the native call for a cell's size only once its terminal has said that it shows images.
+  cli: ['protocol', 'client', 'screen', 'agents', 'mcp', ...LIGHT_PLATFORM, 'platform/own-tty.ts'],
 };
 
 /** Within these layers, a folder or a file may import only those that come before it. */

@@ -1,11 +1,10 @@
 // Chooses the user's pager, and runs it. The text reaches it through a pipe, and is never written to disk.
 
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { basename } from 'node:path';
 import { printable } from '../common/text.ts';
-import { system } from '../platform/system.ts';
-import { BerthError } from '../protocol/errors.ts';
+import { ownTty } from '../platform/own-tty.ts';
+import { BerthError, codeOf } from '../protocol/errors.ts';
 
 export interface Pager {
   name: string;
@@ -19,14 +18,11 @@ export interface Pager {
 const LESS_FLAGS = { start: '-R -F -X', end: '-R -+F -+e +G' };
 const COLOR_PAGERS = ['bat', 'batcat', 'delta', 'moar', 'moor', 'more', 'ov'];
 /** The program's name, after any variables that are set for it. */
-const PROGRAM = /^(?:\w+=\S*\s+)*(\S+)/;
+const PROGRAM = /^(?:\w+=\S*\s+)*(?:"([^"]+)"|(\S+))/;
 const SHELL_OPERATOR = /[|&;<>#\n]/;
 
-/** A trap waits for the command that runs, so the shell ends only when the pager has. */
-const PLAIN_SCRIPT = 'trap : INT; trap "exit 143" TERM; eval "$1"';
-/** `set -m` makes the pager's process group the tty's foreground, until it ends. The group's id goes to descriptor 3. */
-const JOB_SCRIPT = `set -m; trap : INT; "$0" -c 'trap "" TSTP QUIT; echo $$ >&3; ${PLAIN_SCRIPT} 3>&-' "$0" "$1"; exit $?`;
-const CANNOT_RUN = [126, 127];
+const NOT_FOUND = 127;
+const CANNOT_RUN = [126, NOT_FOUND];
 const SIGNALLED = 128;
 
 /** `PAGER=cat` is how people turn paging off. */
@@ -36,8 +32,9 @@ export function wantsPager({ PAGER }: NodeJS.ProcessEnv): boolean {
 
 /** `from` is where the pager starts, if it can be told. From the start, less quits by itself if all fits the window. */
 export function choosePager(env: NodeJS.ProcessEnv, from: keyof typeof LESS_FLAGS): Pager {
-  const command = (wantsPager(env) && env.PAGER?.trim()) || 'less';
-  const name = basename(PROGRAM.exec(command)?.[1] ?? command);
+  const command = (wantsPager(env) && env.PAGER?.trim()) || ownTty.defaultPager(from === 'end');
+  const [, quoted, plain = command] = PROGRAM.exec(command) ?? [];
+  const name = basename(quoted ?? plain, '.exe');
   if (SHELL_OPERATOR.test(command)) return { name, command, showsColor: false };
   if (name === 'less') return { name, command: `${command} ${LESS_FLAGS[from]}`, showsColor: true };
   return { name, command, showsColor: COLOR_PAGERS.includes(name) };
@@ -53,12 +50,7 @@ interface RunOptions {
 
 /** Resolves when the pager has ended. It starts at once, also if the text is still on its way. */
 export async function runPager(pager: Pager, text: string | Promise<string>, { job }: RunOptions = {}): Promise<void> {
-  const shell = system.fallbackShell;
-  const child = spawn(shell, ['-c', job ? JOB_SCRIPT : PLAIN_SCRIPT, shell, pager.command], {
-    stdio: ['pipe', 'inherit', 'inherit', job ? 'pipe' : 'ignore'],
-  });
-  const group = new Promise<number>((resolve) => child.stdio[3]?.once('data', (id) => resolve(Number(id))));
-  const end = (): void => void group.then((id) => process.kill(-id, 'SIGTERM')).catch(() => child.kill());
+  const { child, end } = ownTty.startPager(pager.command, job !== undefined);
   let failure: unknown;
   // A pager may quit without reading all.
   child.stdin?.on('error', () => {});
@@ -74,7 +66,8 @@ export async function runPager(pager: Pager, text: string | Promise<string>, { j
   const ignore = (): void => {};
   process.on('SIGINT', ignore);
   job?.addEventListener('abort', end);
-  const [code] = await once(child, 'exit').finally(() => {
+  const exit = once(child, 'exit').catch((error) => (codeOf(error) === 'ENOENT' ? [NOT_FOUND] : Promise.reject(error)));
+  const [code] = await exit.finally(() => {
     process.off('SIGINT', ignore);
     job?.removeEventListener('abort', end);
   });
@@ -83,6 +76,6 @@ export async function runPager(pager: Pager, text: string | Promise<string>, { j
   const name = printable(pager.name);
   if (CANNOT_RUN.includes(code))
     throw new BerthError('program_not_found', `Cannot run the pager ${name}. Install it, or set PAGER to another.`);
-  if (code > 0 && code < SIGNALLED)
+  if (!job?.aborted && code > 0 && code < SIGNALLED)
     throw new BerthError('launch_failed', `The pager ${name} exited with code ${code}.`);
 }

@@ -1,8 +1,9 @@
 // Finds out which image protocols the outer terminal speaks. Until it has answered, images show as placeholders.
 
+import { ownTty } from '../../platform/own-tty.ts';
 import { IMAGE_PROTOCOLS, type ImageProtocol, type Size } from '../../protocol/images.ts';
 import type { Theme } from '../../protocol/stream-schemas.ts';
-import { osc, ST } from '../../screen/ansi.ts';
+import { CSI, osc, ST } from '../../screen/ansi.ts';
 import type { OuterQueries } from './outer-queries.ts';
 
 const SIXEL = 4;
@@ -10,6 +11,7 @@ const VT220 = 62;
 const KITTY_QUERY = `\x1b_Gi=31,s=1,v=1,a=q,t=d,f=24;AAAA${ST}`;
 /** iTerm2's images have no query of their own, but the terminals that show them answer this. */
 const ITERM_QUERY = osc('1337;ReportCellSize');
+const CELL_QUERY = `${CSI}16t`;
 
 export class ImageProbe {
   found: Pick<Theme, 'images' | 'cell'> = {};
@@ -46,9 +48,22 @@ export class ImageProbe {
     const [, ...size] = /^\x1b\]1337;ReportCellSize=([\d.]+);([\d.]+)(?:;([\d.]+))?/.exec(token) ?? [];
     if (size.length === 0) return false;
     this.spoken.add('iterm');
-    const [height = 0, width = 0] = size.map((points) => Math.round(Number(points) * Number(size[2] ?? 1)));
-    if (Math.min(width, height) >= 1 && Math.max(width, height) <= 1000) this.cell = { width, height };
+    this.setCell(size.map((points) => Math.round(Number(points) * Number(size[2] ?? 1))));
     return true;
+  }
+
+  private setCell([height = 0, width = 0]: number[]): void {
+    if (Math.min(width, height) >= 1 && Math.max(width, height) <= 1000) this.cell = { width, height };
+  }
+
+  private async askForCell(): Promise<undefined> {
+    const stopReading = this.queries.read((token) => {
+      const [, ...size] = /^\x1b\[6;(\d+);(\d+)t$/.exec(token) ?? [];
+      this.setCell(size.map(Number));
+      return size.length > 0;
+    });
+    if (this.mayAsk) await this.queries.ask(CELL_QUERY);
+    stopReading();
   }
 
   private async ask([level = 0, ...features]: number[]): Promise<void> {
@@ -59,11 +74,11 @@ export class ImageProbe {
     await this.publish();
   }
 
-  /** An image must fit its cells exactly. Not every such terminal answers a query for their size, but the tty has it. */
+  /** An image must fit its cells exactly. Not every such terminal answers a query for their size, but a Unix tty has it. */
   private async publish(): Promise<void> {
     const images = IMAGE_PROTOCOLS.filter((protocol) => this.spoken.has(protocol));
-    const tty = images.length > 0 ? await import('../../platform/window-size.ts') : undefined;
-    const cell = tty?.windowSizeOf(process.stdout.fd).cell ?? this.cell;
+    const told = images.length > 0 ? await (ownTty.cellSize?.() ?? this.askForCell()) : undefined;
+    const cell = told ?? this.cell;
     this.found = { images, ...(cell && { cell }) };
     this.onChange();
   }

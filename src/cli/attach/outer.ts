@@ -1,10 +1,10 @@
 // The user's own terminal: taking it over, and restoring it afterwards.
 
-import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ReadStream } from 'node:tty';
 import type { Output } from '../../client/attachment.ts';
 import { writeDirectly } from '../../platform/direct-io.ts';
-import { system } from '../../platform/system.ts';
+import { ownTty } from '../../platform/own-tty.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { Theme } from '../../protocol/stream-schemas.ts';
 import { CSI, moveTo, setMode } from '../../screen/ansi.ts';
@@ -28,26 +28,6 @@ export function windowSize(): Grid {
   return { cols: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
 }
 
-/** Node blocks on writing to a tty, and then Ctrl-C would wait behind a flood. */
-function setBlocking(isBlocking: boolean): void {
-  (process.stdout as unknown as { _handle?: { setBlocking(on: boolean): void } })._handle?.setBlocking(isBlocking);
-}
-
-function stty(...settings: string[]): string {
-  const { stdout } = spawnSync('stty', settings, {
-    stdio: ['inherit', 'pipe', 'ignore'],
-    env: { PATH: `${system.standardPath}:${process.env.PATH}` },
-  });
-  return `${stdout ?? ''}`.trim();
-}
-
-function makeRaw(): void {
-  process.stdin.setRawMode(true);
-  // Node's raw mode still turns LF into CR LF, and programs move the cursor down with a bare LF.
-  stty('-opost');
-  setBlocking(false);
-}
-
 export class OuterTerminal {
   readonly queries = new OuterQueries((queries) => this.write(queries));
   readonly keyPositions = new KeyPositions(this.queries, (sequences) => this.write(sequences));
@@ -62,6 +42,9 @@ export class OuterTerminal {
   private isTaken = false;
   private probe: ThemeProbe | undefined;
   private imageProbe: ImageProbe | undefined;
+
+  /** `input` is the stream that reads it. */
+  constructor(private readonly input: ReadStream) {}
 
   get theme(): Theme {
     return { ...this.probe?.theme, ...this.imageProbe?.found };
@@ -81,7 +64,7 @@ export class OuterTerminal {
 
   take(): void {
     this.isTaken = true;
-    makeRaw();
+    ownTty.makeRaw(this.input);
     void this.write(PUSH_TITLE);
     this.startReports();
   }
@@ -102,16 +85,11 @@ export class OuterTerminal {
   /** Lends the tty to another program, on the alternate screen so that it leaves no trace. Call `quiet` first. */
   async lend(run: () => Promise<void>): Promise<void> {
     await this.write(`${setMode(1049, true)}${CSI}H`);
-    process.stdin.setRawMode(false);
-    const settings = stty('-g');
-    // The default prefix is also the key that makes a program dump its core.
-    stty('quit', 'undef', 'susp', 'undef');
+    const takeBack = ownTty.lend(this.input);
     try {
       await run();
     } finally {
-      // Node will restore the settings that it finds now, so those have to be the user's again.
-      stty(settings);
-      makeRaw();
+      takeBack();
       // The program may have left the alternate screen itself. Leaving it twice would move the cursor.
       void this.write(setMode(1049, true) + setMode(1049, false));
       this.startReports();
@@ -179,9 +157,7 @@ export class OuterTerminal {
     this.isTaken = false;
     this.leaveScreen();
     await Promise.race([this.write(POP_TITLE), sleep(FLUSH_MS, undefined, { ref: false })]);
-    setBlocking(process.stdout.writableLength === 0);
-    // This restores all the tty's settings, also the one that stty changed.
-    process.stdin.setRawMode(false);
+    ownTty.restore(this.input);
   }
 
   private startReports(): void {

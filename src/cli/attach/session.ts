@@ -24,7 +24,8 @@ import { PREFIX_KEYS } from './prefix-keys.ts';
 import { switchMark } from './switch-mark.ts';
 import { AttachedView } from './view.ts';
 
-const ENDING_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR2', 'SIGALRM'] as const;
+/** A signal that the system lacks is never emitted. */
+const ENDING_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR2', 'SIGALRM', 'SIGBREAK'] as const;
 /** How long a detach or a switch waits for typed input to be delivered. */
 const DELIVERY_MS = 1000;
 const MAX_HELD_INPUT_BYTES = 64 * MiB;
@@ -40,8 +41,8 @@ function exitCodeOf({ cause, code, signal }: Exit): number {
 }
 
 export class AttachSession {
-  private readonly outer = new OuterTerminal();
   private readonly stdin = new ReadStream(0, { onread: readsTo((bytes) => this.keyboard.feed(bytes)) } as object);
+  private readonly outer = new OuterTerminal(this.stdin);
   private readonly keyboard: Keyboard;
   private readonly alerts: Alerts;
   private client!: Client;
@@ -96,6 +97,7 @@ export class AttachSession {
       compileEagerly();
       this.listen();
       this.outer.take();
+      this.stdin.resume();
       this.current = terminal;
       this.show();
       if (welcome) this.view?.showBanner([this.bannerTitle(), ...welcome]);
@@ -134,7 +136,7 @@ export class AttachSession {
     };
     // A question that was asked before may have read more than its answer.
     if (process.stdin.readableLength > 0) this.keyboard.feed(process.stdin.read());
-    this.stdin.on('end', hangUp).on('error', hangUp).resume();
+    this.stdin.on('end', hangUp).on('error', hangUp);
     stdout.removeAllListeners('error').on('error', hangUp);
     process.on('SIGHUP', hangUp);
     stdout.on('resize', () => {

@@ -74,7 +74,7 @@ async function play(
     isCutOff = true;
   };
   const { OuterTerminal } = await import('../attach/outer.ts');
-  const outer = invocation.isInteractive ? new OuterTerminal() : undefined;
+  const outer = invocation.isInteractive ? new OuterTerminal(process.stdin) : undefined;
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stopped.abort());
   outer?.take();
   if (outer) process.stdin.on('data', (keys) => /[q\x03]|\[99;5u/.test(`${keys}`) && stopped.abort());
