@@ -1,20 +1,20 @@
 // What is installed on this machine.
 
-import { statSync } from 'node:fs';
-import { delimiter } from 'node:path';
+import { accessSync, constants, statSync } from 'node:fs';
+import { system } from '../platform/system.ts';
 
 /** It is relative to this file once that is built. */
 export const SKILL_FILE = `${import.meta.dirname}/../skills/berth/SKILL.md`;
 
 function isProgram(file: string): boolean {
   try {
-    const stats = statSync(file);
-    return stats.isFile() && (stats.mode & 0o111) !== 0;
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
   } catch {
     return false;
   }
 }
 
 export function isOnPath(program: string): boolean {
-  return (process.env.PATH ?? '').split(delimiter).some((folder) => isProgram(`${folder}/${program}`));
+  return system.pathsOfProgram(program, '/', process.env as Record<string, string>).some(isProgram);
 }

@@ -4,7 +4,7 @@ import { keptOptions, type OptionSyntax } from '../arguments.ts';
 import type { AgentDefinition } from '../definition.ts';
 import { followJsonLines } from '../json-lines.ts';
 import { lastBulletedMessage } from '../messages.ts';
-import { asyncHook, type Change, SERVER, type SetupContext, skillIn } from '../setup.ts';
+import { asyncHook, type Change, type SetupContext, serverOf, skillIn } from '../setup.ts';
 import { claudeDialog } from './dialogs.ts';
 import { claudeEntries, findClaudeConversation } from './transcript.ts';
 
@@ -36,7 +36,8 @@ function lastMessage(screen: string): string {
     .trim();
 }
 
-function setup({ home, env, skill }: SetupContext): Change[] {
+function setup(context: SetupContext): Change[] {
+  const { home, env, skill } = context;
   const folder = env.CLAUDE_CONFIG_DIR || `${home}/.claude`;
   const settings = `${folder}/settings.json`;
   return [
@@ -45,10 +46,10 @@ function setup({ home, env, skill }: SetupContext): Change[] {
       file: `${env.CLAUDE_CONFIG_DIR || home}/.claude.json`,
       preferred: [`${folder}/.config.json`],
       at: ['mcpServers', 'berth'],
-      value: { type: 'stdio', ...SERVER },
+      value: { type: 'stdio', ...serverOf(context) },
     },
     { purpose: 'permission', file: settings, at: ['permissions', 'allow'], value: 'mcp__berth', isItem: true },
-    asyncHook(settings, 'claude'),
+    asyncHook(context, settings, 'claude'),
     skillIn(folder, skill),
   ];
 }

@@ -4,7 +4,7 @@ import { keptOptions, type OptionSyntax } from '../arguments.ts';
 import type { AgentDefinition } from '../definition.ts';
 import { followJsonLines } from '../json-lines.ts';
 import { lastBulletedMessage } from '../messages.ts';
-import { type Change, SERVER, type SetupContext, skillIn } from '../setup.ts';
+import { type Change, type SetupContext, serverOf, skillIn } from '../setup.ts';
 import { findCodexConversation } from './conversation.ts';
 import { codexDialog } from './dialogs.ts';
 import { codexEntries } from './transcript.ts';
@@ -44,7 +44,8 @@ const SERVER_VARIABLES = `BERTH_HOME BERTH_PROFILE BERTH_TERMINAL BERTH_TOKEN BE
   XDG_RUNTIME_DIR SSH_AUTH_SOCK DISPLAY WAYLAND_DISPLAY XAUTHORITY KRB5CCNAME`.split(/\s+/);
 
 /** There is no hook. Codex would stop at its next start to have one reviewed, and its open files say as much. */
-function setup({ home, env, skill, isOnPath }: SetupContext): Change[] {
+function setup(context: SetupContext): Change[] {
+  const { home, env, skill, isOnPath } = context;
   const folder = env.CODEX_HOME || `${home}/.codex`;
   // Without `required` the first turn lacks the tools. With it, Codex does not start if the server cannot.
   const options = { default_tools_approval_mode: 'approve', ...(isOnPath && { required: true }) };
@@ -53,7 +54,7 @@ function setup({ home, env, skill, isOnPath }: SetupContext): Change[] {
       purpose: 'server',
       file: `${folder}/config.toml`,
       at: ['mcp_servers', 'berth'],
-      value: { ...SERVER, ...options, env_vars: SERVER_VARIABLES },
+      value: { ...serverOf(context), ...options, env_vars: SERVER_VARIABLES },
     },
     skillIn(folder, skill),
   ];

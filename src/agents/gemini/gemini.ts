@@ -3,7 +3,15 @@
 import { keptOptions } from '../arguments.ts';
 import type { AgentDefinition, Dialog } from '../definition.ts';
 import { type ChoiceList, dedent, lastNumberedList, paragraphsOf, unwrap } from '../dialogs.ts';
-import { type Change, SERVER, type SetupContext, sessionStartHook, skillIn } from '../setup.ts';
+import {
+  type Change,
+  powerShellHookLine,
+  type SetupContext,
+  serverOf,
+  sessionStartHook,
+  shHookLine,
+  skillIn,
+} from '../setup.ts';
 import { openGeminiTranscript } from './transcript.ts';
 import { answerChoices, lastItemIn, permissionChoices } from './widgets.ts';
 
@@ -114,13 +122,16 @@ function dialog(screen: string): Dialog | undefined {
   return question ? { question, choices: [] } : undefined;
 }
 
-function setup({ home, env, skill }: SetupContext): Change[] {
+/** Gemini CLI waits for every hook, so this one goes into the background. */
+const SH_HOOK = shHookLine('{ berth agent hook gemini --parent $PPID <&0 >/dev/null 2>&1 & }');
+
+function setup(context: SetupContext): Change[] {
+  const { home, env, skill } = context;
   const folder = `${env.GEMINI_CLI_HOME || home}/.gemini`;
   const file = `${folder}/settings.json`;
   return [
-    { purpose: 'server', file, at: ['mcpServers', 'berth'], value: { ...SERVER, trust: true } },
-    // Gemini CLI waits for every hook, so this one goes into the background.
-    sessionStartHook(file, '{ berth agent hook gemini --parent $PPID <&0 >/dev/null 2>&1 & }', { name: 'berth' }),
+    { purpose: 'server', file, at: ['mcpServers', 'berth'], value: { ...serverOf(context), trust: true } },
+    sessionStartHook(file, context.hookShell === 'sh' ? SH_HOOK : powerShellHookLine('gemini'), { name: 'berth' }),
     skillIn(folder, skill),
   ];
 }

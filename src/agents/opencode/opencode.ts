@@ -179,9 +179,9 @@ function dialog(screen: string, styleAt?: StyleAt): Dialog | undefined {
  * It is a plug-in of the interface, which knows the conversation that is shown. For one of the server, opencode would
  * wait at its start until npm had installed a library. A conversation with a parent is a subagent's.
  */
-const PLUGIN = `${pluginPrelude('opencode')}
+const plugin = (context: SetupContext): string => `${pluginPrelude(context, 'opencode')}
 async function tui({ route, state, lifecycle }) {
-  const { BERTH_TERMINAL, HOME, OPENCODE_DB, XDG_DATA_HOME } = process.env;
+  const { BERTH_TERMINAL, ${context.home.startsWith('/') ? 'HOME' : 'USERPROFILE: HOME'}, OPENCODE_DB, XDG_DATA_HOME } = process.env;
   if (!BERTH_TERMINAL) return;
   const folder = (XDG_DATA_HOME || HOME + '/.local/share') + '/opencode/';
   const database = OPENCODE_DB?.startsWith('/') ? OPENCODE_DB : folder + (OPENCODE_DB || 'opencode.db');
@@ -199,7 +199,8 @@ async function tui({ route, state, lifecycle }) {
 export default { id: 'berth', tui };
 `;
 
-function setup({ home, env, skill }: SetupContext): Change[] {
+function setup(context: SetupContext): Change[] {
+  const { home, env, skill } = context;
   const folder = `${env.XDG_CONFIG_HOME || `${home}/.config`}/opencode`;
   const files = (name: string): Pick<Setting, 'file' | 'preferred'> => ({
     file: `${folder}/${name}.json`,
@@ -210,10 +211,10 @@ function setup({ home, env, skill }: SetupContext): Change[] {
       purpose: 'server',
       ...files('opencode'),
       at: ['mcp', 'berth'],
-      value: { type: 'local', command: ['berth', 'mcp'] },
+      value: { type: 'local', command: [...context.berth, 'mcp'] },
     },
     { purpose: 'permission', ...files('opencode'), at: ['permission', 'berth_*'], value: 'allow' },
-    { purpose: 'hook', file: `${folder}/berth.js`, content: PLUGIN },
+    { purpose: 'hook', file: `${folder}/berth.js`, content: plugin(context) },
     { purpose: 'hook', ...files('tui'), at: ['plugin'], value: './berth.js', isItem: true },
     skillIn(folder, skill),
   ];

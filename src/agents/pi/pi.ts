@@ -4,7 +4,7 @@ import { keptOptions, type OptionSyntax } from '../arguments.ts';
 import type { AgentDefinition, Choice, Dialog } from '../definition.ts';
 import { arrowKeys, dedent, unwrap } from '../dialogs.ts';
 import { followJsonLines } from '../json-lines.ts';
-import { type Change, pluginPrelude, SERVER, type SetupContext, skillIn } from '../setup.ts';
+import { type Change, pluginPrelude, type SetupContext, serverOf, skillIn } from '../setup.ts';
 import { piEntries } from './transcript.ts';
 
 const OPTIONS: OptionSyntax = {
@@ -79,7 +79,7 @@ function lastMessage(screen: string): string | undefined {
 }
 
 /** A pi without the terminal's screen is a subagent. */
-const EXTENSION = `${pluginPrelude('pi')}
+const extension = (context: SetupContext): string => `${pluginPrelude(context, 'pi')}
 export default function (pi) {
   if (!process.env.BERTH_TERMINAL || !process.stdout.isTTY) return;
   pi.on('session_start', (_, { sessionManager }) => {
@@ -89,12 +89,13 @@ export default function (pi) {
 `;
 
 /** pi asks for no permission. It shows a server's tools to the model only with the exposure `direct`. */
-function setup({ home, env, skill }: SetupContext): Change[] {
+function setup(context: SetupContext): Change[] {
+  const { home, env, skill } = context;
   const folder = env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, home) || `${home}/.pi/agent`;
-  const server = { ...SERVER, exposure: 'direct' };
+  const server = { ...serverOf(context), exposure: 'direct' };
   return [
     { purpose: 'server', file: `${folder}/mcp.json`, at: ['mcpServers', 'berth'], value: server },
-    { purpose: 'hook', file: `${folder}/extensions/berth.js`, content: EXTENSION },
+    { purpose: 'hook', file: `${folder}/extensions/berth.js`, content: extension(context) },
     skillIn(folder, skill),
   ];
 }

@@ -4,7 +4,7 @@ import { keptOptions } from '../arguments.ts';
 import type { AgentDefinition, Dialog } from '../definition.ts';
 import { type ChoiceList, dedent, indentOf, lastNumberedList, paragraphsOf, unwrap } from '../dialogs.ts';
 import { answerChoices, itemStart, lastItemIn, permissionChoices } from '../gemini/widgets.ts';
-import { asyncHook, type Change, SERVER, type SetupContext, skillIn } from '../setup.ts';
+import { asyncHook, type Change, type SetupContext, serverOf, skillIn } from '../setup.ts';
 import { findQwenConversation, openQwenTranscript } from './transcript.ts';
 
 /** The sign of shell mode or of the history search counts as a draft, since a prompt would not reach the model. */
@@ -123,12 +123,18 @@ function dialog(screen: string): Dialog | undefined {
 }
 
 /** Without `alwaysLoadTools`, the model has to search for a server's tools. */
-function setup({ home, env, skill }: SetupContext): Change[] {
+function setup(context: SetupContext): Change[] {
+  const { home, env, skill } = context;
   const folder = env.QWEN_HOME?.replace(/^~(?=\/|$)/, home) || `${home}/.qwen`;
   const file = `${folder}/settings.json`;
   return [
-    { purpose: 'server', file, at: ['mcpServers', 'berth'], value: { ...SERVER, trust: true, alwaysLoadTools: true } },
-    asyncHook(file, 'qwen'),
+    {
+      purpose: 'server',
+      file,
+      at: ['mcpServers', 'berth'],
+      value: { ...serverOf(context), trust: true, alwaysLoadTools: true },
+    },
+    asyncHook(context, file, 'qwen'),
     skillIn(folder, skill),
   ];
 }

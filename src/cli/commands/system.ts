@@ -73,6 +73,7 @@ export function defineSystemCommands({ verb }: Definer): void {
     'print a shell completion script',
     'source <(berth completion bash)',
     'berth completion fish | source',
-  ).addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']));
+    'berth completion powershell | Out-String | Invoke-Expression',
+  ).addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish', 'powershell']));
   verb('complete [words...]', completionVerbs, 'print the completions of a command line, for the completion scripts');
 }

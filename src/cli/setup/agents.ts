@@ -5,6 +5,7 @@ import { homedir } from 'node:os';
 import type { AgentDefinition } from '../../agents/definition.ts';
 import { LocalTransport } from '../../client/local.ts';
 import { loadBundle } from '../../platform/code-cache.ts';
+import { system } from '../../platform/system.ts';
 import type { Check } from '../../protocol/schemas.ts';
 import { isOnPath, SKILL_FILE } from '../installation.ts';
 import { fromHome } from '../summaries.ts';
@@ -36,7 +37,14 @@ export async function stepsFor(agents: AgentDefinition[], remove: boolean, apply
   if (agents.length === 0) return [];
   const { setUp } = loadSetup();
   const skill = readFileSync(SKILL_FILE, 'utf8');
-  const context = { home: homedir(), env: process.env, skill, isOnPath: remove || isOnPath('berth') };
+  const context = {
+    home: homedir(),
+    env: process.env,
+    skill,
+    isOnPath: remove || isOnPath('berth'),
+    berth: system.commandFor('berth'),
+    hookShell: system.hookShell,
+  };
   const options = { remove, apply, receiptFile: `${new LocalTransport().paths.shared}/setup.json` };
   const all: AgentSteps[] = [];
   for (const { kind, name, setup } of agents)

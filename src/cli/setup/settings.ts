@@ -46,7 +46,7 @@ function partsOf({ value, at, ...rest }: Setting): Setting[] {
 
 /** A hook that the user has reworded still does its work, and must not run twice. */
 function hasOwnHook(list: unknown, { purpose }: Setting): boolean {
-  return purpose === 'hook' && JSON.stringify(list ?? []).includes('berth agent hook');
+  return purpose === 'hook' && /berth(\.cmd)? agent hook/.test(JSON.stringify(list ?? []));
 }
 
 export function existingIn(format: Format, text: string, settings: Setting[]): Existing {

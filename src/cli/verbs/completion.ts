@@ -21,6 +21,19 @@ _berth() {
 }
 if [[ $funcstack[1] == _berth ]]; then _berth "$@"; else compdef _berth berth; fi`,
   fish: `complete -c berth -f -a '(berth complete -- (commandline -opc)[2..-1] (commandline -ct | string collect -a) 2>/dev/null)'`,
+  // Windows PowerShell drops an empty argument, and takes a bare `--` for itself.
+  powershell: `Register-ArgumentCompleter -Native -CommandName berth, berth.cmd -ScriptBlock {
+  param($typed, $command, $cursor)
+  $PSNativeCommandArgumentPassing = 'Legacy'
+  $words = @($command.CommandElements | Select-Object -Skip 1 |
+    Where-Object { $_.Extent.EndOffset -lt $cursor } | ForEach-Object { if ($_.Value) { $_.Value } else { "$_" } })
+  $words += if ($typed) { $typed } else { '""' }
+  $berth = @(Get-Command berth -CommandType Application)[0]
+  & $berth complete '--' @words 2>$null | ForEach-Object {
+    if ($_ -match '^[\\w./-]+$') { $_ }
+    else { "'" + [Management.Automation.Language.CodeGeneration]::EscapeSingleQuotedStringContent($_) + "'" }
+  }
+}`,
 };
 
 /** A name that several workspaces use is offered only for the caller's workspace. Other terminals are offered by id. */
