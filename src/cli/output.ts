@@ -6,9 +6,9 @@ import { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
 import { codeOf, messageOf } from '../protocol/errors.ts';
 
-/** Whether the reader, such as `head`, has closed the pipe. */
+/** Whether the reader, such as `head`, has closed the pipe. Windows may call that EOF. */
 export function isReaderGone(error: unknown): boolean {
-  return codeOf(error) === 'EPIPE';
+  return ['EPIPE', 'EOF'].includes(codeOf(error) ?? '');
 }
 
 /** Node writes to a file once, and drops what did not fit. Writing the rest raises the real error. */

@@ -14,6 +14,7 @@ describe('the pager', () => {
     [' ', 'less -R -+F -+e +G', true],
     ['cat', 'less -R -+F -+e +G', true],
     ['LC_ALL=C /opt/less -FS', 'LC_ALL=C /opt/less -FS -R -+F -+e +G', true],
+    ['"/my tools/less.exe"', '"/my tools/less.exe" -R -+F -+e +G', true],
     ['bat -p', 'bat -p', true],
     ['vim -', 'vim -', false],
     ['less | tee x', 'less | tee x', false],

@@ -1,6 +1,7 @@
 // The command line on a console, the commands that the daemon runs, and what berth writes for other programs to run.
 
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -110,6 +111,18 @@ test('exec works with its output redirected, and refuses pipes at once', async (
   expect(await home.berth(['exec', line], { env })).toMatchObject({ code: 3, stdout: expect.stringMatching(/^hello/) });
   const { stdout } = await home.berth(['--json', 'exec', '--no-tty', 'echo hello'], { input: 'data' });
   expect(JSON.parse(stdout).error.code).toBe('unsupported');
+});
+
+test('exec ends its command once nobody reads the output', async ({ home }) => {
+  const script = home.save('endless.cjs', 'setInterval(() => console.log(process.pid), 20)');
+  const line = `node "${script}"${isWine ? ' >CONOUT$' : ''}`;
+  const env = { ...home.env, SHELL: process.env.ComSpec };
+  const exec = spawn(process.execPath, [BERTH, 'exec', line], { env, cwd: home.work });
+  const [output] = await once(exec.stdout, 'data');
+  exec.stdout.destroy();
+  expect((await once(exec, 'exit'))[0]).toBe(141);
+  const [pid] = /\d+/.exec(output);
+  await eventually(() => expect(isAlive(Number(pid))).toBe(false));
 });
 
 test('a hook may be a line or a batch file, and its timeout ends all that it started', async ({ home }) => {

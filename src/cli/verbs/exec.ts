@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import type { ExecOptions as Streams } from '../../client/exec-streams.ts';
 import { printable } from '../../common/text.ts';
 import type { ExecRequest, Executed } from '../../protocol/activity.ts';
+import { codeOf } from '../../protocol/errors.ts';
 import { ExecPrinter } from '../exec-printer.ts';
 import type { Invocation } from '../invocation.ts';
 import { isReaderGone } from '../output.ts';
@@ -29,6 +30,15 @@ const LEFT_RUNNING: Record<Exclude<Executed['outcome'], 'exited' | 'pending_appr
 /** The exit codes that a shell reports for a command that these signals ended. */
 const INTERRUPTED = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129, SIGPIPE: 141 };
 
+/** A host that has no SIGPIPE hangs up instead. */
+async function breakPipe(client: Invocation['client'], terminal: string): Promise<void> {
+  try {
+    await client.signal(terminal, 'PIPE');
+  } catch (error) {
+    if (codeOf(error) === 'unsupported') await client.signal(terminal, 'HUP');
+  }
+}
+
 /** Returns undefined after a signal or a write error. The command is then left running, unless its output pipe closed. */
 async function runStreaming(
   invocation: Invocation,
@@ -51,7 +61,7 @@ async function runStreaming(
   const { reason } = stop.signal;
   invocation.exitCode = INTERRUPTED[reason as keyof typeof INTERRUPTED] ?? 1;
   // At a prompt, the signal could reach the shell.
-  if (terminal && reason === 'SIGPIPE' && !request.terminal) await client.signal(terminal, 'PIPE').catch(() => {});
+  if (terminal && reason === 'SIGPIPE' && !request.terminal) await breakPipe(client, terminal).catch(() => {});
   else if (terminal)
     process.stderr.write(`berth: the command was not ended. Go to it with: berth attach ${terminal}\n`);
   return undefined;
