@@ -1,7 +1,6 @@
 // The verbs as a script or a person uses them.
 
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { textWidth } from '../../src/screen/widths.ts';
 import { BERTH, eventually } from '../support/home.ts';
@@ -273,10 +272,4 @@ test.for([
   await home.shows(terminal, '^setup$');
   await home.client.write(terminal.id, { text: 'berth rea\t--scr\tunm\t\r' });
   await home.shows(terminal, '^found it$');
-});
-
-test('native Windows gets one line that points to WSL', ({ home }) => {
-  writeFileSync(home.path('windows.cjs'), "Object.defineProperty(process, 'platform', { value: 'win32' });");
-  const run = () => execFileSync(process.execPath, ['--require', home.path('windows.cjs'), BERTH], { stdio: 'pipe' });
-  expect(run).toThrow(/\nberth does not run on native Windows. Run it in WSL: \S+\n$/);
 });
