@@ -118,12 +118,15 @@ export class Invocation {
   }
 }
 
+/** Neither cmd nor Windows PowerShell expands a `~` for a program. */
+export function expanded(path: string): string {
+  return path.startsWith('~') && !existsSync('~') ? expandHome(path, homedir()) : path;
+}
+
 export function absolute(directory: string): string {
   if (directory === '') throw new BerthError('invalid_request', 'A path is empty. Give one, or . for here.');
   try {
-    // Neither cmd nor Windows PowerShell expands it for a program.
-    const isFromHome = directory.startsWith('~') && !existsSync('~');
-    return resolve(isFromHome ? expandHome(directory, homedir()) : directory);
+    return resolve(expanded(directory));
   } catch {
     throw new BerthError('bad_directory', 'The current directory no longer exists. Change to another, or give --cwd.');
   }

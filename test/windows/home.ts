@@ -121,8 +121,9 @@ export class Home {
   }
 
   /** Starts `berth mcp`. Gives a function that calls a tool, such as `exec` for `terminal_exec`. */
-  async startAgent(name = 'builder') {
-    const mcp = new Client({ name, version: '1.0.0' });
+  async startAgent(name = 'builder', roots = undefined) {
+    const mcp = new Client({ name, version: '1.0.0' }, roots && { capabilities: { roots: {} } });
+    if (roots) mcp.setRequestHandler('roots/list', () => ({ roots }));
     const args = [BERTH, 'mcp', '--client-timeout', `${2 * LONG}ms`];
     this.agents.push(mcp);
     await mcp.connect(new StdioClientTransport({ command: process.execPath, args, cwd: this.work, env: this.env }));

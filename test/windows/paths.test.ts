@@ -3,8 +3,9 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, parse, toNamespacedPath } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect } from 'vitest';
-import { connect, isWine, test } from './home.ts';
+import { connect, isWine, onConsole, test } from './home.ts';
 
 /** Wine has no git, unless this names a folder with one. */
 if (process.env.BERTH_TEST_GIT) process.env.PATH += delimiter + process.env.BERTH_TEST_GIT;
@@ -49,8 +50,19 @@ test("a drive's root is a directory like any other, and a path without a drive i
 
 test('the command line expands ~', async ({ home }) => {
   mkdirSync(home.path('tilde'));
-  const { workspace } = await home.json(['open', '-d', '--cwd', '~\\tilde', '--', ...EXIT]);
+  const { id, workspace } = await home.json(['open', '-d', '--cwd', '~\\tilde', '--', ...onConsole('cmd.exe')]);
   expect(workspace).toBe(home.path('tilde'));
+  home.save('tilde/note.txt', 'hello');
+  expect(await home.berth(['upload', id, '~\\tilde\\note.txt', '--no-type'])).toMatchObject({ code: 0 });
+});
+
+test("an agent's paths start from its client's root, as VS Code spells that", async ({ home }) => {
+  const [workspace, cwd] = [home.path('Root'), home.path('Root/sub')];
+  mkdirSync(cwd, { recursive: true });
+  const uri = pathToFileURL(workspace).href.replace(/\/\w:/, (drive) => drive.toLowerCase().replace(':', '%3A'));
+  const call = await home.startAgent('builder', [{ uri }]);
+  for (const given of ['.\\sub', cwd]) expect(await call('open', { cwd: given })).toMatchObject({ workspace, cwd });
+  await expect(call('open', { cwd: '..' })).rejects.toMatchObject({ code: 'forbidden' });
 });
 
 async function onceConfirmed({ client }, call) {
@@ -69,7 +81,7 @@ test('starts a project that Windows PowerShell has saved, from a folder in it', 
 });
 
 test("an upload with a device's name is a file", async ({ home }) => {
-  const { id } = await home.client.open({ command: EXIT, cwd: home.work });
+  const { id } = await home.open(['cmd.exe']);
   const [{ path, text }] = await home.client.upload(id, [new File(['hello'], 'nul.txt')]);
   expect([readFileSync(path, 'utf8'), text]).toEqual(['hello', `"${path}"`]);
   expect(path).toMatch(/^[^/]*\\uploads\\\w+\\_nul\.txt$/);
@@ -92,6 +104,10 @@ test('makes, sets up, compares and removes a worktree', async ({ home, skip }) =
   const removal = ['worktree', 'remove', 'fix/login', '--force'];
   expect((await home.berth(removal, { cwd: path })).stderr).toContain('this command or its shell works in it');
   expect(readdirSync(path)).toContain('setup.txt');
+  const start = process.cwd();
+  process.chdir(path);
+  const blocked = await home.berth(removal, { cwd }).finally(() => process.chdir(start));
+  expect(blocked.stderr).toContain('has it or a file in it open');
   await client.removeWorktree({ cwd, worktree: path.replaceAll('\\', '/'), force: true });
   expect(existsSync(home.path('my app.worktrees'))).toBe(false);
 });

@@ -13,7 +13,7 @@ import { fullName } from '../../protocol/names.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { readCast } from '../asciicast.ts';
 import { save } from '../atomic-file.ts';
-import type { Invocation } from '../invocation.ts';
+import { expanded, type Invocation } from '../invocation.ts';
 import { table } from '../table.ts';
 import { localTime } from '../times.ts';
 
@@ -141,10 +141,11 @@ export async function record(
       'invalid_request',
       `record ${action} needs a terminal or a recording. See: berth record --help`,
     );
-  if (action === 'play') return play(invocation, target, options);
+  if (action === 'play') return play(invocation, expanded(target), options);
   if (action === 'export') {
-    const cast = await castOf(invocation, target, options.output);
-    return options.output ? save(cast, options.output) : pipeline(cast, process.stdout);
+    const output = options.output && expanded(options.output);
+    const cast = await castOf(invocation, target, output);
+    return output ? save(cast, output) : pipeline(cast, process.stdout);
   }
   const recording = await client.record(target, action === 'start');
   invocation.report(recording, recording.id);

@@ -6,7 +6,7 @@ import { basename } from 'node:path';
 import type { UploadProgress, UploadSource } from '../../client/uploads.ts';
 import { printable } from '../../common/text.ts';
 import { BerthError, codeOf, messageOf } from '../../protocol/errors.ts';
-import type { Invocation } from '../invocation.ts';
+import { expanded, type Invocation } from '../invocation.ts';
 
 const ERASE_LINE = '\r\x1b[K';
 const EXIT_INTERRUPTED = 130;
@@ -36,7 +36,7 @@ export async function upload(
 ): Promise<void> {
   const { client } = invocation;
   const { isTTY } = process.stderr;
-  const files = await Promise.all(paths.map(sourceAt));
+  const files = await Promise.all(paths.map(expanded).map(sourceAt));
   // All parts go by id, so that they reach the same terminal even if it is renamed.
   const { id } = await client.get(terminal);
   const interrupt = new AbortController();

@@ -2,7 +2,7 @@
 
 import { constants } from 'node:fs';
 import { access, open, realpath, stat } from 'node:fs/promises';
-import { basename, delimiter, isAbsolute, resolve } from 'node:path';
+import { basename, delimiter, resolve } from 'node:path';
 import { KiB, MiB } from '../../common/bytes.ts';
 import { system } from '../../platform/system.ts';
 import { BerthError, codeOf } from '../../protocol/errors.ts';
@@ -101,7 +101,8 @@ export function checkSize(command: string[], env: Record<string, string>): void 
 
 /** Returns the first of these shells that can be run. */
 export async function chooseShell(...shells: (string | undefined)[]): Promise<string> {
-  for (const shell of shells) if (shell && isAbsolute(shell) && (await isRunnable(shell)) === 'yes') return shell;
+  for (const shell of shells)
+    if (shell && system.isAbsolute(shell) && (await isRunnable(shell)) === 'yes') return shell;
   return system.fallbackShell;
 }
 

@@ -61,7 +61,7 @@ function commandsIn(line: string): SimpleCommand[] {
 
 /** The index of the word that names the agent: its program, or after a launcher its package, as in `@openai/codex@1`. */
 function programIndex({ programs }: AgentDefinition, words: string[]): number {
-  const isProgram = (word: string): boolean => programs.includes(basename(word).replace(/\.([cm]?js|exe)$/, ''));
+  const isProgram = (word: string): boolean => programs.includes(basename(word).replace(/\.([cm]?js|exe|cmd)$/, ''));
   const isPackage = (word: string): boolean =>
     !word.includes('=') && programs.some((program) => basename(word).split(/[-@]/)[0] === program);
   const start = CONJUNCTION.test(words[0] ?? '') ? 1 : 0;
