@@ -17,6 +17,7 @@ import type { Git } from '../git/git.ts';
 import type { Label, TerminalDefinition } from '../keepers/label.ts';
 import { fixedByRequest } from '../logins/login-rules.ts';
 import { terminalOfEntry } from '../projects/membership.ts';
+import { isCmd } from '../shell-analysis/powershell.ts';
 import { quoteWords } from '../shell-analysis/quotes.ts';
 import { automaticName, freeName } from '../terminals/names.ts';
 import type { Registry } from '../terminals/registry.ts';
@@ -126,7 +127,7 @@ export class TerminalOpener {
     const command = request.command ?? (line ? [shell, '-c', line.line] : [shell, '-l']);
     const [program = ''] = command;
     checkSize(command, env);
-    await checkProgram(program, cwd, env);
+    const file = await checkProgram(program, cwd, env);
     profiles.ensure(profile);
 
     let exec = line;
@@ -144,9 +145,9 @@ export class TerminalOpener {
         cwd,
         env: request.env ?? {},
       };
-      permit =
-        allowed ??
-        (await gate.permitCommand({ ...intent, kind: 'command', during: null }, line ? basename(shell) : 'sh', call));
+      // A plain name such as `npm` may stand for a batch file, whose arguments cmd reads.
+      const reader = line ? basename(shell) : isCmd(file) ? file : 'sh';
+      permit = allowed ?? (await gate.permitCommand({ ...intent, kind: 'command', during: null }, reader, call));
     }
 
     const openedFrom = (await origins.ofCall(call))?.record.id;

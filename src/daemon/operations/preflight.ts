@@ -57,7 +57,8 @@ export function checkShares({ command = [], env = {} }: OpenRequest, fence: stri
   if (remote) throw new BerthError('forbidden', `${remote} is on a share outside your workspace, ${fence}.`);
 }
 
-export async function checkProgram(program: string, cwd: string, env: Record<string, string>): Promise<void> {
+/** Returns the file that would run. */
+export async function checkProgram(program: string, cwd: string, env: Record<string, string>): Promise<string> {
   const candidates = system.pathsOfProgram(program, cwd, env);
   const verdicts = program === '' ? [] : await Promise.all(candidates.map(isRunnable));
   const found = candidates[verdicts.indexOf('yes')];
@@ -85,6 +86,7 @@ export async function checkProgram(program: string, cwd: string, env: Record<str
       `${found} needs the interpreter ${JSON.stringify(interpreter)}, which cannot be run. ${advice}`,
     );
   }
+  return found;
 }
 
 export function checkSize(command: string[], env: Record<string, string>): void {

@@ -15,7 +15,7 @@ interface Interpreter extends OptionSyntax {
 }
 
 const OPENS_SHELL =
-  /^(ssh|autossh|mosh(-client)?|telnet|rlogin|rsh|nc|ncat|netcat|socat|tmux|screen|zellij|dtach|abduco|script|su|login|newgrp|nix-shell|sftp|ftp|lftp|minicom|picocom)$/;
+  /^(ssh|autossh|mosh(-client)?|telnet|rlogin|rsh|nc|ncat|netcat|socat|tmux|screen|zellij|dtach|abduco|script|su|login|newgrp|nix-shell|sftp|ftp|lftp|minicom|picocom|wsl|winrs|plink)$/;
 /** These have a prompt whatever their operands are. */
 const ALWAYS_PROMPTS =
   /^(ghci|i?pdb|pudb|bpython|ptpython|pry|jshell|iex|erl|utop|gdb|cgdb|lldb|dlv|jdb|mongo(sh)?|pgcli|mycli|litecli|jupyter-console|psysh|ed)$/;
@@ -36,7 +36,7 @@ const NODE: Interpreter = {
 const PYTHON: Interpreter = { short: 'c:m:W:X:', batch: 'c m V h', prompts: 'i' };
 
 const INTERPRETERS: [RegExp, Interpreter][] = [
-  [/^(python|pypy|ipython|micropython)$/, PYTHON],
+  [/^(python|py|pypy|ipython|micropython)$/, PYTHON],
   [/^(node|nodejs|ts-node|tsx)$/, NODE],
   [/^(j?ruby|irb)$/, { short: 'e:r:I:C:E:', batch: 'e v h c' }],
   [/^perl$/, { short: 'e:E:I:M::m::i::F::V::', batch: 'e E v V h', prompts: 'd' }],

@@ -7,8 +7,11 @@ import { dialectOf } from './shells.ts';
 import { literal, programName } from './words.ts';
 
 /** Like `takesCommands`, for every command in a line, including wrapped ones. Also returns the program's name. */
-export function findInteractiveProgram(line: string): { kind: InteractiveKind; program: string } | undefined {
-  for (const action of readLine(line, 'bash').actions) {
+export function findInteractiveProgram(
+  line: string,
+  shell = 'bash',
+): { kind: InteractiveKind; program: string } | undefined {
+  for (const action of readLine(line, shell).actions) {
     // A pipe may carry what is typed, as in `cat | sh`. A file or a heredoc does not.
     if (action.kind !== 'command' || (action.input !== 'terminal' && action.input !== 'pipe')) continue;
     const kind = interactiveKindOf(action.words);

@@ -129,6 +129,11 @@ const dropsData: Test = ({ words }) =>
     /\b(drop\s+(database|schema|table)|truncate\s+\w|flush(all|db)\b|dropDatabase\()/i.test(text),
   );
 
+/** Matches a word of a Windows program, which takes any case. Git's bash doubles the slash of a switch. */
+function hasWord(pattern: RegExp): Test {
+  return ({ words }) => words.some(({ text }) => pattern.test(text));
+}
+
 const DATABASE_CLIENT = /^(psql|mysql|mariadb|sqlite3|mongo(sh)?|(redis|valkey)-cli)$/;
 
 const HAZARDS: Hazard[] = [
@@ -231,6 +236,14 @@ const HAZARDS: Hazard[] = [
   [DATABASE_CLIENT, dropsData, 'it drops stored data'],
   [/^crontab$/, (args) => args.withValueOptions('-u').has('-r'), 'it removes every scheduled job'],
   [/^(userdel|deluser)$/, (args) => args.has('-r --remove --remove-home'), "it removes a user's files"],
+  [/^(del|erase|rd|rmdir)$/, hasWord(/^\/(\/?[a-z]\/)*\/?s(\/[a-z])*$/i), 'it removes a directory tree'],
+  [/^robocopy$/, hasWord(/^\/\/?(mir|purge)$/i), 'it deletes files at the destination'],
+  [/^format$/, hasWord(/^[a-z]:/i), 'it formats a device'],
+  [/^format-volume$/, () => true, 'it formats a device'],
+  [/^(diskpart|clear-disk|remove-partition)$/, () => true, 'it changes a partition table'],
+  [/^reg$/, hasWord(/^(delete|restore)$/i), 'it deletes from the registry'],
+  [/^(vssadmin|wbadmin)$/, hasWord(/^delete$/i), 'it deletes backups'],
+  [/^wsl$/, hasWord(/^--unregister$/), 'it deletes a distribution and its files'],
 ];
 
 function reasonIn(mode: MatchMode, action: Action): string | undefined {

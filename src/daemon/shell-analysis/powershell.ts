@@ -4,7 +4,7 @@ import { literal, type Word } from './words.ts';
 
 const POWERSHELL = /(^-?|[\\/])(pwsh(-preview|-lts|-?\d[\d.]*)?|powershell(_ise)?)(\.exe)?$/i;
 /** cmd also reads the arguments of a batch file, and takes `cmd/c` for two words. */
-const CMD = /(^|[\\/])cmd(\.exe)?(\/[a-z])*$|\.(bat|cmd)$/i;
+const CMD = /(^|[\\/])cmd(\.exe)?(\/[a-z])*$|\.(bat|cmd)[. ]*$/i;
 /** PowerShell takes typographic quotes for plain ones. */
 const SINGLE_QUOTE = /['\u2018-\u201b]/g;
 
@@ -54,12 +54,12 @@ export function commandWordsOf(args: Word[]): Word[] {
 
 /** Whether PowerShell or cmd may take commands from its input. When unsure, it does. */
 export function mayReadCommands(args: Word[]): boolean {
-  if (args.some((word) => isOption(word, 'noe', 'noexit') || /^(-|\/{1,2}k)$/i.test(word.text))) return true;
+  if (args.some((word) => isOption(word, 'noe', 'noexit') || /^(-|\/{1,2}k[^/]*)$/i.test(word.text))) return true;
   return !args.some(
     (word) =>
       isOption(word, 'c', 'command') ||
-      isOption(word, 'f', 'file') ||
-      isOption(word, 'e', 'encodedcommand') ||
+      // To cmd, `/f` and `/e` are settings.
+      (!word.text.startsWith('/') && (isOption(word, 'f', 'file') || isOption(word, 'e', 'encodedcommand'))) ||
       /^(\/\/c|--version|--help)$|\.ps1$/i.test(word.text),
   );
 }

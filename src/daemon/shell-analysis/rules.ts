@@ -21,14 +21,14 @@ export function isGranted({ words }: Action, rule: GrantRule): boolean {
 }
 
 function hasParentSegment(path: string): boolean {
-  return path.split('/').includes('..');
+  return path.split(/[\\/]/).includes('..');
 }
 
 export function isAllowed({ words }: Action, entry: string[]): boolean {
   const matches = (pattern: string, word?: Word): boolean => {
     if (!word?.isResolved || !fits(pattern.split('*'), word.text)) return false;
     // Whoever allows `build/*` does not mean `build/../.ssh`.
-    return pattern === word.text || !pattern.includes('/') || !hasParentSegment(word.text.slice(pattern.indexOf('*')));
+    return pattern === word.text || !/[\\/]/.test(pattern) || !hasParentSegment(word.text.slice(pattern.indexOf('*')));
   };
   return entry.length > 0 && entry.every((pattern, index) => matches(pattern, words[index]));
 }

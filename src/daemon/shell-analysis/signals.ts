@@ -8,7 +8,7 @@ import { isLiteral, programName, type Word } from './words.ts';
 export type IsOthersProcess = (target: number) => boolean;
 
 /** These pick their targets only as they run. */
-const BY_SEARCH = /^(pkill|killall5?|skill|fkill|kill-port)$/;
+const BY_SEARCH = /^(pkill|killall5?|skill|fkill|kill-port|taskkill|tskill)$/;
 const SIGNAL_OPTION = /^(-[sn]|--signal)$/;
 /** Signal 0 only asks whether a process is there, and the rest list the signals. */
 const SENDS_NOTHING = /^(-(s |n |-signal[ =])?0|-[lL]|--(list|table|help|version))( |$)/;

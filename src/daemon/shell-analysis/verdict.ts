@@ -1,6 +1,7 @@
 // Decides from a line and a policy whether to allow, deny or ask. The checks run in order, strictest first. Pure.
 
 import { maskArguments, maskCredentials } from '../../common/credentials.ts';
+import { isWindowsPath } from '../../common/host-paths.ts';
 import type { Action } from './actions.ts';
 import { irreversibleEffectOf } from './irreversible.ts';
 import { endsShell } from './own-shell.ts';
@@ -9,7 +10,9 @@ import type { GrantRule } from './rules.ts';
 import { isAllowed, isDenied, isGranted } from './rules.ts';
 import { readLine } from './shell-line.ts';
 import { doubtAboutEnvironment } from './shell-state.ts';
+import { dialectOf } from './shells.ts';
 import { type IsOthersProcess, signalsOthers } from './signals.ts';
+import { programName } from './words.ts';
 import type { ShellLocation } from './workspace-bounds.ts';
 import { runsOutside, wordsLeadingOutside } from './workspace-bounds.ts';
 
@@ -41,6 +44,13 @@ export type ApprovalVerdict =
 /** A reason names an action only in brief: the request shows the whole line. */
 const MAX_NAME_LENGTH = 60;
 
+/** These do the same on Windows as on Unix. */
+const PORTABLE_PROGRAM = /^(git|cd)$/;
+
+function isPortable({ kind, words }: Action): boolean {
+  return kind === 'command' && PORTABLE_PROGRAM.test(programName(words[0]?.text ?? ''));
+}
+
 function ask(reason: string, always?: GrantRule[]): ApprovalVerdict {
   return { decision: 'ask', reason, isIrreversible: false, always };
 }
@@ -67,7 +77,7 @@ function checkRules(
   { tier, allow, grants }: ApprovalPolicy,
   outside?: Map<Action, number[]>,
 ): ApprovalVerdict {
-  const entries = tier === 'allowlist' ? allow.map(splitWords) : [];
+  const entries = tier === 'ask' ? [] : allow.map(splitWords);
   const spellsOut = (action: Action, rule: string[]): boolean =>
     (outside?.get(action) ?? []).every(
       (index) => rule[index] === action.words[index]?.text || rule[index]?.includes('/'),
@@ -94,6 +104,7 @@ export function judge(
   policy: ApprovalPolicy,
 ): ApprovalVerdict {
   const { actions, doubts } = readLine(line, shell);
+  const isOnWindows = isWindowsPath(location?.workspace ?? '');
   const denials = policy.deny.map((entry) => {
     const words = splitWords(entry);
     return { entry, answers: actions.map((action) => isDenied(action, words)) };
@@ -106,18 +117,22 @@ export function judge(
   if (effect) return { decision: 'ask', reason: effect.reason, isIrreversible: true, always: undefined };
 
   const ends = othersShell !== undefined && actions.some((action) => endsShell(action, othersShell));
-  if (ends || (isOthers && signalsOthers(actions, isOthers, othersShell !== undefined))) {
+  // A shell from Unix numbers Windows' processes in a way of its own, so any pid may be another's.
+  const mayBeOthers = isOthers && (isOnWindows ? (): boolean => true : isOthers);
+  if (ends || (mayBeOthers && signalsOthers(actions, mayBeOthers, othersShell !== undefined))) {
     const reason = `it can ${ends ? 'end' : 'signal what runs in'} a terminal that the agent did not open`;
     return { decision: 'ask', reason, isIrreversible: false, endsShell: true, always: undefined };
   }
 
   const doubt = doubts[0] ?? env.map(doubtAboutEnvironment).find(Boolean);
   if (doubt) return ask(doubt);
+  if (isOnWindows && !dialectOf(programName(shell))) return ask(`berth does not know the syntax of ${shell}`);
   if (effects[0]) return ask(`a word that is not known yet may mean that ${effects[0].reason}`);
   const suspected = denials.find(({ answers }) => answers.includes('maybe'));
   if (suspected) return ask(`a word that is not known yet may match \`${suspected.entry}\` on the deny list`);
 
-  if (policy.tier === 'auto') return { decision: 'allow', by: 'auto' };
+  // The checks above know too few of Windows' programs, so there the rest need an entry or a grant.
+  if (policy.tier === 'auto' && (!isOnWindows || actions.every(isPortable))) return { decision: 'allow', by: 'auto' };
   if (env.length > 0) return ask('it comes with extra environment');
   if (location && runsOutside(actions, location))
     return ask(`it would run outside the workspace, ${location.workspace}`);

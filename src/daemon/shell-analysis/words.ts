@@ -96,12 +96,15 @@ export function mayHideOption(word: Word): boolean {
   return mayStartWith(word, '-') && /^[\w-]*(=|$)/.test(word.pieces.join(''));
 }
 
-/** In lower case, since macOS finds `RM` too, and without the `=` by which zsh looks a program up. */
+/**
+ * In lower case, since macOS finds `RM` too, and without the `=` by which zsh looks a program up. Windows' spellings,
+ * such as `C:\bin\rm.exe`, give the same name.
+ */
 export function programName(path: string): string {
   return path
-    .slice(path.lastIndexOf('/') + 1)
-    .replace(/^=/, '')
-    .toLowerCase();
+    .slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1)
+    .toLowerCase()
+    .replace(/^(=|[a-z]:)|\.(exe|com)[. ]*$/g, '');
 }
 
 function fromPart(part: WordPart, isQuoted: boolean): Word {

@@ -1,7 +1,7 @@
 // Whether a line stays within the workspace: where its shell is, where it moves to, and where its options point.
 
-import { posix } from 'node:path';
-import { isWithin } from '../../common/host-paths.ts';
+import { posix, win32 } from 'node:path';
+import { isWindowsPath, isWithin } from '../../common/host-paths.ts';
 import type { Action } from './actions.ts';
 import { namedPaths } from './path-options.ts';
 import { isLiteral } from './words.ts';
@@ -20,6 +20,15 @@ const UNKNOWN = '';
 
 /** Programs differ on whether `link/..` is resolved by its text or through the link, so both are checked. */
 function leadsOutside(from: string, path: string, { workspace, realPathOf = posix.normalize }: ShellLocation): boolean {
+  if (isWindowsPath(workspace)) {
+    const resolved = win32.resolve(from, path);
+    // Merely to follow the links on a share would connect to its server. `C:x` starts from a directory that is not known.
+    return (
+      /^([a-z]:(?![\\/])|\/)/i.test(path) ||
+      !isWithin(resolved, workspace) ||
+      !isWithin(realPathOf(resolved), workspace)
+    );
+  }
   const joined = posix.isAbsolute(path) ? path : `${from}/${path}`;
   return [joined, posix.normalize(joined)].some((one) => !isWithin(realPathOf(one), workspace));
 }
@@ -35,7 +44,8 @@ function* withDirectories(actions: Action[], cwd: string): Generator<[Action, st
     const target = words.slice(1).find(({ text }) => !/^-[-LPe]/.test(text));
     const isKnown = target && isLiteral(target) && !target.pattern && !/^[-+]/.test(target.text);
     const last = directories.at(-1) ?? cwd;
-    directories = isKnown ? [cwd, last].map((from) => posix.resolve(from, target.text)) : [UNKNOWN];
+    const { resolve } = isWindowsPath(cwd) ? win32 : posix;
+    directories = isKnown ? [cwd, last].map((from) => resolve(from, target.text)) : [UNKNOWN];
   }
 }
 
@@ -52,7 +62,7 @@ export function wordsLeadingOutside(actions: Action[], location: ShellLocation):
   for (const [action, directories] of withDirectories(actions, location.cwd)) {
     const paths = action.kind === 'command' ? namedPaths(action.words) : [];
     // With several such options, one may change the directory that the next is relative to.
-    const climbing = paths.filter(({ path }) => /^\/|(^|\/)\.\.(\/|$)/.test(path.text));
+    const climbing = paths.filter(({ path }) => /^([\\/]|[a-z]:)|(^|[\\/])\.\.([\\/]|$)/i.test(path.text));
     const isMoved = new Set(climbing.map(({ index }) => index)).size > 1;
     const starts = isMoved ? [...directories, location.workspace] : directories;
     const outside = paths.filter(({ path: { text, isResolved } }) => {

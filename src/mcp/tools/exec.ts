@@ -1,6 +1,7 @@
 // The tools that make something run. Each goes through the approval gate.
 
 import * as z from 'zod';
+import { isWindowsPath } from '../../common/host-paths.ts';
 import { executedSchema } from '../../protocol/activity.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { hostOf, withoutHost } from '../../protocol/names.ts';
@@ -16,9 +17,10 @@ const STILL_MS = 250;
 const SETTLE_MS = 2000;
 
 /** Plain words need no shell, so the program runs directly in the terminal. */
-function toArgv(command: string | string[]): string[] {
+function toArgv(command: string | string[], cwd: string): string[] {
   if (Array.isArray(command)) return command;
-  return /^[\w@%+:,./-]+( +[\w@%+=:,./-]+)*$/.test(command) ? command.split(/ +/) : ['sh', '-c', command];
+  if (/^[\w@%+:,./-]+( +[\w@%+=:,./-]+)*$/.test(command)) return command.split(/ +/);
+  return [isWindowsPath(cwd) ? 'cmd.exe' : 'sh', '-c', command];
 }
 
 async function screenAfter({ client }: Attempt, id: string, { command, held, bytes }: Written): Promise<ToolResult> {
@@ -94,7 +96,7 @@ const open = defineTool(
       cwd: run.resolve(cwd),
       worktree: given.worktree,
       grid: { cols, rows },
-      command: command === undefined ? undefined : toArgv(command),
+      command: command === undefined ? undefined : toArgv(command, run.resolve(cwd)),
     };
     const send: SendAttempt = async ({ client, request, signal }) =>
       terminalResult(await client.open({ ...launched, ...request }, { signal }));
