@@ -5,8 +5,10 @@ import type { AgentDefinition } from './definition.ts';
 
 /** On macOS, a framework build of Python runs as `Python`. */
 const INTERPRETER = /^(node|nodejs|bun|deno|[Pp]ython[\d.]*|(ba|da|z)?sh)$/;
-const SHELL = /^-?((ba|da|k|z|t?c)?sh|fish|nu|pwsh|powershell)$/;
-const EXTENSION = /\.([cm]?js|ts|py|sh|exe)$/;
+const SHELL = /^-?((ba|da|k|z|t?c)?sh|fish|nu|pwsh|powershell|cmd)$/i;
+const EXTENSION = /\.([cm]?js|ts|py|sh|exe|EXE)$/;
+/** On Windows npm makes no link with the program's name, so only the package's folder shows it. */
+const PACKAGE = /\\node_modules\\(?:@[^\\]+\\)?(\w+)(?:-code|-cli|-ai|-coding-agent)?\\(?!.*node_modules)/;
 
 export interface Process {
   name: string;
@@ -39,11 +41,12 @@ export function splitInvocation([file = '', ...rest]: string[]): { program: stri
 
 /** What an agent has left on the screen or in the title says nothing once a shell is back. */
 export function isInteractiveShell({ argv: [file = '', ...args] }: Process): boolean {
-  return SHELL.test(nameOf(file)) && args.every((word) => /^(-[il]+|--\w+)$/.test(word));
+  return SHELL.test(nameOf(file)) && args.every((word) => /^(-[il]+|--\w+|-[Nn]o([Ll]ogo|[Pp]rofile))$/.test(word));
 }
 
 export function agentOfProcess(agents: AgentDefinition[], { name, argv }: Process): AgentDefinition | undefined {
-  const names = [name, nameOf(name), nameOf(splitInvocation(argv).program)];
+  const { program: path } = splitInvocation(argv);
+  const names = [name, nameOf(name), nameOf(path), PACKAGE.exec(path)?.[1]];
   return agents.find(({ programs }) => programs.some((program) => names.includes(program)));
 }
 

@@ -17,7 +17,7 @@ function lengthAfter(length: number, byte: number): number {
 }
 
 /** With no end-of-file byte, nothing can be done for a long line. */
-function isLimited(mode: TtyMode | undefined): boolean {
+function isLimited(mode: Partial<TtyMode> | undefined): mode is TtyMode {
   return Boolean(mode?.canonical && mode.endOfFile !== 0 && mode.endOfFile !== 0xff);
 }
 

@@ -47,8 +47,10 @@ const NEXT: Record<Executed['outcome'], (result: Executed) => string | undefined
     `It goes on running, so do not run it again. terminal_wait with terminal "${terminal}" waits for its end or for text; terminal_signal stops it.`,
   needs_input: () => 'It is waiting for input. Answer with terminal_write.',
   fullscreen: () => 'It is a full-screen program. Drive it with terminal_read and terminal_write.',
-  needs_secret: ({ inputRequest }) =>
-    `It asks for a secret, which you must not ask for in chat. A person can type it unseen with: berth respond ${inputRequest}. Tell them, then call terminal_wait with inputRequest.`,
+  needs_secret: ({ inputRequest, terminal }) =>
+    inputRequest
+      ? `It asks for a secret, which you must not ask for in chat. A person can type it unseen with: berth respond ${inputRequest}. Tell them, then call terminal_wait with inputRequest.`
+      : `It asks for a secret, which you must not ask for in chat. A person can type it there after: berth attach ${terminal}. Tell them, then call terminal_wait.`,
   pending_approval: ({ approval }) => awaitingApproval(approval ?? '').next,
   denied: () => denied(null, '').next,
 };

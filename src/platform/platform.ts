@@ -64,7 +64,7 @@ export interface TcpSocket {
   port: number;
 }
 
-export interface TtyMode extends Omit<TtyFacts, 'foregroundGroup'> {
+export interface TtyMode extends Required<Omit<TtyFacts, 'foregroundGroup'>> {
   /** The byte that hands a canonical reader the line so far. */
   endOfFile: number;
 }
@@ -89,7 +89,7 @@ export interface Pty {
   signal(name: string, group: number | undefined): void;
   /** Both are undefined once the program has exited. */
   mode(): TtyMode | undefined;
-  facts(): (TtyFacts & TtyMode) | undefined;
+  facts(): (TtyFacts & Partial<TtyMode>) | undefined;
   flushInput(): void;
   /** Reads the output that is there, paused or not. Returns true if nobody has the terminal open any more. */
   drain(maxBytes?: number): boolean;
@@ -217,7 +217,7 @@ export interface Processes {
   filesOpenBy(pids: number[]): Promise<string[]>;
   /** Whether a process has work to do: it runs, or waits only for a core or the disk. */
   isRunnable(pid: number): boolean;
-  isReading(pid: number, isCanonical: boolean): TtyReading;
+  isReading(pid: number, isCanonical: boolean | undefined): TtyReading;
   /** The same for any process of the foreground group under `root`. */
   readsTerminal(root: number, tty: TtyFacts): TtyReading;
   /** Describes the group that `leader` leads. Where the OS does not tell, `catchesContinue` is true. */
@@ -237,6 +237,8 @@ export interface Processes {
 export interface Platform extends System, Processes {
   /** In canonical mode, the tty drops what a line has beyond about this many bytes. */
   readonly maxCanonicalLine: number;
+  /** Whether a process can go on as another program, as after `exec zsh`. */
+  readonly canReplaceProgram: boolean;
   /** Starts a program, or adopts one. */
   openPty(source: LaunchSpec | InheritedPty, listener: PtyListener): Pty;
   /** Runs `fork` so that all that the child ever starts can be found by the marker, or in the cgroup. On Windows that is a job. */

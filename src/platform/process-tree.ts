@@ -19,6 +19,12 @@ export async function ancestryOf(pid: number): Promise<ProcessEntry[]> {
   return chain;
 }
 
+/** Whether an ancestry ends inside a launch. A process on Windows gets no new parent when its own has gone. */
+export function isCutShort(ancestry: ProcessEntry[]): boolean {
+  const top = ancestry.at(-1);
+  return top?.parent === 0 && top.isFromKeeper === true;
+}
+
 export interface JobMember {
   pid: number;
   name: string;

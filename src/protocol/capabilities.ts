@@ -2,8 +2,8 @@
 
 export interface Capabilities {
   /**
-   * It tells whether a program hides what is typed. Without this, a terminal's `echo` and `canonical` are always false
-   * and say nothing, so whatever guards a secret must assume a password prompt.
+   * It tells whether a program hides what is typed. Without this, a terminal's `echo` and `canonical` are unknown, unread
+   * input cannot be discarded, and input requests are refused.
    */
   ttyModes: boolean;
   /** It has all of Unix's signals, and not only `BASIC_SIGNALS`. */
@@ -16,3 +16,6 @@ export interface Capabilities {
 
 /** Each has a counterpart on every system: Ctrl-C, a closed window, or the end of the process. */
 export const BASIC_SIGNALS = ['SIGINT', 'SIGHUP', 'SIGTERM', 'SIGKILL'];
+
+/** The code of a Windows program that has not handled Ctrl-C, the closing of its console or a logoff. */
+export const CONTROL_C_EXIT = 0xc000013a;

@@ -101,8 +101,9 @@ export interface HandOvers {
 
 export interface TtyFacts {
   foregroundGroup: number;
-  echo: boolean;
-  canonical: boolean;
+  /** Both are absent on a system without `capabilities.ttyModes`. */
+  echo?: boolean;
+  canonical?: boolean;
 }
 
 export type LogEvent =

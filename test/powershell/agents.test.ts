@@ -3,6 +3,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { LONG, startAgent } from '../support/agent.ts';
+import { eventually } from '../support/home.ts';
 import { pathOf } from '../support/programs.ts';
 import { test } from '../support/shared-daemon.ts';
 import { openShell } from '../support/shells.ts';
@@ -86,4 +87,21 @@ test('a person answers Read-Host -AsSecureString, and the agent never sees it', 
   expect(await call('wait', { inputRequest, waitMs: LONG })).toMatchObject({ state: 'answered' });
   expect((await call('wait', { terminal, waitMs: LONG })).output).toMatch(/\n10 \*+$/);
   expect(JSON.stringify(results)).not.toContain('m4rker');
+});
+
+test('what is piped to PowerShell is asked about as a line', async ({ home }) => {
+  home.configure(TRUSTING);
+  const agent = await home.guest({ kind: 'agent', workspaceOf: home.work });
+  const request = { command: `${pathOf('pwsh')} -NoProfile -Command -`, tty: false, timeoutMs: 0 };
+  const running = agent.exec(request, { stdin: [Buffer.from('touch piped\n')] }).catch((error) => error);
+  const asked = (text) =>
+    eventually(async () => {
+      const found = (await home.client.approvals()).find(({ command }) => command.includes(text));
+      expect(found).toMatchObject({ reason: OPAQUE });
+      return found.id;
+    });
+  await home.client.approve(await asked('-Command -'));
+  await home.client.deny(await asked('touch piped'));
+  expect(await running).toMatchObject({ code: 'approval_denied' });
+  expect(existsSync(home.path('piped'))).toBe(false);
 });

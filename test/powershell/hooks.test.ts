@@ -38,6 +38,7 @@ test('gives one row for each command, with its whole line, directory and code', 
   expect([rows[0].cwd, rows[1].cwd, rows.at(-1).cwd]).toEqual([home.work, '/usr', '/usr']);
   await eventually(async () => expect((await home.client.get(rows[0].terminal)).cwd).toBe('/usr'));
   expect(rows[1].detectedBy).toBe('marker');
+  expect((await home.client.get(terminal.id)).cwd).toBe('/usr');
 });
 
 test('Ctrl-C gives 130 in a command, and no row at the prompt', async ({ home }) => {

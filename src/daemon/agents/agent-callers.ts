@@ -2,8 +2,9 @@
 // Such a caller has the rights of the person who started the agent, but must not decide in that person's place.
 
 import { agentOfProcess } from '../../agents/recognition.ts';
+import { platform } from '../../platform/index.ts';
 import type { ProcessEntry } from '../../platform/platform.ts';
-import { ancestryOf } from '../../platform/process-tree.ts';
+import { ancestryOf, isCutShort } from '../../platform/process-tree.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Actor } from '../../protocol/schemas.ts';
 import { terminalOfCaller } from '../access/caller-terminal.ts';
@@ -16,6 +17,16 @@ import { markersOf } from '../terminals/process-ownership.ts';
 import type { Registry } from '../terminals/registry.ts';
 import { hasAgentMarkers } from './environment-markers.ts';
 
+/** Where a parent has gone, any older process of the same launch may have been above it. */
+async function possibleAncestors(ancestry: ProcessEntry[]): Promise<ProcessEntry[]> {
+  const top = ancestry.at(-1);
+  const [marker] = top?.markers ?? [];
+  if (!top || marker === undefined || !isCutShort(ancestry)) return [];
+  return (await platform.listProcesses()).filter(
+    (entry) => entry.markers.includes(marker) && platform.startOf(entry) <= platform.startOf(top),
+  );
+}
+
 export class AgentCallers {
   constructor(
     private readonly catalog: AgentCatalog,
@@ -26,7 +37,10 @@ export class AgentCallers {
   /** Returns the agent that makes this call, itself or through a command. */
   async agentBehind({ actor, peer }: Pick<Call, 'actor' | 'peer'>): Promise<Actor | undefined> {
     if (actor.kind === 'agent') return actor;
-    return peer === undefined ? undefined : this.agentAmong(this.launched(await ancestryOf(peer)));
+    if (peer === undefined) return undefined;
+    const ancestry = await ancestryOf(peer);
+    const launched = this.launched(ancestry);
+    return this.agentAmong([...launched, ...(await possibleAncestors(launched))]);
   }
 
   /** Also finds an agent that runs outside berth, and one that was the last to type in the caller's terminal, or opened it. */

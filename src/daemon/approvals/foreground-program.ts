@@ -1,7 +1,8 @@
 // The program that would read an agent's input when the shell is not at its prompt, and whether typing there needs a grant.
 
 import { basename } from 'node:path';
-import { type JobMember, jobOf } from '../../platform/process-tree.ts';
+import { platform } from '../../platform/index.ts';
+import { ancestryOf, type JobMember, jobOf } from '../../platform/process-tree.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
 import type { KnownActor } from '../base/principal.ts';
 import { commandsOf } from '../commands/command-observer.ts';
@@ -11,6 +12,7 @@ import { findInteractiveProgram, takesCommands } from '../shell-analysis/interac
 import { isPowerShell } from '../shell-analysis/powershell.ts';
 import { quoteWords } from '../shell-analysis/quotes.ts';
 import { dialectOf } from '../shell-analysis/shells.ts';
+import { processOf } from '../status/foreground-job.ts';
 import { StatusMonitor } from '../status/monitor.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 
@@ -47,6 +49,23 @@ export interface ForegroundProgram {
   escapes(keys: string): string | undefined;
 }
 
+/** The names that a process goes by, if it takes commands. */
+function namesIfInteractive({ argv, file }: Pick<JobMember, 'argv' | 'file'>): string[] {
+  return (takesCommands(argv) ?? takesCommands([file, ...argv.slice(1)])) ? [argv[0] ?? '', file] : [];
+}
+
+/** The shells that wait for the foreground job, and get what it leaves unread. PowerShell's hook drops that itself. */
+async function shellsBehind(terminal: Terminal, { foregroundGroup }: TtyFacts): Promise<string[]> {
+  const { pid: own, command } = terminal.record;
+  const ancestry = await ancestryOf(foregroundGroup);
+  const top = ancestry.findIndex(({ pid }) => pid === own);
+  const nested = ancestry.slice(1, top < 0 ? undefined : top).map(({ pid }) => pid);
+  const dropsInput = isPowerShell(command[0] ?? '') && commandsOf(terminal.running()).state.phase === 'running';
+  return [...nested, ...(dropsInput ? [] : [own])]
+    .map((pid) => processOf(pid))
+    .flatMap(({ argv, name }) => namesIfInteractive({ argv, file: name }));
+}
+
 function findInteractiveMember(job: JobMember[]): ReturnType<typeof findInteractiveProgram> {
   for (const { argv, file } of job.toReversed()) {
     const kind = takesCommands(argv) ?? takesCommands([file, ...argv.slice(1)]);
@@ -78,18 +97,24 @@ export async function findForegroundProgram(
   // Its shell mode runs a line unasked.
   const { agent } = terminal.features.get(StatusMonitor);
   const codingAgent = agent?.ownCommand && { kind: 'interpreter', program: agent.name };
+  const [launched = ''] = record.command;
   // A program that the line has yet to start would get the input that is typed ahead.
-  const interactive =
-    findInteractiveMember(job) ?? (command && findInteractiveProgram(command.entry.command)) ?? opened ?? codingAgent;
+  const named =
+    command && findInteractiveProgram(command.entry.command, dialectOf(launched) === 'opaque' ? launched : 'bash');
+  const interactive = findInteractiveMember(job) ?? named ?? opened ?? codingAgent;
   // Only a shell with hooks waits for unread input to be flushed. An exec's own terminal ends with its command.
-  const isGuarded = state.phase === 'running' || record.exec !== undefined;
+  const canFlush = platform.capabilities.ttyModes;
+  const isGuarded = (state.phase === 'running' && canFlush) || record.exec !== undefined;
+  const unguarded = canFlush
+    ? 'this shell has no hooks, so what is typed ahead could reach it'
+    : 'this system cannot discard what is typed ahead, so that could reach the shell';
   const reason = interactive
     ? `${interactive.program} runs whatever is typed into it`
     : command?.actor.id !== actor.id
       ? 'the agent did not start this program'
       : isGuarded
         ? undefined
-        : 'this shell has no hooks, so what is typed ahead could reach it';
+        : unguarded;
   function escapes(keys: string): string | undefined {
     const commandsOf = (name: string): string =>
       VI.test(name) ? `${isInserting ? 'i' : ''}${keys}`.replace(INSERTED, '$1') : keys;
@@ -98,9 +123,10 @@ export async function findForegroundProgram(
     );
     return found && `these keys can make ${found.name} run a command`;
   }
-  const isShell = interactive?.kind === 'shell';
   // What is typed ahead into its program would reach a PowerShell without hooks too.
-  const shells = [...job.filter(({ argv }) => takesCommands(argv)).map(({ argv }) => argv[0]), interactive?.program];
+  const behind = canFlush ? [] : await shellsBehind(terminal, tty);
+  const shells = [...job.flatMap(namesIfInteractive), interactive?.program, ...behind];
+  const isShell = interactive?.kind === 'shell' || behind.length > 0;
   const opaqueShell = shells.find((name = '') => dialectOf(name) === 'opaque');
   return { command, line, isShell, opaqueShell, reason, escapes };
 }

@@ -1,11 +1,9 @@
 // What an agent wants to do, as it is judged and shown to a person.
 
-import { platform } from '../../platform/index.ts';
 import type { Grant } from '../../protocol/requests.ts';
 import type { KnownActor, RetryableCall, WorkspaceRef } from '../base/principal.ts';
 import { commandsOf } from '../commands/command-observer.ts';
-import { shellOf } from '../commands/replacement-shell.ts';
-import { isPowerShell } from '../shell-analysis/powershell.ts';
+import { directoryOfProcess, shellOf } from '../commands/replacement-shell.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 
 export interface Intent extends WorkspaceRef {
@@ -26,9 +24,7 @@ export interface Intent extends WorkspaceRef {
 export function intentAt(terminal: Terminal, command: string, { actor }: RetryableCall): Intent {
   const { name } = terminal.record;
   const { pid } = shellOf(terminal);
-  // PowerShell's `cd` leaves its process where it was.
-  const seen = isPowerShell(terminal.record.command[0] ?? '') ? undefined : platform.workingDirectoryOf(pid);
-  const cwd = seen ?? commandsOf(terminal.running()).state.cwd;
+  const cwd = directoryOfProcess(terminal, pid) ?? commandsOf(terminal.running()).state.cwd;
   const othersShell = terminal.opener.id === actor.id ? undefined : pid;
   return { ...terminal.subject, kind: 'command', actor, name, command, cwd, env: {}, during: null, othersShell };
 }

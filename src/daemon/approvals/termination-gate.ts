@@ -1,6 +1,7 @@
 // An agent ends, signals or removes a terminal that it did not open only with approval, whatever the tier.
 // The request is for a command, in the words that a person would use to do the same.
 
+import { system } from '../../platform/system.ts';
 import { describeActor } from '../../protocol/actors.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { type Call, type KnownActor, type RetryableCall, retryable } from '../base/principal.ts';
@@ -62,7 +63,9 @@ export class TerminationGate {
     const { name, pid } = terminal.record;
     // While a builtin or a loop runs, the shell itself gets the signal, and only an interrupt leaves it standing.
     const sparesShell = /^((SIG)?INT|2)$/i.test(signal) || ((await terminal.probe())?.foregroundGroup ?? pid) !== pid;
-    if (sparesShell && runsCommandOf(terminal, call.actor)) return;
+    // Without signals, a hang-up closes the whole console.
+    const closesConsole = !system.capabilities.signals && /^((SIG)?HUP|1)$/i.test(signal);
+    if (sparesShell && !closesConsole && runsCommandOf(terminal, call.actor)) return;
     const allows = `sending this signal once to what runs in ${name}`;
     await this.askAndSpend(terminal, { verb: ['signal', signal], allows, during: startOfCommand(terminal) }, call);
   }

@@ -8,6 +8,7 @@ import type { LaunchSpec } from '../../protocol/keeper.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import type { ReplacementShell } from '../keepers/notes.ts';
 import { takesCommands } from '../shell-analysis/interactive.ts';
+import { isPowerShell } from '../shell-analysis/powershell.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { commandsOf } from './command-observer.ts';
 import { removeNonceFiles } from './shell-integration.ts';
@@ -42,6 +43,7 @@ export async function noteReplacementShell(terminal: Terminal, paths: Paths): Pr
   const found = (await jobOf(record.pid, group)).find((member) => {
     if (isLaunched(member, launch.handle.held.launch, hasReturned)) return false;
     if (member.pid !== record.pid) return isStarting && !tty.canonical && showsPrompt(member);
+    if (!platform.canReplaceProgram) return false;
     // After `exec make` the command is still running, and its exit will be the terminal's.
     return isStarting || (showsPrompt(member) && asReplacementShell(member, group).signature !== standIn?.signature);
   });
@@ -56,4 +58,22 @@ export async function noteReplacementShell(terminal: Terminal, paths: Paths): Pr
 export function shellOf({ launch, record }: Terminal): Pick<ReplacementShell, 'pid' | 'group'> {
   const standIn = launch && commandsOf(launch).state.standIn;
   return standIn && platform.processName(standIn.pid) ? standIn : { pid: record.pid, group: record.pid };
+}
+
+/** PowerShell waits for no child while it shows its marked prompt, whichever one the OS takes for the foreground. */
+export function isAtPowerShellPrompt({ launch, record }: Terminal): boolean {
+  return isPowerShell(record.command[0] ?? '') && launch !== undefined && commandsOf(launch).state.phase === 'prompt';
+}
+
+/** The process group that reads the terminal. Undefined once its program has ended. */
+export async function foregroundGroupOf(terminal: Terminal): Promise<number | undefined> {
+  const tty = await terminal.probe();
+  return tty && (isAtPowerShellPrompt(terminal) ? terminal.record.pid : tty.foregroundGroup);
+}
+
+/** Where a process of the terminal works. PowerShell's location is not its process's directory, so its marks tell it. */
+export function directoryOfProcess({ launch, record }: Terminal, pid: number): string | undefined {
+  const state = launch && commandsOf(launch).state;
+  const isMarked = pid === record.pid && state?.hasReturned && state.phase !== 'unhooked';
+  return isMarked && isPowerShell(record.command[0] ?? '') ? state.cwd : platform.workingDirectoryOf(pid);
 }

@@ -50,10 +50,14 @@ export function textBeforeCursor(emulator: Emulator): string {
 
 export const ASKS_SECRET = /pass(word|phrase)|\b(pin|secret|token)\b/i;
 
+/** That of cmd or PowerShell, perhaps after the name of a virtual environment. */
+const WINDOWS_PROMPT = /^(\(.*\) ?)?(PS )?([A-Z]:|\\)\\[^<>|]*> ?$/i;
+
 /** Tells a shell's prompt from an interpreter's `>>> ` or a question. One that ends in `>` must show a path or a host. */
 export function looksLikeShellPrompt(text: string): boolean {
+  if (WINDOWS_PROMPT.test(text)) return true;
   const isQuestion = ASKS_SECRET.test(text) && !/[@~/]/.test(text);
-  return !isQuestion && (/[$#%❯➜λ»] ?$/.test(text) || (/[^>]> ?$/.test(text) && /[@~/]/.test(text)));
+  return !isQuestion && (/[$#%❯➜λ»] ?$/.test(text) || (/[^>]> ?$/.test(text) && /[@~/\\]/.test(text)));
 }
 
 export function isAtShellPrompt(emulator: Emulator): boolean {

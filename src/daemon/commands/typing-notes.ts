@@ -10,7 +10,7 @@ import { commandsOf } from './command-observer.ts';
 
 /** Programs that may show a shell's prompt: shells, and programs that connect to one. */
 const SHELL_OR_RELAY =
-  /^-?((a|ba|c|da|k|mk|tc|z)?sh|fish|nu|pwsh|busybox|ssh|mosh-client|telnet|su|sudo|doas|script|docker|podman|kubectl|lxc|incus|adb)$/;
+  /^-?((a|ba|c|da|k|mk|tc|z)?sh|fish|nu|pwsh|powershell|cmd|wsl|busybox|ssh|mosh-client|telnet|su|sudo|doas|script|docker|podman|kubectl|lxc|incus|adb)$/;
 /** Keys under kitty's protocol, as the control characters they stand for. */
 const KITTY_KEYS: Record<string, string> = { '\x1b[13u': '\r', '\x1b[99;5u': '\x03' };
 
@@ -24,7 +24,8 @@ function readerOf({ pid, launch }: HeldTerminal): Reader {
   const foreground = platform.foregroundOf(pid);
   const toShell = !foreground || SHELL_OR_RELAY.test(foreground.name);
   const cwd = foreground && toShell ? platform.workingDirectoryOf(foreground.pid) : undefined;
-  const isReplaced = `${platform.argumentsOf(pid)?.slice(1) ?? launch.args}` !== `${launch.args}`;
+  const isReplaced =
+    platform.canReplaceProgram && `${platform.argumentsOf(pid)?.slice(1) ?? launch.args}` !== `${launch.args}`;
   return { toShell, toOwnShell: foreground?.pid === pid, isReplaced, cwd };
 }
 

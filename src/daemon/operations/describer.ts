@@ -8,6 +8,7 @@ import { harnessOf } from '../agents/harness.ts';
 import { publicActor } from '../base/principal.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import type { Journal } from '../commands/journal.ts';
+import { directoryOfProcess, isAtPowerShellPrompt } from '../commands/replacement-shell.ts';
 import type { PortTracker } from '../ports/port-tracker.ts';
 import { RecordingObserver } from '../recordings/recording-observer.ts';
 import { isRestorable } from '../restore/interruption-rules.ts';
@@ -35,11 +36,8 @@ function agentOf({ record: { agent, agentRun }, isRunning }: Terminal): Terminal
   return known ? { kind: known.kind, conversation: (known.conversation ?? resumed)?.id ?? null } : null;
 }
 
-function directoryOf({ record, isRunning }: Terminal): string | undefined {
-  if (!isRunning) return undefined;
-  // PowerShell's `cd` leaves its process where it was, so only its marks tell.
-  const marked = isPowerShell(record.command[0] ?? '') ? record.shellState?.cwd : undefined;
-  return marked ?? platform.workingDirectoryOf(record.pid);
+function directoryOf(terminal: Terminal): string | undefined {
+  return terminal.isRunning ? directoryOfProcess(terminal, terminal.record.pid) : undefined;
 }
 
 function lastDirectoryOf({ record }: Terminal): string {
@@ -51,9 +49,10 @@ type Current = CurrentStatus & { program?: TerminalInfo['foreground'] };
 /** At PowerShell's prompt, its children are in the background. */
 async function currentOf(terminal: Terminal): Promise<Current> {
   const current = await terminal.features.get(StatusMonitor).current();
-  const { record, launch } = terminal;
+  const { record } = terminal;
+  if (current.tty && isAtPowerShellPrompt(terminal))
+    return { ...current, tty: { ...current.tty, foregroundGroup: record.pid } };
   if (!isPowerShell(record.command[0] ?? '') || current.tty?.foregroundGroup !== record.pid) return current;
-  if (launch && commandsOf(launch).state.phase === 'prompt') return current;
   return { ...current, program: await programRunByPowerShell(record.pid) };
 }
 
@@ -143,7 +142,7 @@ export class TerminalDescriber {
       runningCommand: running
         ? { command: running.command.slice(0, MAX_COMMAND_LENGTH), startedAt: running.startedAt, actor: running.actor }
         : null,
-      dialog: isRunning ? dialogOf(summary, status) : null,
+      dialog: isRunning ? dialogOf(summary, status, tty) : null,
       url: this.site.urlOf(id),
       harness: harnessOf(terminal),
       withheld: { isMasked: isMasked(record), variables: record.variables ?? [] },

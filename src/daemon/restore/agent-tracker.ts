@@ -7,7 +7,7 @@ import type { TranscriptEntry } from '../../protocol/agents.ts';
 import { AgentSession } from '../agents/agent-session.ts';
 import { OWNER } from '../base/owner.ts';
 import { commandsOf } from '../commands/command-observer.ts';
-import { shellOf } from '../commands/replacement-shell.ts';
+import { directoryOfProcess, shellOf } from '../commands/replacement-shell.ts';
 import type { Launch } from '../launch/launch.ts';
 import { isPowerShell } from '../shell-analysis/powershell.ts';
 import { processOf } from '../status/foreground-job.ts';
@@ -32,7 +32,7 @@ function invocationOf(terminal: Terminal, launch: Launch, definition: AgentDefin
   const job = { leader: processOf(group), own: processOf(pid) };
   const { isInShellsDirectory, ...words } = typedInvocation(definition, command?.entry.command ?? '', job);
   // The agent may have changed its own directory by now, and its options may be relative to the first.
-  const cwd = platform.workingDirectoryOf(isInShellsDirectory ? parent : group) ?? command?.entry.cwd;
+  const cwd = directoryOfProcess(terminal, isInShellsDirectory ? parent : group) ?? command?.entry.cwd;
   return cwd === undefined ? undefined : { ...words, cwd, actor: command?.actor ?? OWNER };
 }
 

@@ -4,6 +4,7 @@
 
 import { constants } from 'node:os';
 import { isInteractiveShell } from '../../agents/recognition.ts';
+import { CONTROL_C_EXIT } from '../../protocol/capabilities.ts';
 import type { Exit } from '../../protocol/schemas.ts';
 import type { TerminalRecord } from '../terminals/records.ts';
 import type { Ending } from '../terminals/restore-state.ts';
@@ -17,6 +18,8 @@ const CLEAN_UP_MS = 30_000;
 /** Someone may still be typing when a shutdown begins. */
 const LATE_KEY_MS = 2000;
 const SHUTDOWN_SIGNALS = ['SIGHUP', 'SIGTERM', 'SIGKILL'];
+/** Windows' codes for a process that a logoff has told to close, has terminated, or has kept from starting. */
+const SHUTDOWN_CODES = [CONTROL_C_EXIT, 0x40010004, 0xc000026b];
 
 /** The times count back from the end. Each is undefined if there was no such input. */
 export interface EndEvidence extends Pick<Exit, 'code' | 'signal'> {
@@ -39,7 +42,8 @@ export function endingOf(evidence: EndEvidence, at: string): Ending | undefined 
   const signal = signalOf(evidence);
   if (wasLeft || sinceSignalMs < CLEAN_UP_MS) return undefined;
   if (signal) return SHUTDOWN_SIGNALS.includes(signal) ? { at, isSignalled: true } : undefined;
-  return sinceKeyMs < KEY_MS || sinceCancelMs < CLEAN_UP_MS ? undefined : { at, isSignalled: false };
+  if (sinceKeyMs < KEY_MS || sinceCancelMs < CLEAN_UP_MS) return undefined;
+  return { at, isSignalled: SHUTDOWN_CODES.includes(evidence.code ?? 0) };
 }
 
 /** The latest signs that the machine was not going down, by the wall clock. */

@@ -7,7 +7,7 @@ import type { Screen } from '../../screen/screen.ts';
 import { isModeSet, Mode } from '../../screen/state.ts';
 import { OWNER } from '../base/owner.ts';
 import { commandsOf } from '../commands/command-observer.ts';
-import { shellOf } from '../commands/replacement-shell.ts';
+import { foregroundGroupOf, shellOf } from '../commands/replacement-shell.ts';
 import { writePowerShellLine } from '../commands/shell-integration.ts';
 import { isAtShellPrompt, textBeforeCursor } from '../commands/typed-line.ts';
 import type { Launch } from '../launch/launch.ts';
@@ -47,7 +47,7 @@ export async function typePendingLine(terminal: Terminal, paths: Paths): Promise
   const { restoration, epoch } = record;
   if (!restoration?.line || !launch || !terminal.isRunning || restoration.isLineTyped) return;
   const { text, enteredBy } = restoration.line;
-  const isShellInFront = (await terminal.probe())?.foregroundGroup === shellOf(terminal).group;
+  const isShellInFront = (await foregroundGroupOf(terminal)) === shellOf(terminal).group;
   await launch.catchUp();
   const [isReady, typed] = await launch.readScreen(
     (screen) => [isAtEmptyPrompt(launch, screen), keysFor(text, launch, screen)] as const,

@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { maskCredentials } from '../../common/credentials.ts';
 import { printable, unmistakable } from '../../common/text.ts';
+import { system } from '../../platform/system.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { type AskInput, type InputRequest, inputRequestSchema, type RespondRequest } from '../../protocol/requests.ts';
 import type { Actor } from '../../protocol/schemas.ts';
@@ -70,6 +71,11 @@ export class InputRequests extends PendingRequests<StoredInputRequest> {
   }
 
   async ask(terminal: Terminal, { reason, secret }: AskInput, actor: KnownActor): Promise<StoredInputRequest> {
+    if (!system.capabilities.ttyModes)
+      throw new BerthError(
+        'unsupported',
+        `This system does not tell whether a program reads an answer, or hides it. Ask a person to type it in the terminal: berth attach ${terminal.record.name}`,
+      );
     const isReady = ({ isReading, tty }: ProgramPrompt): boolean => isReading && !(secret && tty.echo);
     const prompt = await poll(terminal, APPEAR_MS, isReady);
     if (prompt && isReady(prompt)) return this.createRequest(terminal, prompt, { reason, secret }, actor);
@@ -82,7 +88,7 @@ export class InputRequests extends PendingRequests<StoredInputRequest> {
   /** Files a request for a command that was seen to ask for a secret. */
   async offer(terminal: Terminal, actor: KnownActor): Promise<StoredInputRequest | undefined> {
     const prompt = await findPrompt(terminal);
-    if (!prompt || prompt.tty.echo) return undefined;
+    if (prompt?.tty.echo !== false) return undefined;
     const same = this.pendingOn(terminal).find(
       ({ digest, actor: { id } }) => digest === digestOf(prompt) && id === actor.id,
     );
@@ -174,7 +180,7 @@ export class InputRequests extends PendingRequests<StoredInputRequest> {
     const { tty, program, command, text } = prompt;
     const digest = digestOf(prompt);
     // The answer is a secret if the program hides it, whatever the request says.
-    const secret = asked.secret || (tty.canonical && !tty.echo);
+    const secret = asked.secret || (tty.canonical === true && !tty.echo);
     const reason = unmistakable(maskCredentials(asked.reason));
     const [earlier] = this.pendingOn(terminal);
     if (

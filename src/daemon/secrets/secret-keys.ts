@@ -2,8 +2,11 @@
 // program gets them, so any daemon that reads the echo has read the secret first. The log is never on disk.
 
 import { NO_BYTES } from '../../common/bytes.ts';
+import { system } from '../../platform/system.ts';
 import { commandsOf } from '../commands/command-observer.ts';
 import type { SecretKeys } from '../keepers/notes.ts';
+import { asksForSecret, withoutTyped } from '../status/questions.ts';
+import { summaryOf } from '../status/status-observer.ts';
 import type { InputListener } from '../terminals/input.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { EchoMask, MAX_TYPED_BYTES } from './echo-mask.ts';
@@ -12,12 +15,20 @@ import type { InputRequests } from './input-requests.ts';
 /** The tty's mode while a program reads a password. */
 const PASSWORD_MODE = { echo: false, canonical: true };
 
+/** Without tty modes there are no requests, and only its words show that a prompt asks for a secret. */
+function secretAskedOnScreen(terminal: Terminal): 'now' | 'earlier' {
+  const { prompt = '', hasInputBox, isAlternate } = summaryOf(terminal) ?? {};
+  const asked = withoutTyped(prompt, commandsOf(terminal.running()).state);
+  return !hasInputBox && !isAlternate && asksForSecret(asked) === 'yes' ? 'now' : 'earlier';
+}
+
 function secretKeysIn(bytes: Uint8Array, terminal: Terminal, inputRequests: InputRequests): SecretKeys | undefined {
   const launch = terminal.running();
   const { open, isShellBack } = commandsOf(launch);
   if (isShellBack) return undefined;
   const since = open?.entry.startedAt ?? terminal.record.launchedAt;
-  const asked = inputRequests.secretAskedIn(terminal, since);
+  const { ttyModes } = system.capabilities;
+  const asked = ttyModes ? inputRequests.secretAskedIn(terminal, since) : secretAskedOnScreen(terminal);
   if (!asked) return undefined;
   const secretKeys = {
     bytes: Buffer.from(bytes.subarray(0, MAX_TYPED_BYTES)).toString('latin1'),
@@ -26,7 +37,7 @@ function secretKeysIn(bytes: Uint8Array, terminal: Terminal, inputRequests: Inpu
   // A prompt that shows a star for each key no longer matches its request, but the secret is still being typed.
   if (asked === 'now' || launch.observer(EchoMask).isTyping(secretKeys.command)) return secretKeys;
   // A second try has no request yet. The keeper notes these keys only if the tty hides them, and writes nothing.
-  launch.handle.writeIf(PASSWORD_MODE, NO_BYTES, { note: { secretKeys } }).catch(() => {});
+  if (ttyModes) launch.handle.writeIf(PASSWORD_MODE, NO_BYTES, { note: { secretKeys } }).catch(() => {});
   return undefined;
 }
 

@@ -3,12 +3,13 @@
 import { constants } from 'node:os';
 import type { TtyReading } from '../../platform/platform.ts';
 import { LONG_RUN_MS } from '../../protocol/attention.ts';
+import { CONTROL_C_EXIT } from '../../protocol/capabilities.ts';
 import type { TtyFacts } from '../../protocol/keeper.ts';
 import type { TerminalInfo } from '../../protocol/schemas.ts';
 import type { CommandState } from '../commands/command-state.ts';
 import { ASKS_SECRET, looksLikeShellPrompt } from '../commands/typed-line.ts';
 import type { TerminalRecord } from '../terminals/records.ts';
-import { asksYesOrNo, waitsForAnswer } from './questions.ts';
+import { asksForSecret, asksYesOrNo, waitsForAnswer, withoutTyped } from './questions.ts';
 import { leadingReport } from './reports.ts';
 import type { ScreenSummary } from './screen-summary.ts';
 import { normalizeMessage, type Signals } from './signals.ts';
@@ -57,6 +58,7 @@ export function isNews({ exec }: TerminalRecord, { state, source, message }: Sta
 
 /** Whether Ctrl-C or a sent signal ended it. Shells, and programs that clean up first, report that as 128 plus the signal. */
 function wasInterrupted({ sentSignal }: Evidence, code?: number | null, signal?: string | null): boolean {
+  if (code === CONTROL_C_EXIT) return true;
   return ['SIGINT', sentSignal ?? 'SIGINT'].some(
     (name) => name === signal || 128 + constants.signals[name as NodeJS.Signals] === code,
   );
@@ -105,6 +107,19 @@ function secretPromptOf({ prompt, lastLine, hasInputBox }: ScreenSummary): strin
   return prompt.trim() || (ASKS_SECRET.test(lastLine) ? lastLine : '');
 }
 
+function lacksModes(tty: TtyFacts | undefined): boolean {
+  return tty !== undefined && tty.echo === undefined;
+}
+
+/** Without tty modes, only its words show a password prompt. A coding agent's screen is left to its rules. */
+function guessedSecretPrompt({ summary, commands, tty }: Evidence): Status | undefined {
+  if (!lacksModes(tty) || !summary || summary.isAlternate || summary.agent) return undefined;
+  const prompt = withoutTyped(summary.prompt, commands);
+  const asks = asksForSecret(prompt);
+  if (asks === 'no') return undefined;
+  return { state: asks === 'yes' ? 'blocked' : 'maybe_blocked', source: 'question', message: normalizeMessage(prompt) };
+}
+
 function whileRunning(evidence: Evidence): Status {
   const { record, commands, signals, summary, tty, typedAt, outputAt = 0 } = evidence;
   if (evidence.request !== undefined) return { state: 'blocked', source: 'request', message: evidence.request };
@@ -119,6 +134,8 @@ function whileRunning(evidence: Evidence): Status {
   const prompt = summary?.prompt ?? '';
   const question = summary && secretPromptOf(summary);
   if (tty?.canonical && !tty.echo && question) return { state: 'blocked', source: 'termios', message: question };
+  const guessed = guessedSecretPrompt(evidence);
+  if (guessed) return guessed;
   // An agent notifies of a finished turn as it does of a question, and its rules can tell the two apart.
   if (summary?.rule && summary.hasInputBox) return { ...summary.rule, source: 'rule' };
   if (signals?.progress) return { ...signals.progress, source: 'progress' };
@@ -150,8 +167,13 @@ export function statusOf(evidence: Evidence): Status {
 }
 
 /** Describes the dialog on screen, if any. A message that is typed into one would be taken for choices, or for a secret. */
-export function dialogOf(summary: ScreenSummary | undefined, { state, source, message }: Status): string | null {
+export function dialogOf(
+  summary: ScreenSummary | undefined,
+  { state, source, message }: Status,
+  tty?: TtyFacts,
+): string | null {
   if (summary?.hasInputBox || summary?.wayBack) return null;
+  if (source === 'question' && lacksModes(tty)) return message ?? 'A question';
   if (state === 'blocked' && !['notification', 'question', 'request'].includes(source)) return message ?? 'A question';
   if (asksYesOrNo(summary?.prompt ?? '')) return summary?.prompt.trim() ?? null;
   if (summary?.hasInputBox === false) return 'Something other than its input box';

@@ -48,6 +48,7 @@ export const darwin: Platform = {
   holdersOf,
 
   maxCanonicalLine: 1000,
+  canReplaceProgram: true,
   openPty: (source, listener) => new PosixPty(source, listener, PTY_TRAITS),
   takeStopReports: () => takeStopReportsOf(childPidsOf(process.pid), WSTOPPED | WCONTINUED),
   detachedEntryPoints: (entry) => [entry],

@@ -52,6 +52,7 @@ export const linux: Platform = {
   holdersOf,
 
   maxCanonicalLine: 4000,
+  canReplaceProgram: true,
   openPty: (source, listener) =>
     new PosixPty(source, listener, { termios: TERMIOS, processName: procfs.processName, setLimit, processHandles }),
   forkMarked,

@@ -16,7 +16,7 @@ export function readsTerminal(root: number, { foregroundGroup: group, canonical:
   return (['yes', 'unknown', 'perhaps', 'no'] as const).find((verdict) => verdicts.includes(verdict)) ?? 'unknown';
 }
 
-export function isReading(pid: number, isCanonical: boolean): TtyReading {
+export function isReading(pid: number, isCanonical: boolean | undefined): TtyReading {
   const [call = '', fd = ''] = readOrEmpty(`/proc/${pid}/syscall`).split(' ');
   const channel = readOrEmpty(`/proc/${pid}/wchan`);
   const isTty = (number: number): boolean => /^\/dev\/(pts\/|tty$)/.test(linkOrEmpty(`/proc/${pid}/fd/${number}`));

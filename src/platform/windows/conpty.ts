@@ -5,11 +5,12 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
+import { constants } from 'node:os';
 import { dirname, join } from 'node:path';
 import { KiB, MiB } from '../../common/bytes.ts';
 import { BerthError, messageOf } from '../../protocol/errors.ts';
 import type { LaunchSpec, TtyFacts } from '../../protocol/keeper.ts';
-import type { Processes, Pty, PtyListener, TtyMode } from '../platform.ts';
+import type { Processes, Pty, PtyListener } from '../platform.ts';
 import { CMD, withoutUnixVariables } from './account.ts';
 import { commandLineOf, pathsOfProgram } from './command-line.ts';
 import { openPipeNamed, socketOn } from './pipes.ts';
@@ -87,6 +88,8 @@ export class ConPty implements Pty {
   private readonly output: Socket;
   private isPaused = false;
   private hasExited = false;
+  /** The signal that has terminated the program. Its exit code is then 1, as if it had failed. */
+  private endedBy = 0;
   /** Set from the exit until it is reported. */
   private draining: { quiet: NodeJS.Timeout; bytes: number } | undefined;
 
@@ -140,16 +143,15 @@ export class ConPty implements Pty {
     if (name === 'SIGINT') this.write(CTRL_C);
     // A console whose input has ended tells its programs to close, as when its window is closed.
     else if (name === 'SIGHUP') this.input.destroy();
-    else process.kill(group ?? this.pid, name);
+    else this.terminate(group ?? this.pid, name as NodeJS.Signals);
   }
 
   mode(): undefined {}
 
   /** Nothing tells whether the program hides what is typed. See `Capabilities.ttyModes`. */
-  facts(): (TtyFacts & TtyMode) | undefined {
+  facts(): TtyFacts | undefined {
     if (this.hasExited) return undefined;
-    const foregroundGroup = this.processes.foregroundOf(this.pid)?.pid ?? this.pid;
-    return { foregroundGroup, echo: false, canonical: false, endOfFile: 0 };
+    return { foregroundGroup: this.processes.foregroundOf(this.pid)?.pid ?? this.pid };
   }
 
   setCellSize(): void {}
@@ -164,6 +166,11 @@ export class ConPty implements Pty {
   close(): void {
     this.input.destroy();
     this.output.destroy();
+  }
+
+  private terminate(pid: number, name: NodeJS.Signals): void {
+    process.kill(pid, name);
+    if (pid === this.pid) this.endedBy = constants.signals[name];
   }
 
   private receive(bytes: Uint8Array): boolean {
@@ -188,7 +195,7 @@ export class ConPty implements Pty {
       clearTimeout(limit);
       this.draining = undefined;
       this.close();
-      this.listener.exit({ code, signal: 0 });
+      this.listener.exit({ code: code >>> 0, signal: this.endedBy });
     };
     if (this.output.closed) report();
     else this.output.once('close', report);

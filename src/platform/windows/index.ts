@@ -29,6 +29,7 @@ export const windows: Platform = {
   ...children,
 
   maxCanonicalLine: Number.POSITIVE_INFINITY,
+  canReplaceProgram: false,
   openPty(source, listener) {
     if ('descriptors' in source) throw new BerthError('unsupported', 'Windows cannot pass a console on.');
     return new ConPty(source, listener, processes);

@@ -1,11 +1,14 @@
 // Waits until a command has ended, needs a person, or has used up the caller's time.
 
 import { platform } from '../../../platform/index.ts';
+import type { TtyReading } from '../../../platform/platform.ts';
 import type { Executed } from '../../../protocol/activity.ts';
+import type { TtyFacts } from '../../../protocol/keeper.ts';
 import type { RetryableCall } from '../../base/principal.ts';
 import type { Command } from '../../commands/command-state.ts';
 import { hasCaughtUp } from '../../commands/shell-idle.ts';
 import { ASKS_SECRET, textBeforeCursor } from '../../commands/typed-line.ts';
+import { asksForSecret, PAUSE } from '../../status/questions.ts';
 import type { Terminal } from '../../terminals/terminal.ts';
 
 const POLL_MS = 100;
@@ -14,6 +17,25 @@ const QUIET_MS = 250;
 const QUIET_BY_SCREEN_MS = 1500;
 
 type Outcome = Executed['outcome'];
+
+/** What a program waits for, if it has been quiet for this long after `prompt`. Pure. */
+export function awaitedInput(
+  { echo, canonical }: TtyFacts,
+  reading: TtyReading,
+  prompt: string,
+  quietMs: number,
+): Outcome | undefined {
+  // A program that waits on several descriptors is judged by its tty's modes, which a line editor or a hidden prompt changes.
+  const hasChangedModes = canonical === false || echo === false;
+  const seemsToWait = quietMs >= (hasChangedModes ? 2 * QUIET_MS : QUIET_BY_SCREEN_MS) && prompt !== '';
+  const looksLikeQuestion =
+    (reading === 'unknown' ? /[?:>\])]$/ : /\?|\[y\/n\]/i).test(prompt) || (echo === undefined && PAUSE.test(prompt));
+  const isWaiting = reading === 'yes' || (reading !== 'no' && seemsToWait && (hasChangedModes || looksLikeQuestion));
+  if (!isWaiting) return undefined;
+  const isSecret =
+    echo === undefined ? asksForSecret(prompt) === 'yes' : !echo && (canonical || ASKS_SECRET.test(prompt));
+  return isSecret ? 'needs_secret' : 'needs_input';
+}
 
 /** Whether the command is waiting for a person, and for what. */
 async function waitingOutcome(terminal: Terminal, quietMs: number): Promise<Outcome | undefined> {
@@ -25,14 +47,7 @@ async function waitingOutcome(terminal: Terminal, quietMs: number): Promise<Outc
   }));
   if (isAlternate) return 'fullscreen';
   if (quietMs < QUIET_MS) return undefined;
-  const reading = platform.readsTerminal(terminal.record.pid, tty);
-  const seemsToWait = quietMs >= (tty.canonical && tty.echo ? QUIET_BY_SCREEN_MS : 2 * QUIET_MS) && prompt !== '';
-  // A program that waits on several descriptors is judged by its tty's modes, which a line editor or a hidden prompt changes.
-  const looksLikeQuestion = (reading === 'unknown' ? /[?:>\])]$/ : /\?|\[y\/n\]/i).test(prompt);
-  const isWaiting =
-    reading === 'yes' || (reading !== 'no' && seemsToWait && (!tty.canonical || !tty.echo || looksLikeQuestion));
-  if (!isWaiting) return undefined;
-  return !tty.echo && (tty.canonical || ASKS_SECRET.test(prompt)) ? 'needs_secret' : 'needs_input';
+  return awaitedInput(tty, platform.readsTerminal(terminal.record.pid, tty), prompt, quietMs);
 }
 
 /** The tty is probed now, but the screen may lag behind. So the result counts only if no output was in flight. */

@@ -7,9 +7,10 @@ import { BerthError } from '../../../protocol/errors.ts';
 import type { Screen } from '../../../screen/screen.ts';
 import { isModeSet, Mode } from '../../../screen/state.ts';
 import { commandsOf } from '../../commands/command-observer.ts';
-import { shellOf } from '../../commands/replacement-shell.ts';
+import { foregroundGroupOf, shellOf } from '../../commands/replacement-shell.ts';
 import { hasSettled } from '../../commands/shell-idle.ts';
 import { isAtShellPrompt } from '../../commands/typed-line.ts';
+import { isCmd } from '../../shell-analysis/powershell.ts';
 import type { Terminal } from '../../terminals/terminal.ts';
 
 const SUPPORTED_SHELL = /^-?((a|ba|da|k|mk|z)?sh|fish|nu)$/;
@@ -40,6 +41,11 @@ function readinessOf(terminal: Terminal, screen: Screen, foreground: number | un
   const program = platform.processName(foreground === group ? pid : (foreground ?? pid)) ?? launched;
   const refusal = (reason: string, timeoutMs = 0): Readiness => ({ isReady: false, reason, timeoutMs });
   const draft = refusal(`someone has half a line typed at the prompt of ${program}`);
+  if (phase === 'unhooked' && isCmd(program) && isAtShellPrompt(screen.emulator))
+    throw new BerthError(
+      'unsupported',
+      `cmd does not tell when a line has ended, so nothing was run in ${terminal.record.name}. Use a fresh terminal or PowerShell.`,
+    );
   if (phase === 'between') return refusal(`${program} has not shown its prompt`, PROMPT_MS);
   if (phase === 'running' || foreground !== group) return refusal(`it is running ${program}`);
   if (exec) return refusal(`${program} has yet to start another line`, ECHO_MS);
@@ -77,7 +83,7 @@ export async function untilReady(terminal: Terminal, cancelled: AbortSignal): Pr
   for (; ; await sleep(POLL_MS, undefined, { signal: cancelled })) {
     const waitedMs = performance.now() - startedAt;
     if (!(await hasSettled(terminal)) && waitedMs < SETTLE_MS && mayBeAtPrompt(terminal)) continue;
-    const foreground = (await terminal.probe())?.foregroundGroup;
+    const foreground = await foregroundGroupOf(terminal);
     const readiness = await terminal.running().readScreen((screen) => readinessOf(terminal, screen, foreground));
     if (readiness.isReady) return readiness;
     if (waitedMs >= readiness.timeoutMs) {

@@ -51,7 +51,7 @@ export class StdinWriter {
     const unlessEnded = (error: unknown): void => {
       if (terminal.isRunning) throw error;
     };
-    if (call.actor.kind === 'agent' && bytes.length > 0) await this.permit(terminal, call).catch(unlessEnded);
+    if (call.actor.kind === 'agent' && bytes.length > 0) await this.permit(terminal, bytes, call).catch(unlessEnded);
     for (; terminal.isRunning; await sleep(RETRY_MS, undefined, { signal: call.cancelled })) {
       const answer = await send(
         path,
@@ -69,13 +69,14 @@ export class StdinWriter {
     return { open: false };
   }
 
-  /** What an agent pipes to a shell or an interpreter needs the grant that typing it would. */
-  private async permit(terminal: Terminal, call: RetryableCall): Promise<void> {
+  /** What an agent pipes to a shell or an interpreter needs the grant and the approval that typing it would. */
+  private async permit(terminal: Terminal, bytes: Buffer, call: RetryableCall): Promise<void> {
     const tty = await terminal.probe();
     if (!tty) throw terminal.running().handle.unreachableError();
-    const { reason, line, command } = await findForegroundProgram(terminal, call.actor, tty);
+    const { reason, line, command, opaqueShell } = await findForegroundProgram(terminal, call.actor, tty);
     const during = command?.entry.startedAt ?? null;
     if (reason && !this.gate.allowsTyping(terminal.record.id, call.actor.id, during))
       await this.gate.permitTyping({ ...intentAt(terminal, line, call), kind: 'typing', during }, reason, call);
+    if (opaqueShell) (await this.gate.permitCommand(intentAt(terminal, `${bytes}`, call), opaqueShell, call)).spend();
   }
 }

@@ -3,6 +3,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { maskCredentials } from '../../../common/credentials.ts';
+import { system } from '../../../platform/system.ts';
 import { BerthError } from '../../../protocol/errors.ts';
 import type { Written } from '../../../protocol/schemas.ts';
 import { assertNoDialogFor } from '../../agents/dialog-guard.ts';
@@ -28,6 +29,9 @@ const PROMPT_MS = 10_000;
 const POLL_MS = 10;
 const HISTORY_LINES = 200;
 const MAX_UNFINISHED_LENGTH = 4096;
+
+/** A Windows console takes this for a key, which may be Enter or Ctrl-C. */
+const KEY_RECORD = /\x1b\[[\d;]*_/;
 
 /** In PSReadLine, Ctrl-O enters a line too. */
 function enteringKeysOf({ opaqueShell }: ForegroundProgram): string[] {
@@ -74,6 +78,11 @@ export class AgentInput {
       if (!earlier) await assertNoDialogFor(terminal, script.keys);
       const begun = this.unfinished.get(terminal);
       const keys = (begun?.program === destination.command?.entry.key ? (begun?.keys ?? '') : '') + script.keys;
+      if (!system.capabilities.ttyModes && KEY_RECORD.test(keys))
+        throw new BerthError(
+          'unsupported',
+          'berth cannot judge keys in win32-input-mode. Send them as text or by name.',
+        );
       const reason = this.grantNeeded(terminal, destination, keys, script, call);
       if (!reason) return this.type(terminal, destination, keys, script, call);
       const during = destination.command?.entry.startedAt ?? null;

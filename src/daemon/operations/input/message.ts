@@ -35,7 +35,8 @@ export async function checkInputBox(terminal: Terminal, consequence: string): Pr
   const monitor = terminal.features.get(StatusMonitor);
   await monitor.summarize();
   const summary = summaryOf(terminal);
-  const dialog = dialogOf(summary, monitor.status(await terminal.probe()));
+  const tty = await terminal.probe();
+  const dialog = dialogOf(summary, monitor.status(tty), tty);
   if (dialog)
     throw new BerthError(
       'dialog_open',
