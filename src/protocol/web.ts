@@ -68,7 +68,7 @@ export const launcherQuerySchema = z.object({
   host: hostNameSchema.optional().describe('The host to ask. Default: local'),
   cwd: z
     .string()
-    .regex(/^(\/|[A-Za-z]:[\\/]|\\\\|~([\\/]|$))[^\0]*$/, 'must be an absolute path, or start with ~')
+    .regex(/^(\/|~(\/|$))[^\0]*$|^([A-Za-z]:[\\/]|\\\\|~\\)[^\0]*$/, 'must be an absolute path, or start with ~')
     .max(4096)
     .optional()
     .describe('A directory to check. The answer has its real path'),

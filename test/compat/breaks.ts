@@ -17,7 +17,8 @@ function inRequest(before, now, path) {
     ...[...LOWER_BOUNDS.filter((key) => isTighter(key, 1)), ...UPPER_BOUNDS.filter((key) => isTighter(key, -1))].map(
       (key) => `${path} has a tighter ${key}`,
     ),
-    ...(now.pattern && now.pattern !== before.pattern ? [`${path} has another pattern`] : []),
+    // A further alternative only accepts more.
+    ...(now.pattern && !`${now.pattern}|`.startsWith(`${before.pattern}|`) ? [`${path} has another pattern`] : []),
     ...(before.nullable && !now.nullable ? [`${path} no longer takes null`] : []),
   ];
 }

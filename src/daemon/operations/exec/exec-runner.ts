@@ -48,7 +48,7 @@ export class ExecRunner {
     if (!tty && !system.capabilities.pipes)
       throw new BerthError(
         'unsupported',
-        'On this host a command runs only on a terminal. Leave out --no-tty, and pass data in files.',
+        'On this host a command runs only on a terminal, and not on pipes (--no-tty). Pass data in files.',
       );
     if (!target) {
       journal.assertUnblocked();
