@@ -85,9 +85,10 @@ export abstract class SocketTransport implements Transport {
   }
 
   isListening(): Promise<boolean> {
-    return new Promise((resolve) => {
+    return new Promise((resolve, reject) => {
       const socket = this.connect();
-      socket.once('error', () => resolve(false)).once('connect', () => resolve(Boolean(socket.end())));
+      socket.once('error', (error) => (error instanceof BerthError ? reject(error) : resolve(false)));
+      socket.once('connect', () => resolve(Boolean(socket.end())));
     });
   }
 }

@@ -2,7 +2,7 @@
 
 import { readFileSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
-import { codeOf } from '../../protocol/errors.ts';
+import { BerthError } from '../../protocol/errors.ts';
 import { descriptorOf } from '../direct-io.ts';
 import { ownAccount, ownerOf } from './security.ts';
 import {
@@ -70,6 +70,17 @@ function openOwnPipe(path: string): Handle {
   }
 }
 
+/** A pipe that denies access has a live server, so it is no use to wait for one, or to start another. */
+function connectionError(path: string, cause: unknown): Error {
+  const { code, syscall } = cause as NodeJS.ErrnoException;
+  if (code !== 'EPERM' || syscall !== 'CreateFile')
+    return Object.assign(new Error(`connect ${code} ${path}`, { cause }), { code, syscall: 'connect' });
+  return new BerthError(
+    'forbidden',
+    `The daemon at ${path} was started by an administrator or another user, or this program is in a sandbox. Use a console like the one that started it, or another BERTH_HOME.`,
+  );
+}
+
 /** Like Node's `connect`, it reports the outcome as an event. */
 export function connect(path: string): Socket {
   try {
@@ -77,11 +88,10 @@ export function connect(path: string): Socket {
     process.nextTick(() => socket.destroyed || socket.emit('connect'));
     return socket;
   } catch (cause) {
-    const error = new Error(`connect ${codeOf(cause)} ${path}`, { cause });
     const socket = new Socket();
     // Until then it holds back what is written, as a socket does while it connects.
     Object.assign(socket, { connecting: true });
-    setImmediate(() => socket.destroy(Object.assign(error, { code: codeOf(cause), syscall: 'connect' })));
+    setImmediate(() => socket.destroy(connectionError(path, cause)));
     return socket;
   }
 }
