@@ -1,6 +1,6 @@
 // The pipes, the state directory, and what Windows cannot do.
 
-import { closeSync, openSync, readdirSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { openPipeNamed } from '../../src/platform/windows/pipes.ts';
@@ -10,7 +10,9 @@ import { apiCall, closeHandle, output, stringAt } from '../../src/platform/windo
 import { eventually, Home, isAlive, isWine, test } from './home.ts';
 
 const STAY = 'console.log("ready"); setInterval(() => {}, 1e6)';
+const RULES = 4;
 const OWNER_AND_RULES = 5;
+const setFileSecurity = apiCall('advapi32', 'int SetFileSecurityW(str16, uint32_t, intptr_t)');
 const getSecurity = apiCall(
   'advapi32',
   'uint32_t GetSecurityInfo(intptr_t, int, uint32_t, void *, void *, void *, void *, void *)',
@@ -69,10 +71,32 @@ test("a command does not talk to a pipe of a dead daemon's name that has another
   expect(isAlive((await home.json(['status'])).daemon.pid)).toBe(true);
 });
 
-test('the state directory is private, wherever it is', async ({ home, skip }) => {
-  if (isWine) skip("Wine always adds the parent directory's rules.");
-  const { checks } = JSON.parse((await home.berth(['--json', 'doctor'])).stdout);
-  expect(checks).toContainEqual(expect.objectContaining({ name: 'socket', result: 'ok' }));
+test('a pipe that denies access is named as the cause, and no other daemon is started', async () => {
+  const home = new Home();
+  const name = `\\\\.\\pipe\\berth-denied-${process.pid}`;
+  const attributes = BigInt64Array.of(24n, BigInt(securityDescriptor('D:P(A;;GA;;;LS)')), 0n);
+  // Wine enforces no rules on a pipe, but denies access to one that cannot be read.
+  const pipe = createPipe(name, isWine ? 1 : 3, 0, 255, 4096, 4096, 0, attributes);
+  onTestFinished(() => {
+    closeHandle(pipe);
+    return home.dispose();
+  });
+  mkdirSync(join(home.dir, 'run'), { recursive: true });
+  writeFileSync(join(home.dir, 'run/daemon.sock'), name);
+  for (const args of [['list'], ['daemon', 'stop']])
+    expect(await home.berth(args)).toMatchObject({ code: 1, stderr: expect.stringContaining('administrator') });
+  expect(home.log()).toBe('');
+});
+
+test("the state directory is private, and doctor's advice makes it so again", async () => {
+  const home = ownHome();
+  const check = async () =>
+    JSON.parse((await home.berth(['--json', 'doctor'])).stdout).find(({ name }) => name === 'socket');
+  expect(await check()).toMatchObject({ result: 'ok' });
+  expect(setFileSecurity(home.dir, RULES, securityDescriptor('D:P(A;OICI;FA;;;WD)'))).toBeTruthy();
+  expect(JSON.stringify(await check())).toMatch(/fail.*berth daemon restart/);
+  await home.json(['daemon', 'restart']);
+  expect(await check()).toMatchObject({ result: 'ok' });
 });
 
 test('more callers at once than the pipe has instances are all served', async ({ home }) => {

@@ -13,6 +13,7 @@ const setSecurity = apiCall(
   'advapi32',
   'uint32_t SetNamedSecurityInfoW(str16 name, int type, uint32_t parts, void *owner, void *group, intptr_t dacl, void *sacl)',
 );
+const replaceSecurity = apiCall('advapi32', 'int SetFileSecurityW(str16 name, uint32_t parts, intptr_t descriptor)');
 const getDacl = apiCall(
   'advapi32',
   'int GetSecurityDescriptorDacl(intptr_t descriptor, void *isPresent, void *dacl, void *isDefault)',
@@ -30,6 +31,9 @@ const SDDL_REVISION = 1;
 const PARTS = OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION;
 /** The system and the administrators. Like root, they can reach every file anyway. */
 const PRIVILEGED = ['SY', 'BA'];
+
+/** The directories that this process could not make private, as on FAT. */
+const stillOpen = new Set<string>();
 
 /** Such as `O:BAD:P(A;OICI;FA;;;SY)`: the owner, and then a rule in each pair of brackets. */
 function sddlOf(descriptor: number): string {
@@ -59,7 +63,9 @@ function inspect(path: string): { isOwn: boolean; isPrivate: boolean } {
 }
 
 export function accessProblemOf(path: string): string | undefined {
-  return inspect(path).isPrivate ? undefined : `others can reach ${path}. Run: berth daemon restart`;
+  if (inspect(path).isPrivate) return undefined;
+  if (!stillOpen.has(path)) return `others can reach ${path}. Run: berth daemon restart`;
+  return `others can reach ${path}, and its drive keeps no access rules. Set BERTH_HOME to a directory on an NTFS drive`;
 }
 
 export function ensurePrivateDirectory(path: string): void {
@@ -75,4 +81,7 @@ export function ensurePrivateDirectory(path: string): void {
   const parts = DACL_SECURITY_INFORMATION + PROTECTED_DACL_SECURITY_INFORMATION;
   const error = setSecurity(path, SE_FILE_OBJECT, parts, null, null, dacl, null);
   if (error !== 0) throw failure('SetNamedSecurityInfo', error);
+  // That call also reaches the files inside, but Wine's keeps the parent's rules.
+  if (!inspect(path).isPrivate) replaceSecurity(path, parts, securityDescriptor(`D:P${rules}`));
+  if (!inspect(path).isPrivate) stillOpen.add(path);
 }
