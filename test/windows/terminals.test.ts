@@ -31,6 +31,14 @@ test("a program gets a console of the terminal's size, and the caller's director
   expect(JSON.parse(await home.text(terminal))).toEqual([true, [200, 17], home.work, 'a b=c']);
 });
 
+test('a terminal has no title until its program sets one', async ({ home }) => {
+  const terminal = await home.open(['cmd.exe']);
+  await home.shows(terminal, '>');
+  expect((await home.client.get(terminal.id)).title).toBe('');
+  await home.client.write(terminal.id, { text: 'title building', enter: true });
+  await eventually(async () => expect((await home.client.get(terminal.id)).title).toMatch(/building/));
+});
+
 test('the last output comes before the exit, whose code may be above 255', async ({ home }) => {
   const terminal = await home.openNode('for (let n = 1; n <= 500; n++) console.log(n); process.exitCode = 3010');
   expect((await home.ends(terminal)).exit).toMatchObject({ cause: 'exited', code: 3010 });

@@ -18,6 +18,7 @@ import { type CurrentStatus, StatusMonitor } from '../status/monitor.ts';
 import { summaryOf } from '../status/status-observer.ts';
 import { dialogOf, isNews } from '../status/verdict.ts';
 import type { Terminal } from '../terminals/terminal.ts';
+import { shownTitle } from '../terminals/titles.ts';
 import { isMasked } from '../terminals/unstored-values.ts';
 import { ViewerSet } from '../viewers/viewer-set.ts';
 import type { Site } from '../web/site.ts';
@@ -131,7 +132,7 @@ export class TerminalDescriber {
       cwd,
       sequence: launch?.position ?? 0,
       sizePolicy: viewers.sizePolicy,
-      title: launch?.state.title ?? '',
+      title: shownTitle(launch?.state.title ?? '', workspace),
       status: { state: status.state, source: status.source, message: status.message, since, unread },
       agent: agentOf(terminal),
       ports,
