@@ -1,11 +1,11 @@
 // The tools that make something run. Each goes through the approval gate.
 
 import * as z from 'zod';
-import { isWindowsPath } from '../../common/host-paths.ts';
 import { executedSchema } from '../../protocol/activity.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { hostOf, withoutHost } from '../../protocol/names.ts';
 import { gridSchema, type Written, writtenSchema } from '../../protocol/schemas.ts';
+import { toArgv } from '../command-line.ts';
 import type { Attempt, SendAttempt } from '../pending-calls.ts';
 import { commandResult, shorten, type ToolResult, terminalResult } from '../results.ts';
 import { approvalShape, launch, summarySchema, terminal, waitMs, worktree } from '../schemas.ts';
@@ -15,13 +15,6 @@ import { readingShape, readResult } from './read.ts';
 /** After input, the screen is returned once it has been still for STILL_MS, or after SETTLE_MS at the latest. */
 const STILL_MS = 250;
 const SETTLE_MS = 2000;
-
-/** Plain words need no shell, so the program runs directly in the terminal. */
-function toArgv(command: string | string[], cwd: string): string[] {
-  if (Array.isArray(command)) return command;
-  if (/^[\w@%+:,./-]+( +[\w@%+=:,./-]+)*$/.test(command)) return command.split(/ +/);
-  return [isWindowsPath(cwd) ? 'cmd.exe' : 'sh', '-c', command];
-}
 
 async function screenAfter({ client }: Attempt, id: string, { command, held, bytes }: Written): Promise<ToolResult> {
   await client.wait(id, { idleMs: STILL_MS, timeoutMs: SETTLE_MS }).catch(() => {});
@@ -86,17 +79,18 @@ const open = defineTool(
     },
     output: { terminal: z.string(), ...summarySchema.shape, ...approvalShape },
   },
-  ({ waitMs, ...given }, context) => {
+  async ({ waitMs, ...given }, context) => {
     const { run } = context;
     const { name, host, command, cwd, env, cols, rows } = given;
+    const place = name?.includes('/') ? { host: hostOf(name), name: withoutHost(name) } : { host, name };
     const launched = {
       ...run.caller,
-      ...(name?.includes('/') ? { host: hostOf(name), name: withoutHost(name) } : { host, name }),
+      ...place,
       env,
       cwd: run.resolve(cwd),
       worktree: given.worktree,
       grid: { cols, rows },
-      command: command === undefined ? undefined : toArgv(command, run.resolve(cwd)),
+      command: command === undefined ? undefined : await toArgv(command, run.client, run.resolve(cwd), place.host),
     };
     const send: SendAttempt = async ({ client, request, signal }) =>
       terminalResult(await client.open({ ...launched, ...request }, { signal }));
