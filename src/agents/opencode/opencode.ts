@@ -184,7 +184,7 @@ async function tui({ route, state, lifecycle }) {
   const { BERTH_TERMINAL, ${context.home.startsWith('/') ? 'HOME' : 'USERPROFILE: HOME'}, OPENCODE_DB, XDG_DATA_HOME } = process.env;
   if (!BERTH_TERMINAL) return;
   const folder = (XDG_DATA_HOME || HOME + '/.local/share') + '/opencode/';
-  const database = OPENCODE_DB?.startsWith('/') ? OPENCODE_DB : folder + (OPENCODE_DB || 'opencode.db');
+  const database = ${context.home.startsWith('/') ? "OPENCODE_DB?.startsWith('/')" : '/^([a-z]:)?[\\\\/]/i.test(OPENCODE_DB)'} ? OPENCODE_DB : folder + (OPENCODE_DB || 'opencode.db');
   let reported;
   const timer = setInterval(() => {
     const id = route.current.params?.sessionID;
