@@ -172,6 +172,8 @@ export interface System {
   /** Both are left out where terminals need no such thing. */
   readonly ptyDevice?: string;
   hasTerminfo?(terminal: string): boolean;
+  /** The name by which berth chooses a shell's hooks, such as `bash`. It is empty if they could not work there. */
+  shellNameOf(program: string, env: Variables): string;
   /** Whether this bash reads $ENV when it is a login shell in POSIX mode. */
   bashReadsEnv(shell: string): boolean;
   /** The command that opens a link on the user's desktop, if they have one. The link is its last argument. */

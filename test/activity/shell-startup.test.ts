@@ -33,6 +33,19 @@ test("bash-preexec's hooks see each command once, and the journal does too", asy
   }
 });
 
+test('a bash on Windows reports its directory as Windows spells it, and asks once for each', async ({ home }) => {
+  const cygpath = '#!/bin/sh\necho >>~/asked; printf \'C:\\\\%s\\n\' "$(basename "$3")"\n';
+  writeFileSync(home.path('cygpath'), cygpath, { mode: 0o755 });
+  const terminal = await openShell(home, 'bash', 'OSTYPE=msys PATH=$PATH:~; cd /usr');
+  await terminal.type('cd /etc', 'false', 'true');
+  expect((await terminal.rows()).map(({ cwd, exitCode }) => [cwd, exitCode])).toEqual([
+    ['C:\\usr', 0],
+    ['C:\\etc', 1],
+    ['C:\\etc', 0],
+  ]);
+  expect(home.file('asked')).toBe('\n\n');
+});
+
 test('bash is a login shell, with the options and variables of one that berth did not start', async ({ home }) => {
   const report = '{ shopt; set -o; echo $HISTFILE $MAILCHECK $ENV $POSIXLY_CORRECT; a-b; compgen -e; } >~/report';
   const env = { ENV: "/it's/mine", 'BASH_FUNC_a-b%%': '() { echo imported; }' };

@@ -1,9 +1,12 @@
 // The parts of the Windows platform that call nothing, and so run on any system.
 
 import { describe, expect, test } from 'vitest';
+import { shownTitle } from '../../src/daemon/terminals/titles.ts';
+import { toArgv } from '../../src/mcp/command-line.ts';
 import { commandLineOf, pathsOfProgram } from '../../src/platform/windows/command-line.ts';
 import { pathsOf } from '../../src/platform/windows/paths.ts';
 import { parseAccess } from '../../src/platform/windows/private-directory.ts';
+import { shellNameOf } from '../../src/platform/windows/shells.ts';
 import { mergeVariables, variableList } from '../../src/platform/windows/variables.ts';
 
 const raw = String.raw;
@@ -69,4 +72,40 @@ test.each([
   ['O:SY', 'SY', ['WD']],
 ])('reads who may reach a directory from %s', (sddl, owner, allowed) => {
   expect(parseAccess(sddl)).toEqual({ owner, allowed });
+});
+
+test.each([
+  [raw`C:\Program Files\Git\bin\bash.exe`, '', 'bash'],
+  [raw`C:\tools\NU.EXE`, '', 'nu'],
+  ['bash', raw`C:\Git\usr\bin;C:\Windows\system32`, 'bash'],
+  ['bash', raw`C:\Windows\system32;C:\Git\usr\bin`, ''],
+  [raw`C:\Users\a\AppData\Local\Microsoft\WindowsApps\bash.exe`, '', ''],
+  [raw`C:\msys64\usr\bin\zsh.exe`, '', ''],
+])('%s, with the PATH "%s", gets the hooks of "%s"', (program, PATH, name) => {
+  expect(shellNameOf(program, { PATH }, (file) => /\.exe$/i.test(file))).toBe(name);
+});
+
+test.each([
+  [raw`C:\Program Files\PowerShell\7\pwsh.exe`, ''],
+  [raw`Administrateur : C:\WINDOWS\system32\cmd.EXE`, ''],
+  [raw`Administrator:  C:\Windows\System32\cmd.exe - ping  C:\x.exe`, raw`ping  C:\x.exe`],
+  [raw`C:\project\notes.txt - VIM`, raw`C:\project\notes.txt - VIM`],
+  ['building app.exe', 'building app.exe'],
+])('the title %s is shown as "%s"', (title, shown) => {
+  expect([shownTitle(title, raw`C:\project`), shownTitle(title, '/project')]).toEqual([shown, title]);
+});
+
+test.each([
+  ['/project/src', undefined, 'cmd.exe'],
+  ['/project', 'local', 'sh'],
+  ['/other', undefined, 'sh'],
+  [raw`C:\other`, 'desktop', 'cmd.exe'],
+  [raw`C:\app`, undefined, 'cmd.exe'],
+  [raw`C:\app`, 'server', 'sh'],
+])("an agent's line in %s on the host %s is run by %s", async (cwd, host, shell) => {
+  const workspaces = async () => [
+    { host: 'desktop', directories: { local: '/project', desktop: raw`D:\project` } },
+    { host: 'local', directories: { local: raw`C:\app`, server: '/app' } },
+  ];
+  expect(await toArgv('a && b', { workspaces }, cwd, host)).toEqual([shell, '-c', 'a && b']);
 });

@@ -1,7 +1,5 @@
 // A restored shell's earlier commands, in the form that its hook reads.
 
-import { basename } from 'node:path';
-import { isPowerShell } from '../shell-analysis/powershell.ts';
 import { HIDDEN_CHARACTER } from '../shell-analysis/quotes.ts';
 import type { JournalStore } from './journal-store.ts';
 
@@ -36,6 +34,6 @@ function zshHistory(lines: string[]): Buffer {
 
 /** Undefined for nushell and PowerShell, which can add to their history only through the file that all their shells share. */
 export function historyFileFor(shell: string, lines: string[]): Buffer | undefined {
-  if (lines.length === 0 || basename(shell) === 'nu' || isPowerShell(shell)) return undefined;
-  return basename(shell) === 'zsh' ? zshHistory(lines) : Buffer.from(lines.map((line) => `${line}\0`).join(''));
+  if (lines.length === 0 || !['bash', 'zsh', 'fish'].includes(shell)) return undefined;
+  return shell === 'zsh' ? zshHistory(lines) : Buffer.from(lines.map((line) => `${line}\0`).join(''));
 }

@@ -71,9 +71,13 @@ export async function foregroundGroupOf(terminal: Terminal): Promise<number | un
   return tty && (isAtPowerShellPrompt(terminal) ? terminal.record.pid : tty.foregroundGroup);
 }
 
-/** Where a process of the terminal works. PowerShell's location is not its process's directory, so its marks tell it. */
+/**
+ * Where a process of the terminal works. Marks tell it for PowerShell, whose location is not its process's directory.
+ * They also do where no program can replace another: Git Bash's first process only waits for the real shell.
+ */
 export function directoryOfProcess({ launch, record }: Terminal, pid: number): string | undefined {
   const state = launch && commandsOf(launch).state;
   const isMarked = pid === record.pid && state?.hasReturned && state.phase !== 'unhooked';
-  return isMarked && isPowerShell(record.command[0] ?? '') ? state.cwd : platform.workingDirectoryOf(pid);
+  const needsMarks = isPowerShell(record.command[0] ?? '') || !platform.canReplaceProgram;
+  return isMarked && needsMarks ? state.cwd : platform.workingDirectoryOf(pid);
 }

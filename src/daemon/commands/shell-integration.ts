@@ -1,7 +1,6 @@
 // Starts bash, zsh, fish, nushell and PowerShell with berth's marks, without an edit to any of the user's files.
 
 import { rmSync, writeFileSync } from 'node:fs';
-import { basename } from 'node:path';
 import { system } from '../../platform/system.ts';
 import type { Login } from '../../protocol/login.ts';
 import type { Paths } from '../../protocol/paths.ts';
@@ -84,7 +83,7 @@ export function withHooks(paths: Paths, id: string, { command, env }: ShellInvoc
   const hooks = hooksFolder(paths);
   if (isPowerShell(shell)) return hookedPowerShell(`${hooks}/berth.ps1`, { command, env });
   if (!flags.every((flag) => /^(-[il]+|--login)$/.test(flag))) return undefined;
-  switch (basename(shell)) {
+  switch (system.shellNameOf(shell, env)) {
     case 'bash':
       return hookedBash(shell, flags.join().includes('l'), `${hooks}/berth.bash`, env);
     case 'zsh':

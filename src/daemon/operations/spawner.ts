@@ -4,6 +4,7 @@ import { randomBytes, randomInt } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { maskCredentials } from '../../common/credentials.ts';
 import { MARKER_CEILING, MARKER_VARIABLE } from '../../platform/launch-marker.ts';
+import { system } from '../../platform/system.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Grid } from '../../protocol/grid.ts';
 import type { LaunchSpec } from '../../protocol/keeper.ts';
@@ -120,7 +121,8 @@ export class Spawner {
         'storage_failed',
         `Cannot write to ${paths.run}: the disk is full, or the daemon has no file descriptor left. Run it on a tty, or see: berth doctor`,
       );
-    const history = withNonce && historyFileFor(plan.command[0] ?? '', plan.history ?? []);
+    const history =
+      withNonce && historyFileFor(system.shellNameOf(plan.command[0] ?? '', plan.env), plan.history ?? []);
     if (history) writeHistoryFile(paths, label.id, history);
     const cwd = label.restoration?.cwd ?? label.cwd;
     const {

@@ -3,7 +3,7 @@
 import { existsSync, lstatSync, promises } from 'node:fs';
 import { connect } from 'node:net';
 import { homedir, userInfo } from 'node:os';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { type Account, type Paths, resolvePaths } from '../../protocol/paths.ts';
 import type { AccountVariables, System } from '../platform.ts';
 
@@ -54,6 +54,7 @@ export const posixSystem = {
   hookShell: 'sh',
   listShells: async (): Promise<string[]> =>
     (await promises.readFile('/etc/shells', 'utf8').catch(() => '')).match(/^\/\S+/gm) ?? [],
+  shellNameOf: (program) => basename(program),
   ptyDevice: '/dev/ptmx',
   isAbsolute: (path) => path.startsWith('/'),
   isOnNetwork: (): boolean => false,

@@ -5,6 +5,7 @@ import { pathsOfProgram } from './command-line.ts';
 import { pathsOf } from './paths.ts';
 import { connect } from './pipes.ts';
 import { ownAccount } from './security.ts';
+import { shellNameOf } from './shells.ts';
 import { toastCommand } from './toast.ts';
 import { mergeVariables } from './variables.ts';
 
@@ -27,6 +28,7 @@ export const system: System = {
   commandFor: (program) => [CMD, '/d', '/c', 'set', 'NoDefaultCurrentDirectoryInExePath=1&&', program],
   hookShell: 'powershell',
   listShells: async () => [...pathsOfProgram('pwsh', WINDOWS_FOLDER, accountVariables()), WINDOWS_POWERSHELL, CMD],
+  shellNameOf,
   bashReadsEnv: () => true,
   // explorer.exe opens a folder instead if the link has a `=`.
   browserOpener: ({ SSH_CONNECTION }) =>

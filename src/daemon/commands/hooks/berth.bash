@@ -45,6 +45,19 @@ __berth_mark() {
   while [[ $1 == end* && -e $__berth_hold ]]; do command -p sleep 0.01; done
 }
 
+# On Windows, as in Git Bash, $PWD is a path that only this shell knows. Asking for the real one is slow, so it is kept.
+__berth_mark_end() {
+  local directory=${PWD-}
+  if [[ ${OSTYPE-} == msys || ${OSTYPE-} == cygwin ]]; then
+    if [[ ${__berth_asked-} != "$directory" ]]; then
+      __berth_asked=$directory
+      __berth_answer=$(PATH=/usr/bin:${PATH-} command cygpath -w -- "$directory") || :
+    fi
+    directory=${__berth_answer-}
+  fi
+  __berth_mark "end;$1" "$directory"
+}
+
 # Takes a new login's values. A variable that no longer has the value that berth gave it is the user's from then on.
 __berth_refresh() {
   [[ -e $__berth_update ]] && command -p mv -f -- "$__berth_update" "$__berth_update.taken" || return 0
@@ -74,7 +87,7 @@ __berth_recall() {
 # bash-preexec, which atuin and others build on, has to stay first in PROMPT_COMMAND. So it calls the hook for the end.
 __berth_has_preexec() { [[ ${PROMPT_COMMAND[*]-} == *__bp_precmd_invoke_cmd* ]]; }
 
-__berth_precmd() { { __berth_mark "end;$?" "${PWD-}"; } 2>/dev/null; }
+__berth_precmd() { { __berth_mark_end "$?"; } 2>/dev/null; }
 
 __berth_join_preexec() {
   [[ ${precmd_functions[0]-} != __berth_precmd ]] || return 0
@@ -83,7 +96,7 @@ __berth_join_preexec() {
     [[ $name == __berth_precmd ]] || others+=("$name")
   done
   precmd_functions=(__berth_precmd ${others[@]+"${others[@]}"})
-  __berth_mark "end;$1" "${PWD-}"
+  __berth_mark_end "$1"
 }
 
 # The newest history entry is this line only if history kept it. The daemon tells by its number.
@@ -101,7 +114,7 @@ __berth_start() {
 # First in PROMPT_COMMAND, unless someone has since put something before it, and so changed `$?`.
 __berth_end() {
   local status=$?
-  if [[ ${PROMPT_COMMAND-} == "$__berth_first"* ]]; then __berth_mark "end;$status" "${PWD-}"; fi
+  if [[ ${PROMPT_COMMAND-} == "$__berth_first"* ]]; then __berth_mark_end "$status"; fi
   return "$status"
 }
 
@@ -111,7 +124,7 @@ __berth_prompt() {
   if __berth_has_preexec; then
     __berth_join_preexec "$status"
   elif [[ ${PROMPT_COMMAND-} != "$__berth_first"* ]]; then
-    __berth_mark "end;$status" "${PWD-}"
+    __berth_mark_end "$status"
     __berth_go_first
   fi
   __berth_refresh
@@ -170,4 +183,4 @@ fi
 [[ -n $(trap -p URG) ]] || trap "$__berth_trap" URG
 export -n "${!__berth_@}"
 export -fn __berth_mark __berth_start __berth_end __berth_prompt __berth_go_first __berth_refresh \
-  __berth_has_preexec __berth_precmd __berth_join_preexec __berth_recall
+  __berth_has_preexec __berth_precmd __berth_join_preexec __berth_recall __berth_mark_end

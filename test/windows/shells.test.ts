@@ -1,6 +1,6 @@
-// The default shell. `npm run test:powershell` tries the hooks in depth, on Linux.
+// The shells with hooks. `npm run test:powershell` tries the hooks in depth, on Linux.
 
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { expect } from 'vitest';
 import { isWine, LONG, test } from './home.ts';
 
@@ -24,4 +24,16 @@ test.for([
   ]);
   expect((await home.client.get(id)).cwd).toBe(inner);
   expect(await home.berth(['exec', '--in', id, '--', "'ñ' + 6 * 7"])).toMatchObject({ code: 0, stdout: 'ñ42\n' });
+});
+
+test('Git Bash has marks, a journal and exec --in', async ({ home, skip }) => {
+  const SHELL = `${process.env.ProgramFiles}\\Git\\bin\\bash.exe`;
+  skip(!existsSync(SHELL), 'Git for Windows is not installed. Its bash cannot start a command under Wine.');
+  mkdirSync(home.path('for bash'));
+  const { id } = await home.open(undefined, { callerEnv: { ...home.env, SHELL } });
+  await home.client.wait(id, { prompt: true, timeoutMs: LONG });
+  expect(await home.berth(['exec', '--in', id, '--', "cd 'for bash'"])).toMatchObject({ code: 0 });
+  expect(await home.berth(['exec', '--in', id, '--', 'echo $((6*7))'])).toMatchObject({ code: 0, stdout: '42\n' });
+  expect((await home.client.journal({ terminal: id }))[0]).toMatchObject({ cwd: home.path('for bash') });
+  expect((await home.client.get(id)).cwd).toBe(home.path('for bash'));
 });
