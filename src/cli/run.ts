@@ -5,10 +5,12 @@ import { replaceIfStale } from '../client/daemon-replacement.ts';
 import { descriptorLimitError } from '../client/descriptor-limit.ts';
 import { LocalTransport } from '../client/local.ts';
 import { printable } from '../common/text.ts';
+import { system } from '../platform/system.ts';
 import { BerthError, codeOf, type ErrorCode } from '../protocol/errors.ts';
 import { defineCommands } from './commands.ts';
 import { Invocation } from './invocation.ts';
 import { guardOutput } from './output.ts';
+import { withSeparator } from './separator.ts';
 import { toJson } from './text.ts';
 
 const EXIT_CODES: Partial<Record<ErrorCode, number>> = { invalid_request: 2, invalid_pattern: 2, timeout: 124 };
@@ -41,7 +43,14 @@ function verbIn(args: string[]): string | undefined {
   );
 }
 
-export async function run(args: string[]): Promise<number> {
+function asTyped(args: string[]): string[] {
+  if (!system.isRunByPowerShell) return args;
+  const restored = withSeparator(defineCommands(new Invocation(false), verbIn(args) ?? 'home'), args);
+  return restored !== args && system.isRunByPowerShell() ? restored : args;
+}
+
+export async function run(given: string[]): Promise<number> {
+  const args = asTyped(given);
   const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
   const invocation = new Invocation(flags.includes('--json'));
   guardOutput();

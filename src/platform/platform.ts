@@ -165,6 +165,8 @@ export interface System {
   pathsOfProgram(program: string, cwd: string, env: Variables): string[];
   /** The words by which another program, with no shell of its own, starts one that npm has put on the PATH. */
   commandFor(program: string): string[];
+  /** It is there where npm gives each command a PowerShell script, which never sees the first `--`. */
+  isRunByPowerShell?(): boolean;
   /** The language of the lines that coding agents run as hooks. */
   readonly hookShell: 'sh' | 'powershell';
   /** The paths where shells may be installed. */

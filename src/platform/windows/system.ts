@@ -4,10 +4,16 @@ import { accountVariables, CMD, SYSTEM_FOLDER, WINDOWS_FOLDER, WINDOWS_POWERSHEL
 import { pathsOfProgram } from './command-line.ts';
 import { pathsOf } from './paths.ts';
 import { connect } from './pipes.ts';
+import { factsOf } from './process-queries.ts';
 import { ownAccount } from './security.ts';
 import { shellNameOf } from './shells.ts';
 import { toastCommand } from './toast.ts';
 import { mergeVariables } from './variables.ts';
+
+function nameOf(pid: number): string {
+  const facts = factsOf(pid);
+  return typeof facts === 'object' ? facts.name : '';
+}
 
 export const system: System = {
   name: 'windows',
@@ -26,6 +32,7 @@ export const system: System = {
   pathsOfProgram,
   // It is a batch file. Without the variable, cmd would prefer a file of that name in the current directory.
   commandFor: (program) => [CMD, '/d', '/c', 'set', 'NoDefaultCurrentDirectoryInExePath=1&&', program],
+  isRunByPowerShell: () => /^(pwsh|powershell)$/.test(nameOf(process.ppid)),
   hookShell: 'powershell',
   listShells: async () => [...pathsOfProgram('pwsh', WINDOWS_FOLDER, accountVariables()), WINDOWS_POWERSHELL, CMD],
   shellNameOf,
