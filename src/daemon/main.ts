@@ -22,6 +22,7 @@ function isListening(path: string): Promise<boolean> {
 function loadDaemon(): Promise<typeof import('./daemon.ts')> {
   // Zod would compile a parser for each schema at its first use, which costs more than thousands of uses save.
   z.config({ jitless: true });
+  platform.preloadAddon?.('@photostructure/sqlite');
   return import('./daemon.ts');
 }
 

@@ -1,3 +1,4 @@
+import './windows/preload.ts';
 import { darwin } from './darwin/index.ts';
 import { linux } from './linux/index.ts';
 import type { Platform } from './platform.ts';

@@ -281,6 +281,8 @@ export interface Platform extends System, Processes {
 
   /** Why the native libraries cannot run in this process, if they cannot. */
   cLibraryProblem?(): string | undefined;
+  /** Loads a package's native library in such a way that the installation can be replaced while this process runs. */
+  preloadAddon?(id: string): void;
   /** Tells machines that mount this home later that the state is in use. */
   noteMachine?(state: string): void;
 

@@ -1,8 +1,8 @@
 // The user's variables and default shell.
 
-import { existsSync } from 'node:fs';
 import { win32 } from 'node:path';
 import type { AccountVariables, Variables } from '../platform.ts';
+import { isInstalled } from './programs.ts';
 import { withOwnToken } from './security.ts';
 import { mergeVariables, variable } from './variables.ts';
 import { apiCall, failure, output, stringAt } from './win32.ts';
@@ -32,7 +32,7 @@ function loginVariables(): Variables {
 /** PowerShell 7 if it is installed, and otherwise the one that comes with Windows. */
 function defaultShell({ PATH = '' }: Variables): string {
   const folders = PATH.split(';').filter(win32.isAbsolute);
-  return [...folders.map((folder) => win32.join(folder, 'pwsh.exe')), WINDOWS_POWERSHELL].find(existsSync) ?? CMD;
+  return [...folders.map((folder) => win32.join(folder, 'pwsh.exe')), WINDOWS_POWERSHELL].find(isInstalled) ?? CMD;
 }
 
 /** berth reads HOME, USER and SHELL on every system, so it makes them up here. */

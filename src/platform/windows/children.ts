@@ -1,12 +1,12 @@
 // The commands that run outside any terminal. Each has a job, by which all that it starts can be ended.
 
 import { type ChildProcess, type SpawnOptions, type StdioOptions, spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { win32 } from 'node:path';
 import type { Platform, Variables } from '../platform.ts';
 import { accountVariables, CMD, WINDOWS_FOLDER, withoutUnixVariables } from './account.ts';
 import { commandLineOf, isBatchFile, pathsOfProgram } from './command-line.ts';
 import { createJobFor, endJob } from './jobs.ts';
+import { isInstalled } from './programs.ts';
 import { mergeVariables } from './variables.ts';
 import { closeHandle, type Handle } from './win32.ts';
 
@@ -17,7 +17,7 @@ export function spawnInJob(
   [program = '', ...args]: string[],
   options: SpawnOptions & { cwd: string; env: Variables },
 ): ChildProcess {
-  const file = pathsOfProgram(program, options.cwd, options.env).find(existsSync);
+  const file = pathsOfProgram(program, options.cwd, options.env).find(isInstalled);
   // No file can have this name, so Node reports ENOENT in its usual way.
   if (!file) return spawn(win32.join(WINDOWS_FOLDER, '*', win32.basename(program)), options);
   const argv0 = commandLineOf(file, args);

@@ -1,48 +1,22 @@
-// A program on a pseudo-console. Only node-pty's native calls are used: its stream layer takes a thread for each
-// terminal, and its kill cannot wait for a program to end by itself.
+// A program on a pseudo-console.
 
-import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
-import { dirname, join } from 'node:path';
 import { KiB, MiB } from '../../common/bytes.ts';
 import { BerthError, messageOf } from '../../protocol/errors.ts';
 import type { LaunchSpec, TtyFacts } from '../../protocol/keeper.ts';
 import type { Processes, Pty, PtyListener } from '../platform.ts';
-import { CMD, withoutUnixVariables } from './account.ts';
+import { withoutUnixVariables } from './account.ts';
 import { commandLineOf, pathsOfProgram } from './command-line.ts';
+import type { CreatedProcess } from './creation.ts';
+import { createInstance, FILE_FLAG_FIRST_PIPE_INSTANCE, newPipeName } from './pipe-instances.ts';
 import { openPipeNamed, socketOn } from './pipes.ts';
-import { variableList } from './variables.ts';
+import { isInstalled } from './programs.ts';
+import { PseudoConsole } from './pseudo-console.ts';
+import { whenSignalled } from './waits.ts';
+import { apiCall, closeHandle, type Handle, output } from './win32.ts';
 
-interface Console {
-  pty: number;
-  conin: string;
-  conout: string;
-}
-
-interface NativeConpty {
-  startProcess(
-    file: string,
-    cols: number,
-    rows: number,
-    debugs: boolean,
-    pipeName: string,
-    inheritsCursor: boolean,
-    isBundled: boolean,
-  ): Console;
-  connect(
-    id: number,
-    commandLine: string,
-    cwd: string,
-    env: string[],
-    isBundled: boolean,
-    onExit: (code: number) => void,
-  ): { pid: number };
-  resize(id: number, cols: number, rows: number, isBundled: boolean): void;
-  kill(id: number, isBundled: boolean): void;
-}
+const getExitCode = apiCall('kernel32', 'int GetExitCodeProcess(intptr_t process, void *code)');
 
 /** A console draws on a thread of its own, so output may follow the exit. It has ended after this much silence. */
 const QUIET_MS = 250;
@@ -53,28 +27,32 @@ const MAX_QUEUED_INPUT_BYTES = 4 * KiB;
 const CTRL_C = Uint8Array.of(0x03);
 
 const commonBuffer = Buffer.allocUnsafe(64 * KiB);
-let native: NativeConpty;
 
-function loadNative(): NativeConpty {
-  const require = createRequire(import.meta.filename);
-  const target = `win32-${process.arch}`;
-  const entry = createRequire(require.resolve('@lydell/node-pty')).resolve(`@lydell/node-pty-${target}`);
-  return require(join(dirname(entry), '../prebuilds', target, 'conpty.node'));
+interface Console {
+  pseudoConsole: PseudoConsole;
+  input: Socket;
+  output: Socket;
 }
 
-/**
- * The library's own console host passes sequences on as they come. Windows' own redraws them, and may move the marks.
- * It is used only where the other cannot start, as under a policy against programs in the user's folders.
- */
-function createConsole(cols: number, rows: number): Console & { isBundled: boolean } {
-  const create = (isBundled: boolean): Console & { isBundled: boolean } => ({
-    ...native.startProcess(CMD, cols, rows, false, `berth-${randomBytes(16).toString('hex')}`, false, isBundled),
-    isBundled,
-  });
+/** The host's ends of the pipes block, since older hosts take no others. */
+function openConsole(cols: number, rows: number, onread: unknown): Console {
+  const [hostEnds, sockets]: [Handle[], Socket[]] = [[], []];
+  const pipe = (options: Parameters<typeof socketOn>[1]): [Handle, Socket] => {
+    const name = newPipeName();
+    const hostEnd = createInstance(name, FILE_FLAG_FIRST_PIPE_INSTANCE);
+    hostEnds.push(hostEnd);
+    const socket = socketOn(openPipeNamed(name), options).on('error', () => {});
+    sockets.push(socket);
+    return [hostEnd, socket];
+  };
   try {
-    return create(true);
-  } catch {
-    return create(false);
+    const [[reads, input], [writes, output]] = [pipe({ readable: false }), pipe({ onread })];
+    return { pseudoConsole: PseudoConsole.open(cols, rows, reads, writes), input, output };
+  } catch (error) {
+    for (const socket of sockets) socket.destroy();
+    throw error;
+  } finally {
+    for (const hostEnd of hostEnds) closeHandle(hostEnd);
   }
 }
 
@@ -83,7 +61,7 @@ export class ConPty implements Pty {
   readonly path = '';
   readonly descriptors = [];
   readonly started = Promise.resolve();
-  private readonly console: ReturnType<typeof createConsole>;
+  private readonly console: PseudoConsole;
   private readonly input: Socket;
   private readonly output: Socket;
   private isPaused = false;
@@ -98,22 +76,24 @@ export class ConPty implements Pty {
     private readonly listener: PtyListener,
     private readonly processes: Pick<Processes, 'foregroundOf'>,
   ) {
-    const commandLine = commandLineOf(pathsOfProgram(file, cwd, env).find(existsSync) ?? file, args);
-    const variables = variableList(withoutUnixVariables(env));
-    native ??= loadNative();
-    this.console = createConsole(cols, rows);
-    const { pty, conin, conout, isBundled } = this.console;
+    const line = commandLineOf(pathsOfProgram(file, cwd, env).find(isInstalled) ?? file, args);
     const buffer = listener.buffer ?? commonBuffer;
     const callback = (length: number): boolean => this.receive(buffer.subarray(0, length));
-    this.input = socketOn(openPipeNamed(conin), { readable: false }).on('error', () => {});
-    this.output = socketOn(openPipeNamed(conout), { onread: { buffer, callback } }).on('error', () => {});
+    const opened = openConsole(cols, rows, { buffer, callback });
+    [this.console, this.input, this.output] = [opened.pseudoConsole, opened.input, opened.output];
+    let program: CreatedProcess;
     try {
-      this.pid = native.connect(pty, commandLine, cwd, variables, isBundled, (code) => this.finish(code)).pid;
+      program = this.console.start({ line, cwd, env: withoutUnixVariables(env) });
     } catch (error) {
       this.close();
-      native.kill(pty, isBundled);
       throw new BerthError('program_not_executable', `Windows could not start ${file}: ${messageOf(error)}.`);
     }
+    this.pid = program.pid;
+    whenSignalled(program.handle, () => {
+      const code = output((target) => getExitCode(program.handle, target));
+      closeHandle(program.handle);
+      this.finish(code);
+    });
     this.output.resume();
   }
 
@@ -135,7 +115,7 @@ export class ConPty implements Pty {
   }
 
   resize(cols: number, rows: number): void {
-    native.resize(this.console.pty, cols, rows, this.console.isBundled);
+    this.console.resize(cols, rows);
   }
 
   /** A console has no signals. These are the ones that have a counterpart. */
@@ -166,6 +146,7 @@ export class ConPty implements Pty {
   close(): void {
     this.input.destroy();
     this.output.destroy();
+    this.console.close();
   }
 
   private terminate(pid: number, name: NodeJS.Signals): void {
@@ -195,7 +176,7 @@ export class ConPty implements Pty {
       clearTimeout(limit);
       this.draining = undefined;
       this.close();
-      this.listener.exit({ code: code >>> 0, signal: this.endedBy });
+      this.listener.exit({ code, signal: this.endedBy });
     };
     if (this.output.closed) report();
     else this.output.once('close', report);

@@ -1,6 +1,7 @@
 import { BerthError } from '../../protocol/errors.ts';
 import { FileLock, isLocked } from '../file-lock.ts';
 import type { Platform } from '../platform.ts';
+import { requireFromCopy } from './addons.ts';
 import { children } from './children.ts';
 import { ConPty } from './conpty.ts';
 import { startDetached } from './detach.ts';
@@ -14,7 +15,7 @@ import { processes } from './processes.ts';
 import { system } from './system.ts';
 import { deleteTree } from './trees.ts';
 
-/** node-pty cannot start a program suspended. If this process was held up, the program may have children already. */
+/** The program runs before it is in its job. If this process was held up, it may have children already. */
 function addFamilyToJob(job: string, root: number): void {
   if (!addToJob(job, root)) return;
   const table = readProcessTable();
@@ -57,6 +58,7 @@ export const windows: Platform = {
   shortenTimeSlice() {},
   closeInheritedDescriptors() {},
   trimHeap() {},
+  preloadAddon: requireFromCopy,
   deleteTree,
   movesUsedDirectories: false,
   gitCtime: 'birthtimeNs',

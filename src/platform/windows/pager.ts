@@ -1,6 +1,5 @@
 // A pager on the command line's own console.
 
-import { existsSync } from 'node:fs';
 import { win32 } from 'node:path';
 import type { Variables } from '../platform.ts';
 import type { RunningPager } from '../tty.ts';
@@ -8,6 +7,7 @@ import { CMD, SYSTEM_FOLDER, WINDOWS_FOLDER } from './account.ts';
 import { splitArguments } from './arguments.ts';
 import { endChild, spawnInJob } from './children.ts';
 import { pathsOfProgram } from './command-line.ts';
+import { isInstalled } from './programs.ts';
 import { apiCall } from './win32.ts';
 
 const getInputPage = apiCall('kernel32', 'uint32_t GetConsoleCP()');
@@ -22,9 +22,9 @@ const CMD_SYNTAX = /[|&<>%]/;
 export function defaultPager(stays: boolean): string {
   const pathsOf = (program: string): string[] => pathsOfProgram(program, WINDOWS_FOLDER, process.env as Variables);
   const fromGit = pathsOf('git')
-    .filter(existsSync)
+    .filter(isInstalled)
     .map((git) => win32.join(git, '../../usr/bin/less.exe'));
-  const less = [...pathsOf('less'), ...fromGit].find(existsSync);
+  const less = [...pathsOf('less'), ...fromGit].find(isInstalled);
   return less ? `"${less}"` : `"${SYSTEM_FOLDER}\\more.com"${stays ? ' & pause <CON' : ''}`;
 }
 

@@ -4,13 +4,20 @@ import { homedir } from 'node:os';
 import { win32 } from 'node:path';
 import type { Paths } from '../../protocol/paths.ts';
 
+function folder(given: string | undefined, name: string): string {
+  return win32.resolve(given && win32.isAbsolute(given) ? given : win32.join(homedir(), 'AppData', name));
+}
+
+/** For copies of native libraries. All installations share it, since one is loaded before the state can be found. */
+export function copiesFolder(env: NodeJS.ProcessEnv): string {
+  return win32.join(folder(env.LOCALAPPDATA, 'Local'), 'berth-libraries');
+}
+
 function locate(env: NodeJS.ProcessEnv, isElevated: () => boolean): Pick<Paths, 'config' | 'state' | 'env'> {
   if (env.BERTH_HOME) {
     const home = win32.resolve(env.BERTH_HOME);
     return { config: win32.join(home, 'config.toml'), state: home, env: { BERTH_HOME: home } };
   }
-  const folder = (given = '', name: string): string =>
-    win32.resolve(win32.isAbsolute(given) ? given : win32.join(homedir(), 'AppData', name));
   const [APPDATA, LOCALAPPDATA] = [folder(env.APPDATA, 'Roaming'), folder(env.LOCALAPPDATA, 'Local')];
   return {
     config: win32.join(APPDATA, 'berth', 'config.toml'),

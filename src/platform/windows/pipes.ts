@@ -1,6 +1,6 @@
 // Named pipes in the place of Unix sockets. Where a socket would be, a file holds the name of the pipe.
 
-import { readFileSync } from 'node:fs';
+import { closeSync, readFileSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { BerthError } from '../../protocol/errors.ts';
 import { descriptorOf } from '../direct-io.ts';
@@ -41,8 +41,16 @@ const ERROR_PIPE_BUSY = 231;
 /** The wait for a server whose backlog is full. It blocks, so it is short. */
 const BUSY_MS = 500;
 
+/** It takes the handle over, also if it throws. */
 export function socketOn(pipe: Handle, options: SocketConstructorOpts & { onread?: unknown } = {}): Socket {
-  return new Socket({ fd: descriptorFor(pipe), readable: true, writable: true, ...options });
+  const fd = descriptorFor(pipe);
+  try {
+    return new Socket({ fd, readable: true, writable: true, ...options });
+  } catch (error) {
+    if (fd < 0) closeHandle(pipe);
+    else closeSync(fd);
+    throw error;
+  }
 }
 
 export function openPipeNamed(name: string): Handle {

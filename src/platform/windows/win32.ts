@@ -1,7 +1,7 @@
 // Calls into Windows' own libraries. The command line bundles this on every system, so nothing loads before the first call.
 
-import { createRequire } from 'node:module';
 import type Koffi from 'koffi';
+import { requireFromCopy } from './addons.ts';
 
 /** Declared as `intptr_t`. 0 or `INVALID_HANDLE` means none, depending on the call. */
 export type Handle = number;
@@ -16,7 +16,7 @@ type Library = 'kernel32' | 'advapi32' | 'ntdll' | 'userenv' | 'iphlpapi' | 'nod
 let loaded: typeof Koffi | undefined;
 
 export function koffi(): typeof Koffi {
-  loaded ??= createRequire(import.meta.filename)('koffi') as typeof Koffi;
+  loaded ??= requireFromCopy<typeof Koffi>('koffi');
   return loaded;
 }
 
