@@ -88,7 +88,7 @@ export const configSchema = z.strictObject({
         .string()
         .regex(
           /^(off|\/.{1,100}|127(\.\d{1,3}){3}:\d{1,5})$/,
-          'must be "off", the path of a socket, or a loopback address such as "127.0.0.1:7780"',
+          'must be "off", the path of a Unix socket, or a loopback address such as "127.0.0.1:7780"',
         )
         .default('off'),
     })

@@ -50,6 +50,13 @@ test('a program that does not exist is refused by name', async ({ home }) => {
   expect([code > 0, stderr]).toEqual([true, expect.stringContaining('no-such-program')]);
 });
 
+test('a script is refused with the advice to name its interpreter', async ({ home }) => {
+  await expect(home.client.open({ command: [home.save('build.ps1', '')], cwd: home.work })).rejects.toMatchObject({
+    code: 'program_not_executable',
+    message: expect.stringContaining('pwsh'),
+  });
+});
+
 test('a terminal outlives its daemon, and a viewer attaches again by itself', async ({ home, onTestFinished }) => {
   const terminal = await home.openNode(ADDER);
   await home.shows(terminal, 'ready');

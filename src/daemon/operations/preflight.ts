@@ -70,7 +70,14 @@ export async function checkProgram(program: string, cwd: string, env: Record<str
     );
   }
   if (!found) {
-    const where = basename(program) !== program ? `at ${resolve(cwd, program)}` : 'on the PATH';
+    const path = basename(program) !== program ? resolve(cwd, program) : undefined;
+    // Windows starts a file only if its extension is a program's.
+    if (path && (await isRunnable(path)) === 'yes')
+      throw new BerthError(
+        'program_not_executable',
+        `${path} cannot be started by itself. Put the program that runs it first, such as node or pwsh.`,
+      );
+    const where = path ? `at ${path}` : 'on the PATH';
     const advice = /\s/.test(program)
       ? `Give each argument apart, or run a shell line with: ${basename(system.fallbackShell)} -c LINE`
       : 'Check its name, or give its full path.';
