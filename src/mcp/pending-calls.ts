@@ -188,6 +188,8 @@ export class PendingCalls {
 
   private rejoin(pending: PendingCall, ms: number, { signal, setProgress }: CallContext): Promise<ToolResult> {
     setProgress('It is running');
-    return this.attempt(pending, this.client, ms, signal);
+    return this.attempt(pending, this.client, ms, signal).catch((error) =>
+      error.code === 'host_not_found' ? rethrowAsInterrupted(error) : Promise.reject(error),
+    );
   }
 }

@@ -7,6 +7,7 @@ import { Host } from '../../src/daemon/hosts/host.ts';
 import { ask } from '../../src/daemon/hosts/host-request.ts';
 import { Link } from '../../src/daemon/hosts/link/link.ts';
 import { startStepTimeout } from '../../src/daemon/hosts/step-timeout.ts';
+import { PendingCalls } from '../../src/mcp/pending-calls.ts';
 import { BerthError } from '../../src/protocol/errors.ts';
 import { linkCodec } from '../../src/protocol/link.ts';
 import { LONG, nextApproval, startAgent } from '../support/agent.ts';
@@ -51,6 +52,15 @@ test('a command outlasts an outage and runs once, or is reported as interrupted'
   const interrupted = { code: 'host_interrupted', message: expect.stringContaining('may or may not have been done') };
   expect(await waiting).toMatchObject(interrupted);
   expect(await failing).toMatchObject({ error: interrupted });
+});
+
+test("an agent's running command is reported as interrupted if its host is removed between two attempts", async () => {
+  const send = vi
+    .fn()
+    .mockResolvedValueOnce({ data: { outcome: 'running' } })
+    .mockRejectedValue(new BerthError('host_not_found', 'There is no host "box".'));
+  const context = { signal: new AbortController().signal, setProgress() {} };
+  await expect(new PendingCalls().run({}, send, LONG, context)).rejects.toMatchObject({ code: 'host_interrupted' });
 });
 
 test('a request on a link that has ended fails, and does not wait for good', async () => {
