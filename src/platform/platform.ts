@@ -246,7 +246,7 @@ export interface Platform extends System, Processes {
   /** Starts a program, or adopts one. */
   openPty(source: LaunchSpec | InheritedPty, listener: PtyListener): Pty;
   /** Runs `fork` so that all that the child ever starts can be found by the marker, or in the cgroup. On Windows that is a job. */
-  forkMarked<Child extends { pid: number }>(marker: number, fork: () => Child): { child: Child; cgroup: string | null };
+  forkMarked<Child>(marker: number, fork: () => Child): { child: Child; cgroup: string | null };
   cgroupMembers(cgroup: string): number[];
   /** Succeeds only once nothing is left in it. */
   removeCgroup(cgroup: string): void;

@@ -9,6 +9,7 @@ import type { Processes, Pty, PtyListener } from '../platform.ts';
 import { withoutUnixVariables } from './account.ts';
 import { commandLineOf, pathsOfProgram } from './command-line.ts';
 import type { CreatedProcess } from './creation.ts';
+import { putInLaunchJob } from './jobs.ts';
 import { createInstance, FILE_FLAG_FIRST_PIPE_INSTANCE, newPipeName } from './pipe-instances.ts';
 import { openPipeNamed, socketOn } from './pipes.ts';
 import { isInstalled } from './programs.ts';
@@ -72,7 +73,7 @@ export class ConPty implements Pty {
   private draining: { quiet: NodeJS.Timeout; bytes: number } | undefined;
 
   constructor(
-    { file, args, cwd, env, cols, rows }: LaunchSpec,
+    { file, args, cwd, env, cols, rows, marker }: LaunchSpec,
     private readonly listener: PtyListener,
     private readonly processes: Pick<Processes, 'foregroundOf'>,
   ) {
@@ -83,7 +84,8 @@ export class ConPty implements Pty {
     [this.console, this.input, this.output] = [opened.pseudoConsole, opened.input, opened.output];
     let program: CreatedProcess;
     try {
-      program = this.console.start({ line, cwd, env: withoutUnixVariables(env) });
+      const prepare = (process: Handle): void => putInLaunchJob(marker, process);
+      program = this.console.start({ line, cwd, env: withoutUnixVariables(env), prepare });
     } catch (error) {
       this.close();
       throw new BerthError('program_not_executable', `Windows could not start ${file}: ${messageOf(error)}.`);

@@ -5,24 +5,14 @@ import { requireFromCopy } from './addons.ts';
 import { children } from './children.ts';
 import { ConPty } from './conpty.ts';
 import { startDetached } from './detach.ts';
-import { addToJob, closeEmptyJobs, createLaunchJob } from './jobs.ts';
+import { closeEmptyJobs, launchJobName } from './jobs.ts';
 import { locking } from './lock.ts';
 import { listenPrivately } from './pipe-server.ts';
 import { trustedPeer } from './pipes.ts';
 import { accessProblemOf, ensurePrivateDirectory } from './private-directory.ts';
-import { readProcessTable } from './process-queries.ts';
 import { processes } from './processes.ts';
 import { system } from './system.ts';
 import { deleteTree } from './trees.ts';
-
-/** The program runs before it is in its job. If this process was held up, it may have children already. */
-function addFamilyToJob(job: string, root: number): void {
-  if (!addToJob(job, root)) return;
-  const table = readProcessTable();
-  const since = table.find(({ pid }) => pid === root)?.startTime;
-  for (const { pid, creator, startTime } of table)
-    if (creator === root && since !== undefined && startTime >= since) addFamilyToJob(job, pid);
-}
 
 export const windows: Platform = {
   ...system,
@@ -35,12 +25,7 @@ export const windows: Platform = {
     if ('descriptors' in source) throw new BerthError('unsupported', 'Windows cannot pass a console on.');
     return new ConPty(source, listener, processes);
   },
-  forkMarked(marker, fork) {
-    const job = createLaunchJob(marker);
-    const child = fork();
-    addFamilyToJob(job, child.pid);
-    return { child, cgroup: job };
-  },
+  forkMarked: (marker, fork) => ({ child: fork(), cgroup: launchJobName(marker) }),
   // A job's list includes those of nested launches. Each process's markers name its own job.
   cgroupMembers: () => [],
   removeCgroup: closeEmptyJobs,

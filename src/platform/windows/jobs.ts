@@ -20,31 +20,25 @@ const PROCESS_SET_QUOTA = 0x100;
 /** In the namespace that all logins share, since the daemon and the keeper may come from different ones. */
 export const JOB_PREFIX = 'berth-launch-';
 
-const held = new Map<string, Handle>();
+const held = new Map<number, { name: string; job: Handle }>();
 
-/** Returns its name: the prefix, the marker, and a random part so that no other user can take the name first. */
-export function createLaunchJob(marker: number): string {
+/** The job's name has the marker, and a random part so that no other user can take it first. */
+export function putInLaunchJob(marker: number, process: Handle): void {
   const name = `Global\\${JOB_PREFIX}${marker}-${randomBytes(8).toString('hex')}`;
   const job = createJob(privateAttributes(), name);
   if (job === 0) throw failure('CreateJobObject');
-  held.set(name, job);
-  return name;
+  held.set(marker, { name, job });
+  if (!assignToJob(job, process)) throw failure('AssignProcessToJobObject');
 }
 
-function assign(job: Handle | undefined, pid: number): boolean {
-  const process = openProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, 0, pid);
-  return Boolean(withHandle(process, () => assignToJob(job, process)));
-}
-
-/** Returns false if the process has gone. */
-export function addToJob(name: string, pid: number): boolean {
-  return assign(held.get(name), pid);
+export function launchJobName(marker: number): string | null {
+  return held.get(marker)?.name ?? null;
 }
 
 /** A job with no name, for a child that is no launch. The caller closes it. */
 export function createJobFor(pid: number): Handle {
   const job = createJob(null, null);
-  assign(job, pid);
+  withHandle(openProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, 0, pid), (process) => assignToJob(job, process));
   return job;
 }
 
@@ -61,9 +55,9 @@ function isEmpty(job: Handle): boolean {
 
 /** A job has a name only while it is held, so it is kept as long as anything is in it. */
 export function closeEmptyJobs(): void {
-  for (const [name, job] of held) {
+  for (const [marker, { job }] of held) {
     if (!isEmpty(job)) continue;
     closeHandle(job);
-    held.delete(name);
+    held.delete(marker);
   }
 }
