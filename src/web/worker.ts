@@ -3,6 +3,7 @@
 
 import type { PushMessage } from '../protocol/push.ts';
 import { API_PREFIX } from '../protocol/version.ts';
+import { withNotificationLock } from './state/notification-lock.ts';
 
 interface ExtendableEvent extends Event {
   waitUntil(work: Promise<unknown>): void;
@@ -75,7 +76,7 @@ async function showAllClear(removed: string[]): Promise<void> {
   if (windows.some(({ visibilityState }) => visibilityState === 'visible')) return;
   const { tag, ms } = ALL_CLEAR;
   await registration.showNotification('Handled elsewhere', { tag, icon: ICON, silent: true, data: '#/overview' });
-  setTimeout(() => close([tag]), ms);
+  setTimeout(() => withNotificationLock(() => close([tag])), ms);
 }
 
 async function handlePush({ show, remove, count }: PushMessage): Promise<void> {
@@ -118,7 +119,10 @@ self.addEventListener('fetch', (event) => {
   const url = event.request.url.replace(/#.*/, '');
   if (urls.includes(url)) event.respondWith(fetchOrCached(event.request, url));
 });
-self.addEventListener('push', (event) => event.data && event.waitUntil(handlePush(event.data.json())));
+self.addEventListener('push', (event) => {
+  const message = event.data?.json();
+  if (message) event.waitUntil(withNotificationLock(() => handlePush(message)));
+});
 self.addEventListener('pushsubscriptionchange', (event) => event.waitUntil(resubscribe(event)));
 self.addEventListener('notificationclick', (event) => {
   event.notification.close();

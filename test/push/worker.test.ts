@@ -49,15 +49,24 @@ test('a request reaches a closed app, a tap opens it, and an answer elsewhere re
   await app.button('Send a test').click();
   await app.sees('It has been sent');
   const [worker] = context.serviceWorkers();
-  await worker.evaluate(() =>
-    Object.assign(navigator, { setAppBadge: async (badge) => Object.assign(self, { badge }) }),
-  );
+  await worker.evaluate(() => {
+    navigator.setAppBadge = async (badge) => Object.assign(self, { badge });
+    // With no desktop, Chromium would close each after 25 seconds.
+    const show = registration.showNotification.bind(registration);
+    registration.showNotification = (title, options) => show(title, { ...options, requireInteraction: true });
+  });
   const shown = () =>
-    worker.evaluate(async () => (await registration.getNotifications()).map(({ title, body }) => `${title}: ${body}`));
-  async function deliver(...expected) {
-    const { text: data, signer } = await phone.next();
+    worker.evaluate(async () => {
+      const all = await navigator.locks.request('notifications', () => registration.getNotifications());
+      return all.map(({ title, body }) => `${title}: ${body}`);
+    });
+  async function push(data) {
     const { registrationId } = await registered;
     await cdp.send('ServiceWorker.deliverPushMessage', { origin: new URL(scope).origin, registrationId, data });
+  }
+  async function deliver(...expected) {
+    const { text, signer } = await phone.next();
+    await push(text);
     await eventually(async () => expect((await shown()).sort()).toEqual(expected));
     return signer;
   }
@@ -91,6 +100,11 @@ test('a request reaches a closed app, a tap opens it, and an answer elsewhere re
   await deliver('Handled elsewhere: ');
   await eventually(async () => expect(await shown()).toEqual([]));
   expect([await worker.evaluate(() => self.badge), web.faults]).toEqual([0, []]);
+
+  // A device that comes back online gets its pushes at once. It must not lose track of any.
+  const tags = [...'abcdefghijkl'];
+  await Promise.all(tags.map((tag) => push(JSON.stringify({ show: { title: 'burst', body: tag, tag }, remove: [] }))));
+  await eventually(async () => expect((await shown()).sort()).toEqual(tags.map((tag) => `burst: ${tag}`)));
 });
 
 describe('the settings say what is missing', () => {

@@ -5,6 +5,7 @@ import { routeToNews, routeToRequest } from '../../protocol/attention.ts';
 import { fullName } from '../../protocol/names.ts';
 import { type AttentionItem, attentionItems } from '../state/attention.ts';
 import { terminalOf, useDaemonState } from '../state/daemon-state.ts';
+import { withNotificationLock } from '../state/notification-lock.ts';
 import { closeEndedNotifications, renewPush, usePush } from '../state/push.ts';
 import { currentTerminal, useWindowState } from '../state/window-state.ts';
 
@@ -19,7 +20,8 @@ async function notify({ key, title, message, terminal, isRequest }: AttentionIte
     };
   } catch {
     // Phones allow notifications only through the service worker.
-    await (await navigator.serviceWorker?.getRegistration())?.showNotification(title, options);
+    const registration = await navigator.serviceWorker?.getRegistration();
+    if (registration) await withNotificationLock(() => registration.showNotification(title, options));
   }
 }
 

@@ -3,6 +3,7 @@
 import { create } from 'zustand';
 import type { PushState, Subscription } from '../../client/browser/index.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import { withNotificationLock } from './notification-lock.ts';
 import { client } from './session.ts';
 import { readStored, writeStored } from './storage.ts';
 
@@ -62,7 +63,8 @@ export async function renewPush(): Promise<void> {
 
 /** Not every push service may be sent a removal, so the app removes what is over whenever it runs. */
 export async function closeEndedNotifications(): Promise<void> {
-  const shown = (await (await navigator.serviceWorker?.getRegistration())?.getNotifications()) ?? [];
+  const registration = await navigator.serviceWorker?.getRegistration();
+  const shown = registration ? await withNotificationLock(() => registration.getNotifications()) : [];
   if (shown.length === 0 || !usePush.getState().isOn) return;
   const { tags } = await client.pushState();
   for (const notification of shown) if (!tags.includes(notification.tag)) notification.close();
