@@ -3,7 +3,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import type { Socket as NetSocket } from 'node:net';
-import { join } from 'node:path';
+import { sep } from 'node:path';
 import { system } from '../platform/system.ts';
 import { BerthError, codeOf, isOutOfDescriptors, messageOf } from '../protocol/errors.ts';
 import { EXIT_ALREADY_RUNNING, type Paths } from '../protocol/paths.ts';
@@ -11,8 +11,8 @@ import { openBare } from './bare-socket.ts';
 import { SocketTransport } from './sockets.ts';
 import type { Socket, SocketListener } from './transport.ts';
 
-/** The daemon's entry point, which the build puts beside this file. */
-export const DAEMON_FILE = join(import.meta.dirname, 'daemon.js');
+/** The daemon's entry point, which the build puts beside this file. `join` would throw in a user's CommonJS bundle. */
+export const DAEMON_FILE = `${import.meta.dirname}${sep}daemon.js`;
 
 const START_MS = 30_000;
 /** A live daemon that holds the lock may be migrating a large database. */
