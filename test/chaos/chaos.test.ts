@@ -116,7 +116,7 @@ test(`${terminals} terminals come through every fault whole, with the seed ${see
   if (canFill) home.beforeRemoval.push(() => spawnSync('umount', ['--lazy', home.dir]));
   else console.log('A full disk is left out, since no tmpfs can be mounted.');
   // An idle terminal is soon checkpointed and, if unwatched, parked. A flood is checkpointed every 2.25 MiB at least.
-  // A window that shows a notice is painted row by row, and so would not fall behind when it is stalled.
+  // A window that shows a notice is painted row by row, which would keep most stalled ones from falling behind.
   home.configure('park_after = "1s"\n[limits]\nheld_output = "256 KiB"\nlive_screens = 4\n[notify]\nterminal = "off"');
   const stage = await stageOn(home);
   onTestFinished(() => {

@@ -142,10 +142,16 @@ export const FAULTS = {
   /** Their flood has no other viewer that could fall behind. One stays stopped through the next faults. */
   async 'viewers that stall'(stage) {
     const { terminal, surge, readHistory } = await stage.add(flood, { isWatched: false });
-    const [woken, window] = await Promise.all([stage.home.attach(terminal), stage.home.attach(terminal)]);
-    for (const { pty } of [woken, window]) await stop(pty.pid);
+    const windows = [];
+    await expectEvent(stage, 'viewer.fell_behind', terminal, async () => {
+      windows.push(...(await Promise.all([stage.home.attach(terminal), stage.home.attach(terminal)])));
+      for (const { pty } of windows) await stop(pty.pid);
+      // A window that shows an agent's request is painted row by row, and never falls behind. This viewer always does.
+      await stage.home.view(terminal, { onOutput: () => new Promise(() => {}) }).ready;
+      await surge();
+    });
+    const [woken, window] = windows;
     stage.stalled.push({ terminal, window });
-    await expectEvent(stage, 'viewer.fell_behind', terminal, surge);
     const { last } = await readHistory();
     process.kill(woken.pty.pid, 'SIGCONT');
     await woken.until(() => woken.screen.rows().some((row) => Number(row) > last + 1));
