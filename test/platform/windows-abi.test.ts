@@ -34,8 +34,6 @@ const ASSUMED = {
 
 /** Where the headers write a name otherwise than berth does. */
 const HEADER_NAMES = {
-  JOB_OBJECT_BASIC_PROCESS_ID_LIST: 'JobObjectBasicProcessIdList',
-  TOKEN_USER: 'TokenUser',
   TOKEN_ELEVATION: 'TokenElevation',
 };
 

@@ -5,28 +5,22 @@ import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { openPipeNamed } from '../../src/platform/windows/pipes.ts';
 import { parseAccess } from '../../src/platform/windows/private-directory.ts';
-import { ownAccount, securityDescriptor } from '../../src/platform/windows/security.ts';
-import { apiCall, closeHandle, output, stringAt } from '../../src/platform/windows/win32.ts';
+import { OWNER_AND_RULES, ownAccount, sddlOf, securityDescriptor } from '../../src/platform/windows/security.ts';
+import { apiCall, closeHandle, output } from '../../src/platform/windows/win32.ts';
 import { eventually, Home, isAlive, isWine, test } from './home.ts';
 
 const STAY = 'console.log("ready"); setInterval(() => {}, 1e6)';
 const RULES = 4;
-const OWNER_AND_RULES = 5;
 const setFileSecurity = apiCall('advapi32', 'int SetFileSecurityW(str16, uint32_t, intptr_t)');
 const getSecurity = apiCall(
   'advapi32',
   'uint32_t GetSecurityInfo(intptr_t, int, uint32_t, void *, void *, void *, void *, void *)',
 );
-const toText = apiCall(
-  'advapi32',
-  'int ConvertSecurityDescriptorToStringSecurityDescriptorW(intptr_t, uint32_t, uint32_t, void *, void *)',
-);
 const createPipe = apiCall(
   'kernel32',
   'intptr_t CreateNamedPipeW(str16, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, void *)',
 );
-const accessOf = (descriptor) =>
-  parseAccess(stringAt(output((text) => toText(descriptor, 1, OWNER_AND_RULES, text, null))));
+const accessOf = (descriptor) => parseAccess(sddlOf(descriptor));
 
 function ownHome() {
   const home = new Home();

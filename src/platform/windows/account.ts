@@ -47,8 +47,13 @@ export function accountVariables(): AccountVariables {
 }
 
 /** Programs such as git and vim would behave otherwise than in any other console if they saw what berth made up. */
-export function withoutUnixVariables(env: Variables): Variables {
-  const login = loginVariables();
+export function withoutUnixVariables(env: Variables, login = loginVariables()): Variables {
   const madeUp = unixVariables(login);
   return Object.fromEntries(Object.entries(env).filter(([name, value]) => name in login || madeUp[name] !== value));
+}
+
+/** A login's variables with these on top, as a program is to get them. */
+export function withLoginVariables(env: Variables): Variables {
+  const login = loginVariables();
+  return withoutUnixVariables(mergeVariables(login, env), login);
 }

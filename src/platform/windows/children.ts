@@ -3,11 +3,10 @@
 import { type ChildProcess, type SpawnOptions, type StdioOptions, spawn } from 'node:child_process';
 import { win32 } from 'node:path';
 import type { Platform, Variables } from '../platform.ts';
-import { accountVariables, CMD, WINDOWS_FOLDER, withoutUnixVariables } from './account.ts';
+import { CMD, WINDOWS_FOLDER, withLoginVariables } from './account.ts';
 import { commandLineOf, isBatchFile, pathsOfProgram } from './command-line.ts';
 import { createJobFor, endJob } from './jobs.ts';
 import { isInstalled } from './programs.ts';
-import { mergeVariables } from './variables.ts';
 import { closeHandle, type Handle } from './win32.ts';
 
 const jobs = new WeakMap<ChildProcess, Handle>();
@@ -44,7 +43,7 @@ export const children = {
    */
   spawnChild(command: string[], given: NodeJS.ProcessEnv, stdio?: StdioOptions): ChildProcess {
     const defined = Object.entries(given).filter((entry): entry is [string, string] => entry[1] !== undefined);
-    const env = withoutUnixVariables(mergeVariables(accountVariables(), Object.fromEntries(defined)));
+    const env = withLoginVariables(Object.fromEntries(defined));
     return spawnInJob(command, { env, cwd: WINDOWS_FOLDER, windowsHide: true, stdio });
   },
   endChild,

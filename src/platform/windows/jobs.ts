@@ -2,18 +2,18 @@
 // and any other process of the user can open it by its name.
 
 import { randomBytes } from 'node:crypto';
+import { CONSTANTS } from './abi.ts';
 import { privateAttributes } from './security.ts';
 import { apiCall, closeHandle, failure, type Handle, openProcess, withHandle } from './win32.ts';
 
 const createJob = apiCall('kernel32', 'intptr_t CreateJobObjectW(void *attributes, str16 name)');
 const assignToJob = apiCall('kernel32', 'int AssignProcessToJobObject(intptr_t job, intptr_t process)');
 const terminateJob = apiCall('kernel32', 'int TerminateJobObject(intptr_t job, uint32_t code)');
-const queryJob = apiCall(
+export const queryJob = apiCall(
   'kernel32',
   'int QueryInformationJobObject(intptr_t job, int kind, void *answer, uint32_t length, void *written)',
 );
 
-const JOB_OBJECT_BASIC_PROCESS_ID_LIST = 3;
 const PROCESS_TERMINATE = 0x1;
 const PROCESS_SET_QUOTA = 0x100;
 
@@ -49,7 +49,7 @@ export function endJob(job: Handle): void {
 function isEmpty(job: Handle): boolean {
   // The count comes first. It is also set if the list that follows has too little room.
   const answer = new Uint32Array(4).fill(1);
-  queryJob(job, JOB_OBJECT_BASIC_PROCESS_ID_LIST, answer, answer.byteLength, null);
+  queryJob(job, CONSTANTS.JobObjectBasicProcessIdList, answer, answer.byteLength, null);
   return answer[0] === 0;
 }
 

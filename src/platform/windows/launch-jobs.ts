@@ -3,7 +3,7 @@
 import { CONSTANTS, STRUCTS } from './abi.ts';
 import { addressOf, growingAnswer, statusFailure } from './answers.ts';
 import { decodeJobMembers, decodeObjectNames } from './decoding.ts';
-import { JOB_PREFIX } from './jobs.ts';
+import { JOB_PREFIX, queryJob } from './jobs.ts';
 import type { LaunchJob } from './process-snapshot.ts';
 import { ownAccount, ownerOf } from './security.ts';
 import { apiCall, failure, type Handle, lastError, withHandle } from './win32.ts';
@@ -14,10 +14,6 @@ const queryDirectory = apiCall(
   'uint32_t NtQueryDirectoryObject(intptr_t directory, void *answer, uint32_t length, uint8_t single, uint8_t restart, void *position, void *written)',
 );
 const openJob = apiCall('kernel32', 'intptr_t OpenJobObjectW(uint32_t access, int inherit, str16 name)');
-const queryJob = apiCall(
-  'kernel32',
-  'int QueryInformationJobObject(intptr_t job, int kind, void *answer, uint32_t length, void *written)',
-);
 
 /** What `Global\` stands for. */
 const DIRECTORY = '\\BaseNamedObjects';

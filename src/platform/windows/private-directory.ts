@@ -2,8 +2,8 @@
 
 import { lstatSync, mkdirSync } from 'node:fs';
 import { BerthError } from '../../protocol/errors.ts';
-import { ownAccount, securityDescriptor } from './security.ts';
-import { apiCall, failure, localFree, output, stringAt } from './win32.ts';
+import { DACL_SECURITY_INFORMATION, OWNER_AND_RULES, ownAccount, sddlOf, securityDescriptor } from './security.ts';
+import { apiCall, failure, localFree, output } from './win32.ts';
 
 const getSecurity = apiCall(
   'advapi32',
@@ -18,31 +18,14 @@ const getDacl = apiCall(
   'advapi32',
   'int GetSecurityDescriptorDacl(intptr_t descriptor, void *isPresent, void *dacl, void *isDefault)',
 );
-const descriptorToString = apiCall(
-  'advapi32',
-  'int ConvertSecurityDescriptorToStringSecurityDescriptorW(intptr_t descriptor, uint32_t revision, uint32_t parts, void *text, void *length)',
-);
 
 const SE_FILE_OBJECT = 1;
-const OWNER_SECURITY_INFORMATION = 0x1;
-const DACL_SECURITY_INFORMATION = 0x4;
 const PROTECTED_DACL_SECURITY_INFORMATION = 0x80000000;
-const SDDL_REVISION = 1;
-const PARTS = OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION;
 /** The system and the administrators. Like root, they can reach every file anyway. */
 const PRIVILEGED = ['SY', 'BA'];
 
 /** The directories that this process could not make private, as on FAT. */
 const stillOpen = new Set<string>();
-
-/** Such as `O:BAD:P(A;OICI;FA;;;SY)`: the owner, and then a rule in each pair of brackets. */
-function sddlOf(descriptor: number): string {
-  const address = output((target) => descriptorToString(descriptor, SDDL_REVISION, PARTS, target, null));
-  if (address === 0) throw failure('ConvertSecurityDescriptorToStringSecurityDescriptor');
-  const text = stringAt(address);
-  localFree(address);
-  return text;
-}
 
 /** Returns the owner, and those whom a rule allows anything. With no list of rules at all, that is everyone. */
 export function parseAccess(sddl: string): { owner: string; allowed: string[] } {
@@ -53,7 +36,7 @@ export function parseAccess(sddl: string): { owner: string; allowed: string[] } 
 
 function inspect(path: string): { isOwn: boolean; isPrivate: boolean } {
   const descriptor = new BigInt64Array(1);
-  const error = getSecurity(path, SE_FILE_OBJECT, PARTS, null, null, null, null, descriptor);
+  const error = getSecurity(path, SE_FILE_OBJECT, OWNER_AND_RULES, null, null, null, null, descriptor);
   if (error !== 0) throw failure('GetNamedSecurityInfo', error);
   const { owner, allowed } = parseAccess(sddlOf(Number(descriptor[0])));
   localFree(descriptor[0]);

@@ -13,7 +13,8 @@ import {
   wordAt,
 } from './decoding.ts';
 import type { ProcessFacts } from './process-snapshot.ts';
-import { apiCall, CURRENT_PROCESS, failure, type Handle, lastError, openProcess, output, withHandle } from './win32.ts';
+import { userOf } from './security.ts';
+import { apiCall, CURRENT_PROCESS, failure, type Handle, lastError, openProcess, withHandle } from './win32.ts';
 
 const querySystem = apiCall(
   'ntdll',
@@ -36,19 +37,12 @@ const readMemory = apiCall(
   'int ReadProcessMemory(intptr_t process, intptr_t address, void *bytes, size_t length, void *read)',
 );
 const wait = apiCall('kernel32', 'uint32_t WaitForSingleObject(intptr_t handle, uint32_t milliseconds)');
-const openToken = apiCall('advapi32', 'int OpenProcessToken(intptr_t process, uint32_t access, void *token)');
-const queryToken = apiCall(
-  'advapi32',
-  'int GetTokenInformation(intptr_t token, int kind, void *answer, uint32_t length, void *written)',
-);
 const equalSid = apiCall('advapi32', 'int EqualSid(intptr_t first, intptr_t second)');
 
 const { PROCESS_BASIC_INFORMATION: BASIC, RTL_USER_PROCESS_PARAMETERS: PARAMETERS, PEB } = STRUCTS;
 const QUERY = CONSTANTS.PROCESS_QUERY_LIMITED_INFORMATION | CONSTANTS.SYNCHRONIZE;
 const MAX_PATH_LENGTH = 32_768;
 const MAX_ENVIRONMENT_BYTES = 4 * 1024 * 1024;
-/** A pointer, and the longest SID. */
-const TOKEN_USER_BYTES = 128;
 
 const withTableAnswer = growingAnswer();
 
@@ -129,16 +123,6 @@ export function isEnding(pid: number, startTime: bigint): boolean {
   const isRunning = (process: Handle): boolean =>
     startTimeOf(process) === startTime && basicsOf(process).readUInt32LE(BASIC.ExitStatus) === CONSTANTS.STATUS_PENDING;
   return !withProcess(pid, isRunning);
-}
-
-/** A TOKEN_USER, which starts with a pointer to the SID that follows it. */
-function userOf(process: Handle): Buffer | undefined {
-  const answer = Buffer.allocUnsafeSlow(TOKEN_USER_BYTES);
-  const token = output((target) => openToken(process, CONSTANTS.TOKEN_QUERY, target));
-  const isRead = withHandle(token, () =>
-    queryToken(token, CONSTANTS.TokenUser, answer, answer.length, new Uint32Array(1)),
-  );
-  return isRead ? answer : undefined;
 }
 
 let ownUser: Buffer | undefined;

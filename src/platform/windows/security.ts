@@ -1,6 +1,17 @@
 // Who this process is, and the access rules that keep berth's pipes, jobs and files to that user.
 
-import { apiCall, CURRENT_PROCESS, closeHandle, failure, type Handle, localFree, output, stringAt } from './win32.ts';
+import { CONSTANTS } from './abi.ts';
+import {
+  allocatedString,
+  apiCall,
+  CURRENT_PROCESS,
+  closeHandle,
+  failure,
+  type Handle,
+  localFree,
+  output,
+  withHandle,
+} from './win32.ts';
 
 const openProcessToken = apiCall('advapi32', 'int OpenProcessToken(intptr_t process, uint32_t access, void *token)');
 const getTokenInformation = apiCall(
@@ -12,21 +23,27 @@ const parseDescriptor = apiCall(
   'advapi32',
   'int ConvertStringSecurityDescriptorToSecurityDescriptorW(str16 text, uint32_t revision, void *descriptor, void *length)',
 );
+const descriptorToString = apiCall(
+  'advapi32',
+  'int ConvertSecurityDescriptorToStringSecurityDescriptorW(intptr_t descriptor, uint32_t revision, uint32_t parts, void *text, void *length)',
+);
 const getSecurityInfo = apiCall(
   'advapi32',
   'uint32_t GetSecurityInfo(intptr_t handle, int type, uint32_t parts, void *owner, void *group, void *dacl, void *sacl, void *descriptor)',
 );
 
 const TOKEN_DUPLICATE = 0x2;
-const TOKEN_QUERY = 0x8;
-const TOKEN_USER = 1;
 const TOKEN_ELEVATION = 20;
 const SDDL_REVISION = 1;
 const SE_KERNEL_OBJECT = 6;
 const OWNER_SECURITY_INFORMATION = 0x1;
+export const DACL_SECURITY_INFORMATION = 0x4;
+export const OWNER_AND_RULES = OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION;
+/** A pointer, and the longest SID. */
+const TOKEN_USER_BYTES = 128;
 
 export function withOwnToken<Result>(use: (token: Handle) => Result): Result {
-  const token = output((target) => openProcessToken(CURRENT_PROCESS, TOKEN_QUERY | TOKEN_DUPLICATE, target));
+  const token = output((target) => openProcessToken(CURRENT_PROCESS, CONSTANTS.TOKEN_QUERY | TOKEN_DUPLICATE, target));
   if (token === 0) throw failure('OpenProcessToken');
   try {
     return use(token);
@@ -36,31 +53,39 @@ export function withOwnToken<Result>(use: (token: Handle) => Result): Result {
 }
 
 /** The answer may point into itself, so it lies in a buffer that does not move. */
-function tokenInformation(kind: number, length: number): Buffer {
+function tokenInformation(process: Handle, kind: number, length: number): Buffer | undefined {
   const answer = Buffer.allocUnsafeSlow(length);
-  withOwnToken((token) => {
-    if (!getTokenInformation(token, kind, answer, length, new Uint32Array(1))) throw failure('GetTokenInformation');
-  });
-  return answer;
+  const token = output((target) => openProcessToken(process, CONSTANTS.TOKEN_QUERY, target));
+  return withHandle(token, () => getTokenInformation(token, kind, answer, length, new Uint32Array(1)))
+    ? answer
+    : undefined;
+}
+
+/** A TOKEN_USER, which starts with a pointer to the SID that follows it. */
+export function userOf(process: Handle): Buffer | undefined {
+  return tokenInformation(process, CONSTANTS.TokenUser, TOKEN_USER_BYTES);
 }
 
 /** Such as `S-1-5-21-…`. */
 function textOfSid(sid: number): string {
-  const address = output((target) => sidToString(sid, target));
-  if (address === 0) throw failure('ConvertSidToStringSid');
-  const text = stringAt(address);
-  localFree(address);
-  return text;
+  return allocatedString('ConvertSidToStringSid', (target) => sidToString(sid, target));
+}
+
+/** Such as `O:BAD:P(A;OICI;FA;;;SY)`: the owner, and then a rule in each pair of brackets. */
+export function sddlOf(descriptor: number): string {
+  return allocatedString('ConvertSecurityDescriptorToStringSecurityDescriptor', (target) =>
+    descriptorToString(descriptor, SDDL_REVISION, OWNER_AND_RULES, target, null),
+  );
 }
 
 let account: { user: string; isElevated: boolean } | undefined;
 
 /** `isElevated` means "run as administrator". An administrator's ssh session is too. */
 export function ownAccount(): { user: string; isElevated: boolean } {
-  account ??= {
-    user: textOfSid(Number(tokenInformation(TOKEN_USER, 256).readBigInt64LE())),
-    isElevated: tokenInformation(TOKEN_ELEVATION, 4).readUInt32LE() !== 0,
-  };
+  if (account) return account;
+  const [user, elevation] = [userOf(CURRENT_PROCESS), tokenInformation(CURRENT_PROCESS, TOKEN_ELEVATION, 4)];
+  if (!user || !elevation) throw failure('GetTokenInformation');
+  account = { user: textOfSid(Number(user.readBigInt64LE())), isElevated: elevation.readUInt32LE() !== 0 };
   return account;
 }
 

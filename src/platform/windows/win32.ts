@@ -72,3 +72,12 @@ export function stringAt(address: number): string {
   const length = stringLength(address);
   return length === 0 ? '' : Buffer.from(koffi().view(BigInt(address), 2 * length)).toString('utf16le');
 }
+
+/** Reads and frees a string that `call` allocates. `name` is the call's, for the error. */
+export function allocatedString(name: string, call: (target: BigInt64Array) => unknown): string {
+  const address = output(call);
+  if (address === 0) throw failure(name);
+  const text = stringAt(address);
+  localFree(address);
+  return text;
+}
