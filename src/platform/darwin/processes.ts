@@ -1,24 +1,12 @@
 // Describes processes.
 
 import { basename } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import { markerIn } from '../launch-marker.ts';
 import type { ProcessEntry } from '../platform.ts';
 import { sessionOf } from '../posix/libc.ts';
+import { readInSteps } from '../process-steps.ts';
 import type { Invocation } from './decoding.ts';
 import { allPids, childPidsOf, infoOf, invocationOf, openFilesOf, pidsInGroup } from './libproc.ts';
-
-const PROCESSES_IN_STEP = 50;
-
-/** Reads something of every process, and lets other work run in between. */
-export async function fromEveryProcess<Item>(read: (pid: number) => Item | Item[]): Promise<Item[]> {
-  const items: Item[][] = [];
-  for (const [index, pid] of allPids().entries()) {
-    items.push([pid].flatMap(read));
-    if (index % PROCESSES_IN_STEP === 0) await setImmediate();
-  }
-  return items.flat();
-}
 
 /** The kernel's own name follows links, and so would call `claude` after the version that it links to. */
 function nameIn(invocation: Invocation | undefined): string | undefined {
@@ -51,7 +39,7 @@ export function readProcess(pid: number): ProcessEntry | undefined {
 }
 
 export function readAllProcesses(): Promise<ProcessEntry[]> {
-  return fromEveryProcess((pid) => readProcess(pid) ?? []);
+  return readInSteps(allPids(), (pid) => readProcess(pid) ?? []);
 }
 
 export function childrenOf(pid: number): ProcessEntry[] {

@@ -2,17 +2,17 @@
 
 import { batched } from '../batched.ts';
 import type { SocketTable, TcpSocket } from '../platform.ts';
+import { readInSteps } from '../process-steps.ts';
 import type { IpSocket, SocketPair } from '../socket-pairs.ts';
 import { groupBy, tcpPairs, udpPairs } from '../socket-pairs.ts';
 import { CONSTANTS } from './abi.ts';
 import type { SocketEnd, SocketInfo } from './decoding.ts';
-import { socketsOf } from './libproc.ts';
-import { fromEveryProcess } from './processes.ts';
+import { allPids, socketsOf } from './libproc.ts';
 
 export type OpenSocket = SocketInfo & { pid: number };
 
 const readOpenSockets = batched(() =>
-  fromEveryProcess((pid) => socketsOf(pid).map((socket): OpenSocket => ({ ...socket, pid }))),
+  readInSteps(allPids(), (pid) => socketsOf(pid).map((socket): OpenSocket => ({ ...socket, pid }))),
 );
 
 /** A socket is listed once for each descriptor that names it. */

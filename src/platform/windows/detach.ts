@@ -2,9 +2,9 @@
 // and an ssh server ends its job at logout.
 
 import { EventEmitter } from 'node:events';
-import { closeSync, openSync } from 'node:fs';
 import { parse } from 'node:path';
 import type { EntryPoint } from '../../protocol/keeper.ts';
+import { withLogFile } from '../log-file.ts';
 import type { DetachedProcess } from '../platform.ts';
 import { accountVariables, WINDOWS_FOLDER } from './account.ts';
 import { quoteArgument } from './command-line.ts';
@@ -36,14 +36,8 @@ function create({ file, args, env }: EntryPoint, log: number | undefined): Creat
 
 export function startDetached(entry: EntryPoint): DetachedProcess {
   const child: DetachedProcess = new EventEmitter();
-  let errors: number | undefined;
   try {
-    errors = openSync(entry.log, 'a');
-  } catch {
-    // A full disk must not keep it from starting.
-  }
-  try {
-    const { handle, pid } = create(entry, errors);
+    const { handle, pid } = withLogFile(entry.log, (log) => create(entry, log));
     whenSignalled(handle, () => {
       closeHandle(handle);
       child.emit('exit');
@@ -52,7 +46,5 @@ export function startDetached(entry: EntryPoint): DetachedProcess {
   } catch (error) {
     process.nextTick(() => child.emit('error', error));
     return child;
-  } finally {
-    if (errors !== undefined) closeSync(errors);
   }
 }

@@ -1,8 +1,8 @@
 // Describes processes and their sockets.
 
-import { setImmediate } from 'node:timers/promises';
 import { batched } from '../batched.ts';
 import type { ProcessEntry, Processes } from '../platform.ts';
+import { readInSteps } from '../process-steps.ts';
 import { toMilliseconds } from './decoding.ts';
 import { readLaunchJobs } from './launch-jobs.ts';
 import * as queries from './process-queries.ts';
@@ -11,8 +11,6 @@ import { connectedSockets, holdersOf, listeningSockets, socketTable } from './so
 import { apiCall } from './win32.ts';
 
 const getSystemTime = apiCall<void>('kernel32', 'void GetSystemTimeAsFileTime(void *time)');
-
-const PROCESSES_IN_STEP = 50;
 
 /** The time of the clock's last tick. `Date.now` is finer, and so can be later than the start noted for a newer process. */
 function now(): bigint {
@@ -23,14 +21,9 @@ function now(): bigint {
 
 const snapshot = (): ProcessSnapshot => new ProcessSnapshot({ ...queries, readLaunchJobs, now });
 
-async function readAllProcesses(): Promise<ProcessEntry[]> {
+function readAllProcesses(): Promise<ProcessEntry[]> {
   const all = snapshot();
-  const entries: (ProcessEntry | undefined)[] = [];
-  for (const [index, pid] of all.pids().entries()) {
-    entries.push(all.entryOf(pid));
-    if (index % PROCESSES_IN_STEP === 0) await setImmediate();
-  }
-  return entries.filter((entry) => entry !== undefined);
+  return readInSteps(all.pids(), (pid) => all.entryOf(pid) ?? []);
 }
 
 export const processes: Processes = {
