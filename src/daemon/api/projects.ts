@@ -1,9 +1,9 @@
 // The routes for a project's berth.toml.
 
+import { system } from '../../platform/system.ts';
 import { BerthError } from '../../protocol/errors.ts';
 import { LOCAL_HOST } from '../../protocol/names.ts';
 import * as schemas from '../../protocol/projects.ts';
-import { accountEnvironment } from '../base/environment.ts';
 import type { Call } from '../base/principal.ts';
 import { withProgramEnvironment } from '../operations/launch-defaults.ts';
 import type { LoginPath } from '../operations/login-path.ts';
@@ -18,7 +18,7 @@ interface Dependencies extends UpDependencies, DownDependencies {
 }
 
 function directoryOf({ cwd }: schemas.ProjectQuery, { scope }: Call): string {
-  return cwd ?? scope.workspace ?? accountEnvironment().HOME;
+  return cwd ?? scope.workspace ?? system.accountVariables().HOME;
 }
 
 export function projectRoutes(app: App, dependencies: Dependencies): void {

@@ -9,7 +9,7 @@ import { commandsOf } from '../commands/command-observer.ts';
 import type { Command } from '../commands/command-state.ts';
 import { textBeforeCursor } from '../commands/typed-line.ts';
 import { findInteractiveProgram, takesCommands } from '../shell-analysis/interactive.ts';
-import { isPowerShell } from '../shell-analysis/powershell.ts';
+import { startsPowerShell } from '../shell-analysis/powershell.ts';
 import { quoteWords } from '../shell-analysis/quotes.ts';
 import { dialectOf } from '../shell-analysis/shells.ts';
 import { processOf } from '../status/foreground-job.ts';
@@ -60,7 +60,7 @@ async function shellsBehind(terminal: Terminal, { foregroundGroup }: TtyFacts): 
   const ancestry = await ancestryOf(foregroundGroup);
   const top = ancestry.findIndex(({ pid }) => pid === own);
   const nested = ancestry.slice(1, top < 0 ? undefined : top).map(({ pid }) => pid);
-  const dropsInput = isPowerShell(command[0] ?? '') && commandsOf(terminal.running()).state.phase === 'running';
+  const dropsInput = startsPowerShell(command) && commandsOf(terminal.running()).state.phase === 'running';
   return [...nested, ...(dropsInput ? [] : [own])]
     .map((pid) => processOf(pid))
     .flatMap(({ argv, name }) => namesIfInteractive({ argv, file: name }));
@@ -84,7 +84,7 @@ export async function findForegroundProgram(
   const { open: command, state } = commandsOf(terminal.running());
   // The shell itself is reading for a builtin, as long as the tty gives it whole lines.
   // PowerShell has no job control, so it is also in the job of each program that it runs.
-  const isShellWaiting = tty.canonical || (isPowerShell(record.command[0] ?? '') && members.length > 1);
+  const isShellWaiting = tty.canonical || (startsPowerShell(record.command) && members.length > 1);
   const job = members.filter(({ pid }) => pid !== record.pid || state.phase !== 'running' || !isShellWaiting);
   const line = command?.entry.command || quoteWords(record.command);
   const { prompt, isInserting } = await terminal.running().readScreen(({ emulator }) => ({

@@ -1,6 +1,5 @@
 // Which environment variables belong to the account, and so may be stored or passed on.
 
-import type { AccountVariables } from '../../platform/platform.ts';
 import { system } from '../../platform/system.ts';
 
 export type Environment = Record<string, string>;
@@ -20,10 +19,6 @@ export const OUTER_TERMINAL_VARIABLES = anyOf(`
 export const ALLOWED_WHEN_CLEAN = anyOf(`
   HOME USER LOGNAME SHELL LANG LANGUAGE LC_* TZ TMPDIR SSH_AUTH_SOCK
   XDG_CONFIG_HOME XDG_STATE_HOME XDG_DATA_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR`);
-
-export function accountEnvironment(): AccountVariables {
-  return system.accountVariables();
-}
 
 /** Returns only the variables that hold the account's name and preferences. These are safe to store. */
 export function storableEnvironment(env: Environment): Environment {

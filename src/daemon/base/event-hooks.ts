@@ -5,13 +5,13 @@ import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
 import { startTimer } from '../../common/timers.ts';
 import { platform } from '../../platform/index.ts';
+import { system } from '../../platform/system.ts';
 import type { Config } from '../../protocol/config.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import type { BerthEvent } from '../../protocol/schemas.ts';
 import type { ConfigFile } from './config/file.ts';
 import { milliseconds } from './config/file.ts';
 import { matchesEvent } from './config/hook-events.ts';
-import { accountEnvironment } from './environment.ts';
 import type { EventLog } from './event-log.ts';
 import type { Database } from './storage/database.ts';
 
@@ -117,7 +117,7 @@ export class EventHooks {
 
   private run({ command, timeout }: Hook, event: BerthEvent): Promise<void> {
     const words = typeof command === 'string' ? [platform.fallbackShell, '-c', command] : command;
-    const env = { ...accountEnvironment(), ...this.paths.env };
+    const env = { ...system.accountVariables(), ...this.paths.env };
     return new Promise((resolve, reject) => {
       const child = platform.spawnChild(words, env, ['pipe', 'ignore', 'ignore']);
       const cancel = startTimer(milliseconds(timeout), () => {

@@ -8,7 +8,7 @@ import type { LaunchSpec } from '../../protocol/keeper.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import type { ReplacementShell } from '../keepers/notes.ts';
 import { takesCommands } from '../shell-analysis/interactive.ts';
-import { isPowerShell } from '../shell-analysis/powershell.ts';
+import { startsPowerShell } from '../shell-analysis/powershell.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { commandsOf } from './command-observer.ts';
 import { removeNonceFiles } from './shell-integration.ts';
@@ -62,7 +62,7 @@ export function shellOf({ launch, record }: Terminal): Pick<ReplacementShell, 'p
 
 /** PowerShell waits for no child while it shows its marked prompt, whichever one the OS takes for the foreground. */
 export function isAtPowerShellPrompt({ launch, record }: Terminal): boolean {
-  return isPowerShell(record.command[0] ?? '') && launch !== undefined && commandsOf(launch).state.phase === 'prompt';
+  return startsPowerShell(record.command) && launch !== undefined && commandsOf(launch).state.phase === 'prompt';
 }
 
 /** The process group that reads the terminal. Undefined once its program has ended. */
@@ -78,6 +78,6 @@ export async function foregroundGroupOf(terminal: Terminal): Promise<number | un
 export function directoryOfProcess({ launch, record }: Terminal, pid: number): string | undefined {
   const state = launch && commandsOf(launch).state;
   const isMarked = pid === record.pid && state?.hasReturned && state.phase !== 'unhooked';
-  const needsMarks = isPowerShell(record.command[0] ?? '') || !platform.canReplaceProgram;
+  const needsMarks = startsPowerShell(record.command) || !platform.canReplaceProgram;
   return isMarked && needsMarks ? state.cwd : platform.workingDirectoryOf(pid);
 }

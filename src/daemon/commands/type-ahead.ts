@@ -4,7 +4,7 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { BerthError, messageOf } from '../../protocol/errors.ts';
 import type { Paths } from '../../protocol/paths.ts';
-import { isPowerShell } from '../shell-analysis/powershell.ts';
+import { startsPowerShell } from '../shell-analysis/powershell.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import { commandsOf } from './command-observer.ts';
 import { holdFile, typedFile } from './shell-integration.ts';
@@ -38,7 +38,7 @@ export class TypeAheadGuard {
     await this.dropping;
     const { id, command } = this.terminal.record;
     try {
-      if (isPowerShell(command[0] ?? '')) writeFileSync(typedFile(this.paths, id), '');
+      if (startsPowerShell(command)) writeFileSync(typedFile(this.paths, id), '');
       writeFileSync(this.flag, '');
     } catch (error) {
       throw new BerthError('storage_failed', `Cannot write ${this.flag}: ${messageOf(error)}. Free some space.`);

@@ -6,7 +6,7 @@ import { devNull } from 'node:os';
 import { delimiter, normalize } from 'node:path';
 import { system } from '../../platform/system.ts';
 import { BerthError } from '../../protocol/errors.ts';
-import { accountEnvironment, type Environment } from '../base/environment.ts';
+import type { Environment } from '../base/environment.ts';
 import { type GitOptions, GitProcesses, type GitResult } from './processes.ts';
 
 /** To see whether a submodule is dirty, git would run in it, under its own config. */
@@ -82,7 +82,7 @@ export class Git {
 
   /** Of `env`, only what finds git and the user's own config is used. */
   constructor(env: NodeJS.ProcessEnv = process.env) {
-    const account = accountEnvironment();
+    const account = system.accountVariables();
     const { HOME = account.HOME, PATH, XDG_CONFIG_HOME } = env;
     // git looks for its helpers from within the repository, where a relative entry would lead.
     const folders = [PATH, account.PATH].flatMap((list) => list?.split(delimiter) ?? []).filter(system.isAbsolute);

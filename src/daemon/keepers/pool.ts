@@ -7,12 +7,12 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { platform } from '../../platform/index.ts';
 import { ownResources, resourcesOf } from '../../platform/resources.ts';
+import { system } from '../../platform/system.ts';
 import { BerthError, isOutOfDescriptors } from '../../protocol/errors.ts';
 import { type EntryPoint, KEEPER_VERSION } from '../../protocol/keeper.ts';
 import type { Paths } from '../../protocol/paths.ts';
 import { attainable, canGive, type Resources } from '../../protocol/resources.ts';
 import { describeBuild } from '../base/build.ts';
-import { accountEnvironment } from '../base/environment.ts';
 import { filesOf, isKeeperAlive, keeperIds } from './discovery.ts';
 import { LaunchHandle } from './launch-handle.ts';
 import { KeeperLink } from './link.ts';
@@ -44,7 +44,7 @@ export class KeeperPool extends EventEmitter<{ hello: [keeper: string, LaunchHan
     daemonFile: string,
   ) {
     super();
-    const env = { ...paths.env, HOME: accountEnvironment().HOME, PATH: platform.standardPath };
+    const env = { ...paths.env, HOME: system.accountVariables().HOME, PATH: platform.standardPath };
     this.daemonEntry = { file: process.execPath, args: [...process.execArgv, daemonFile], env, log: paths.log };
     this.keeperFile = join(dirname(daemonFile), 'keeper.js');
   }

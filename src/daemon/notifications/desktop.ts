@@ -3,9 +3,9 @@
 import { delimiter } from 'node:path';
 import type { Logger } from 'pino';
 import { platform } from '../../platform/index.ts';
+import { system } from '../../platform/system.ts';
 import { codeOf } from '../../protocol/errors.ts';
 import type { Notification } from '../../protocol/notifications.ts';
-import { accountEnvironment } from '../base/environment.ts';
 import { OWNER } from '../base/owner.ts';
 import type { Logins } from '../logins/logins.ts';
 import type { Registry } from '../terminals/registry.ts';
@@ -23,7 +23,7 @@ export class Desktop {
     for (const login of this.logins.latest()) {
       const command = platform.notifier(login, `berth: ${title}`, body);
       if (!command) continue;
-      const env = { ...accountEnvironment(), LANG: platform.utf8Locale, ...login, PATH: this.path };
+      const env = { ...system.accountVariables(), LANG: platform.utf8Locale, ...login, PATH: this.path };
       const child = platform.spawnChild(command, env, 'ignore');
       const timer = setTimeout(() => child.kill(), TIMEOUT_MS);
       const ended = (code: unknown): void => {

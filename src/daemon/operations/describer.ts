@@ -12,7 +12,7 @@ import { directoryOfProcess, isAtPowerShellPrompt } from '../commands/replacemen
 import type { PortTracker } from '../ports/port-tracker.ts';
 import { RecordingObserver } from '../recordings/recording-observer.ts';
 import { isRestorable } from '../restore/interruption-rules.ts';
-import { isPowerShell } from '../shell-analysis/powershell.ts';
+import { startsPowerShell } from '../shell-analysis/powershell.ts';
 import { programRunByPowerShell } from '../status/foreground-job.ts';
 import { type CurrentStatus, StatusMonitor } from '../status/monitor.ts';
 import { summaryOf } from '../status/status-observer.ts';
@@ -53,7 +53,7 @@ async function currentOf(terminal: Terminal): Promise<Current> {
   const { record } = terminal;
   if (current.tty && isAtPowerShellPrompt(terminal))
     return { ...current, tty: { ...current.tty, foregroundGroup: record.pid } };
-  if (!isPowerShell(record.command[0] ?? '') || current.tty?.foregroundGroup !== record.pid) return current;
+  if (!startsPowerShell(record.command) || current.tty?.foregroundGroup !== record.pid) return current;
   return { ...current, program: await programRunByPowerShell(record.pid) };
 }
 

@@ -6,7 +6,7 @@ import type { Paths } from '../../protocol/paths.ts';
 import type { Caller } from '../../protocol/schemas.ts';
 import { withoutAgentMarkers } from '../agents/environment-markers.ts';
 import type { Environment } from '../base/environment.ts';
-import { ALLOWED_WHEN_CLEAN, accountEnvironment, OUTER_TERMINAL_VARIABLES } from '../base/environment.ts';
+import { ALLOWED_WHEN_CLEAN, OUTER_TERMINAL_VARIABLES } from '../base/environment.ts';
 import type { TerminalDefinition } from '../keepers/label.ts';
 
 /** Turns pagers off for an exec, since nobody is there to page. */
@@ -30,7 +30,7 @@ export function callerEnvironment({ callerEnv, cleanEnv }: Caller): Environment 
   );
   const terminal = { TERM: 'xterm-256color', COLORTERM: 'truecolor', TERM_PROGRAM: 'berth' };
   const locale: Environment = isClean ? { LANG: system.utf8Locale } : {};
-  return system.mergeVariables(accountEnvironment(), locale, Object.fromEntries(inherited), terminal);
+  return system.mergeVariables(system.accountVariables(), locale, Object.fromEntries(inherited), terminal);
 }
 
 /** The part that says which terminal this is. */

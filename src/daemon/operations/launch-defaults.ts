@@ -1,9 +1,9 @@
 // What a caller who is not on this machine needs to open a terminal here.
 
 import { expandHome } from '../../common/host-paths.ts';
+import { system } from '../../platform/system.ts';
 import type { Caller } from '../../protocol/schemas.ts';
 import type { Launcher } from '../../protocol/web.ts';
-import { accountEnvironment } from '../base/environment.ts';
 import type { Principal } from '../base/principal.ts';
 import { workspaceWithin } from '../terminals/workspaces.ts';
 import type { Site } from '../web/site.ts';
@@ -36,8 +36,11 @@ export async function withProgramEnvironment<Body extends Caller>(
 
 /** Returns the shells and a starting directory. It throws if `wanted` is given and cannot be used. */
 export async function launcherFor(site: Site, { scope, forwarded }: Principal, wanted?: string): Promise<Launcher> {
-  const { HOME: home, SHELL } = { ...accountEnvironment(), ...(forwarded?.gateway.environment ?? site.environment) };
-  const shells = await installedShells(await chooseShell(SHELL, accountEnvironment().SHELL));
+  const { HOME: home, SHELL } = {
+    ...system.accountVariables(),
+    ...(forwarded?.gateway.environment ?? site.environment),
+  };
+  const shells = await installedShells(await chooseShell(SHELL, system.accountVariables().SHELL));
   if (wanted === undefined)
     return { shells, home, cwd: await checkDirectory(scope.workspace ?? site.stored.cwd ?? home).catch(() => home) };
   const path = expandHome(wanted, home);

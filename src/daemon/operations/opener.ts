@@ -10,7 +10,6 @@ import type { OpenRequest } from '../../protocol/schemas.ts';
 import type { Profiles } from '../access/profiles.ts';
 import type { Origins } from '../agents/origins.ts';
 import type { CommandGate, Permit } from '../approvals/command-gate.ts';
-import { accountEnvironment } from '../base/environment.ts';
 import { newId } from '../base/ids.ts';
 import type { RetryableCall, Scope, WorkspaceRef } from '../base/principal.ts';
 import type { Git } from '../git/git.ts';
@@ -103,7 +102,7 @@ export class TerminalOpener {
     const scope = { ...call.scope, profile };
     const repeated = findRepeated(registry, request, call, scope);
     if (repeated) return repeated;
-    const account = accountEnvironment();
+    const account = system.accountVariables();
     const inherited = callerEnvironment(request);
     const env = system.mergeVariables(inherited, line ? NO_PAGER : {}, request.env ?? {});
     const directory = request.cwd ?? scope.workspace ?? env.HOME ?? account.HOME;

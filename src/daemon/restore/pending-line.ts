@@ -11,7 +11,7 @@ import { foregroundGroupOf, shellOf } from '../commands/replacement-shell.ts';
 import { writePowerShellLine } from '../commands/shell-integration.ts';
 import { isAtShellPrompt, textBeforeCursor } from '../commands/typed-line.ts';
 import type { Launch } from '../launch/launch.ts';
-import { isPowerShell, readsAlikeInPowerShell } from '../shell-analysis/powershell.ts';
+import { readsAlikeInPowerShell, startsPowerShell } from '../shell-analysis/powershell.ts';
 import { HIDDEN_CHARACTER } from '../shell-analysis/quotes.ts';
 import { asksYesOrNo } from '../status/questions.ts';
 import type { Terminal } from '../terminals/terminal.ts';
@@ -55,7 +55,7 @@ export async function typePendingLine(terminal: Terminal, paths: Paths): Promise
   const { recent, estimated, phase } = commandsOf(launch).state;
   const isTooLate = estimated !== undefined || recent.length > 0;
   if (terminal.launch !== launch || !(isTooLate || (isReady && isShellInFront))) return;
-  const isForPowerShell = isPowerShell(record.command[0] ?? '');
+  const isForPowerShell = startsPowerShell(record.command);
   const isLeftInFile = isForPowerShell && phase === 'prompt' && !isTooLate;
   const keys = isLeftInFile ? writePowerShellLine(paths, record.id, text, 'draft') : typed;
   // An agent's resume line is put together by bash's rules.

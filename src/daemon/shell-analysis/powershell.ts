@@ -13,6 +13,10 @@ export function isPowerShell(program: string): boolean {
   return POWERSHELL.test(program);
 }
 
+export function startsPowerShell([program = '']: string[]): boolean {
+  return isPowerShell(program);
+}
+
 export function isCmd(program: string): boolean {
   return CMD.test(program);
 }

@@ -5,9 +5,10 @@ import { statSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { shellWord } from '../../../common/text.ts';
 import { platform } from '../../../platform/index.ts';
+import { system } from '../../../platform/system.ts';
 import { codeOf } from '../../../protocol/errors.ts';
 import { EXIT_DAEMON_STOPPED, LINK_GREETING, LINK_VERSION } from '../../../protocol/version.ts';
-import { accountEnvironment, type Environment } from '../../base/environment.ts';
+import type { Environment } from '../../base/environment.ts';
 import { startStepTimeout } from '../step-timeout.ts';
 import type { CloseReason, Transport, TransportListener } from './link.ts';
 import type { SshRoute } from './ssh-errors.ts';
@@ -129,6 +130,10 @@ export class Ssh {
         return false;
       }
     };
-    return { ...accountEnvironment(), ...env, SSH_AUTH_SOCK: [env.SSH_AUTH_SOCK, Ssh.latestAgent].find(isLiveSocket) };
+    return {
+      ...system.accountVariables(),
+      ...env,
+      SSH_AUTH_SOCK: [env.SSH_AUTH_SOCK, Ssh.latestAgent].find(isLiveSocket),
+    };
   }
 }
